@@ -1,0 +1,1 @@
+"""Who may lift or excuse a finding, and the record of it."""

@@ -1,0 +1,5 @@
+"""Grants, the audit log and evidence bundles."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Notifications and the board."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The MCP server and the playbook."""
+
+import typer
+
+app = typer.Typer()

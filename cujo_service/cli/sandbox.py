@@ -1,0 +1,5 @@
+"""Checking and building the sandbox."""
+
+import typer
+
+app = typer.Typer()

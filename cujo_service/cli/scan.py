@@ -1,0 +1,5 @@
+"""Scanning a repository."""
+
+import typer
+
+app = typer.Typer()

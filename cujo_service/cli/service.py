@@ -1,0 +1,5 @@
+"""Running the App."""
+
+import typer
+
+app = typer.Typer()

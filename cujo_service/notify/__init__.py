@@ -1,0 +1,1 @@
+"""The edges to Discord and to generic webhooks."""

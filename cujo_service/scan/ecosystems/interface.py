@@ -1,0 +1,155 @@
+"""What a scan asks of an ecosystem.
+
+An ecosystem parses manifests, and has everything else done in a box. It reports what happened and judges nothing.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from cujo_sandbox.reports import StepReport
+from cujo_service.scan.result import Phase
+from cujo_service.scan.tree import Tree
+
+
+class Runner(Protocol):
+    """One box, with the repository checked out. Every step is recorded and judged by the scan."""
+
+    @property
+    def registries(self) -> Collection[str]:
+        """Hosts that every step may reach. The box's environment already points pip, uv and npm at them."""
+
+    def run(
+        self,
+        phase: Phase,
+        name: str,
+        command: str,
+        *,
+        cwd: str = ".",
+        env: Mapping[str, str] | None = None,
+        files: Mapping[str, str] | None = None,
+        collect: Sequence[str] = (),
+        packages: Sequence[str] = (),
+    ) -> StepReport:
+        """Run a step; the keywords are those of `cujo_sandbox.steps.Step`.
+
+        `name` is for people ("npm install", "import left-trim"), and begins the story that a finding tells.
+        `packages` names the dependencies that the step is about. If there is one, it is blamed for whatever the step
+        does that cannot be traced to other code.
+        """
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Whether an install worked."""
+
+    ok: bool
+    output: str = ""  # the few lines that explain a failure
+    # Set when the failure is the box's and not the author's: the cause, then the fix.
+    obstacle: str = ""
+
+
+@dataclass(frozen=True)
+class TestCase:
+    # As the runner names it, relative to the project's folder: "tests/test_a.py::TestB::test_c[1]".
+    # The part before the first "::" is the file, where there is one.
+    id: str
+    status: Literal["passed", "failed", "skipped"]
+    message: str = ""
+    path: str | None = None  # relative to the repository
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class TestRun:
+    """One run of a project's tests."""
+
+    exit_ok: bool
+    # False if the runner never finished writing results: it crashed, timed out or was made to exit.
+    complete: bool
+    cases: tuple[TestCase, ...] = ()
+    # Files that could not be loaded, each as a failed case whose id is the file.
+    collection_errors: tuple[TestCase, ...] = ()
+    output: str = ""
+    obstacle: str = ""
+
+
+@dataclass(frozen=True)
+class Shell:
+    """What a command needs to run in a project's environment, and to yield per-test results from known runners."""
+
+    env: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)
+    collect: tuple[str, ...] = ()
+    # None if no known runner ran.
+    results: Callable[[StepReport], TestRun | None] = lambda _report: None
+
+
+class Project(Protocol):
+    """Something to install and test, in one folder of one commit. An instance serves one box."""
+
+    @property
+    def folder(self) -> str:
+        """Relative to the repository; "" for its root."""
+
+    def describe(self) -> tuple[str, str | None]:
+        """The install and test commands as a person would put them in `.cujo.yml`. None if it has no tests."""
+
+    def install(self, runner: Runner) -> Outcome: ...
+
+    def prepare(self, runner: Runner) -> Outcome:
+        """In place of `install` where the policy declares its own: the tools and an empty environment."""
+
+    def shell(self) -> Shell:
+        """For declared commands, `boot` and probes, after `install` or `prepare`."""
+
+    def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None:
+        """Run the tests; None if there are none. `only` holds ids to rerun, and running more than those is allowed."""
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str  # normalised, and the real name behind an alias
+    version: str | None
+    # The URL, path or hash that tells two builds of one version apart. The same on both sides if nothing changed.
+    source: str = ""
+    via: tuple[str, ...] = ()  # its parents, the declared one first
+    path: str | None = None  # the manifest and line that bring it, or its first parent, in
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Examined:
+    package: Package
+    # Empty if it was installed and its import was tried. An import that raises has still been examined.
+    reason: str = ""
+    other_platform: bool = False
+    modules: tuple[str, ...] = ()  # what `Ecosystem.package_at` answers for its files, where that is not its name
+
+
+class Resolution(Protocol):
+    """Everything that one folder's manifests bring in, as resolved in one box."""
+
+    @property
+    def packages(self) -> Sequence[Package]:
+        """Transitive ones too, and those that could not be resolved, which `examine` gives a reason for."""
+
+    def examine(self, packages: Sequence[Package]) -> list[Examined]:
+        """Install these with scripts on, start the interpreter and import each, dependencies before dependents."""
+
+
+class Ecosystem(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def project(self, tree: Tree, folder: str) -> Project | None:
+        """The project whose root is exactly this folder."""
+
+    def dependency_folders(self, base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
+        """Folders whose dependencies the changed files may alter: by a manifest, a lock file or a vendored archive."""
+
+    def resolve(self, runner: Runner, tree: Tree, folder: str) -> Resolution:
+        """Never raises for a bad manifest. A folder with no manifest has no packages."""
+
+    def package_at(self, path: str) -> str | None:
+        """The package, or top-level module, that a path in a box belongs to: installed, or being built."""

@@ -1,0 +1,32 @@
+"""What a caller asks of a scan, and what it hears while waiting."""
+
+from dataclasses import dataclass
+
+from cujo_service.scan.source import Repository
+
+
+@dataclass(frozen=True)
+class HostException:
+    """Lets the code, or one package, reach one host."""
+
+    host: str
+    package: str | None = None
+    grant: str = ""  # names the grant in the finding that it settles
+
+
+@dataclass(frozen=True)
+class ScanRequest:
+    repository: Repository
+    run_id: str
+    base: str  # the commit to compare with: `Repository.baseline`
+    head: str
+    policy_commit: str  # where `.cujo.yml` is read from; never the pull request
+    use_cache: bool = True
+    exceptions: tuple[HostException, ...] = ()
+
+
+@dataclass(frozen=True)
+class Progress:
+    turn: str
+    doing: str  # the name of the step that has just begun
+    done: bool = False  # the turn is over

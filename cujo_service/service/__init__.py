@@ -1,0 +1,1 @@
+"""The running App: it joins the queue, the scan and the edges."""

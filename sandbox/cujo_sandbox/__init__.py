@@ -1,0 +1,1 @@
+"""The bridge between the trusted side and a box."""

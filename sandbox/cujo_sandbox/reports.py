@@ -1,0 +1,138 @@
+"""What comes out of a box. All of it is untrusted, and is parsed once into these bounded, frozen types."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Name = Annotated[str, Field(max_length=256)]
+Text = Annotated[str, Field(max_length=4096)]
+Count = Annotated[int, Field(ge=0, lt=2**63)]
+
+Sensor = Literal["decoy", "proxy", "fsdiff", "audit", "kernel"]
+SENSORS: tuple[Sensor, ...] = ("decoy", "proxy", "fsdiff", "audit", "kernel")
+
+MAX_ROWS = 5_000  # of one kind in one step; the supervisor folds and cuts well before this
+MAX_OUTPUT = 32_768  # characters: the end of what a step printed
+MAX_COLLECTED = 32 * 2**20  # characters in all of a step's collected files: the results of about 200,000 tests
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Health(Row):
+    sensor: Sensor
+    armed: bool
+    reason: Text = ""  # why it is not armed
+
+
+class Cut(Row):
+    """Evidence that a cap dropped. Rows folded into a count are not cut."""
+
+    what: Name
+    dropped: Count
+
+
+class Frame(Row):
+    """A line of code, by the word of a hook inside the process. The pull request can forge it."""
+
+    file: Text
+    line: Count
+    function: Name = ""
+
+
+# Innermost first, without the interpreter's own library and our hooks.
+Stack = Annotated[tuple[Frame, ...], Field(max_length=32)]
+
+
+class Process(Row):
+    """One exec, or `count` like ones. A fork that does not exec counts as its parent."""
+
+    id: Count  # not a pid; unique within the step
+    parent: Count | None = None  # None for the step's own shell
+    program: Text  # the absolute path given to exec, so a script and not its interpreter
+    argv: Annotated[tuple[Text, ...], Field(max_length=64)] = ()
+    cwd: Text = ""
+    stack: Stack = ()  # the code in the parent that started it
+    count: Count = 1
+
+
+EventKind = Literal[
+    "decoy",  # target: the decoy's absolute path, whatever name it was opened by
+    "leak",  # target: the decoy's path or variable name; detail: the host name or command line that carried its value
+    "lookup",  # target: the name, in lower case
+    "connect",  # target: the name or, failing that, the address; `port` is set. Egress only
+    "write",  # target: the resolved sensitive path; detail: created, changed, removed, ...
+    "tamper",  # target: the sensor or "supervisor"; detail: what was tried
+    "startup-hook",  # target: a new or changed `.pth` file that runs code; detail: the line
+    "linger",  # target: the program of a process that was still running when the grace ran out
+]
+
+
+class Event(Row):
+    """Something a process did, with what every sensor saw of it joined into one row.
+
+    An act that an unforgeable sensor saw, and that no hook accounts for, is a row of its own with no stack.
+    """
+
+    kind: EventKind
+    target: Text
+    port: Annotated[int, Field(ge=0, le=65535)] | None = None
+    detail: Text = ""
+    sensors: Annotated[tuple[Sensor, ...], Field(max_length=len(SENSORS))] = ()
+    process: Count | None = None
+    stack: Stack = ()
+    count: Count = 1
+    sent: Count = 0
+    received: Count = 0
+
+
+class FileChange(Row):
+    """A changed file, or `count` of them below a folder."""
+
+    path: Text
+    change: Literal["created", "changed", "removed"]
+    count: Count = 1
+    process: Count | None = None
+
+
+class GatewayRow(Row):
+    """Tunnels that the box asked for. The gateway writes these; the box cannot."""
+
+    host: Text
+    port: Count
+    allowed: bool
+    reason: Text = ""  # why it was refused, or why an allowed one failed
+    count: Count = 1
+    sent: Count = 0
+    received: Count = 0
+
+
+class Hello(Row):
+    """The first report of a turn: the code is checked out and each sensor has tested itself."""
+
+    health: Annotated[tuple[Health, ...], Field(max_length=len(SENSORS))] = ()
+    # From the trusted side: why the box could not start, or what was malformed.
+    faults: tuple[str, ...] = ()
+
+
+class StepReport(Row):
+    exit_code: int | None = None  # None if the step timed out or the box died
+    timed_out: bool = False
+    seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0
+    output: Annotated[str, Field(max_length=MAX_OUTPUT)] = ""  # standard output and error together
+    collected: dict[Text, str] = {}  # absolute path to text
+    health: Annotated[tuple[Health, ...], Field(max_length=len(SENSORS))] = ()
+    cuts: Annotated[tuple[Cut, ...], Field(max_length=64)] = ()
+    processes: Annotated[tuple[Process, ...], Field(max_length=MAX_ROWS)] = ()
+    events: Annotated[tuple[Event, ...], Field(max_length=MAX_ROWS)] = ()
+    files: Annotated[tuple[FileChange, ...], Field(max_length=MAX_ROWS)] = ()
+    # The box's own caps that the step ran into, so that a failure is not put down to the author.
+    exhausted: Annotated[tuple[Literal["disk", "memory", "processes"], ...], Field(max_length=3)] = ()
+    # The last two are set by the trusted side, whatever the box sent.
+    gateway: tuple[GatewayRow, ...] = ()
+    faults: tuple[str, ...] = ()  # malformed parts, a dead box, a dead gateway
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0

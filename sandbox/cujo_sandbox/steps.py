@@ -1,0 +1,35 @@
+"""What goes into a box: the code, then one step at a time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Code:
+    """One commit with its history, as git objects. It has no remote, configuration or hooks."""
+
+    pack: Path
+    commit: str
+    tags: Mapping[str, str] = field(default_factory=dict)  # name to object id
+    shallow: tuple[str, ...] = ()  # commits whose parents are not in the pack
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    # Run by `bash -c`. Whoever builds it quotes what came from a repository.
+    command: str
+    timeout: float
+    cwd: str = "."  # relative to the checkout, or absolute
+    # Added to the box's environment. `${NAME}` in a value stands for what the box has, so that PATH can be extended.
+    env: Mapping[str, str] = field(default_factory=dict)
+    # Written before the step, unsensed: absolute path to text.
+    files: Mapping[str, str] = field(default_factory=dict)
+    # Globs (absolute, or relative to `cwd`; `**` allowed) of text files to put in the report if this step wrote them.
+    collect: tuple[str, ...] = ()
+    # Names or `*.suffix` patterns that this step may reach besides the registries, at public addresses only.
+    hosts: tuple[str, ...] = ()
+    decoy_variables: bool = False
+    # Off only to rerun a suspected regression: a trapped call can fail with EINTR where a bare one would not.
+    kernel_witness: bool = True

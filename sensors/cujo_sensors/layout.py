@@ -1,0 +1,14 @@
+"""Who the project runs as, and where things are, in every box."""
+
+USER = "builder"
+UID = 1000
+HOSTNAME = "ci-runner"
+
+HOME = f"/home/{USER}"
+CHECKOUT = f"{HOME}/project"
+# Environments, helper scripts and test results go here, so that the checkout stays as the author left it.
+SCRATCH = f"{HOME}/.ci"
+
+# Read-only. It holds this package, and `main.py` in the package starts the supervisor.
+SENSORS_ROOT = "/opt/ci"
+GATEWAY_SOCKET = "/run/ci/gateway.sock"
