@@ -1,0 +1,71 @@
+import os
+import uuid
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=100, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("fuzz", settings.get_profile("seeded"), derandomize=False, max_examples=20_000)
+settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """An operator's own settings and keys must not steer a test towards a real service."""
+    for name in list(os.environ):
+        if name.startswith(("CUJO_", "ANTHROPIC_")) and not name.startswith("CUJO_TEST_"):
+            del os.environ[name]
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"sandbox", "bubblewrap", "scanner"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.sandbox)
+
+
+@pytest.fixture(scope="session")
+def scanner(tmp_path_factory):
+    from cujo_service.scan.scanner import Scanner
+    from cujo_service.settings import Settings
+
+    with Scanner.open(Settings(home=tmp_path_factory.mktemp("home"), sandbox="bubblewrap")) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    from cujo_sandbox.sandbox import Options, Sandbox
+
+    with Sandbox.open("bubblewrap", Options()) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def docker_sandbox():
+    """A missing engine is a visible skip, except in CI. A broken one is a failure."""
+    from cujo_sandbox.sandbox import Options, Sandbox
+
+    if not (os.environ.get("DOCKER_HOST") or os.environ.get("CI")):
+        pytest.skip("set DOCKER_HOST to an engine that has Cujo's image")
+    with Sandbox.open("docker", Options()) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session", params=["bubblewrap", "docker"])
+def sandbox(request):
+    return request.getfixturevalue("docker_sandbox" if request.param == "docker" else "bubblewrap")
+
+
+@pytest.fixture(scope="session")
+def scan_repo(scanner):
+    """Scan branch `pr` of a repository from `make_repo` against `main`."""
+    from cujo_service.scan.request import ScanRequest
+    from cujo_service.scan.source import Repository
+
+    def scan(path, **options):
+        repository = Repository(path)
+        base, head = repository.commit("main"), repository.commit("pr")
+        return scanner.scan(ScanRequest(repository, uuid.uuid4().hex[:12], base, head, base, **options)).result
+
+    return scan
