@@ -1,0 +1,8 @@
+"""The audit log and grants."""
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    pass
