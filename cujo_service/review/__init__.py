@@ -1,1 +1,1 @@
-"""The review of a finished scan: its text, the MCP server and the reviewers."""
+"""What people read on GitHub, and the MCP server through which a reviewer, by rules or by model, posts it."""
