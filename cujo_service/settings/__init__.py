@@ -1,42 +1,47 @@
 """The operator's settings. They are loaded once and passed down."""
 
+import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from platformdirs import user_data_path
-from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, SecretStr
 
-from cujo_service.errors import CujoError
+from cujo_service.redact import remember
+from cujo_service.settings import secrets
 from cujo_service.settings.board import BoardSettings, TelemetrySettings
 from cujo_service.settings.box import BoxSettings
 from cujo_service.settings.github import GitHubSettings
+from cujo_service.settings.loader import Loader, default_home
 from cujo_service.settings.model import ModelSettings
 from cujo_service.settings.notify import DiscordSettings, WebhookSettings
 from cujo_service.settings.queue import QueueSettings
 from cujo_service.settings.scan import ScanSettings
+from cujo_service.settings.section import Section
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="CUJO_", env_nested_delimiter="_", env_nested_max_split=1, frozen=True)
+class Settings(Section):
+    home: Path = Field(default_factory=default_home, description="Where Cujo keeps its state.")
+    sandbox: Literal["docker", "bubblewrap"] | None = Field(
+        default=None, description="`docker` or `bubblewrap`. `cujo serve` uses bubblewrap only when this says so."
+    )
+    database_url: SecretStr | None = Field(
+        default=None, description="A PostgreSQL or SQLite URL. Without one, SQLite in `home`."
+    )
 
-    home: Path = Field(default_factory=lambda: user_data_path("cujo"))
-    sandbox: Literal["docker", "bubblewrap"] | None = None
-    database_url: SecretStr | None = None
+    box: BoxSettings = Field(default_factory=BoxSettings)
+    scan: ScanSettings = Field(default_factory=ScanSettings)
+    github: GitHubSettings = Field(default_factory=GitHubSettings)
+    queue: QueueSettings = Field(default_factory=QueueSettings)
+    discord: DiscordSettings = Field(default_factory=DiscordSettings)
+    webhook: WebhookSettings = Field(default_factory=WebhookSettings)
+    board: BoardSettings = Field(default_factory=BoardSettings)
+    telemetry: TelemetrySettings = Field(default_factory=TelemetrySettings)
+    model: ModelSettings = Field(default_factory=ModelSettings)
 
-    box: BoxSettings = BoxSettings()
-    scan: ScanSettings = ScanSettings()
-    github: GitHubSettings = GitHubSettings()
-    queue: QueueSettings = QueueSettings()
-    discord: DiscordSettings = DiscordSettings()
-    webhook: WebhookSettings = WebhookSettings()
-    board: BoardSettings = BoardSettings()
-    telemetry: TelemetrySettings = TelemetrySettings()
-    model: ModelSettings = ModelSettings()
+    def model_post_init(self, _context: object, /) -> None:
+        remember(secret.get_secret_value() for _, secret in secrets.find(self))
 
 
-def load_settings() -> Settings:
-    try:
-        return Settings()
-    except ValidationError as error:
-        raise CujoError("; ".join(f"{problem['loc']}: {problem['msg']}" for problem in error.errors())) from None
+def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
+    return Loader(Settings, environ).load()

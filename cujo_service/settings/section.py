@@ -3,13 +3,12 @@
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
-from pydantic_settings import NoDecode
 
 
 class Section(BaseModel):
     """A table in the operator's file. Its key `name` is also the variable `CUJO_<TABLE>_<NAME>`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
 
 def _split(value: object) -> object:
@@ -17,4 +16,4 @@ def _split(value: object) -> object:
 
 
 # A list in the file; in a variable, words between commas or spaces.
-Words = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
+Words = Annotated[tuple[str, ...], BeforeValidator(_split)]

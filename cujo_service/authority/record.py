@@ -1,0 +1,77 @@
+"""Puts a verdict on record, with digests that tie an exported bundle to the audit log."""
+
+from collections import Counter
+from datetime import timedelta
+
+from pydantic import BaseModel
+from sqlalchemy.orm import Session
+
+from cujo_service.authority import audit
+from cujo_service.authority.chain import canonical, parse, sha256
+from cujo_service.authority.principal import CUJO, Principal
+from cujo_service.redact import redact
+from cujo_service.scan.request import ScanRequest
+from cujo_service.scan.result import ScanResult
+from cujo_service.store.database import Database, now
+from cujo_service.store.runs import Run, RunKind
+
+
+def digest(value: object) -> str:
+    return sha256(canonical(value))
+
+
+def record_verdict(session: Session, run: Run, result: ScanResult, observations: BaseModel) -> str:
+    """Finish the run. Returns the chain's hash."""
+    run.finish(result, observations)
+    return audit.append(
+        session,
+        "verdict",
+        CUJO,
+        cause=run.cause,
+        run_id=run.id,
+        repository=run.repository,
+        verdict=result.verdict,
+        base=result.base,
+        head=result.head,
+        policy_digest=result.policy_digest,
+        rules=Counter(finding.rule for finding in result.notable),
+        result_digest=digest(parse(result.model_dump_json())),
+        observations_digest=digest(parse(observations.model_dump_json())),
+    )
+
+
+def record_local_start(db: Database, request: ScanRequest, target: str) -> None:
+    """Log a `cujo scan` as it begins, so that one that fails or is interrupted leaves a row too."""
+    audit.append(
+        db,
+        "scan",
+        Principal.operator(),
+        cause="cujo scan",
+        run_id=request.run_id,
+        repository=target,
+        base=request.base,
+        head=request.head,
+    )
+
+
+def record_local_scan(
+    db: Database, request: ScanRequest, target: str, result: ScanResult, observations: BaseModel
+) -> None:
+    """Keep a finished `cujo scan` of `target`, an absolute path or a URL, for the commands that take a run."""
+    started = now() - timedelta(seconds=result.seconds)
+    run = Run(
+        id=request.run_id,
+        kind=RunKind.LOCAL,
+        repository=redact(target),
+        head_sha=request.head,
+        base_sha=request.base,
+        policy_sha=request.policy_commit,
+        requested_by=str(Principal.operator()),
+        cause="cujo scan",
+        use_cache=request.use_cache,
+        created_at=started,
+        started_at=started,
+    )
+    with db.begin() as session:
+        session.add(run)
+        record_verdict(session, run, result, observations)

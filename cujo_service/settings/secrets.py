@@ -1,0 +1,58 @@
+"""Where secrets come from: a variable, a file, or the folder that `cujo setup` fills."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from pydantic import BaseModel, SecretStr
+
+from cujo_service.errors import CujoError
+from cujo_service.settings.keys import Location
+
+MAX_FILE_BYTES = 2**20
+
+
+def read_text(path: Path, named_by: str) -> str:
+    """The operator's file or a secret's. Errors leave the path out where it may be the secret itself."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise CujoError(f"Cannot read {named_by}: {error.strerror}. Correct the path or its permissions.") from None
+    except ValueError:
+        raise CujoError(f"Cannot read {named_by}: it is not UTF-8 text. Save it as UTF-8.") from None
+    if len(text) > MAX_FILE_BYTES:
+        raise CujoError(f"Cannot read {named_by}: it is larger than 1 MB. Is it the right file?")
+    return text
+
+
+def read_secret(path: Path, setting: str) -> SecretStr:
+    shown = f"{path}, " if path.parent != Path() else ""
+    return SecretStr(read_text(path, f"{shown}the file that {setting} names").strip())
+
+
+def stored_path(home: Path, variable: str) -> Path:
+    return home / "secrets" / variable
+
+
+def store(home: Path, values: Mapping[str, str]) -> None:
+    """Keep values, by the names of their variables, where only the owner can read them and every command finds them."""
+    for variable, value in values.items():
+        path = stored_path(home, variable)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
+            file.write(value)
+        os.replace(file.name, path)
+
+
+def find(value: object, location: Location = ()) -> Iterator[tuple[Location, SecretStr]]:
+    """Every secret in some settings, at any depth."""
+    if isinstance(value, SecretStr):
+        yield location, value
+    elif isinstance(value, BaseModel | dict):
+        for key, item in dict(value).items():
+            yield from find(item, (*location, key))
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            yield from find(item, (*location, index))

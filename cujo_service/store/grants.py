@@ -1,0 +1,39 @@
+"""The two ways through the gate: a lease on a host, and the acceptance of one run."""
+
+import secrets
+from datetime import datetime
+
+from sqlalchemy import BigInteger, ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from cujo_service.store.database import Base, now
+
+
+class Grant(Base):
+    __tablename__ = "grants"
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=lambda: secrets.token_hex(4))
+    repository: Mapped[str]
+    # A name can pass to another repository, so the grant is bound to the id.
+    repository_id: Mapped[int] = mapped_column(BigInteger, index=True)
+    host: Mapped[str]
+    package: Mapped[str | None]
+    policy_digest: Mapped[str]
+    granter_kind: Mapped[str]
+    granter: Mapped[str]
+    granter_id: Mapped[str]
+    cause: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    expires_at: Mapped[datetime]
+    revoked_at: Mapped[datetime | None]
+
+
+class Acceptance(Base):
+    __tablename__ = "acceptances"
+
+    run_id: Mapped[str] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    binding: Mapped[str]  # a digest of what was accepted
+    accepter: Mapped[str]
+    reason: Mapped[str]
+    cause: Mapped[str]
+    audit_hash: Mapped[str]
