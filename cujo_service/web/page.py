@@ -1,0 +1,56 @@
+"""Renders the pages. All text passes through `_as_text` and is then escaped; the policy allows only our own assets."""
+
+import base64
+import hashlib
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from cujo_service.redact import redact
+from cujo_service.scan.result import ScanResult
+from cujo_service.text import clip, plural, visible
+from cujo_service.web.outline import ACTS, Outline
+
+_ASSETS = files(__package__) / "templates"
+_STYLE = (_ASSETS / "style.css").read_text("utf-8")
+
+
+def _source(asset: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(asset.encode()).digest()).decode()}'"
+
+
+FILE_POLICY = f"default-src 'none'; style-src {_source(_STYLE)}; img-src data:; base-uri 'none'; form-action 'none'"
+
+
+def _as_text(value: object) -> object:
+    return redact(visible(value)) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _shorten(text: str, limit: int) -> str:
+    # Redaction comes first: a token cut in half is no longer recognised.
+    return clip(redact(text), limit)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 59.95:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s"
+
+
+_templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    finalize=_as_text,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters.update(plural=plural, shorten=_shorten, duration=_duration)
+_templates.globals.update(style=Markup(_STYLE), acts=ACTS)
+
+
+def render_run_file(result: ScanResult) -> str:
+    """The run page as one file that loads nothing."""
+    return _templates.get_template("result.html").render(result=result, outline=Outline(result), policy=FILE_POLICY)

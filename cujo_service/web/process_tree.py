@@ -1,0 +1,86 @@
+"""Arranges a step's processes as a tree, with what each one touched, and decides what a reader sees first."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from cujo_service.scan.result import Evidence, FileRecord, ProcessRecord, StepRecord
+
+MAX_DEPTH = 12  # deeper processes are drawn at this depth, which still fits a phone
+MAX_PLAIN_SIBLINGS = 4  # processes that touched nothing are folded past this many under one parent
+
+
+@dataclass
+class Node:
+    """A process. The root stands for the step, and holds what no process is known to have done."""
+
+    process: ProcessRecord | None = None
+    parent: "Node | None" = None
+    depth: int = 0
+    children: list["Node"] = field(default_factory=list)
+    touched: list[Evidence] = field(default_factory=list)
+    files: list[FileRecord] = field(default_factory=list)
+    # These count the whole subtree.
+    size: int = 0
+    new: int = 0
+    touches: int = 0
+    new_touches: int = 0
+
+    @property
+    def lineage(self) -> list[ProcessRecord]:
+        """From the step's shell down to this process."""
+        return [*self.parent.lineage, self.process] if self.parent and self.process else []
+
+    def split_children(self) -> tuple[list["Node"], list["Node"]]:
+        """The children to show, and those to fold. Whatever touched something new is always shown."""
+        if len(self.children) <= MAX_PLAIN_SIBLINGS:
+            return self.children, []
+        shown: list[Node] = []
+        folded: list[Node] = []
+        room = MAX_PLAIN_SIBLINGS
+        for child in self.children:
+            if child.new_touches:
+                shown.append(child)
+            elif room and (child.new or child.touches):
+                shown.append(child)
+                room -= 1
+            else:
+                folded.append(child)
+        return shown, folded
+
+
+class ProcessTree:
+    def __init__(self, step: StepRecord, evidence: Iterable[Evidence]) -> None:
+        self.root = Node()
+        self._nodes: dict[int | None, Node] = {}
+        nodes = [self._add(process) for process in sorted(step.processes, key=lambda process: process.id)]
+        for row in evidence:
+            self.node(row.process).touched.append(row)
+        for file in step.files:
+            self.node(file.process).files.append(file)
+        _add_up([self.root, *nodes])
+
+    def node(self, process: int | None) -> Node:
+        return self._nodes.get(process, self.root)
+
+    def _add(self, process: ProcessRecord) -> Node:
+        # Only an earlier process can be a parent, so a forged report cannot make a loop.
+        parent = self.node(process.parent)
+        if parent.depth == MAX_DEPTH and parent.parent:
+            parent = parent.parent
+        node = self._nodes[process.id] = Node(process, parent, parent.depth + 1)
+        parent.children.append(node)
+        return node
+
+
+def _add_up(parents_first: Sequence[Node]) -> None:
+    for node in reversed(parents_first):
+        node.touched.sort(key=lambda row: not row.new)
+        node.touches += len(node.touched)
+        node.new_touches += sum(row.new for row in node.touched)
+        if node.process and node.parent:
+            node.size += node.process.count
+            node.new += node.process.count if node.process.new else 0
+            node.parent.size += node.size
+            node.parent.new += node.new
+            node.parent.touches += node.touches
+            node.parent.new_touches += node.new_touches
