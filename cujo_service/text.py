@@ -25,3 +25,8 @@ def one_line(text: str, limit: int = 300) -> str:
 
 def plural(count: int, noun: str, nouns: str = "") -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def last_lines(output: str, count: int = 15) -> str:
+    """The end of a command's output, where the reason for a failure usually is."""
+    return "\n".join(clip(line, 300) for line in visible(output).strip().splitlines()[-count:])

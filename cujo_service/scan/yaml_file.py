@@ -1,0 +1,53 @@
+"""Reads YAML from a repository, within limits that a bomb cannot pass."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import yaml
+
+from cujo_service.errors import CujoError
+from cujo_service.text import one_line
+
+MAX_DEPTH = 64
+MAX_VALUES = 2_000_000  # with aliases expanded; a lock file of 10,000 packages has about 200,000
+
+
+def load_documents(text: str | bytes, name: str) -> list[Any]:
+    """Every document, as lists, dictionaries and strings. Nothing is converted, so version 1.10 stays "1.10"."""
+    with _checked(text, name):
+        return list(yaml.load_all(text, Loader=yaml.CBaseLoader))
+
+
+def compose(text: str | bytes, name: str) -> yaml.Node | None:
+    """The only document, as nodes that know their lines."""
+    with _checked(text, name):
+        node: yaml.Node | None = yaml.compose(text, Loader=yaml.CBaseLoader)
+        return node
+
+
+@contextmanager
+def _checked(text: str | bytes, name: str) -> Iterator[None]:
+    try:
+        _measure(text, name)
+        yield
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise CujoError(f"{name}{line}: this is not valid YAML: {error.problem}.") from error
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise CujoError(f"{name}: this is not valid YAML: {one_line(str(error))}. Save it as UTF-8.") from error
+
+
+def _measure(text: str | bytes, name: str) -> None:
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    values = 0
+    for event in yaml.parse(text, Loader=yaml.CBaseLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = values - before
+        values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > MAX_DEPTH or values > MAX_VALUES:
+            raise CujoError(f"{name} is past Cujo's limit for YAML: {MAX_DEPTH} levels and {MAX_VALUES:,} values.")
