@@ -13,15 +13,15 @@ MIN_SECRET_LENGTH = 12
 _TOKENS = re.compile(
     "|".join(
         (
-            r"(?:gh[pousr]_|github_pat_)[A-Za-z0-9_]{20,}(?:[\w.-]*[\w-])?",  # installation tokens may end in a JWT
-            r"ghs_\d{1,19}_[\w.-]{16,}",
+            r"ghs_\d{1,19}_[\w-]{8,}(?:\.[\w-]+){0,2}",  # an installation token that ends in a JWT
+            r"(?:gh[pousr]_|github_pat_)(?=[a-z]{20}|\w{0,40}[A-Z0-9])\w{16,}",  # but not a snake_case name
             r"(?:sk-ant-|sk-proj-|glpat-|pypi-AgE|xox[abeprs]-)[\w-]{16,}",
             r"(?:npm_|hf_)[A-Za-z0-9]{34,}",
             r"[sr]k_live_[A-Za-z0-9]{16,}",
             r"A[KS]IA[A-Z0-9]{16}\b",
             r"AIza[\w-]{35}",
-            r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",  # a JWT
-            r"[MNO](?<![\w-].)[\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}",  # a Discord bot's token
+            r"eyJ(?:(?<![\w-]...)|(?<=\\[nrt]...))[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",  # a JWT that starts a word
+            r"[MNO](?:(?<![\w-].)|(?<=\\[nrt].))[\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}",  # a Discord bot's token
             # A key that was cut short has no last line. In JSON its line breaks are escaped.
             r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[\w+/=\s]|\\[nr])*+(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?",
         )

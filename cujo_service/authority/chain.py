@@ -2,11 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
 
 GENESIS = "0" * 64
+MAX_ROW_BYTES = 2**20
 
 
 class BrokenError(Exception):
@@ -55,6 +56,11 @@ def is_sound(row: Any) -> bool:
         return bool(link(row["previous"], entry) == row)
     except (AttributeError, KeyError, TypeError, ValueError):
         return False
+
+
+def read_lines(file: IO[bytes]) -> Iterator[bytes]:
+    """A line that is too long comes in pieces, the first of which is no row."""
+    return (line for line in iter(lambda: file.readline(MAX_ROW_BYTES), b"") if line.strip())
 
 
 def verify(lines: Iterable[str | bytes], expected: Iterable[str] = ()) -> Head:

@@ -1,5 +1,6 @@
 """The operator's file. It is never looked for in the current folder, which may be the repository under review."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,10 +11,11 @@ from pydantic import SecretStr
 
 from cujo_service.errors import CujoError
 from cujo_service.settings.keys import Location, dotted
-from cujo_service.settings.secrets import read_secret, read_text
+from cujo_service.settings.secrets import as_path, read_secret, read_text
 
 NAME = "config.toml"
 VERSION = 1
+MAX_DEPTH = 8
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,8 @@ class OperatorFile:
     @classmethod
     def find(cls, home: Path, environ: Mapping[str, str]) -> Self:
         named = environ.get("CUJO_CONFIG")
-        path = Path(named).expanduser().absolute() if named else home / NAME
-        if not named and not path.exists(follow_symlinks=False):
+        path = as_path(named).absolute() if named else home / NAME
+        if not named and not os.path.lexists(path):
             return cls(path)
         try:
             table = tomllib.loads(read_text(path, f"{path}, the file that CUJO_CONFIG names" if named else str(path)))
@@ -49,14 +51,17 @@ class OperatorFile:
         return value
 
     def beside(self, path: str) -> Path:
-        return self.path.parent / Path(path).expanduser()
+        return self.path.parent / as_path(path)
 
     def resolve(self, value: Any, environ: Mapping[str, str], location: Location = ()) -> Any:
         """A copy in which each `{ env = "NAME" }` and `{ file = "path" }` is the secret that it names."""
+        if len(location) > MAX_DEPTH:
+            raise CujoError(f"{dotted(location)} in {self.path} is nested deeper than any setting. Remove it.")
         match value:
             case {"env": str(variable), **others} if not others:
                 if not environ.get(variable):
-                    raise CujoError(f"{dotted(location)} in {self.path} names the variable {variable}. Set it.")
+                    shown = variable if variable.isupper() else "a variable"  # it may be the secret itself
+                    raise CujoError(f"{dotted(location)} in {self.path} names {shown}, which is not set.")
                 return SecretStr(environ[variable])
             case {"file": str(path), **others} if not others:
                 return read_secret(self.beside(path), f"{dotted(location)} in {self.path}")

@@ -18,7 +18,7 @@ from cujo_service.settings.file import OperatorFile
 from cujo_service.settings.keys import Key, Location, dotted, keys
 from cujo_service.settings.section import Section
 
-_BY_NAME = 'Write { env = "VARIABLE" } or { file = "path" }'
+_BY_NAME = 'write { env = "VARIABLE" } or { file = "path" }'
 
 
 def default_home() -> Path:
@@ -32,7 +32,7 @@ class Loader[S: Section]:
         # An empty variable counts as unset: that is how Compose and Actions pass on one that is missing.
         self._environ = {name: value for name, value in environ.items() if value.strip()}
         named_home = self._environ.get("CUJO_HOME")
-        self._home = Path(named_home).expanduser().absolute() if named_home else default_home()
+        self._home = secrets.as_path(named_home).absolute() if named_home else default_home()
         self._file = OperatorFile.find(self._home, self._environ)
         if not named_home and isinstance(home := self._file.get(("home",)), str):
             self._home = self._file.beside(home)
@@ -50,7 +50,9 @@ class Loader[S: Section]:
             raise CujoError("\n".join(map(self._explain, error.errors()))) from None
         for location, _ in secrets.find(settings):
             if isinstance(self._file.get(location), str):
-                raise CujoError(f"{dotted(location)} in {self._file.path} is a secret's value. {_BY_NAME}.")
+                raise CujoError(
+                    f"{dotted(location)} in {self._file.path} is a secret's value. Name it instead: {_BY_NAME}."
+                )
         return settings
 
     def _value(self, key: Key) -> object:
@@ -62,8 +64,10 @@ class Loader[S: Section]:
         if given:
             self._origins[key.location] = given[0]
             text = self._environ[given[0]]
-            return secrets.read_secret(Path(text).expanduser(), by_file) if by_file in given else _decode(key, text)
+            return secrets.read_secret(secrets.as_path(text), by_file) if by_file in given else _decode(key, text)
         if (written := self._file.get(key.location)) is not None:
+            if isinstance(written, bool) and not key.holds(bool):  # pydantic would take it for 1 or 0
+                raise CujoError(f"{key.name} in {self._file.path} takes a value, not true or false.")
             return self._file.beside(written) if key.holds(Path) and isinstance(written, str) else None
         if (stored := secrets.stored_path(self._home, key.variable)).is_file():
             self._origins[key.location] = str(stored)
@@ -84,24 +88,32 @@ class Loader[S: Section]:
     def _explain(self, problem: ErrorDetails) -> str:
         """Names the key or variable, and never the value."""
         location = problem["loc"]
-        name, message = dotted(location), problem["msg"].removeprefix("Value error, ").rstrip(".")
+        origins = {at: name for at, name in self._origins.items() if location[: len(at)] == at[: len(location)]}
+        where = dotted(location)
+        if location in origins:
+            where = origins[location]
+        elif self._file.get(location) is not None or not origins:
+            where += f" in {self._file.path}" if self._file.table else ""
+        else:
+            where += f" ({', '.join(origins.values())})"
+        return f"{where}: {self._reason(problem)}"
+
+    def _reason(self, problem: ErrorDetails) -> str:
         if problem["type"] == "extra_forbidden":
             names = {*self._model.model_fields, *(key.name for key in self._keys)}
-            message = f"there is no such setting.{_did_you_mean(name, names, 0.75) or ' Remove it.'}"
-        elif problem["type"] == "model_type":
-            message = "this should be a table."
-        else:
-            message += "."
-        for origin_location, origin in self._origins.items():
-            if location[: len(origin_location)] == origin_location:
-                return f"{origin}{f' ({name})' if location != origin_location else ''}: {message}"
-        in_file = f" in {self._file.path}" if self._file.get(location[:1]) is not None else ""
-        return f"{name or 'Settings'}{in_file}: {message}"
+            return f"there is no such setting.{_did_you_mean(dotted(problem['loc']), names, 0.75) or ' Remove it.'}"
+        if problem["type"] == "model_type":
+            return "this should be a table."
+        if isinstance(problem["input"], SecretStr) and problem["type"] != "value_error":
+            return "only a secret is named by variable or file. Write the value itself."
+        if problem["type"] == "string_type" and isinstance(problem["input"], dict):
+            return f"this should not be a table. If it is a secret: {_BY_NAME}."
+        return problem["msg"].removeprefix("Value error, ").rstrip(".") + "."
 
 
 def _decode(key: Key, text: str) -> object:
     if key.holds(Path):
-        return Path(text).expanduser().absolute()
+        return secrets.as_path(text).absolute()
     if text.startswith(("[", "{")) and not key.holds(SecretStr):
         with suppress(ValueError):  # the model then says what it wanted
             return json.loads(text)

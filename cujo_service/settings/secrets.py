@@ -13,8 +13,12 @@ from cujo_service.settings.keys import Location
 MAX_FILE_BYTES = 2**20
 
 
+def as_path(text: str) -> Path:
+    """Unlike `Path.expanduser`, this leaves an unknown user's name for `open` to report."""
+    return Path(os.path.expanduser(text))
+
+
 def read_text(path: Path, named_by: str) -> str:
-    """The operator's file or a secret's. Errors leave the path out where it may be the secret itself."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_FILE_BYTES + 1)
@@ -28,8 +32,12 @@ def read_text(path: Path, named_by: str) -> str:
 
 
 def read_secret(path: Path, setting: str) -> SecretStr:
-    shown = f"{path}, " if path.parent != Path() else ""
-    return SecretStr(read_text(path, f"{shown}the file that {setting} names").strip())
+    # What stands for a path may be the secret itself, put there by mistake.
+    shown = f"{path}, " if os.path.isdir(path.parent) and path.parent != Path() else ""
+    named_by = f"{shown}the file that {setting} names"
+    if not (text := read_text(path, named_by).strip()):
+        raise CujoError(f"Cannot use {named_by}: it is empty. Put the secret in it.")
+    return SecretStr(text)
 
 
 def stored_path(home: Path, variable: str) -> Path:

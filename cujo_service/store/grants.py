@@ -27,6 +27,21 @@ class Grant(Base):
     expires_at: Mapped[datetime]
     revoked_at: Mapped[datetime | None]
 
+    def __str__(self) -> str:
+        scope = f"{self.host} for {self.package or 'its own code'} in {self.repository}"
+        return f"{self.id}: {scope} until {self.expires_at:%Y-%m-%d}, by {self.granter_kind}:{self.granter}"
+
+    def terms(self) -> dict[str, str | None]:
+        return {
+            "id": self.id,
+            "repository": self.repository,
+            "host": self.host,
+            "package": self.package,
+            "policy_digest": self.policy_digest,
+            "granted_by": f"{self.granter_kind}:{self.granter}",
+            "expires": self.expires_at.isoformat(timespec="seconds"),
+        }
+
 
 class Acceptance(Base):
     __tablename__ = "acceptances"

@@ -1,0 +1,30 @@
+"""Finished runs of the App, and people who might act on them."""
+
+from cujo_service.authority.principal import Principal
+from cujo_service.authority.rights import Actor
+from cujo_service.scan.result import Finding, ScanResult
+from cujo_service.store.runs import Run, new_run_id
+
+REPOSITORY, REPOSITORY_ID, POLICY = "octo/parcel", 11, "policy-one"
+AUTHOR = Principal.github("author", 1)
+WRITER = Actor(Principal.github("writer", 2), "write")
+MAINTAINER = Actor(Principal.github("maintainer", 3), "maintain")
+OPERATOR = Actor(Principal.operator())
+# Each claims GitHub's highest role, which means nothing for its kind.
+IMPOSTORS = [
+    Actor(Principal.github("renovate[bot]", 4), "admin", is_bot=True),
+    Actor(Principal.discord("maintainer", 3), "admin"),
+    Actor(Principal.model("maintainer"), "admin"),
+]
+
+
+def add_run(db, verdict="block", head="a1" * 20, mode="enforce", **columns):
+    place = {"repository": REPOSITORY, "repository_id": REPOSITORY_ID, "pull_number": 7, "base_branch": "main"}
+    run = Run(id=new_run_id(), head_sha=head, **place | columns)
+    if verdict:
+        finding = Finding(rule="unknown-egress", severity="critical", title="left-trim reached cdn.parcel.invalid")
+        facts = {"base": "b" * 40, "head": head, "policy_digest": POLICY, "mode": mode}
+        run.finish(ScanResult(run_id=run.id, verdict=verdict, findings=[finding], **facts))
+    with db.begin() as session:
+        session.add(run)
+    return run
