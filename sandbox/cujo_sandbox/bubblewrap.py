@@ -1,0 +1,134 @@
+"""Boxes made of Linux namespaces and the host's own toolchains."""
+
+import selectors
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from cujo_sandbox.box import CHUNK, MAX_COMPLAINT, OPEN_FILES, SCRATCH_MOUNTS, Kind, Launch, SandboxError
+from cujo_sandbox.options import Options
+from cujo_sandbox.toolchain import host_toolchain
+from cujo_sensors.layout import HOME, HOSTNAME, UID
+
+EXIT_SECONDS = 10
+_NAMESPACE_ADVICE = (
+    "It needs bubblewrap 0.8 or later, and user namespaces. On Ubuntu, allow them with "
+    "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`; elsewhere, check that `sysctl "
+    "user.max_user_namespaces` is not 0. Inside a container, use Docker boxes instead"
+)
+
+
+class Bubblewrap:
+    kind: Kind = "bubblewrap"
+
+    def __init__(self, options: Options) -> None:
+        program = shutil.which("bwrap")
+        if not program:
+            raise SandboxError(
+                "bubblewrap is not installed; install it (Linux only: `sudo apt-get install bubblewrap`), "
+                "or start a Docker engine and run `cujo image build`"
+            )
+        self._program = program
+        self._options = options
+        self._tools = host_toolchain()
+        self.identity = self._tools.identity
+        # `--die-with-parent` follows the thread that started the box, so one thread that lasts starts them all.
+        self._parent = ThreadPoolExecutor(1, "box-parent")
+
+    def start(self, launch: Launch) -> "BubblewrapBox":
+        launcher = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py"))]
+        caps = [str(self._options.processes), str(OPEN_FILES)]
+        command = [*launcher, *caps, self._program, *self._arguments(launch), "--", *launch.command]
+        return self._parent.submit(BubblewrapBox, command).result()
+
+    def _arguments(self, launch: Launch) -> Iterator[str]:
+        tools = self._tools
+        # The launcher has already left the host's network.
+        yield from ("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try")
+        yield from ("--disable-userns", "--cap-drop", "ALL", "--as-pid-1", "--new-session", "--die-with-parent")
+        yield from ("--uid", str(UID), "--gid", str(UID), "--hostname", HOSTNAME, "--proc", "/proc", "--dev", "/dev")
+        for folder, mode in SCRATCH_MOUNTS.items():
+            yield from ("--size", str(self._options.disk_mb * 2**20), "--perms", mode, "--tmpfs", folder)
+        for target, source in (tools.mounts | dict(launch.mounts)).items():
+            yield from ("--ro-bind", str(source), target)
+        for folder in dict.fromkeys(tools.hidden):
+            yield from ("--tmpfs", folder, "--remount-ro", folder)
+        for link, target in tools.links.items():
+            yield from ("--symlink", target, link)
+        yield from ("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", HOME)
+        path = ":".join(dict.fromkeys(tools.path))
+        for name, value in {"PATH": path, **tools.variables, **launch.environment}.items():
+            yield from ("--setenv", name, value)
+
+    def npm_registry(self) -> None:
+        """Its npm is the host's."""
+
+    def sweep(self, is_live: Callable[[str], bool]) -> None:
+        """No box outlives the process that started it."""
+
+    def close(self) -> None:
+        self._parent.shutdown()
+
+
+class BubblewrapBox:
+    def __init__(self, command: list[str]) -> None:
+        # Unlike a pipe, a socket cannot be opened again through /proc.
+        self._channel, channel = socket.socketpair()
+        self._errors, errors = socket.socketpair()
+        self._complaint = b""
+        with channel, errors:
+            self._process = subprocess.Popen(
+                command,
+                stdin=channel.fileno(),
+                stdout=channel.fileno(),
+                stderr=errors.fileno(),
+                env={},
+                cwd="/",
+                start_new_session=True,
+            )
+
+    def send(self, data: bytes) -> None:
+        self._channel.sendall(data)
+
+    def output(self) -> Iterator[bytes]:
+        with selectors.PollSelector() as selector:
+            selector.register(self._channel, selectors.EVENT_READ)
+            selector.register(self._errors, selectors.EVENT_READ)
+            while True:
+                if any(key.fileobj is self._errors for key, _ in selector.select()):
+                    if not self._read_errors():
+                        selector.unregister(self._errors)
+                elif data := self._channel.recv(CHUNK):
+                    yield data
+                else:
+                    return
+
+    def _read_errors(self) -> bool:
+        data = self._errors.recv(CHUNK)
+        self._complaint = (self._complaint + data)[-MAX_COMPLAINT:]
+        return bool(data)
+
+    def last_words(self) -> str:
+        words = self._complaint.decode(errors="replace").strip()
+        if words.startswith("bwrap: "):
+            raise SandboxError(f"bubblewrap cannot start a box ({words}). {_NAMESPACE_ADVICE}")
+        return words
+
+    def interrupt(self) -> None:
+        self._process.kill()
+        with suppress(OSError):
+            self._channel.shutdown(socket.SHUT_RDWR)
+
+    def destroy(self) -> None:
+        self.interrupt()
+        self._process.wait()
+        with self._channel, self._errors, suppress(OSError):
+            # The supervisor's end closes as it dies, and the kernel takes the rest of the box with it.
+            self._errors.settimeout(EXIT_SECONDS)
+            while self._read_errors():
+                pass

@@ -1,0 +1,103 @@
+"""The files that every box is given, in a private folder that lasts as long as one sandbox."""
+
+import compileall
+import fcntl
+import hashlib
+import os
+import shutil
+import ssl
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import cujo_sensors
+from cujo_sandbox.box import SandboxError
+from cujo_sandbox.options import Options
+from cujo_sensors.layout import HOME, HOSTNAME, SENSORS_ROOT, UID, USER
+
+CA_BUNDLE = f"{SENSORS_ROOT}/ca-bundle.pem"
+_CA_VARIABLES = ("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+_ETC = {
+    "passwd": (
+        "root:x:0:0:root:/root:/bin/bash\n"
+        f"{USER}:x:{UID}:{UID}::{HOME}:/bin/bash\n"
+        "nobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n"
+    ),
+    "group": f"root:x:0:\n{USER}:x:{UID}:\nnogroup:x:65534:\n",
+    "hosts": f"127.0.0.1 localhost\n127.0.1.1 {HOSTNAME}\n::1 ip6-localhost ip6-loopback\n",
+    "hostname": f"{HOSTNAME}\n",
+    "resolv.conf": "nameserver 127.0.0.1\n",
+    "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\nprotocols: files\nservices: files\n",
+}
+
+
+class Kit:
+    def __init__(self, options: Options) -> None:
+        parent = options.home.absolute() / "boxes" if options.home else None
+        if parent:
+            parent.mkdir(parents=True, exist_ok=True)
+            _remove_abandoned(parent)
+        self.folder = Path(tempfile.mkdtemp(prefix="cujo-", dir=parent))
+        # The lock tells other processes that the folder is in use, and goes with us however we end.
+        self._lock = os.open(self.folder, os.O_RDONLY)
+        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        self._options = options
+        self.mounts = {f"/etc/{name}": self.folder / name for name in _ETC} | {
+            f"{SENSORS_ROOT}/cujo_sensors": self.folder / "cujo_sensors",
+            CA_BUNDLE: self.folder / "ca-bundle.pem",
+        }
+
+    def pack(self) -> str:
+        """Write the files, and return a digest of the sensors."""
+        source, sensors = Path(cujo_sensors.__file__).parent, self.folder / "cujo_sensors"
+        # A box cannot keep bytecode. Compiled beside the source, it also serves the next process.
+        compileall.compile_dir(source, quiet=2)
+        shutil.copytree(source, sensors)
+        for name, text in _ETC.items():
+            (self.folder / name).write_text(text)
+        self.mounts[CA_BUNDLE].write_text(certificates(self._options))
+        for path in self.folder.rglob("*"):
+            path.chmod(0o755 if path.is_dir() else 0o644)  # the box's user is not the owner
+        files = sorted(path for path in sensors.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+        return hashlib.sha256(b"\0".join(path.read_bytes() for path in files)).hexdigest()
+
+    def close(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        os.close(self._lock)
+
+
+def certificates(options: Options) -> str:
+    """The certificates that the host trusts, without any private key kept in the same file."""
+    if options.ca_bundle:
+        bundles = [options.ca_bundle]
+    else:
+        named = [os.environ.get(name) for name in (*_CA_VARIABLES, "NODE_EXTRA_CA_CERTS")]
+        bundles = [Path(name) for name in [_default_bundle(), *named] if name and os.path.isfile(name)]
+    try:
+        text = "".join(path.read_text(errors="replace") for path in dict.fromkeys(map(Path.resolve, bundles)))
+    except OSError as error:
+        raise SandboxError(f"cannot read the CA bundle ({error}); set CUJO_BOX_CA_BUNDLE to a PEM file") from error
+    bodies = dict.fromkeys(part.partition(ssl.PEM_FOOTER)[0] for part in text.split(ssl.PEM_HEADER)[1:])
+    if not bodies:
+        raise SandboxError("the CA bundle holds no certificate; set CUJO_BOX_CA_BUNDLE to a PEM file")
+    return "".join(f"{ssl.PEM_HEADER}{body}{ssl.PEM_FOOTER}\n" for body in bodies)
+
+
+def _default_bundle() -> str:
+    if system := ssl.get_default_verify_paths().cafile:
+        return system
+    import certifi
+
+    return certifi.where()
+
+
+def _remove_abandoned(parent: Path) -> None:
+    # A folder is locked before it is packed, so one that is packed and not locked has lost its process.
+    for packed in parent.glob("*/cujo_sensors"):
+        with suppress(OSError):
+            lock = os.open(packed.parent, os.O_RDONLY)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(packed.parent)
+            finally:
+                os.close(lock)

@@ -1,0 +1,110 @@
+"""The way in: open a sandbox once, then take turns in it, each in a fresh box."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from typing import Self
+
+from cujo_sandbox.box import SUPERVISOR, Form, Kind, Launch, SandboxError
+from cujo_sandbox.bubblewrap import Bubblewrap
+from cujo_sandbox.environment import box_environment
+from cujo_sandbox.gateway.client import Door, Gateway
+from cujo_sandbox.kit import Kit
+from cujo_sandbox.options import Options
+from cujo_sandbox.registries import discover
+from cujo_sandbox.steps import Code
+from cujo_sandbox.turn import Turn
+from cujo_sensors.layout import GATEWAY_SOCKET
+
+__all__ = ["Options", "Sandbox", "SandboxError"]
+
+
+class Sandbox:
+    """Threads may share one."""
+
+    def __init__(self, form: Form, gateway: Gateway, kit: Kit, options: Options, pool: ThreadPoolExecutor) -> None:
+        self.kind = form.kind
+        self._form = form
+        self._gateway = gateway
+        self._kit = kit
+        self._options = options
+        self._registries = pool.submit(discover, options, form.npm_registry)
+        self._sensors = pool.submit(kit.pack)
+
+    @classmethod
+    @contextmanager
+    def open(cls, kind: Kind | None, options: Options) -> Iterator[Self]:
+        """Returns at once: the gateway, the registries and the sensors get ready in the background."""
+        with ExitStack() as stack:
+            with _working_files():
+                gateway = stack.enter_context(closing(Gateway()))
+                form = stack.enter_context(closing(_choose(kind, options)))
+                kit = stack.enter_context(closing(Kit(options)))
+            yield cls(form, gateway, kit, options, stack.enter_context(ThreadPoolExecutor(2, "sandbox")))
+
+    @property
+    def registries(self) -> tuple[str, ...]:
+        """The hosts that every step may reach."""
+        return self._registries.result().hosts
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when the tools, sensors, registries or caps of a box do."""
+        options = self._options
+        caps = (options.memory_mb, options.disk_mb, options.cpus, options.processes, options.runtime)
+        with _working_files():
+            parts = (self.kind, self._form.identity, self._sensors.result(), self._registries.result(), caps)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+    @contextmanager
+    def turn(
+        self,
+        code: Code,
+        *,
+        run_id: str,
+        sensitive: Sequence[str] = (),
+        cancel: threading.Event | None = None,
+        supervisor: tuple[str, ...] = SUPERVISOR,
+    ) -> Iterator[Turn]:
+        """A fresh box with the code checked out, which is destroyed on any exit."""
+        registries = self._registries.result()
+        with ExitStack() as stack:
+            with _working_files():
+                self._sensors.result()
+                door = stack.enter_context(closing(Door(self._gateway, self._kit.folder, registries.endpoints)))
+            mounts = {**self._kit.mounts, GATEWAY_SOCKET: door.path}
+            launch = Launch(run_id, supervisor, box_environment(registries), mounts)
+            turn = stack.enter_context(closing(Turn(door, self._options, cancel or threading.Event())))
+            header = {"run_id": run_id, "registries": registries.hosts, "sensitive": list(sensitive)}
+            turn.begin(lambda: self._form.start(launch), code, header)
+            yield turn
+
+    def sweep(self, is_live: Callable[[str], bool]) -> None:
+        """Remove this installation's leftover boxes whose run id is not live."""
+        self._form.sweep(is_live)
+
+
+def _choose(kind: Kind | None, options: Options) -> Form:
+    engine_is_likely = os.environ.get("DOCKER_HOST") or os.path.exists("/var/run/docker.sock")
+    if kind == "docker" or (kind is None and engine_is_likely):
+        from cujo_sandbox.container import Docker  # the SDK takes 0.14 s to import
+
+        try:
+            return Docker(options)
+        except SandboxError:
+            if kind:
+                raise
+    return Bubblewrap(options)
+
+
+@contextmanager
+def _working_files() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SandboxError(
+            f"cannot write the boxes' working files ({error}); free some disk space, or set CUJO_HOME to another folder"
+        ) from error
