@@ -2,20 +2,28 @@
 
 from collections.abc import Iterator
 
+from cujo_service.errors import CujoError
+from cujo_service.review.commentary import Commentary
 from cujo_service.review.diff import Diff
 from cujo_service.review.poster import Event, InlineComment, Review
-from cujo_service.review.render import inline_body, review_body
+from cujo_service.review.render import MAX_COMMENTARY_BYTES, inline_body, review_body
 from cujo_service.scan.result import Finding, ScanResult
 
 MAX_RULE_COMMENTS = 10
 
 
-def compose(result: ScanResult, diff: Diff) -> Review | None:
+def compose(result: ScanResult, diff: Diff, commentary: Commentary) -> Review | None:
     """None if there is nothing to say: a clean pull request gets no comment."""
-    if not result.notable:
+    if not (result.notable or commentary.warns):
         return None
+    added = commentary.markdown()
+    if len(added.encode()) > MAX_COMMENTARY_BYTES:
+        raise CujoError("The review is too long. Say less, or cite less.")
     event: Event = "REQUEST_CHANGES" if result.conclusion == "failure" else "COMMENT"
-    return Review(result.head, event, review_body(result), tuple(_rule_comments(result, diff)))
+    anchored = (
+        item for item in commentary.comments() if diff.holds(item.path, item.start_line or item.line, item.line)
+    )
+    return Review(result.head, event, review_body(result, added), (*_rule_comments(result, diff), *anchored))
 
 
 def _rule_comments(result: ScanResult, diff: Diff) -> Iterator[InlineComment]:

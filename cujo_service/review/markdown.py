@@ -6,6 +6,7 @@ spares only code. So a word is written as it is only if it is plainly a word or 
 
 import re
 import string
+from collections.abc import Sequence
 
 from cujo_service.redact import redact
 from cujo_service.text import clip, one_line, visible
@@ -16,7 +17,7 @@ _TOKEN = re.compile(r"""[("']?`[^`]+`[)"'.,;:!?]*(?!\S)|\S+""")
 _QUOTED = re.compile(r"`[^`]+`")
 _LETTERS = rf"[^{re.escape(string.punctuation)}0-9]+"
 _PLAIN = re.compile(rf"{_LETTERS}(?:['-]{_LETTERS})*|[0-9]+(?:[.,][0-9]+)*%?|e\.g|i\.e|")
-_COMMIT = re.compile(r"(?<![a-z])[0-9a-f]{7,}(?![a-z])", re.IGNORECASE)
+_LINKED = re.compile(r"(?<![a-z])(?:[0-9a-f]{7,}|www)(?![a-z])", re.IGNORECASE)
 _LIST_MARKER = re.compile(r"^([0-9]+)([.)])(?!\S)")
 _FENCED = re.compile(r"^```.*\n?", re.MULTILINE)
 
@@ -45,13 +46,14 @@ def code(text: str, limit: int = 300) -> str:
 
 def block(text: str) -> str:
     """Output, as a fenced block. It must start a line."""
-    return fenced(_clean(text).strip("\n"), "text")
+    return fenced(_clean(text).strip("\n").split("\n"), "text")
 
 
-def fenced(text: str, language: str) -> str:
-    """A block that holds exactly `text`, which `is_verbatim` must have accepted."""
+def fenced(lines: Sequence[str], language: str) -> str:
+    """A block that holds exactly these lines, which `is_verbatim` must have accepted."""
+    text = "".join(f"{line}\n" for line in lines)
     fence = _fence(text, 3)
-    return f"{fence}{language}\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}{fence}"
 
 
 def is_verbatim(text: str) -> bool:
@@ -73,7 +75,7 @@ def _word(token: str) -> str:
     unclosed = core.count("(") - core.count(")")
     while unclosed > 0 and token[start + len(core) :].startswith(")"):
         core, unclosed = core + ")", unclosed - 1
-    if _PLAIN.fullmatch(core) and not _COMMIT.search(core):
+    if _PLAIN.fullmatch(core) and not _LINKED.search(core):
         return token
     shown = code(core[1:-1] if _QUOTED.fullmatch(core) else core, len(core))
     return token[:start] + shown + token[start + len(core) :]

@@ -6,12 +6,13 @@ from cujo_service.review.markdown import block, code, escape
 from cujo_service.scan.result import Finding, ScanResult, Severity, TestCounts, Verdict
 from cujo_service.text import clip, plural
 
-# GitHub takes 65,535. The rest is for what the caller adds, such as a marker or an acceptance.
-MAX_BODY_BYTES = 60_000
+# GitHub takes 65,535. These two leave room for what the caller adds, such as a marker or an acceptance.
+MAX_FINDINGS_BYTES = 40_000
+MAX_COMMENTARY_BYTES = 20_000
 MAX_DETAIL_CHARS = 1_200
 MAX_LISTED = 8
 # How many findings of one rule are shown in full, and how many at all. The first pair that fits is used.
-_DEPTHS = ((3, 20), (1, 5), (0, 1))
+_DEPTHS = ((3, 20), (1, 5), (0, 1), (0, 0))
 
 _VERDICTS = {
     Verdict.BLOCK: "Blocked",
@@ -38,7 +39,7 @@ def check_summary(result: ScanResult) -> str:
 
 
 def review_body(result: ScanResult, commentary: str = "") -> str:
-    """`commentary` is finished Markdown. It comes after the findings, so that it can displace none."""
+    """`commentary` is finished Markdown. It has room of its own, so that it can displace no finding."""
     return _document(result, [f"### {check_title(result)}"], [commentary] if commentary else [], commands=True)
 
 
@@ -57,15 +58,14 @@ def inline_body(findings: Sequence[Finding]) -> str:
 
 
 def _document(result: ScanResult, before: Sequence[str], after: Sequence[str], *, commands: bool) -> str:
-    closing = [*after, _what_ran(result), *_not_seen(result), _footer(result, commands)]
+    closing = [_what_ran(result), *_not_seen(result), _footer(result, commands)]
     for full, listed in _DEPTHS:
         groups = _by_rule(result.notable).values()
-        findings = (part for group in groups for part in _rule_section(group, full, listed, commands))
-        text = "\n\n".join([*before, *findings, *closing])
-        if len(text.encode()) <= MAX_BODY_BYTES:
-            return text
-    # Cutting anywhere else could open a code span, and let its text out.
-    return "\n\n".join([*before, "The findings are too long to show here.", _footer(result, commands)])
+        findings = [part for group in groups for part in _rule_section(group, full, listed, commands)]
+        # Finished Markdown is never cut: that could open a code span and let its text out.
+        if len("\n\n".join([*before, *findings, *closing]).encode()) <= MAX_FINDINGS_BYTES:
+            break
+    return "\n\n".join([*before, *findings, *after, *closing])
 
 
 def _by_rule(findings: Iterable[Finding]) -> dict[tuple[str, Severity], list[Finding]]:
@@ -87,7 +87,7 @@ def _rule_section(group: Sequence[Finding], full: int, listed: int, commands: bo
             yield block(clip(finding.detail, MAX_DETAIL_CHARS))
     if rest := group[full:]:
         yield _bullets([_story(finding) for finding in rest[: listed - full]], len(rest))
-    yield from _advice(group[: max(full, 1)])
+    yield from _advice(group[: full or listed])
     if commands and full and (leases := dict.fromkeys(_lease(finding) for finding in group[:listed] if finding.host)):
         yield "If this is expected, a maintainer can allow it in a comment:"
         yield block("\n".join(leases))

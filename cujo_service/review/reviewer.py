@@ -1,35 +1,26 @@
-"""The rule-based reviewer."""
+"""The rule-based reviewer. It calls the same tool as a model would, and adds nothing."""
 
 import anyio
 from mcp import Client
-from mcp.server.mcpserver import MCPServer
 
-from cujo_service.review.compose import compose
+from cujo_service.errors import CujoError
 from cujo_service.review.diff import Diff
 from cujo_service.review.poster import Poster
+from cujo_service.review.tools.posting import Posting
+from cujo_service.review.tools.server import ToolServer, text_of
 from cujo_service.scan.result import ScanResult
 from cujo_service.scan.source import Repository
 
 
 def review_by_rules(result: ScanResult, repository: Repository, poster: Poster) -> None:
     """Post the findings as they stand, unless the result is clean. Raises whatever the poster does."""
-    server = MCPServer("cujo", log_level=None)
-    failures: list[Exception] = []
+    posting = Posting(result, Diff(repository, result.base, result.head), poster)
 
-    @server.tool()
-    def post_review() -> str:
-        try:
-            if review := compose(result, Diff(repository, result.base, result.head)):
-                poster.post(review)
-        except Exception as error:
-            failures.append(error)
-            raise
-        return "Posted."
+    async def call() -> str:
+        async with Client(ToolServer([], [posting.post_review])) as client:
+            return text_of(await client.call_tool("post_review", {}))
 
-    async def call() -> None:
-        async with Client(server) as client:
-            await client.call_tool("post_review", {})
-
-    anyio.run(call)
-    if failures:
-        raise failures[0]
+    reply = anyio.run(call)
+    posting.raise_failure()
+    if not posting.called:
+        raise CujoError(f"The review could not be composed: {reply}")

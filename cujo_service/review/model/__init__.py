@@ -1,0 +1,1 @@
+"""The model reviewer. The model, and all that it reads, is untrusted."""

@@ -1,0 +1,138 @@
+"""The loop: the model asks for tools, the host calls them through MCP, and the budget decides when it is over."""
+
+import time
+from collections.abc import Callable
+from threading import Event
+from typing import Any
+
+import anthropic
+import anyio
+from anthropic.types import Message, Usage
+from mcp import Client
+from pydantic import ValidationError
+
+from cujo_service.review.model import prompt
+from cujo_service.review.model.budget import MAX_REPLY_TOKENS, Budget, GaveUpError
+from cujo_service.review.tools.server import ToolServer, text_of
+from cujo_service.settings.model import ModelSettings
+
+_POLL_SECONDS = 0.1
+_MAX_BELIEVABLE_TOKENS = 10**7
+
+
+class Conversation:
+    """The history only grows and replies go back unchanged: the API refuses edited thinking, and the cache needs it."""
+
+    def __init__(self, settings: ModelSettings, budget: Budget, system: str, opening: str) -> None:
+        self._settings, self._budget = settings, budget
+        self._messages: list[dict[str, Any]] = [{"role": "user", "content": opening}]
+        self._request: dict[str, Any] = {"system": system, "messages": self._messages}
+
+    def run(self, server: ToolServer, stop: Event, cancel: Event, finished: Callable[[], bool] | None) -> str:
+        """Go on until `finished` says so or, without it, until the model answers. Returns its last words.
+
+        `stop` is set when it ends for any reason, so that no tool is left running in its thread.
+        """
+        try:
+            words = anyio.run(self._watched, server, stop, cancel, finished)
+        except* GaveUpError as group:  # task groups wrap it, once each
+            error: BaseException = group
+            while isinstance(error, BaseExceptionGroup):
+                error = error.exceptions[0]
+            raise error from None
+        return words
+
+    async def _watched(
+        self, server: ToolServer, stop: Event, cancel: Event, finished: Callable[[], bool] | None
+    ) -> str:
+        assert self._settings.api_key
+        api = anthropic.AsyncAnthropic(
+            api_key=self._settings.api_key.get_secret_value(),
+            base_url=self._settings.base_url and str(self._settings.base_url),
+            timeout=self._settings.max_seconds,
+        )
+        async with api, Client(server) as tools, anyio.create_task_group() as group:
+            group.start_soon(self._watch, stop, cancel)
+            words = await self._converse(api, tools, finished)
+            group.cancel_scope.cancel()
+        return words
+
+    async def _watch(self, stop: Event, cancel: Event) -> None:
+        deadline = time.monotonic() + self._settings.max_seconds
+        try:
+            while not cancel.is_set():
+                if time.monotonic() > deadline:
+                    raise GaveUpError("the budget of time is spent")
+                await anyio.sleep(_POLL_SECONDS)
+            raise GaveUpError("the run was cancelled")
+        finally:
+            stop.set()
+
+    async def _converse(self, api: anthropic.AsyncAnthropic, tools: Client, finished: Callable[[], bool] | None) -> str:
+        self._request["tools"] = [
+            {
+                "name": tool.name,
+                "description": tool.description,
+                "input_schema": anthropic.transform_schema(tool.input_schema),
+                "strict": True,
+            }
+            for tool in (await tools.list_tools()).tools
+        ]
+        reminded = False
+        while True:
+            reply = await self._ask(api)
+            content: list[dict[str, Any]] = []
+            for call in (block for block in reply.content if block.type == "tool_use"):
+                self._budget.spend_call()
+                result = await tools.call_tool(call.name, call.input)
+                if finished and finished():
+                    return ""
+                answer = {"tool_use_id": call.id, "content": text_of(result), "is_error": result.is_error}
+                content.append({"type": "tool_result", **answer})
+            if not content:
+                if finished is None:
+                    return "\n".join(block.text for block in reply.content if block.type == "text")
+                # Current models refuse a forced `tool_choice`, so a turn can end without the call.
+                if reminded:
+                    raise GaveUpError("the model did not post a review")
+                reminded = True
+                content.append({"type": "text", "text": prompt.REMINDER})
+            elif self._budget.nearly_spent:
+                content.append({"type": "text", "text": prompt.HURRY})
+            self._messages.append({"role": "user", "content": content})
+
+    async def _ask(self, api: anthropic.AsyncAnthropic) -> Message:
+        with self._budget.paying_for(self._request) as bill:
+            try:
+                response = await api.messages.with_raw_response.create(
+                    model=self._settings.name,
+                    max_tokens=MAX_REPLY_TOKENS,
+                    cache_control={"type": "ephemeral"},
+                    **self._request,
+                )
+                raw = await response.json()
+                bill.tokens = _reported_tokens(raw) or bill.tokens
+                # The SDK does not validate replies. Usage is left out of it, because a reply is good without.
+                reply = Message.model_validate({**raw, "usage": Usage(input_tokens=0, output_tokens=0)})
+            except anthropic.APIStatusError as error:
+                bill.tokens = 0  # the API bills nothing for a request that it turns down
+                raise GaveUpError(f"the API answered {error.status_code}") from error
+            except anthropic.APIError as error:
+                raise GaveUpError("the API could not be reached") from error
+            except (ValueError, TypeError) as error:
+                raise GaveUpError("the reply was not a message") from error
+        if reply.stop_reason not in ("tool_use", "end_turn") or not reply.content:
+            raise GaveUpError(f"the model stopped early ({reply.stop_reason})")
+        self._messages.append({"role": "assistant", "content": raw["content"]})
+        return reply
+
+
+def _reported_tokens(reply: Any) -> int | None:
+    try:
+        usage = Usage.model_validate(reply["usage"])
+    except (ValidationError, KeyError):
+        return None
+    cached = (usage.cache_creation_input_tokens or 0, usage.cache_read_input_tokens or 0)
+    counts = (usage.input_tokens, usage.output_tokens, *cached)
+    believable = min(counts) >= 0 and 0 < usage.output_tokens < sum(counts) < _MAX_BELIEVABLE_TOKENS
+    return sum(counts) if believable else None
