@@ -1,0 +1,5 @@
+"""Node projects and their npm dependencies."""
+
+from cujo_service.scan.ecosystems.node.ecosystem import Node
+
+__all__ = ["Node"]

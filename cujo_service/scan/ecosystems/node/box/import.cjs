@@ -1,0 +1,37 @@
+// Loads the package in a folder by `require` or by `import`, and gives what it starts a moment to act.
+const fs = require("fs");
+const path = require("path");
+
+const [way, folder] = process.argv.splice(2);
+const SETTLE_MS = 20; // for timers that do not hold the process open
+const PATIENCE_MS = 4000; // for a package that does
+const MAX_SUBPATHS = 20;
+
+// Under a name of our choosing, since some packages share theirs with a built-in module.
+const link = path.join(__dirname, "node_modules", "dependency");
+fs.rmSync(path.dirname(link), { recursive: true, force: true });
+fs.mkdirSync(path.dirname(link));
+fs.symlinkSync(folder, link);
+
+function entryPoints() {
+  const { exports } = require(path.join(folder, "package.json"));
+  const subpaths = Object.keys(exports ?? {}).filter((key) => key.startsWith(".") && !key.includes("*"));
+  return subpaths.length && !subpaths.includes(".") ? subpaths.slice(0, MAX_SUBPATHS) : ["."];
+}
+
+async function load(specifier) {
+  if (way === "import") return import(specifier);
+  try {
+    require(specifier);
+  } catch (error) {
+    if (!["ERR_REQUIRE_ESM", "ERR_REQUIRE_ASYNC_MODULE"].includes(error?.code)) throw error;
+    await import(specifier);
+  }
+}
+
+const { exit } = process;
+const show = (error) => console.error(String(error?.message ?? error).split("\n")[0]);
+process.on("uncaughtException", show);
+const loads = entryPoints().map((subpath) => load(path.join("dependency", subpath)).catch(show));
+Promise.all(loads).then(() => setTimeout(() => {}, SETTLE_MS));
+setTimeout(() => exit(0), PATIENCE_MS).unref();

@@ -1,0 +1,47 @@
+const results = require("./results.cjs");
+const tap = require("./tap.cjs");
+
+let run, loading;
+
+function record(status, test, error) {
+  const file = test.file ?? test.parent?.file ?? test.ctx?.currentTest?.file;
+  run.test({ file, titles: test.titlePath(), status, message: error?.message, stack: error?.stack });
+}
+
+// A hook that fails takes the rest of its suite with it. Those tests are broken, not removed.
+function failUnrun(suite, error) {
+  for (const test of suite.tests ?? []) if (!test.state && !test.isPending()) record("failed", test, error);
+  for (const child of suite.suites ?? []) failUnrun(child, error);
+}
+
+function listen(runner) {
+  const failedHooks = [];
+  runner.on("pass", (test) => record("passed", test));
+  runner.on("pending", (test) => record("skipped", test));
+  runner.on("fail", (test, error) => {
+    record("failed", test, error);
+    if (test.type === "hook") failedHooks.push([test.parent, error]);
+  });
+  runner.once("end", () => {
+    for (const [suite, error] of failedHooks) failUnrun(suite, error);
+    run.end();
+  });
+}
+
+tap((emitter, event, _context, file) => {
+  const starts = event === "start" && emitter.suite?.root;
+  if (event === "pre-require" && emitter.root && file) loading = file;
+  if (loading || starts) run ??= results.begin();
+  if (starts) {
+    loading = undefined;
+    listen(emitter);
+  }
+  return starts;
+});
+
+process.on("exit", (code) => {
+  if (loading && code) {
+    run.unloadable({ file: loading });
+    run.end();
+  }
+});

@@ -1,0 +1,151 @@
+"""Installs packages, runs their install scripts and imports them, one package to a step."""
+
+import json
+import shlex
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, FiniteFloat, ValidationError
+
+from cujo_sandbox.reports import StepReport
+from cujo_sensors.layout import CHECKOUT
+from cujo_service.scan.ecosystems.interface import Runner
+from cujo_service.scan.ecosystems.node.graph import Pin
+from cujo_service.scan.ecosystems.node.helpers import ENVIRONMENT, HELPERS, helpers
+from cujo_service.scan.ecosystems.node.manifest import Workspace
+from cujo_service.scan.ecosystems.node.obstacles import explain
+from cujo_service.scan.ecosystems.node.resolve import scoped_registries
+from cujo_service.scan.result import Phase
+from cujo_service.text import one_line
+
+IMPORT_SECONDS = 60  # for an import that never returns; box/import.cjs ends one that only keeps the loop alive
+_PLAN, _FETCHED = f"{HELPERS}/plan.json", f"{HELPERS}/fetched.json"
+_ALTERED = 97
+# The flags outrank any .npmrc. `--ignore-scripts` leaves out only the script's own pre and post companions.
+_NPM_FLAGS = "--ignore-scripts --script-shell=sh --node-options= --no-workspaces --force --loglevel=error"
+
+
+class Verdict(NamedTuple):
+    reason: str = ""
+    other_platform: bool = False
+
+
+class _Unpacked(BaseModel):
+    error: str = ""
+    other_platform: bool = False
+    folder: str = ""
+    scripts: list[Literal["node-gyp", "preinstall", "install", "postinstall", "prepare"]] = []
+    conditional: bool = False  # `import` may load another file than `require`
+    at: FiniteFloat = 0
+
+
+class _Fetched(BaseModel):
+    finished: FiniteFloat
+    packages: dict[str, _Unpacked]
+
+
+class Examiner:
+    def __init__(self, runner: Runner, workspace: Workspace, pins: Sequence[Pin]) -> None:
+        self._runner = runner
+        self._workspace = workspace
+        self._cwd = workspace.folder or "."
+        self._keys = {pin: f"v{number}" for number, pin in enumerate(pins)}
+        self._unpacked: dict[str, _Unpacked] = {}
+
+    def examine(self, pins: Sequence[Pin]) -> dict[Pin, Verdict]:
+        self._fetch(pins)
+        return {pin: self._examine(pin) for pin in _dependencies_first(pins)}
+
+    def _fetch(self, pins: Sequence[Pin]) -> None:
+        wanted = [self._keys[pin] for pin in pins]
+        nodes = {key: self._describe(pin) for pin, key in self._keys.items()}
+        plan = {"checkout": CHECKOUT, "nodes": nodes, "wanted": wanted, "scopes": scoped_registries(self._workspace)}
+        report = self._runner.run(
+            Phase.INSTALL,
+            f"download {pins[0].name}" if len(pins) == 1 else "download packages",
+            f'node {HELPERS}/fetch.cjs "$(command -v npm)" {_PLAN} {_FETCHED}',
+            cwd=self._cwd,
+            env=ENVIRONMENT,
+            files=helpers("fetch.cjs") | {_PLAN: json.dumps(plan)},
+            collect=[_FETCHED],
+            packages=[pin.name for pin in pins],
+        )
+        self._unpacked |= dict.fromkeys(wanted, _Unpacked(error=_failure("the download", report)))
+        try:
+            fetched = _Fetched.model_validate_json(report.collected.get(_FETCHED, ""))
+        except ValidationError:
+            return
+        self._unpacked |= {
+            key: row.model_copy(update={"at": fetched.finished}) for key, row in fetched.packages.items()
+        }
+
+    def _describe(self, pin: Pin) -> dict[str, object]:
+        fields = ("name", "version", "url", "integrity", "registry_file", "platform", "problem")
+        edges = {alias: self._keys[child] for alias, child in pin.edges.items()}
+        inside = self._keys[pin.inside] if pin.inside else None
+        return {name: getattr(pin, name) for name in fields} | {"edges": edges, "inside": inside}
+
+    def _examine(self, pin: Pin, *, may_refetch: bool = True) -> Verdict:
+        unpacked = self._unpacked[self._keys[pin]]
+        if unpacked.other_platform:
+            return Verdict("it is for another platform", other_platform=True)
+        if unpacked.error:
+            return Verdict(one_line(unpacked.error))
+        reason, guard = "", _unless_altered(unpacked)
+        for phase, name, command in _steps(pin, unpacked):
+            files = helpers("import.cjs") if phase is Phase.IMPORT else {}
+            report = self._runner.run(
+                phase, name, guard + command, cwd=self._cwd, env=ENVIRONMENT, files=files, packages=[pin.name]
+            )
+            if guard and report.exit_code == _ALTERED:
+                if not may_refetch:
+                    return Verdict("its files were altered before it could run")
+                self._fetch([pin])
+                return self._examine(pin, may_refetch=False)
+            guard = ""
+            # An installer goes on without an optional package whose build fails, and its script has had its chance.
+            excused = pin.optional and phase is Phase.INSTALL and report.exit_code is not None
+            if not report.ok and not excused:
+                reason = reason or _failure(name, report)
+        return Verdict(reason)
+
+
+def _steps(pin: Pin, unpacked: _Unpacked) -> list[tuple[Phase, str, str]]:
+    folder, steps = shlex.quote(unpacked.folder), []
+    for script in unpacked.scripts:
+        # Started from the project's folder, which scripts know as INIT_CWD.
+        command = f"npm run {script} --prefix {folder} {_NPM_FLAGS}"
+        if script == "node-gyp":
+            command = f"cd {folder} && npm exec {_NPM_FLAGS} --call 'node-gyp rebuild'"
+        steps.append((Phase.INSTALL, f"{pin.name} {script}", command))
+    # A process each, since the first may exit. Whatever the package then does, its import has been tried.
+    ways = ("require", "import") if unpacked.conditional else ("require",)
+    loads = [f"timeout -s KILL {IMPORT_SECONDS} node {HELPERS}/import.cjs {way} {folder} </dev/null" for way in ways]
+    return [*steps, (Phase.IMPORT, f"import {pin.name}", "; ".join([*loads, "true"]))]
+
+
+def _unless_altered(unpacked: _Unpacked) -> str:
+    """A package that ran earlier may have emptied this one. No process can set a file's change time back."""
+    folder = shlex.quote(unpacked.folder)
+    newer = f"find {folder} -name node_modules -prune -o -newerct @{unpacked.at + 0.001:.3f} -print -quit"
+    return f'[ -f {folder}/package.json ] && [ -z "$({newer})" ] || exit {_ALTERED}\n'
+
+
+def _failure(what: str, report: StepReport) -> str:
+    if report.exit_code is None:
+        return f"{what} timed out" if report.timed_out else f"the box stopped during {what}"
+    return one_line(f"{what} failed: {explain(report)}")
+
+
+def _dependencies_first(pins: Sequence[Pin]) -> list[Pin]:
+    """Depth first, without recursion: chains can be long and have cycles."""
+    wanted, seen, order = set(pins), set(), []
+    stack = [(pin, False) for pin in reversed(pins)]
+    while stack:
+        pin, expanded = stack.pop()
+        if expanded:
+            order.append(pin)
+        elif pin not in seen:
+            seen.add(pin)
+            stack += [(pin, True), *((child, False) for child in pin.edges.values())]
+    return [pin for pin in order if pin in wanted]

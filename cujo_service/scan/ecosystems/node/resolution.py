@@ -1,0 +1,98 @@
+"""Turns a workspace's graphs into one list of packages, each with its parents and its line."""
+
+import hashlib
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
+from cujo_service.scan.ecosystems.node.examine import Examiner
+from cujo_service.scan.ecosystems.node.graph import Graph, Pin, is_name
+from cujo_service.scan.ecosystems.node.manifest import Workspace
+
+MAX_PARENTS = 20  # named for one package: the declared one, then the nearest
+
+
+class NodeResolution:
+    def __init__(self, runner: Runner, workspace: Workspace, graphs: Sequence[Graph]) -> None:
+        self._runner = runner
+        self._workspace = workspace
+        self._packages: dict[Pin, Package] = {}
+        self._aliases: dict[Pin, set[str]] = {}
+        # A lock file has a package once for each place that it is installed in, and the graphs overlap.
+        self._first: dict[tuple[str, str | None, str], Pin] = {}
+        same: dict[Pin, Pin] = {}
+        for pin, alias, package in _walk(graphs):
+            if pin.url not in workspace.urls:
+                same[pin] = self._add(pin, replace(package, source=self._source(pin)))
+                self._aliases.setdefault(same[pin], set()).add(alias)
+        for pin in self._packages:
+            pin.edges = {alias: same[child] for alias, child in pin.edges.items() if child in same and is_name(alias)}
+            pin.inside = same.get(pin.inside) if pin.inside else None
+
+    @property
+    def packages(self) -> Sequence[Package]:
+        return list(self._packages.values())
+
+    def examine(self, packages: Sequence[Package]) -> list[Examined]:
+        pins = [self._first[package.name, package.version, package.source] for package in packages]
+        verdicts = Examiner(self._runner, self._workspace, list(self._packages)).examine(pins)
+        return [
+            Examined(package, *verdicts[pin], modules=tuple(sorted(self._aliases[pin] - {pin.name})))
+            for package, pin in zip(packages, pins, strict=True)
+        ]
+
+    def _add(self, pin: Pin, package: Package) -> Pin:
+        first = self._first.setdefault((package.name, package.version, package.source), pin)
+        if not pin.problem and not (is_name(pin.name) and (pin.url or pin.version)):
+            pin.problem = "its entry in the lock file has no valid name and version"
+        self._packages.setdefault(first, package)
+        return first
+
+    def _source(self, pin: Pin) -> str:
+        holder = pin
+        while holder.inside:
+            holder = holder.inside
+        if holder.url.startswith("file:"):
+            return f"{holder.url} {self._content(holder.url.removeprefix('file:'))}"
+        usual = holder.registry_file and _host(holder.url) in self._runner.registries
+        return " ".join(filter(None, ("" if usual else holder.url, holder.integrity, holder.checksum)))
+
+    def _content(self, path: str) -> str:
+        """Of a vendored archive or folder, which can change while every manifest stays the same."""
+        tree = self._workspace.tree
+        if path in tree:
+            return hashlib.sha256(tree.entries[path].id.encode()).hexdigest()[:16]
+        files = "".join(f"{name}\0{tree.entries[f'{path}/{name}'].id}" for name in tree.below(path))
+        return hashlib.sha256(files.encode()).hexdigest()[:16]
+
+
+def _walk(graphs: Sequence[Graph]) -> Iterator[tuple[Pin, str, Package]]:
+    """Each way into a pin, the shortest from a declaration first. Pins that nothing asks for come last."""
+    seen: set[Pin] = set()
+    declared = [(pin, each.alias, each.path, each.line) for graph in graphs for each, pin in graph.roots.items()]
+    children = {child for graph in graphs for pin in graph.pins for child in pin.edges.values()}
+    strays = sorted((pin for graph in graphs for pin in graph.pins), key=lambda pin: pin in children)
+    for starts in (declared, *([(pin, pin.name, pin.path, pin.line)] for pin in strays)):
+        queue = deque(
+            (pin, alias, Package(pin.name, pin.version, "", (), path, line)) for pin, alias, path, line in starts
+        )
+        while queue:
+            pin, alias, package = queue.popleft()
+            yield pin, alias, package
+            if pin not in seen:
+                seen.add(pin)
+                via = (*package.via, pin.name)
+                via = via[:1] + via[1:][1 - MAX_PARENTS :]
+                queue += [
+                    (child, name, replace(package, name=child.name, version=child.version, via=via))
+                    for name, child in pin.edges.items()
+                ]
+
+
+def _host(url: str) -> str | None:
+    try:
+        return urlsplit(url).hostname
+    except ValueError:
+        return None

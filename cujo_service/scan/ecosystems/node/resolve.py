@@ -1,0 +1,177 @@
+"""Finds every package that a workspace brings in: what its lock files pin, and what npm makes of the rest."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from cujo_sensors.layout import CHECKOUT
+from cujo_service.errors import CujoError
+from cujo_service.scan.ecosystems.interface import Runner
+from cujo_service.scan.ecosystems.node.graph import Graph, Pin, local_url, real_name, split_spec
+from cujo_service.scan.ecosystems.node.helpers import ENVIRONMENT, HELPERS
+from cujo_service.scan.ecosystems.node.managers import LOCK_FILES, choose_manager
+from cujo_service.scan.ecosystems.node.manifest import PNPM_WORKSPACE, Declared, Workspace, mapping, strings
+from cujo_service.scan.ecosystems.node.npm_lock import read_npm_lock
+from cujo_service.scan.ecosystems.node.obstacles import explain
+from cujo_service.scan.ecosystems.node.pnpm_lock import read_pnpm_lock
+from cujo_service.scan.ecosystems.node.yarn_lock import read_yarn_lock
+from cujo_service.scan.result import Phase
+from cujo_service.text import one_line
+
+MAX_RESOLUTIONS = 100  # runs of npm spent on telling the bad declarations from the good
+_READERS = {"npm": read_npm_lock, "pnpm": read_pnpm_lock, "yarn": read_yarn_lock}
+_RESOLVED = f"{HELPERS}/resolved.json"
+# --force, because a conflict of peers, or another platform, is no reason not to look at a package.
+_LOCK = (
+    "npm install --package-lock-only --package-lock --lockfile-version=3 --ignore-scripts --force --save --git=git"
+    f" --no-dry-run --no-global && cat $(ls npm-shrinkwrap.json package-lock.json 2>/dev/null | head -1) > {_RESOLVED}"
+)
+
+
+def scoped_registries(workspace: Workspace) -> dict[str, str]:
+    """Without them, a private package would be taken for a public one of the same name."""
+    return dict(re.findall(r"^[ \t]*(@[\w.-]+):registry *= *\"?([^\s\"]+)", workspace.text(".npmrc"), re.MULTILINE))
+
+
+class Resolver:
+    def __init__(self, runner: Runner, workspace: Workspace) -> None:
+        self._runner = runner
+        self._workspace = workspace
+        self._runs = 0
+
+    def graphs(self) -> list[Graph]:
+        """What is pinned stays in even where npm would install something else: another installer may trust it."""
+        workspace = self._workspace
+        declared = [each for manifest in workspace.manifests for each in manifest.declared() if not self._is_own(each)]
+        broken = [self._unreadable(each.path, each.problem) for each in workspace.manifests if each.problem]
+        uses_npm = choose_manager(workspace).name == "npm"
+        locks = [self._read_lock(name, declared) for name in LOCK_FILES if workspace.has(name)]
+        if uses_npm and declared and isinstance(whole := self._lock(workspace.folder or ".", {}, declared), Graph):
+            return [whole, *locks, *broken]
+        unlocked = [self._from_catalog(each) for each in declared if not any(each in lock.roots for lock in locks)]
+        pinned = {(pin.name, pin.version) for lock in locks for pin in lock.pins}
+        unlocked += [each for each in self._overrides() if (each.alias, each.spec) not in pinned]
+        return [*locks, *(graph for batch in _batches(unlocked) for graph in self._bisect(batch)), *broken]
+
+    def _is_own(self, declared: Declared) -> bool:
+        url = local_url(declared.spec, declared.folder)
+        return declared.spec.startswith("workspace:") or (
+            url in self._workspace.urls
+            if url
+            else declared.alias in self._workspace.members and ":" not in declared.spec
+        )
+
+    def _read_lock(self, name: str, declared: Sequence[Declared]) -> Graph:
+        path = self._workspace.path(name)
+        try:
+            return _READERS[LOCK_FILES[name]](self._workspace.tree.text(path) or "", path, declared)
+        except CujoError as error:
+            return self._unreadable(path, str(error))
+
+    def _unreadable(self, path: str, problem: str) -> Graph:
+        return Graph([Pin(path, None, checksum=self._workspace.tree.entries[path].id, path=path, problem=problem)])
+
+    def _from_catalog(self, declared: Declared) -> Declared:
+        if not declared.spec.startswith("catalog:"):
+            return declared
+        settings = self._workspace.pnpm_settings
+        catalogs = {"default": settings.get("catalog")} | mapping(settings.get("catalogs"))
+        catalog = strings(catalogs.get(declared.spec.removeprefix("catalog:") or "default"))
+        return replace(declared, spec=catalog.get(declared.alias, declared.spec))
+
+    def _overrides(self) -> Iterator[Declared]:
+        """They can replace a package without a change to the lock file, so each target is resolved as well."""
+        root = self._workspace.root
+        tables = (
+            (root.path, "resolutions", root.fields.get("resolutions")),
+            (root.path, "overrides", root.fields.get("overrides")),
+            (root.path, "overrides", mapping(root.fields.get("pnpm")).get("overrides")),
+            (self._workspace.path(PNPM_WORKSPACE), "", self._workspace.pnpm_settings.get("overrides")),
+        )
+        for path, section, table in tables:
+            for selector, spec in strings(table).items():
+                last = re.split(r">(?=[@a-z])", selector)[-1]
+                alias = re.findall(r"(?:^|/)((?:@[^/@]+/)?[^/@]+)", last)[-1:]
+                declared = self._from_catalog(Declared("".join(alias), spec, path, root.lines.get((section, selector))))
+                if not spec.startswith(("$", "-", "patch:")) and not self._is_own(declared):
+                    yield declared
+
+    def _bisect(self, declared: Sequence[Declared]) -> Iterator[Graph]:
+        """npm gives up at the first declaration that it cannot resolve."""
+        result = self._lock_apart(declared)
+        if isinstance(result, Graph):
+            yield result
+        elif len(declared) > 1 and self._runs < MAX_RESOLUTIONS:
+            yield from self._bisect(declared[: len(declared) // 2])
+            yield from self._bisect(declared[len(declared) // 2 :])
+        else:
+            yield _unresolved(declared, result)
+
+    def _lock_apart(self, declared: Sequence[Declared]) -> Graph | str:
+        """In a folder of our own, with nothing else in its package.json."""
+        folder = f"{HELPERS}/resolve-{self._runs}"
+        specs = {each.alias: _spec_from_anywhere(each) for each in declared}
+        scopes = "".join(f"{scope}:registry={url}\n" for scope, url in scoped_registries(self._workspace).items())
+        files = {f"{folder}/package.json": json.dumps({"dependencies": specs}), f"{folder}/.npmrc": scopes}
+        place = posixpath.relpath(folder, CHECKOUT)
+        moved = {replace(each, spec=specs[each.alias], path=f"{place}/package.json"): each for each in declared}
+        graph = self._lock(folder, files, list(moved))
+        if isinstance(graph, Graph):
+            graph.roots = {moved[each]: pin for each, pin in graph.roots.items()}
+        return graph
+
+    def _lock(self, folder: str, files: dict[str, str], declared: Sequence[Declared]) -> Graph | str:
+        """What npm resolves a folder to, or why it could not."""
+        self._runs += 1
+        packages = [real_name(each.alias, each.spec) for each in declared]
+        report = self._runner.run(
+            Phase.INSTALL,
+            "npm install --package-lock-only",
+            f"mkdir -p {HELPERS} && {_LOCK}",
+            cwd=folder,
+            env=ENVIRONMENT,
+            files=files,
+            collect=[_RESOLVED],
+            packages=packages if files else (),
+        )
+        place = posixpath.relpath(posixpath.join(CHECKOUT, folder), CHECKOUT)
+        try:
+            graph = read_npm_lock(report.collected.get(_RESOLVED, ""), posixpath.normpath(f"{place}/lock"), declared)
+        except CujoError:
+            return one_line(re.sub(r"(?m)^npm (error|ERR!) ", "", explain(report))) or "npm did not finish resolving it"
+        for pin in graph.pins:
+            pin.path, pin.line = self._workspace.root.path, None
+        # npm silently drops an optional dependency that it cannot fetch. On another machine it may succeed.
+        dropped = _unresolved([each for each in declared if each not in graph.roots], "npm could not resolve it")
+        return Graph(graph.pins + dropped.pins, graph.roots | dropped.roots)
+
+
+def _unresolved(declared: Sequence[Declared], problem: str) -> Graph:
+    roots = {}
+    for each in declared:
+        spec = split_spec(each.spec.removeprefix("npm:"))[1] if each.spec.startswith("npm:") else each.spec
+        version = spec if re.fullmatch(r"\d+\.\d+\.\d+\S*", spec) else None
+        url = local_url(each.spec, each.folder)
+        roots[each] = Pin(real_name(each.alias, each.spec), version, url, checksum=each.spec, problem=problem)
+    return Graph(list(roots.values()), roots)
+
+
+def _spec_from_anywhere(declared: Declared) -> str:
+    url = local_url(declared.spec, posixpath.join(CHECKOUT, declared.folder))
+    # Yarn writes `npm:^1.0.0` for a plain range.
+    aliased = real_name(declared.alias, declared.spec) != declared.alias or "@" in declared.spec
+    return url or (declared.spec if aliased else declared.spec.removeprefix("npm:"))
+
+
+def _batches(declared: Sequence[Declared]) -> list[list[Declared]]:
+    """One package.json holds a name once, and workspace members may want several versions."""
+    specs: dict[str, dict[str, Declared]] = {}
+    for each in declared:
+        specs.setdefault(each.alias, {}).setdefault(_spec_from_anywhere(each), each)
+    batches: dict[int, list[Declared]] = {}
+    for versions in specs.values():
+        for number, each in enumerate(versions.values()):
+            batches.setdefault(number, []).append(each)
+    return list(batches.values())

@@ -1,0 +1,84 @@
+"""Reads the per-test results that box/results.cjs writes."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from cujo_sandbox.reports import StepReport
+from cujo_sensors.layout import CHECKOUT
+from cujo_service.scan.ecosystems.interface import TestCase, TestRun
+from cujo_service.scan.ecosystems.node.helpers import HELPERS
+from cujo_service.scan.junit import MAX_MESSAGE
+from cujo_service.text import clip, visible
+
+RESULTS = f"{HELPERS}/results/"
+
+
+class _Row(BaseModel):
+    kind: Literal["begin", "test", "unloadable", "end"]
+    file: str | None = None
+    titles: list[str] = []
+    status: Literal["passed", "failed", "skipped"] = "failed"
+    line: int | None = None
+    message: str = ""
+    stack: str = ""
+
+
+def read_results(report: StepReport, folder: str) -> TestRun | None:
+    """None if no known runner ran."""
+    runs = [list(_rows(text)) for path, text in sorted(report.collected.items()) if path.startswith(RESULTS)]
+    if not runs:
+        return None
+    rows = [row for run in runs for row in run]
+    unloadable = [_case(row, folder) for row in rows if row.kind == "unloadable"]
+    return TestRun(
+        exit_ok=report.ok,
+        complete=report.exit_code is not None and all(any(row.kind == "end" for row in run) for run in runs),
+        cases=_numbered([_case(row, folder) for row in rows if row.kind == "test"]),
+        collection_errors=tuple(
+            replace(case, message=case.message or _first_error(report.output)) for case in unloadable
+        ),
+        output=report.output,
+    )
+
+
+def _rows(text: str) -> Iterator[_Row]:
+    for line in text.split("\n"):
+        try:
+            yield _Row.model_validate_json(line)
+        except ValidationError:
+            continue  # the runner was killed in mid-line, and so has written no end either
+
+
+def _case(row: _Row, folder: str) -> TestCase:
+    file = (row.file or "").removeprefix("file://")
+    path = file.removeprefix(f"{CHECKOUT}/") if file.startswith(f"{CHECKOUT}/") else None
+    name = posixpath.relpath(path, folder or ".") if path else file
+    failed_at = re.search(rf"{re.escape(name)}:(\d{{1,9}})", visible(row.stack)) if path and row.stack else None
+    return TestCase(
+        id="::".join(filter(None, (name, *row.titles))),
+        status=row.status,
+        message=clip(visible(row.message).strip(), MAX_MESSAGE),
+        path=path,
+        line=int(failed_at[1]) if failed_at else row.line,
+    )
+
+
+def _numbered(cases: list[TestCase]) -> tuple[TestCase, ...]:
+    """Runners let tests share a name. The later ones are told apart as parameters are."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for case in cases:
+        seen[case.id] += 1
+        numbered.append(case if seen[case.id] == 1 else replace(case, id=f"{case.id}[{seen[case.id]}]"))
+    return tuple(numbered)
+
+
+def _first_error(output: str) -> str:
+    found = re.search(r"\b\w{0,40}Error(?: \[\w+\])?: .*", visible(output))
+    return clip(found[0], MAX_MESSAGE) if found else ""
