@@ -11,7 +11,6 @@ Kind = Literal["docker", "bubblewrap"]
 
 SUPERVISOR = ("python3", "-I", "-S", f"{SENSORS_ROOT}/cujo_sensors/main.py")
 SCRATCH_MOUNTS = {HOME: "0755", "/tmp": "1777", "/dev/shm": "1777"}  # all that a box can write, with its mode
-OPEN_FILES = 65_536
 CHUNK = 2**18
 MAX_COMPLAINT = 2000  # bytes kept from the end of a box's standard error
 

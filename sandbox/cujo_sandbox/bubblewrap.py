@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from cujo_sandbox.box import CHUNK, MAX_COMPLAINT, OPEN_FILES, SCRATCH_MOUNTS, Kind, Launch, SandboxError
+from cujo_sandbox.box import CHUNK, MAX_COMPLAINT, SCRATCH_MOUNTS, Kind, Launch, SandboxError
 from cujo_sandbox.options import Options
 from cujo_sandbox.toolchain import host_toolchain
 from cujo_sensors.layout import HOME, HOSTNAME, UID
@@ -42,8 +42,7 @@ class Bubblewrap:
 
     def start(self, launch: Launch) -> "BubblewrapBox":
         launcher = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py"))]
-        caps = [str(self._options.processes), str(OPEN_FILES)]
-        command = [*launcher, *caps, self._program, *self._arguments(launch), "--", *launch.command]
+        command = [*launcher, str(self._options.processes), self._program, *self._arguments(launch), "--", *launch.command]
         return self._parent.submit(BubblewrapBox, command).result()
 
     def _arguments(self, launch: Launch) -> Iterator[str]:

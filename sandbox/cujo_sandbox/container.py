@@ -12,7 +12,7 @@ import docker
 from docker.errors import DockerException, ImageNotFound
 from docker.types import LogConfig, Mount, Ulimit
 
-from cujo_sandbox.box import CHUNK, MAX_COMPLAINT, OPEN_FILES, SCRATCH_MOUNTS, Kind, Launch, SandboxError
+from cujo_sandbox.box import CHUNK, MAX_COMPLAINT, SCRATCH_MOUNTS, Kind, Launch, SandboxError
 from cujo_sandbox.options import Options
 from cujo_sensors.layout import HOME, HOSTNAME, UID
 
@@ -93,7 +93,7 @@ class Docker:
             cpu_period=100_000,
             cpu_quota=int(options.cpus * 100_000),
             pids_limit=options.processes,
-            ulimits=[Ulimit(name="nofile", soft=OPEN_FILES, hard=OPEN_FILES), Ulimit(name="core", soft=0, hard=0)],
+            ulimits=[Ulimit(name="core", soft=0, hard=0)],
             log_config=LogConfig(type="none"),
             runtime=options.runtime,
             auto_remove=True,

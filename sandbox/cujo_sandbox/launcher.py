@@ -16,6 +16,7 @@ import sys
 
 NOBODY = 65534
 STAGE = "/tmp"
+OPEN_FILES = 65_536
 _MS_BIND, _MS_REC, _MS_PRIVATE = 0x1000, 0x4000, 0x40000
 _PR_SET_DUMPABLE = 4
 _SIOCSIFFLAGS, _SIOCSIFADDR, _IFF_UP = 0x8914, 0x8916, 1
@@ -69,7 +70,7 @@ def _cap(limit: int, value: int) -> None:
     resource.setrlimit(limit, (value, value))
 
 
-def main(processes: str, open_files: str, *words: str) -> None:
+def main(processes: str, *words: str) -> None:
     command = list(words)
     os.umask(0o022)
     program = os.open(command[0], os.O_PATH)  # it may lie where only root can look
@@ -79,7 +80,7 @@ def main(processes: str, open_files: str, *words: str) -> None:
         _become_nobody()
     _leave_network()
     _cap(resource.RLIMIT_NPROC, int(processes))
-    _cap(resource.RLIMIT_NOFILE, int(open_files))
+    _cap(resource.RLIMIT_NOFILE, OPEN_FILES)
     _cap(resource.RLIMIT_CORE, 0)
     os.execve(program, command, {})
 
