@@ -1,0 +1,48 @@
+"""Starts one package as the interpreter would, by its `.pth` files, and then imports its modules.
+
+Usage: first_import.py PLAN, a JSON file with `sites` (its own first), `hooks` and `modules`.
+"""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import site
+import sys
+import traceback
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
+
+
+def load(name: str, own_site: str) -> None:
+    """A name that the standard library or the box has taken, such as `sitecustomize`, is loaded by its file."""
+    module = importlib.import_module(name)
+    if not str(getattr(module, "__file__", None) or own_site).startswith(own_site):
+        spec = PathFinder.find_spec(name, [own_site])
+        if spec and spec.loader:
+            spec.loader.exec_module(module_from_spec(spec))
+
+
+def main() -> None:
+    plan_file = sys.argv.pop()
+    with open(plan_file) as file:
+        plan = json.load(file)
+    own_site, *others = plan["sites"]
+    # A package that ran earlier may have removed this one.
+    if not os.listdir(own_site):
+        return
+    with open(f"{plan_file}.started", "w"):
+        pass
+    sys.path[:] = [*sys.path[1:], own_site, *others]
+    for hook in plan["hooks"]:
+        site.addpackage(own_site, hook, set())
+    for name in plan["modules"]:
+        try:
+            load(name, own_site)
+        except BaseException:  # noqa: BLE001 - one module's exit must not spare the next
+            traceback.print_exc()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""Records pytest's results, whatever the project's options and reporters. Loaded through PYTEST_PLUGINS."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from .recorder import MAX_MESSAGE, Recorder
+
+_FINISHED = (0, 1, 5)  # all passed, some failed, none found
+
+
+def pytest_configure(config: Any) -> None:
+    recorder = Recorder.claim()
+    if recorder:
+        # A test that never ran would look like one that was removed.
+        config.option.maxfail = 0
+        config.option.continue_on_collection_errors = True
+        config.pluginmanager.register(Session(recorder, str(getattr(config, "rootpath", None) or config.rootdir)))
+
+
+class Session:
+    def __init__(self, recorder: Recorder, root: str) -> None:
+        self._recorder = recorder
+        self._root = root
+        self._open: dict[str, tuple[str, int | None, str]] = {}
+        self._interrupted = False
+        # A test may start pytest with a PYTHONPATH on which this plugin is not.
+        others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name and name != __name__]
+        if others:
+            os.environ["PYTEST_PLUGINS"] = ",".join(others)
+
+    def _split(self, node: str) -> tuple[str, str]:
+        file, _, name = node.partition("::")
+        return f"{self._root}/{file}", name
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self._recorder.record("broken", *self._split(report.nodeid), None, str(report.longrepr))
+        elif report.skipped:
+            self._recorder.record("skipped", *self._split(report.nodeid))
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self._recorder.running(*self._split(nodeid))
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        """Called for a test's set-up, each subtest, its call and its teardown. The first failure stands."""
+        if self._open.get(report.nodeid, ("",))[0] == "failed":
+            return
+        file, index, _ = report.location
+        line = index + 1 if isinstance(index, int) and report.nodeid.startswith(file) else None
+        is_subtest = hasattr(report, "context")
+        if report.failed:
+            crash = getattr(report.longrepr, "reprcrash", None)
+            if crash and str(crash.path) == self._split(report.nodeid)[0]:
+                line = crash.lineno
+            self._open[report.nodeid] = ("failed", line, crash.message[:MAX_MESSAGE] if crash else str(report.longrepr))
+        elif not is_subtest and (report.skipped or (report.passed and report.when == "call")):
+            self._open[report.nodeid] = (report.outcome, line, "")
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        if nodeid in self._open:
+            status, line, message = self._open.pop(nodeid)
+            self._recorder.record(status, *self._split(nodeid), line, message)
+
+    def pytest_keyboard_interrupt(self) -> None:
+        """Also called for `pytest.exit`, which can choose any exit code."""
+        self._interrupted = True
+
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        # xdist reports no finish for a test whose worker died.
+        for node in list(self._open):
+            self.pytest_runtest_logfinish(node)
+        self._recorder.finish(exitstatus in _FINISHED and not self._interrupted)

@@ -1,0 +1,48 @@
+"""Writes one test run's results as JSON lines, each at once, so that a crash loses none."""
+
+from __future__ import annotations
+
+import os
+import time
+
+# Bound now: tests replace these, for instance to fake a file system.
+from json import dumps
+from os import getpid, pwrite, write
+
+RESULTS_VARIABLE = "CI_TEST_RESULTS"
+MAX_MESSAGE = 1_000
+_CURRENT_BYTES = 1_024
+
+
+class Recorder:
+    """Holds the variable while it runs, so that a runner which a test starts records nothing."""
+
+    @classmethod
+    def claim(cls) -> Recorder | None:
+        folder = os.environ.pop(RESULTS_VARIABLE, None)
+        return cls(folder) if folder else None
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._pid = getpid()
+        os.makedirs(folder, exist_ok=True)
+        stem = os.path.join(folder, f"{time.time_ns()}-{self._pid}")
+        self._rows = os.open(f"{stem}.jsonl", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self._current = os.open(f"{stem}.current", os.O_WRONLY | os.O_CREAT)
+
+    def running(self, file: str = "", name: str = "") -> None:
+        """Names the test to blame if the process dies."""
+        if getpid() == self._pid:
+            row = dumps(["failed", file, name, None, "The test process died in this test."]) if file else ""
+            pwrite(self._current, row.encode().ljust(_CURRENT_BYTES)[:_CURRENT_BYTES], 0)
+
+    def record(self, status: str, file: str, name: str = "", line: int | None = None, message: str = "") -> None:
+        """`status` is passed, failed, skipped, or "broken" for a file that could not be loaded."""
+        if getpid() == self._pid:
+            write(self._rows, f"{dumps([status, file, name, line, message[-MAX_MESSAGE:]])}\n".encode())
+
+    def finish(self, complete: bool) -> None:
+        self.running()
+        if complete:
+            self.record("end", "")
+        os.environ[RESULTS_VARIABLE] = self._folder

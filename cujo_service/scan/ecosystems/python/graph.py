@@ -1,0 +1,69 @@
+"""Resolved packages, and who needs whom."""
+
+import hashlib
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from cujo_service.scan.ecosystems.interface import Package
+from cujo_service.scan.ecosystems.python.manifests.declared import Declared
+
+MAX_VIA = 20
+
+
+@dataclass(eq=False)
+class Node:
+    name: str
+    version: str | None
+    source: str = ""
+    requirement: str = ""  # a requirements file that installs exactly this
+    needs: list["Node"] = field(default_factory=list)
+    declared: Declared | None = None
+    via: tuple[str, ...] = ()
+    reason: str = ""  # why it cannot be installed
+    other_platform: bool = False
+
+    @property
+    def package(self) -> Package:
+        path, line = (self.declared.path, self.declared.line) if self.declared else (None, None)
+        return Package(self.name, self.version, self.source, self.via, path, line)
+
+
+def unresolved(declared: Declared, reason: str, source: str = "", other_platform: bool = False) -> Node:
+    source = fingerprint([declared.text, *declared.hashes, source])
+    name = declared.name or declared.local or declared.text
+    return Node(name, declared.pin, source, declared=declared, reason=reason, other_platform=other_platform)
+
+
+def fingerprint(parts: Iterable[str]) -> str:
+    joined = "\n".join(sorted(filter(None, parts)))
+    return hashlib.sha256(joined.encode(errors="replace")).hexdigest()[:16] if joined else ""
+
+
+def trace(roots: Iterable[Node]) -> None:
+    """Give each node its shortest chain of parents and, if it has none of its own, its first parent's line."""
+    queue = deque(roots)
+    seen = set(queue)
+    while queue:
+        parent = queue.popleft()
+        for child in parent.needs:
+            if child not in seen:
+                seen.add(child)
+                child.via = (*parent.via[: MAX_VIA - 1], parent.name)
+                child.declared = child.declared or parent.declared
+                queue.append(child)
+
+
+def closure(roots: Iterable[Node]) -> list[Node]:
+    """The roots and all that they need, dependencies before dependents."""
+    order: list[Node] = []
+    seen: set[Node] = set()
+    stack = [(root, False) for root in roots][::-1]
+    while stack:
+        node, expanded = stack.pop()
+        if expanded:
+            order.append(node)
+        elif node not in seen:
+            seen.add(node)
+            stack += [(node, True), *((child, False) for child in node.needs)]
+    return order

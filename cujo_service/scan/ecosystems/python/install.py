@@ -1,0 +1,105 @@
+"""Installs a project with what its tests need: by uv and, where uv cannot read something, by pip."""
+
+import re
+import shlex
+from dataclasses import replace
+
+from cujo_sandbox.reports import StepReport
+from cujo_service.scan.ecosystems.interface import Outcome, Runner
+from cujo_service.scan.ecosystems.python import uv
+from cujo_service.scan.ecosystems.python.manifests.declared import Declared, declare, in_box
+from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.scan.ecosystems.python.manifests.requirements import requirement
+from cujo_service.scan.ecosystems.python.selection import Selection
+from cujo_service.scan.result import Phase
+from cujo_service.text import last_lines
+
+# pip would fail in the same way, more slowly.
+_FINAL = re.compile(r"No solution found|Hash mismatch|Git operation failed|Failed to (fetch|download)|not found at")
+_BAD_METADATA = re.compile(r"invalid (package format|metadata)|inconsistent metadata|could not be parsed")
+
+
+class Installer:
+    def __init__(self, manifests: Manifests, selection: Selection, tools: tuple[str, ...], home: str) -> None:
+        self._manifests = manifests
+        self._stem = f"{home}/requirements"
+        self._venv = f"{home}/venv"
+        wanted = selection.group.requirements
+        missing = [
+            declare(name, "", None) for name in tools if name not in {manifests.name, *(each.name for each in wanted)}
+        ]
+        self._group = replace(selection.group, requirements=[*self._itself(selection.extras), *wanted, *missing])
+
+    def _itself(self, extras: list[str]) -> list[Declared]:
+        if not self._manifests.is_package:
+            return []
+        # An editable Meson build needs its build tools again at each import.
+        editable = self._manifests.pyproject.table("build-system").get("build-backend") != "mesonpy"
+        text = f".[{','.join(extras)}]" if extras else "."
+        return [requirement(text, self._manifests.folder, self._manifests.pyproject.path, None, editable)]
+
+    def describe(self) -> str:
+        root = f"file://{in_box(self._manifests.folder)}"
+        words = [word for option in self._group.options for word in option.split(" ", 1) if word]
+        for each in self._group.requirements:
+            if each.path not in self._manifests.requirement_files:
+                words += ["-e"] * each.editable + [each.text]
+        used = dict.fromkeys(each.path for each in self._group.requirements)
+        for path in filter(self._manifests.requirement_files.__contains__, used):
+            words += ["-r", path.removeprefix(self._manifests.path(""))]
+        words = [word.replace(root, ".") for word in words]
+        return shlex.join(["uv", "pip", "install", *words]) if words else "true"
+
+    def run(self, runner: Runner) -> Outcome:
+        if problems := [each.problem for each in (*self._group.requirements, *self._group.constraints) if each.problem]:
+            return Outcome(False, "\n".join(problems[:5]))
+        files, arguments = uv.inputs(self._manifests, self._group, self._stem)
+        commands = [uv.create_venv(self._manifests, self._venv), *self._source_roots()]
+        source = f"{self._stem}.in"
+        if self._group.requirements and (locked := uv.locked_versions(self._manifests)):
+            files[source := f"{self._stem}.txt"] = locked
+            emit = "--emit-index-url --emit-find-links --emit-build-options"
+            commands.append(f"uv pip compile --quiet {emit} {self._stem}.in -o {source}{arguments}")
+        if self._group.requirements:
+            commands.append(f"uv pip install -r {source}{arguments}")
+        report = self._step(runner, "uv pip install" if self._group.requirements else "uv venv", commands, files)
+        if not report.ok and self._pip_may_do_better(report):
+            report = self._with_pip(runner)
+        return outcome(report)
+
+    def _source_roots(self) -> list[str]:
+        """A project that is not built is imported from where it lies."""
+        if self._manifests.is_package:
+            return []
+        roots = [self._manifests.folder]
+        if any(path.startswith(self._manifests.path("src/")) for path in self._manifests.own_files):
+            roots.append(self._manifests.path("src"))
+        paths = shlex.join(map(in_box, roots))
+        return [f"printf '%s\\n' {paths} > \"$(echo {self._venv}/lib/*/site-packages)/project.pth\""]
+
+    def _pip_may_do_better(self, report: StepReport) -> bool:
+        if report.exit_code is None or report.exhausted or uv.obstacle(report.output):
+            return False
+        return bool(_BAD_METADATA.search(report.output)) or not _FINAL.search(report.output)
+
+    def _with_pip(self, runner: Runner) -> StepReport:
+        """Not editable, which old build backends cannot do. pip wants a hash on every line or on none."""
+        plain = [replace(each, editable=False, hashes=()) for each in self._group.requirements]
+        constraints = [replace(each, hashes=()) for each in self._group.constraints]
+        files = {
+            f"{self._stem}.in": uv.as_file(plain, self._group.options),
+            f"{self._stem}.pins": uv.as_file(constraints),
+        }
+        commands = [
+            "uv pip install --quiet pip",
+            f"{self._venv}/bin/pip install -r {self._stem}.in -c {self._stem}.pins",
+        ]
+        return self._step(runner, "pip install", commands, files)
+
+    def _step(self, runner: Runner, name: str, commands: list[str], files: dict[str, str]) -> StepReport:
+        env = uv.UV_ENV | {"VIRTUAL_ENV": self._venv}
+        return runner.run(Phase.INSTALL, name, " && ".join(commands), cwd=self._manifests.folder, env=env, files=files)
+
+
+def outcome(report: StepReport) -> Outcome:
+    return Outcome(True) if report.ok else Outcome(False, last_lines(report.output), uv.obstacle(report.output))

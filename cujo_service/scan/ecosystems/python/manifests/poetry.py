@@ -1,0 +1,82 @@
+"""Tables that map a name to a constraint: Poetry's, and a Pipfile's, whose constraints are a subset of Poetry's."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from packaging.utils import canonicalize_name
+
+from cujo_service.scan.ecosystems.python.manifests.declared import (
+    MAX_REQUIREMENT,
+    Declared,
+    Group,
+    array,
+    broken,
+    declare,
+    strings,
+    table,
+)
+from cujo_service.scan.ecosystems.python.manifests.pyproject import TomlFile, relocated
+
+
+def read_poetry(file: TomlFile) -> Iterator[Group]:
+    poetry = file.table("tool", "poetry")
+    main = {name: each for name, each in table(poetry, "dependencies").items() if name.lower() != "python"}
+    optional = {name: each for name, each in main.items() if table(each).get("optional")}
+    required = {name: each for name, each in main.items() if name not in optional}
+    yield Group("runtime", "", _requirements(file, required, "[tool.poetry.dependencies]"))
+    available = _requirements(file, optional, "[tool.poetry.dependencies]")
+    for extra, names in table(poetry, "extras").items():
+        wanted = set(map(canonicalize_name, strings(names)))
+        yield Group("extra", canonicalize_name(extra), [each for each in available if each.name in wanted])
+    yield Group(
+        "group", "dev", _requirements(file, table(poetry, "dev-dependencies"), "[tool.poetry.dev-dependencies]")
+    )
+    for name, group in table(poetry, "group").items():
+        heading = f"[tool.poetry.group.{name}.dependencies]"
+        yield Group("group", canonicalize_name(name), _requirements(file, table(group, "dependencies"), heading))
+
+
+def read_pipfile(file: TomlFile) -> Iterator[Group]:
+    yield Group("runtime", "", _requirements(file, file.table("packages"), "[packages]"))
+    yield Group("group", "dev", _requirements(file, file.table("dev-packages"), "[dev-packages]"))
+
+
+def specifier(constraint: str) -> str:
+    """PEP 440 has no "or", so of several alternatives this takes the last, by custom the newest."""
+    # Imported here because it is slow, and most projects have no use for it.
+    from poetry.core.packages.dependency import Dependency
+
+    last = constraint[:MAX_REQUIREMENT].rpartition("|")[2].strip()
+    return Dependency("any", last or "*").base_pep_508_name.removeprefix("any").strip(" ()")
+
+
+def _requirements(file: TomlFile, entries: dict[str, Any], heading: str) -> list[Declared]:
+    found = []
+    for name, value in entries.items():
+        line = file.lines.find(name, file.lines.find(heading))
+        for choice in array(value) or [value]:
+            settings = table(choice) or {"version": choice}
+            try:
+                declared = declare(_pep_508(name, settings), file.path, line)
+            except ValueError as error:
+                declared = broken(name, file.path, line, str(error))
+            found.append(declared if declared.problem else relocated(declared, settings, file.folder))
+    return found
+
+
+def _pep_508(name: str, settings: dict[str, Any]) -> str:
+    from poetry.core.constraints.version import parse_constraint
+    from poetry.core.packages.utils.utils import create_nested_marker
+
+    markers = [settings.get("markers")]
+    if "python" in settings:
+        markers.append(
+            create_nested_marker("python_version", parse_constraint(str(settings["python"])[:MAX_REQUIREMENT]))
+        )
+    if "platform" in settings:
+        markers.append(f"sys_platform == '{settings['platform']}'")
+    if "sys_platform" in settings:
+        markers.append(f"sys_platform {settings['sys_platform']}")
+    marker = " and ".join(f"({each})" for each in markers if each)
+    extras = ",".join(strings(settings.get("extras")))
+    return f"{name}[{extras}]{specifier(str(settings.get('version', '*')))}" + (f" ; {marker}" if marker else "")

@@ -1,0 +1,143 @@
+"""pyproject.toml: the standard tables, and those of uv, PDM, Flit and Hatch."""
+
+import posixpath
+import tomllib
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from packaging.utils import canonicalize_name
+
+from cujo_service.scan.ecosystems.python.manifests.declared import (
+    Declared,
+    Environment,
+    Group,
+    Lines,
+    array,
+    broken,
+    strings,
+    table,
+)
+from cujo_service.scan.ecosystems.python.manifests.requirements import RequirementsReader, requirement
+from cujo_service.scan.tree import Tree
+
+
+class TomlFile:
+    """Empty if the file is missing, or has a `problem`."""
+
+    def __init__(self, tree: Tree, path: str) -> None:
+        self.path = path
+        self.folder = posixpath.dirname(path)
+        self.text = tree.text(path) or ""
+        self.data: dict[str, Any] = {}
+        self.problem: Declared | None = None
+        try:
+            self.data = tomllib.loads(self.text)
+        except (ValueError, RecursionError) as error:
+            self.problem = broken(path, path, None, str(error))
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.path, self.text)
+
+    def table(self, *keys: str) -> dict[str, Any]:
+        return table(self.data, *keys)
+
+
+def read_pyproject(file: TomlFile, reader: RequirementsReader) -> Iterator[Group]:
+    project, flit = file.table("project"), file.table("tool", "flit", "metadata")
+    yield Group("runtime", "", _declared(file, project.get("dependencies") or flit.get("requires"), "dependencies"))
+    for name, texts in (table(project, "optional-dependencies") or table(flit, "requires-extra")).items():
+        yield Group("extra", canonicalize_name(name), _declared(file, texts, name))
+    yield Group("build", "", _declared(file, file.table("build-system").get("requires"), "requires"))
+    yield from _dependency_groups(file)
+    yield Group("group", "dev", _declared(file, file.table("tool", "uv").get("dev-dependencies"), "dev-dependencies"))
+    for name, texts in file.table("tool", "pdm", "dev-dependencies").items():
+        yield Group("group", canonicalize_name(name), _declared(file, texts, name))
+    yield from _dynamic_files(file, reader)
+
+
+def _declared(file: TomlFile, texts: object, key: str) -> list[Declared]:
+    """PDM and Hatch allow `-e` and a placeholder for the project's folder."""
+    start, found = file.lines.find(key), []
+    for text in array(texts):
+        line = file.lines.find(text, start)
+        if not isinstance(text, str):
+            found.append(broken(text, file.path, line, "a requirement is a string"))
+            continue
+        plain = " ".join(text.replace("file:///${PROJECT_ROOT}", ".").replace("{root:uri}", ".").split())
+        found.append(requirement(plain.removeprefix("-e "), file.folder, file.path, line, plain.startswith("-e ")))
+    return found
+
+
+def _dependency_groups(file: TomlFile) -> Iterator[Group]:
+    own: dict[str, list[Declared]] = {}
+    includes: dict[str, list[str]] = {}
+    for name, items in file.table("dependency-groups").items():
+        texts = [item for item in array(items) if "include-group" not in table(item)]
+        included = [str(item["include-group"]) for item in array(items) if "include-group" in table(item)]
+        own[canonicalize_name(name)] = _declared(file, texts, name)
+        includes[canonicalize_name(name)] = list(map(canonicalize_name, included))
+    for name in own:
+        reached, pending = {name: None}, [name]
+        while pending:
+            fresh = [each for each in includes[pending.pop()] if each in own and each not in reached]
+            reached.update(dict.fromkeys(fresh))
+            pending += fresh
+        yield Group("group", name, [each for member in reached for each in own[member]])
+
+
+def _dynamic_files(file: TomlFile, reader: RequirementsReader) -> Iterator[Group]:
+    """Requirements that setuptools is told to take from files."""
+    dynamic = file.table("tool", "setuptools", "dynamic")
+    for name, source in {"": dynamic.get("dependencies"), **table(dynamic, "optional-dependencies")}.items():
+        names = table(source).get("file")
+        group = Group("extra" if name else "runtime", canonicalize_name(name))
+        for each in [names] if isinstance(names, str) else strings(names):
+            group.include(reader.file(posixpath.normpath(posixpath.join(file.folder, each))))
+        yield group
+
+
+def hatch_environments(file: TomlFile, *keys: str) -> Iterator[Environment]:
+    environments = file.table(*keys, "envs")
+    for name, own in environments.items():
+        inherits = name != "hatch-test" and not table(own).get("detached")
+        settings = {**table(environments, str(table(own).get("template", "default" if inherits else ""))), **table(own)}
+        found = [
+            each for key in ("dependencies", "extra-dependencies") for each in _declared(file, settings.get(key), key)
+        ]
+        extras, groups = strings(settings.get("features")), strings(settings.get("dependency-groups"))
+        yield Environment(Group("environment", name, found), extras, groups)
+
+
+def uv_settings(file: TomlFile, reader: RequirementsReader) -> Group:
+    """Indexes and constraints, which hold for every group. uv itself is never allowed to read its settings."""
+    settings = file.table("tool", "uv")
+    indexes = [*array(settings.get("index")), *array(file.table("tool", "pdm").get("source"))]
+    indexes += array(file.table("tool", "poetry").get("source"))
+    urls = strings([table(index).get("url") for index in indexes]) + strings(settings.get("extra-index-url"))
+    options = [f"--extra-index-url {''.join(url.split())}" for url in urls if "://" in url]
+    links = strings(settings.get("find-links")) + [url for url in urls if "://" not in url]
+    options += [reader.find_links(link, file.path) for link in links]
+    constraints = _declared(file, settings.get("constraint-dependencies"), "constraint-dependencies")
+    return Group("runtime", "", [], constraints, options)
+
+
+def uv_overrides(file: TomlFile) -> list[Declared]:
+    return _declared(file, file.table("tool", "uv").get("override-dependencies"), "override-dependencies")
+
+
+def relocated(declared: Declared, source: dict[str, Any], folder: str) -> Declared:
+    """The requirement as taken from the git, url or path of a uv, Poetry or Pipfile source."""
+    if "git" in source:
+        reference = next((source[key] for key in ("rev", "ref", "tag", "branch") if key in source), None)
+        location = f"git+{str(source['git']).removeprefix('git+')}" + (f"@{reference}" if reference else "")
+        location += f"#subdirectory={source['subdirectory']}" if "subdirectory" in source else ""
+    elif not (location := source.get("url") or source.get("path") or source.get("file") or ""):
+        return declared
+    extras = f"[{','.join(sorted(declared.extras))}]" if declared.extras else ""
+    text = f"{declared.name}{extras} @ {location}" + (f" ; {declared.marker}" if declared.marker else "")
+    editable = bool(source.get("editable") or source.get("develop"))
+    found = requirement(" ".join(text.split()), folder, declared.path, declared.line, editable)
+    return replace(found, hashes=declared.hashes)

@@ -1,0 +1,204 @@
+"""All that one folder's manifests declare."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch
+from functools import cached_property
+
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from cujo_service.scan.ecosystems.python.manifests import poetry, pyproject, tox
+from cujo_service.scan.ecosystems.python.manifests.declared import (
+    Declared,
+    Environment,
+    Group,
+    array,
+    inside,
+    strings,
+    table,
+)
+from cujo_service.scan.ecosystems.python.manifests.folders import (
+    MANIFESTS,
+    ancestors,
+    is_requirements,
+    is_sample,
+    project_files,
+)
+from cujo_service.scan.ecosystems.python.manifests.ini import IniFile
+from cujo_service.scan.ecosystems.python.manifests.locks import LOCK_FILES, Locked, read_lock
+from cujo_service.scan.ecosystems.python.manifests.pyproject import TomlFile
+from cujo_service.scan.ecosystems.python.manifests.requirements import RequirementsReader
+from cujo_service.scan.ecosystems.python.manifests.setuptools import SetupPy, read_setup_cfg
+from cujo_service.scan.tree import Tree
+
+
+class Manifests:
+    """Each part is read when it is first asked for."""
+
+    def __init__(self, tree: Tree, folder: str) -> None:
+        self.tree = tree
+        self.folder = folder
+        self.own_files = project_files(tree).get(folder, [])
+        self.reader = RequirementsReader(tree, folder)
+        self.pyproject = TomlFile(tree, self.path("pyproject.toml"))
+        self.setup_cfg = self.ini("setup.cfg")
+        self.setup_py = SetupPy(self.path("setup.py"), tree.text(self.path("setup.py")) or "")
+
+    def path(self, name: str) -> str:
+        return posixpath.join(self.folder, name)
+
+    def has(self, name: str) -> bool:
+        return self.path(name) in self.tree
+
+    def ini(self, name: str) -> IniFile:
+        return IniFile(self.path(name), self.tree.text(self.path(name)) or "")
+
+    @cached_property
+    def requirement_files(self) -> list[str]:
+        return [path for path in self.own_files if is_requirements(path) and not is_sample(posixpath.dirname(path))]
+
+    @property
+    def exist(self) -> bool:
+        return bool(self.requirement_files) or any(map(self.has, MANIFESTS))
+
+    @cached_property
+    def name(self) -> str:
+        names = (self.pyproject.table("project").get("name"), self.pyproject.table("tool", "poetry").get("name"))
+        legacy = (*self.setup_cfg.values("metadata", "name"), self.setup_py.string("name"))
+        return canonicalize_name(str(next(filter(None, (*names, *legacy)), "")))
+
+    @property
+    def is_package(self) -> bool:
+        """Whether it is meant to be built and installed."""
+        tool = self.pyproject.table("tool")
+        if table(tool, "poetry").get("package-mode") is False or table(tool, "uv").get("package") is False:
+            return False
+        return self.has("setup.py") or bool(self.name and self.pyproject.table("build-system"))
+
+    @property
+    def is_dynamic(self) -> bool:
+        """Whether only a build can tell all of its requirements."""
+        if project := self.pyproject.table("project"):
+            dynamic = {"dependencies", "optional-dependencies"} & set(strings(project.get("dynamic")))
+            return bool(dynamic) and not self.pyproject.table("tool", "poetry")
+        return self.has("setup.py")
+
+    @cached_property
+    def requires_python(self) -> str:
+        """Empty where it is missing or malformed; a build then has its own say."""
+        caret = self.pyproject.table("tool", "poetry", "dependencies").get("python")
+        try:
+            stated = (
+                self.pyproject.table("project").get("requires-python"),
+                # Of "~2.7 || ^3.6", only the last is of use.
+                poetry.specifier(str(caret)) if caret else "",
+                *self.setup_cfg.values("options", "python_requires"),
+                self.setup_py.string("python_requires"),
+            )
+            return str(SpecifierSet(str(next(filter(None, stated), ""))))
+        except ValueError:
+            return ""
+
+    @cached_property
+    def workspace(self) -> TomlFile:
+        """The pyproject.toml of the uv workspace that this is a member of, or its own."""
+        for folder in ancestors(self.folder):
+            above = TomlFile(self.tree, posixpath.join(folder, "pyproject.toml"))
+            if self.folder in self._members(above):
+                return above
+        return self.pyproject
+
+    def _members(self, root: TomlFile) -> list[str]:
+        globs = [inside(root.folder, each) for each in strings(root.table("tool", "uv", "workspace").get("members"))]
+        return [folder for folder in project_files(self.tree) if any(fnmatch(folder, glob) for glob in globs)]
+
+    @cached_property
+    def _sources(self) -> dict[str, tuple[dict[str, object], str]]:
+        """uv's sources by name, each with the folder that its path starts from."""
+        sources: dict[str, tuple[dict[str, object], str]] = {}
+        for file in (self.workspace, self.pyproject):
+            for name, source in file.table("tool", "uv", "sources").items():
+                sources[canonicalize_name(name)] = (table(next(iter(array(source)), source)), file.folder)
+        for folder in (*self._members(self.workspace), self.workspace.folder):
+            member = TomlFile(self.tree, posixpath.join(folder, "pyproject.toml")).table("project").get("name")
+            if sources.get(name := canonicalize_name(str(member)), ({}, ""))[0].get("workspace"):
+                sources[name] = ({"path": f"./{folder}", "editable": True}, "")
+        return sources
+
+    @cached_property
+    def settings(self) -> Group:
+        return pyproject.uv_settings(self.workspace, self.reader)
+
+    @cached_property
+    def lock_files(self) -> list[str]:
+        paths = [*map(self.path, LOCK_FILES), posixpath.join(self.workspace.folder, "uv.lock")]
+        return [path for path in dict.fromkeys(paths) if path in self.tree]
+
+    @cached_property
+    def locks(self) -> dict[str, list[Locked]]:
+        return {path: read_lock(self.tree, path) for path in self.lock_files}
+
+    @cached_property
+    def overrides(self) -> list[Declared]:
+        """uv's own, and the commits and URLs that a lock file holds its packages to."""
+        locked = [each.declared for lock in self.locks.values() for each in lock if each.direct]
+        found = pyproject.uv_overrides(self.workspace) + [each for each in locked if each.local is None]
+        return [each for each in found if not each.problem]
+
+    @cached_property
+    def named(self) -> dict[tuple[str, str], Group]:
+        """By kind and name: the runtime's and the build's requirements, extras and dependency groups."""
+        pipfile = TomlFile(self.tree, self.path("Pipfile"))
+        unreadable = [file.problem for file in (self.pyproject, pipfile, self.setup_cfg) if file.problem]
+        groups: dict[tuple[str, str], Group] = {}
+        for group in (
+            Group("runtime", "", unreadable),
+            *pyproject.read_pyproject(self.pyproject, self.reader),
+            *poetry.read_poetry(self.pyproject),
+            *poetry.read_pipfile(pipfile),
+            *read_setup_cfg(self.setup_cfg, self.reader),
+            *self.setup_py.groups(),
+        ):
+            group.requirements = [self._sourced(each) for each in group.requirements]
+            groups.setdefault((group.kind, group.name), Group(group.kind, group.name)).include(group)
+        return groups
+
+    def _sourced(self, declared: Declared) -> Declared:
+        source = self._sources.get(declared.name or "")
+        return pyproject.relocated(declared, *source) if source else declared
+
+    def is_itself(self, declared: Declared) -> bool:
+        return declared.local == self.folder or declared.name == self.name
+
+    def combine(self, groups: Iterable[Group], extras: Iterable[str] = ()) -> tuple[Group, list[str]]:
+        """One group, with the extras that it needs. A requirement on the project itself stands for its extras."""
+        combined, pending, wanted = Group("environment", ""), [self.settings, *groups], set(extras)
+        pending += [self.named[key] for extra in sorted(wanted) if (key := ("extra", extra)) in self.named]
+        for group in pending:
+            combined.include(group)
+            fresh = {extra for each in group.requirements if self.is_itself(each) for extra in each.extras} - wanted
+            wanted |= fresh
+            pending += [self.named[key] for extra in sorted(fresh) if (key := ("extra", extra)) in self.named]
+        combined.requirements = [each for each in combined.requirements if not self.is_itself(each)]
+        combined.constraints = [each for each in combined.constraints if not self.is_itself(each)]
+        return combined, sorted(wanted)
+
+    @cached_property
+    def environments(self) -> dict[str, Environment]:
+        """tox's and Hatch's, by name."""
+        return {each.group.name: each for each in self._environments() if each}
+
+    def _environments(self) -> Iterator[Environment]:
+        tox_toml, hatch_toml = (TomlFile(self.tree, self.path(name)) for name in ("tox.toml", "hatch.toml"))
+        for file, keys in ((self.pyproject, ("tool", "hatch")), (hatch_toml, ())):
+            yield from pyproject.hatch_environments(file, *keys)
+        for file, settings in ((tox_toml, tox_toml.data), (self.pyproject, self.pyproject.table("tool", "tox"))):
+            yield from tox.read_tox_toml(settings, file.lines, self.folder, self.reader)
+        embedded = IniFile(self.pyproject.path, str(self.pyproject.table("tool", "tox").get("legacy_tox_ini", "")))
+        embedded.lines = self.pyproject.lines
+        tox_ini = self.ini("tox.ini")
+        for ini in (embedded, self.setup_cfg, tox_ini):
+            yield from tox.read_tox_ini(ini, self.folder, self.reader)
+        for problem in filter(None, (tox_toml.problem, hatch_toml.problem, tox_ini.problem)):
+            yield Environment(Group("environment", problem.path, [problem]))

@@ -1,0 +1,167 @@
+"""Turns uv's output, and lock files, into graphs of packages."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from packaging.markers import Marker
+from packaging.utils import canonicalize_name, canonicalize_version
+
+from cujo_service.scan.ecosystems.python import uv
+from cujo_service.scan.ecosystems.python.graph import Node, closure, fingerprint, trace, unresolved
+from cujo_service.scan.ecosystems.python.manifests.declared import Declared
+from cujo_service.scan.ecosystems.python.manifests.folders import MANIFESTS
+from cujo_service.scan.ecosystems.python.manifests.locks import Locked
+from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.scan.ecosystems.python.manifests.requirements import ARCHIVES, archive_identity, requirement
+from cujo_service.scan.ecosystems.python.resolver import Attempt
+
+OTHER_PLATFORM = "it is for another platform or Python version"
+
+
+class Nodes:
+    def __init__(self, manifests: Manifests, python: str) -> None:
+        """`python` is the box's full version."""
+        self._manifests = manifests
+        self._markers = {
+            "python_full_version": python,
+            "implementation_version": python,
+            "python_version": ".".join(python.split(".")[:2]),
+            "sys_platform": "linux",
+            "platform_system": "Linux",
+        }
+
+    def applies(self, marker: str) -> bool:
+        """Where in doubt it does, so that the package is examined."""
+        try:
+            return not marker or "extra" in marker or Marker(marker).evaluate(self._markers)
+        except (ValueError, KeyError, RecursionError):
+            return True
+
+    def from_attempt(self, attempt: Attempt) -> list[Node]:
+        group = attempt.group
+        if attempt.error:
+            return [unresolved(each, attempt.error, self._content(each)) for each in group.requirements]
+        declared = {each.name: each for each in reversed(group.requirements)}
+        by_place = {_place(each): each for each in group.requirements if not each.name}
+        hashes = {each.name: each.hashes for each in (*group.constraints, *group.requirements) if each.hashes}
+        nodes: dict[str, Node] = {}
+        parents: dict[str, list[str]] = {}
+        for pinned, via, index in self._pins(attempt.pins):
+            if not self._manifests.is_itself(pinned):
+                origin = by_place.get(_place(pinned)) or (declared.get(pinned.name) if pinned.name else None)
+                pinned = replace(
+                    pinned, hashes=origin.hashes if origin and origin.hashes else hashes.get(pinned.name, ())
+                )
+                named_index = index if any(index and index.rstrip("/") in each for each in group.options) else ""
+                node = self._node(pinned, group.options, named_index)
+                node.declared, nodes[node.name], parents[node.name] = origin, node, via
+        for name, node in nodes.items():
+            for parent in filter(nodes.__contains__, parents[name]):
+                nodes[parent].needs.append(node)
+        # What a build of the project asks for has no line, and no parent among the packages.
+        for name, node in nodes.items():
+            if not node.declared and not any(map(nodes.__contains__, parents[name])):
+                node.declared = group.requirements[0]
+        trace(node for node in nodes.values() if node.declared)
+        return list(nodes.values())
+
+    def _pins(self, text: str) -> Iterator[tuple[Declared, list[str], str]]:
+        """Each package, with its parents' names and its index."""
+        for entry in re.split(r"\n(?=[^\s#])", text):
+            line, _, notes = entry.partition(" # ")
+            if not (line := line.strip()):
+                continue
+            via = re.search(r"^via (.*)", notes)
+            index = re.search(r"(?:^|# )from (\S+)", notes, re.MULTILINE)
+            pinned = requirement(line.removeprefix("-e "), self._manifests.folder, "", None)
+            names: list[str] = [canonicalize_name(each.split(" ")[0]) for each in via[1].split(", ")] if via else []
+            yield pinned, names, index[1] if index else ""
+
+    def from_lock(self, entries: list[Locked]) -> list[Node]:
+        options = self._manifests.settings.options
+        nodes = {}
+        by_name: dict[str, list[Locked]] = defaultdict(list)
+        for entry in entries:
+            links = [self._manifests.reader.find_links(entry.index, entry.declared.path)] if entry.index else []
+            problem = entry.declared.problem
+            nodes[entry] = (
+                unresolved(entry.declared, problem) if problem else self._node(entry.declared, options + links)
+            )
+            nodes[entry].declared = entry.declared
+            by_name[nodes[entry].name].append(entry)
+        for entry, node in nodes.items():
+            needed = (each for name, marker in entry.needs if self.applies(marker) for each in by_name.get(name, ()))
+            node.needs = [nodes[each] for each in needed if self.applies(each.marker) and not each.member]
+
+        declared = {
+            each.name
+            for group in self._manifests.named.values()
+            for each in group.requirements
+            if self.applies(each.marker)
+        }
+        needed_names = {name for entry in entries for name, _ in entry.needs}
+        roots = [
+            entry for entry in entries if entry.declared.name in declared or entry.declared.name not in needed_names
+        ]
+        here = set(
+            closure(
+                nodes[entry]
+                for entry in (*roots, *(each for each in entries if each.member))
+                if entry.member or self.applies(entry.marker)
+            )
+        )
+        excluded = {name for entry in entries for name, marker in entry.needs if not self.applies(marker)}
+        elsewhere = closure(
+            node for entry, node in nodes.items() if node.name in excluded or not self.applies(entry.marker)
+        )
+        for node in elsewhere:
+            if node not in here and not node.reason:
+                node.reason, node.other_platform = OTHER_PLATFORM, True
+        packages = {
+            entry: node
+            for entry, node in nodes.items()
+            if not entry.member and not self._manifests.is_itself(entry.declared)
+        }
+        direct = declared | {name for entry in entries if entry.member for name, _ in entry.needs}
+        trace(node for node in packages.values() if node.name in direct or node.name not in needed_names)
+        for node in packages.values():
+            node.needs = [each for each in node.needs if each.name != self._manifests.name]
+        return list(packages.values())
+
+    def _node(self, pinned: Declared, options: list[str], index: str = "") -> Node:
+        name = pinned.name or self._name_in(pinned)
+        is_direct = pinned.local is not None or "://" in pinned.text
+        source = [_place(pinned) if is_direct else index, self._content(pinned), *pinned.hashes]
+        text = uv.as_file([replace(pinned, editable=False)], options)
+        return Node(name, pinned.pin, fingerprint(source), text, reason=pinned.problem)
+
+    def _name_in(self, pinned: Declared) -> str:
+        """uv prints no name for a folder."""
+        name = Manifests(self._manifests.tree, pinned.local).name if pinned.local is not None else ""
+        return name or canonicalize_name(posixpath.basename(_place(pinned)))
+
+    def _content(self, declared: Declared) -> str:
+        """The git ids of what it is installed from: an archive, a folder's manifests, or archives in --find-links."""
+        if declared.local is None:
+            paths = self._vendored.get((declared.name, canonicalize_version(declared.pin or "")), [])
+        else:
+            paths = [declared.local, *(posixpath.join(declared.local, name) for name in MANIFESTS)]
+        entries = self._manifests.tree.entries
+        return " ".join(entries[path].id for path in paths if path in entries)
+
+    @cached_property
+    def _vendored(self) -> Mapping[tuple[str | None, str], list[str]]:
+        found: dict[tuple[str | None, str], list[str]] = defaultdict(list)
+        for path in self._manifests.tree.paths:
+            if path.endswith(ARCHIVES) and (identity := archive_identity(path)):
+                found[identity[0], canonicalize_version(identity[1])].append(path)
+        return dict(found)
+
+
+def _place(declared: Declared) -> str:
+    """The path or URL of a direct requirement."""
+    return declared.local if declared.local is not None else declared.text.rpartition(" @ ")[2].partition(" ;")[0]

@@ -1,0 +1,111 @@
+"""One Python project in one box."""
+
+import shlex
+from collections.abc import Sequence
+from functools import cached_property
+
+from cujo_sandbox.reports import StepReport
+from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, TestRun
+from cujo_service.scan.ecosystems.python import uv
+from cujo_service.scan.ecosystems.python.boxed.recorder import RESULTS_VARIABLE
+from cujo_service.scan.ecosystems.python.install import Installer, outcome
+from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.scan.ecosystems.python.results import read_results
+from cujo_service.scan.ecosystems.python.scripts import HOOKS, home_of, hook_files
+from cujo_service.scan.ecosystems.python.selection import Selection, select
+from cujo_service.scan.ecosystems.python.suite import Suite, find_suite
+from cujo_service.scan.result import Phase
+from cujo_service.scan.tree import Tree
+from cujo_service.text import last_lines
+
+# A quicker suite is rerun whole, so that a test which fails only after another is not taken for flaky.
+WHOLE_RERUN_SECONDS = 120
+MAX_RERUN_FILES = 200
+_NO_TESTS = 5  # the exit code of pytest, and of unittest since Python 3.12
+
+
+class PythonProject:
+    def __init__(self, tree: Tree, folder: str) -> None:
+        self.folder = folder
+        self._tree = tree
+        self._home = home_of(folder)
+        self._venv = f"{self._home}/venv"
+        self._results = f"{self._home}/results"
+        self._lacks_tools = False
+        self._last_seconds = 0.0
+
+    @cached_property
+    def _manifests(self) -> Manifests:
+        return Manifests(self._tree, self.folder)
+
+    @cached_property
+    def _selection(self) -> Selection:
+        return select(self._manifests)
+
+    @cached_property
+    def _suite(self) -> Suite | None:
+        return find_suite(self._manifests, self._selection)
+
+    @cached_property
+    def _installer(self) -> Installer:
+        return Installer(self._manifests, self._selection, self._suite.tools if self._suite else (), self._home)
+
+    def describe(self) -> tuple[str, str | None]:
+        test = " && ".join(map(shlex.join, self._suite.commands)) if self._suite else None
+        return self._installer.describe(), test
+
+    def install(self, runner: Runner) -> Outcome:
+        return self._installer.run(runner)
+
+    def prepare(self, runner: Runner) -> Outcome:
+        self._lacks_tools = True
+        command = uv.create_venv(self._manifests, self._venv, "--seed")
+        return outcome(runner.run(Phase.INSTALL, "uv venv", command, cwd=self.folder, env=uv.UV_ENV))
+
+    def shell(self) -> Shell:
+        env = {
+            "VIRTUAL_ENV": self._venv,
+            "UV_PROJECT_ENVIRONMENT": self._venv,
+            "PATH": f"{self._venv}/bin:${{PATH}}",
+            "PYTHONHASHSEED": "0",
+            "PYTHONPATH": f"${{PYTHONPATH}}:{HOOKS}",
+            "PYTEST_PLUGINS": "ci_hooks.pytest_plugin",
+            RESULTS_VARIABLE: self._results,
+        }
+        return Shell(env, hook_files(), (f"{self._results}/*",), self._read)
+
+    def _read(self, report: StepReport) -> TestRun | None:
+        return read_results(report, self._results, self.folder)
+
+    def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None:
+        if not (suite := self._suite):
+            return None
+        shell = self.shell()
+        if self._lacks_tools and suite.tools:
+            self._lacks_tools = False
+            tools = shlex.join(suite.tools)
+            runner.run(
+                Phase.INSTALL, f"uv pip install {tools}", f"uv pip install {tools}", env={**shell.env, **uv.UV_ENV}
+            )
+        variables = self._selection.environment.variables
+        env = {**variables, **shell.env}
+        if "PYTHONPATH" in variables:
+            env["PYTHONPATH"] += f":{variables['PYTHONPATH']}"
+        name = "manage.py test" if suite.runner == "django" else suite.runner
+        command = self._command(suite, only)
+        report = runner.run(
+            Phase.TEST, name, command, cwd=self.folder, env=env, files=shell.files, collect=shell.collect
+        )
+        self._last_seconds = report.seconds
+        run = self._read(report) or TestRun(report.ok, complete=False, output=last_lines(report.output))
+        return None if run.complete and not run.cases and not run.collection_errors and run.exit_ok else run
+
+    def _command(self, suite: Suite, only: Sequence[str]) -> str:
+        commands = suite.commands
+        files = sorted({test.partition("::")[0] for test in only})
+        narrow = 0 < len(files) <= MAX_RERUN_FILES and self._last_seconds > WHOLE_RERUN_SECONDS
+        if suite.runner == "pytest" and narrow and all(map(self._manifests.has, files)):
+            options = [word for word in commands[0][3:] if word.startswith("-")]
+            commands = ((*commands[0][:3], *options, *(f"./{file}" for file in files)),)
+        lines = (f"{shlex.join(command)} || [ $? = {_NO_TESTS} ] || failed=1" for command in commands)
+        return "\n".join((*lines, "exit ${failed:-0}"))

@@ -1,0 +1,70 @@
+"""Chooses what a project's tests need, out of everything that its manifests declare."""
+
+import re
+from dataclasses import dataclass
+
+from cujo_service.scan.ecosystems.python.manifests.declared import Environment, Group
+from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+
+_TEST_WORDS = frozenset({"test", "tests", "testing", "pytest", "unit", "unittest", "unittests"})
+_DEV_WORDS = frozenset({"dev", "devel", "develop", "development", "ci", "local"})
+_PLAIN_WORDS = frozenset({"requirements", "requirement", "reqs", "txt", "in", "pip", "base", "common", "main", "core"})
+_TEST_ENVIRONMENTS = (
+    "testenv",
+    "testenv:test",
+    "testenv:tests",
+    "testenv:py",
+    "hatch-test",
+    "test",
+    "tests",
+    "default",
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    group: Group  # with the runtime's requirements
+    extras: list[str]
+    environment: Environment
+
+
+def select(manifests: Manifests) -> Selection:
+    """What tox or Hatch installs for the tests; else what is named for tests; else what is named for development."""
+    named = manifests.named
+    found = (manifests.environments.get(name) for name in _TEST_ENVIRONMENTS)
+    environment = next(filter(None, found), Environment(Group("environment", "")))
+    groups = [named[key] for name in environment.dependency_groups if (key := ("group", name)) in named]
+    groups.append(environment.group)
+    extras = environment.extras
+    if not extras and not any(group.requirements for group in groups):
+        groups += _named(manifests, _TEST_WORDS) or _named(manifests, _DEV_WORDS)
+        extras = [group.name for group in groups if group.kind == "extra"]
+        groups += _files(manifests, frozenset())
+        if manifests.is_dynamic and not extras:
+            extras = ["test", "tests", "testing"]  # uv passes over those that the build does not have
+    elif not manifests.is_package:
+        groups += _files(manifests, frozenset())
+    group, extras = manifests.combine([named["runtime", ""], *groups], extras)
+    return Selection(group, extras, environment)
+
+
+def _named(manifests: Manifests, words: frozenset[str]) -> list[Group]:
+    """Only those named by these words alone: "test-docs" and "tests-min" are for something else."""
+    groups = [group for group in manifests.named.values() if group.kind in ("extra", "group") and group.requirements]
+    return [group for group in groups if _words(group.name) <= words] + _files(manifests, words)
+
+
+def _files(manifests: Manifests, words: frozenset[str]) -> list[Group]:
+    """With no words, the plain requirements files."""
+    chosen = []
+    for path in manifests.requirement_files:
+        name = path.removeprefix(manifests.folder)
+        own = _words(name) - _PLAIN_WORDS
+        compiled = path.endswith(".in") and f"{path.removesuffix('.in')}.txt" in manifests.tree
+        if own <= words and bool(own) == bool(words) and not compiled:
+            chosen.append(manifests.reader.file(path))
+    return chosen
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[a-z0-9]+", name.lower()))

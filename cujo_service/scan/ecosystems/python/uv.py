@@ -1,0 +1,76 @@
+"""How uv is called in a box, and what its failures mean."""
+
+import re
+import shlex
+from collections.abc import Iterable
+
+from cujo_service.scan.ecosystems.python.manifests.declared import Declared, Group
+from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.text import one_line
+
+# A repository's own uv settings could leave packages out. Several indexes are treated as pip treats them.
+UV_ENV = {"UV_NO_CONFIG": "1", "UV_INDEX_STRATEGY": "unsafe-best-match", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1"}
+
+_VERSION = re.compile(r"^\s*(3\.\d+)", re.MULTILINE)
+_OBSTACLES = {
+    r"No interpreter found for Python ([^\n]{1,60}?) in ": (
+        "The project needs Python {}, which the box lacks. Install that version on the host, or add it to the image."
+    ),
+    r"current Python version \([\d.]+\) does not satisfy Python ?(\S{1,60}?),? ": (
+        "A dependency needs Python {}, and the box chose another. State that in `requires-python` or "
+        "`.python-version`, and install that version on the host or add it to the image."
+    ),
+    r"fatal error: ((?:Python|lib\w{1,30}|[a-z]{1,30}/\w{1,30}|sql|lber|mysql|ffi|zlib)[\w-]{0,9}\.h): No such file": (
+        "The box lacks the C header {}. Install its development package on the host, or add it to the image."
+    ),
+    r"(?:can't|not) find (Rust|cargo|Fortran)|\b(pg_config|mysql_config)(?: executable|:) not found": (
+        "The box lacks a build tool ({}). Install it on the host, or add it to the image."
+    ),
+    r"command '([\w-]{0,30}(?:gcc|cc|g\+\+))' failed: No such file": (
+        "The box lacks the compiler {}. Install it on the host, or add it to the image."
+    ),
+}
+
+
+def create_venv(manifests: Manifests, venv: str, *flags: str) -> str:
+    """`.python-version` is a wish, and `requires-python` a condition."""
+    required = manifests.requires_python
+    wished = _VERSION.search(manifests.tree.text(manifests.path(".python-version")) or "")
+    requests = [",".join(filter(None, (f"=={wished[1]}.*", required)))] if wished else []
+    command = ["uv", "venv", "--quiet", "--no-project", "--clear", *flags, venv, "--python"]
+    return "{ " + " || ".join(shlex.join([*command, each]) for each in (*requests, required or "python3")) + "; }"
+
+
+def as_file(requirements: Iterable[Declared], options: Iterable[str] = ()) -> str:
+    return "".join(f"{line}\n" for line in (*options, *(each.as_line() for each in requirements)))
+
+
+def inputs(manifests: Manifests, group: Group, stem: str) -> tuple[dict[str, str], str]:
+    """The files that describe a group, and the arguments that name all of them but `STEM.in`."""
+    files, arguments = {f"{stem}.in": as_file(group.requirements, group.options)}, ""
+    for option, requirements in (("constraints", group.constraints), ("overrides", manifests.overrides)):
+        if usable := [each for each in requirements if each.name and not each.problem and not each.editable]:
+            files[f"{stem}.{option}"] = as_file(usable)
+            arguments += f" --{option} {stem}.{option}"
+    return files, arguments
+
+
+def locked_versions(manifests: Manifests) -> str:
+    """uv keeps to the versions that its output file already has, where it can. So a stale lock file is no failure."""
+    locked = (each for lock in manifests.locks.values() for each in lock if not each.member and not each.direct)
+    return "".join(f"{each.declared.text}\n" for each in locked if each.declared.pin)
+
+
+def obstacle(output: str) -> str:
+    """The cause and the fix, where a failure is the box's."""
+    for pattern, advice in _OBSTACLES.items():
+        if match := re.search(pattern, output):
+            return advice.format(one_line(match[match.lastindex or 0]))
+    return ""
+
+
+def explain(output: str) -> str:
+    """uv's error in one line."""
+    start = re.search(r"^\s*(error:|×)", output, re.MULTILINE)  # noqa: RUF001
+    text = one_line(re.sub(r"[×├╰─▶│]|^\s*error:", " ", output[start.start() if start else 0 :]), 4_000)  # noqa: RUF001
+    return obstacle(output) or (text if len(text) <= 400 else f"{text[:200]} … {text[-200:]}")
