@@ -1,5 +1,58 @@
 """Notifications and the board."""
 
+from contextlib import closing, suppress
+from threading import Event
+from typing import Annotated
+
 import typer
 
 app = typer.Typer()
+notify = typer.Typer(help="Discord, the signed webhook and the trace collector.", no_args_is_help=True)
+app.add_typer(notify, name="notify")
+
+
+@notify.command()
+def test() -> None:
+    """Send a test message to every recipient. Exits with 1 if any does not take it."""
+    from cujo_service.errors import CujoError
+    from cujo_service.notify.checkup import checks
+    from cujo_service.notify.errors import DeliveryError
+    from cujo_service.redact import redact
+    from cujo_service.settings import load_settings
+    from cujo_service.store.database import Database
+    from cujo_service.telemetry.logs import configure_logging
+    from cujo_service.text import one_line
+
+    settings = load_settings()
+    configure_logging(settings.telemetry)
+    with closing(Database.open(settings)) as db:
+        found = list(checks(db, settings))
+    if not found:
+        raise CujoError("There is nobody to notify. Set CUJO_DISCORD_WEBHOOK_URL, or see docs/notifications.md.")
+    status = 0
+    for name, check in found:
+        try:
+            check()
+            print(f"ok      {name}")
+        except DeliveryError as error:
+            print(f"FAILED  {name}: {one_line(redact(str(error)))}")
+            status = 1
+    raise typer.Exit(status)
+
+
+@app.command()
+def board(
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="In place of CUJO_BOARD_PORT.")] = None,
+) -> None:
+    """Serve the list of runs, their pages and the metrics, without the App."""
+    from cujo_service.settings import load_settings
+    from cujo_service.store.database import Database
+    from cujo_service.telemetry.logs import configure_logging
+    from cujo_service.web.server import running_board
+
+    settings = load_settings()
+    configure_logging(settings.telemetry)
+    options = settings.board if port is None else settings.board.model_copy(update={"port": port})
+    with closing(Database.open(settings)) as db, running_board(options, db) as url, suppress(KeyboardInterrupt):
+        print(f"The board is at {url}", flush=True)
+        Event().wait()

@@ -48,6 +48,9 @@ class BoardSettings(Section):
             raise ValueError(f"token needs {MIN_TOKEN} characters or more; make one with `openssl rand -hex 32`")
         return self
 
+    def link(self, run_id: str) -> str | None:
+        return self.url and f"{self.url.rstrip('/')}/runs/{run_id}"
+
 
 class TelemetrySettings(Section):
     log_level: Annotated[
@@ -68,4 +71,8 @@ class TelemetrySettings(Section):
             host = check_private_url(self.otlp_url, "otlp_url")
             if not is_loopback(host) and host not in map(str.lower, self.otlp_hosts):
                 raise ValueError(f"otlp_url names {host}; add it to otlp_hosts to send traces there")
+            from importlib.metadata import distributions
+
+            if not any(distributions(name="opentelemetry-exporter-otlp-proto-common")):
+                raise ValueError("otlp_url needs the otlp extra; in Cujo's folder, run `pip install '.[otlp]'`")
         return self

@@ -31,6 +31,7 @@ def configure_logging(settings: TelemetrySettings) -> None:
         wrapper_class=structlog.stdlib.BoundLogger,
     )
     handler = logging.StreamHandler(sys.stderr)
+    handler.setLevel(settings.log_level.upper())
     handler.addFilter(_is_ours_or_trouble)
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
@@ -45,8 +46,10 @@ def configure_logging(settings: TelemetrySettings) -> None:
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("cujo_service").setLevel(settings.log_level.upper())
-    handler.setLevel(settings.log_level.upper())
     logging.captureWarnings(True)
+    # DBOS writes its own, unredacted, lines unless its logger already has a handler.
+    logging.getLogger("dbos").handlers = [logging.NullHandler()]
+    logging.getLogger("dbos").propagate = True
 
 
 def _is_ours_or_trouble(record: logging.LogRecord) -> bool:

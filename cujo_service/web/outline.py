@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from cujo_service.scan.result import Evidence, Finding, ProcessRecord, ScanResult, Severity, StepRecord, TurnRecord
+from cujo_service.scan.result import Evidence, Finding, ScanResult, Severity, StepRecord, TurnRecord
 from cujo_service.web.process_tree import ProcessTree
 
 MAX_LISTED_STEPS = 8  # in a longer turn, the steps that did nothing new are folded
@@ -87,10 +87,6 @@ class Outline:
 
     def step_of(self, row: Evidence) -> StepView | None:
         return self._steps.get((row.turn, row.step))
-
-    def lineage(self, row: Evidence) -> list[ProcessRecord]:
-        step = self.step_of(row)
-        return step.tree.node(row.process).lineage if step else []
 
     def _view(self, anchor: str, step: StepRecord, evidence: list[Evidence]) -> StepView:
         severities = {self.severity.get(row.id) for row in evidence}

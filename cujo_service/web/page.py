@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from datetime import UTC, datetime
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,13 +15,18 @@ from cujo_service.web.outline import ACTS, Outline
 
 _ASSETS = files(__package__) / "templates"
 _STYLE = (_ASSETS / "style.css").read_text("utf-8")
+_FOLLOW = (_ASSETS / "follow.js").read_text("utf-8")
 
 
 def _source(asset: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(asset.encode()).digest()).decode()}'"
 
 
-FILE_POLICY = f"default-src 'none'; style-src {_source(_STYLE)}; img-src data:; base-uri 'none'; form-action 'none'"
+_POLICY = f"default-src 'none'; style-src {_source(_STYLE)}; img-src data:; base-uri 'none'"
+FILE_POLICY = f"{_POLICY}; form-action 'none'"
+BOARD_POLICY = (
+    f"{_POLICY}; script-src {_source(_FOLLOW)}; connect-src 'self'; form-action 'self'; frame-ancestors 'none'"
+)
 
 
 def _as_text(value: object) -> object:
@@ -39,6 +45,15 @@ def _duration(seconds: float) -> str:
     return f"{minutes} min {rest} s"
 
 
+def _ago(moment: datetime) -> str:
+    minutes = int((datetime.now(UTC) - moment).total_seconds() / 60)
+    if minutes >= 24 * 60:
+        return f"{moment:%Y-%m-%d}"
+    if minutes >= 60:
+        return f"{minutes // 60} h ago"
+    return f"{minutes} min ago" if minutes > 0 else "just now"
+
+
 _templates = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
@@ -47,10 +62,18 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters.update(plural=plural, shorten=_shorten, duration=_duration)
-_templates.globals.update(style=Markup(_STYLE), acts=ACTS)
+_templates.filters.update(plural=plural, shorten=_shorten, duration=_duration, ago=_ago)
+_templates.globals.update(style=Markup(_STYLE), follow=Markup(_FOLLOW), acts=ACTS)
+
+
+def render(template: str, **values: object) -> str:
+    return _templates.get_template(template).render(values)
+
+
+def render_run(template: str, result: ScanResult | None, **values: object) -> str:
+    return render(template, result=result, outline=result and Outline(result), **values)
 
 
 def render_run_file(result: ScanResult) -> str:
-    """The run page as one file that loads nothing."""
-    return _templates.get_template("result.html").render(result=result, outline=Outline(result), policy=FILE_POLICY)
+    """The run page as one file that loads nothing and runs nothing."""
+    return render_run("file.html", result, policy=FILE_POLICY)

@@ -25,11 +25,6 @@ class Node:
     touches: int = 0
     new_touches: int = 0
 
-    @property
-    def lineage(self) -> list[ProcessRecord]:
-        """From the step's shell down to this process."""
-        return [*self.parent.lineage, self.process] if self.parent and self.process else []
-
     def split_children(self) -> tuple[list["Node"], list["Node"]]:
         """The children to show, and those to fold. Whatever touched something new is always shown."""
         if len(self.children) <= MAX_PLAIN_SIBLINGS:
@@ -54,17 +49,17 @@ class ProcessTree:
         self._nodes: dict[int | None, Node] = {}
         nodes = [self._add(process) for process in sorted(step.processes, key=lambda process: process.id)]
         for row in evidence:
-            self.node(row.process).touched.append(row)
+            self._node(row.process).touched.append(row)
         for file in step.files:
-            self.node(file.process).files.append(file)
+            self._node(file.process).files.append(file)
         _add_up([self.root, *nodes])
 
-    def node(self, process: int | None) -> Node:
+    def _node(self, process: int | None) -> Node:
         return self._nodes.get(process, self.root)
 
     def _add(self, process: ProcessRecord) -> Node:
         # Only an earlier process can be a parent, so a forged report cannot make a loop.
-        parent = self.node(process.parent)
+        parent = self._node(process.parent)
         if parent.depth == MAX_DEPTH and parent.parent:
             parent = parent.parent
         node = self._nodes[process.id] = Node(process, parent, parent.depth + 1)

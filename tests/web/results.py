@@ -59,3 +59,21 @@ def saying(text):
         dependencies=[package | {"examined": False, "via": [text]}],
         turns=[turn(text, [ran], commit=text, caps=[text], sensors=[{"name": text, "armed": False, "reason": text}])],
     )
+
+
+HOSTILE = (
+    "\"'></title></style></script></pre></svg><script>alert(1)</script><img src=x onerror=alert(2) class=injected>"
+    "{{ 7 * 7 }} \N{RIGHT-TO-LEFT OVERRIDE}\x1b[31m ghp_" + "a" * 36 + " " + "W" * 400
+)
+
+
+def assert_only_text(page):
+    """The page shows HOSTILE, as text, with every fold open and at a phone's width."""
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    assert "<script>alert(1)</script>" in page.inner_text("body")
+    assert page.locator("img, .injected, [onerror], a[href^='javascript']").count() == 0
+    for hidden in ("\N{RIGHT-TO-LEFT OVERRIDE}", "\x1b", "ghp_a"):
+        assert hidden not in page.text_content("html")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.complaints == []

@@ -1,0 +1,133 @@
+"""Brings one recipient up to date with one run.
+
+It sends the run as it is now, and records what it sent. So it is safe to repeat and to run late: after an outage, the
+first try shows the verdict and the others find nothing to do.
+"""
+
+import asyncio
+import hashlib
+import json
+from http import HTTPStatus
+
+from sqlalchemy import delete
+
+from cujo_service.authority import audit
+from cujo_service.authority.principal import CUJO
+from cujo_service.notify.card import Card, headline, make_card
+from cujo_service.notify.errors import DeliveryError
+from cujo_service.notify.post import post_event, post_trace
+from cujo_service.notify.recipients import COLLECTOR, WEBHOOK, Listener, listeners, recipients
+from cujo_service.redact import redact
+from cujo_service.scan.result import ScanResult, Verdict
+from cujo_service.settings import Settings
+from cujo_service.settings.notify import WebhookAddress
+from cujo_service.store.database import Database
+from cujo_service.store.grants import Acceptance
+from cujo_service.store.notifications import Notice, Watch
+from cujo_service.store.runs import Run
+
+# Discord bans an address that keeps calling deleted webhooks. The settings change only with a restart, as does this.
+_deleted_webhooks: set[WebhookAddress] = set()
+
+
+def deliver(db: Database, settings: Settings, run_id: str, recipient: str) -> bool:
+    """Whether there was anything to send. Raises DeliveryError."""
+    with db.read() as session:
+        run = session.get(Run, run_id)
+        if run is None or recipient not in recipients(session, settings, run):
+            return False
+        notice = session.get(Notice, (run_id, recipient)) or Notice(run_id=run_id, recipient=recipient, sent="")
+        listener = listeners(session, settings.discord, run).get(recipient)
+        result, acceptance = run.result, session.get(Acceptance, run_id)
+    if listener:
+        card = make_card(run, result, acceptance, settings.board.link(run.id))
+        return _tell_discord(db, settings, listener, run, card, notice)
+    if notice.sent:
+        return False
+    if recipient == WEBHOOK:
+        payload = {"run": _describe(run, settings), "result": result and result.model_dump(mode="json")}
+        post_event(settings.webhook, f"run.{run.state}", run.id, payload)
+    elif recipient == COLLECTOR:
+        post_trace(settings.telemetry, _trace(run, result))
+    notice.sent = run.state
+    _record(db, run, notice, "event")
+    return True
+
+
+def _tell_discord(db: Database, settings: Settings, listener: Listener, run: Run, card: Card, notice: Notice) -> bool:
+    digest = hashlib.sha256(json.dumps(card).encode()).hexdigest()
+    role = listener.ping_role if run.verdict is Verdict.BLOCK and not notice.pinged else None
+    if (digest == notice.sent and not role) or listener.address in _deleted_webhooks:
+        return False
+
+    async def send() -> None:
+        from cujo_service.notify.channels import open_channel
+
+        async with open_channel(settings.discord, listener.address) as channel:
+            if digest != notice.sent:
+                nonce = _nonce(notice, f"card after {notice.message_id}")
+                notice.message_id, notice.sent = await channel.show(card, notice.message_id, nonce), digest
+                _record(db, run, notice, "card")
+            if role:
+                await channel.ping(role, headline(run), _nonce(notice, "ping"))
+                notice.pinged = True
+                _record(db, run, notice, "ping")
+
+    try:
+        asyncio.run(send())
+    except DeliveryError as error:
+        _forget_if_deleted(db, listener.address, error)
+        raise
+    return True
+
+
+def _forget_if_deleted(db: Database, address: WebhookAddress | int, error: DeliveryError) -> None:
+    if isinstance(address, WebhookAddress):
+        if error.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.NOT_FOUND):
+            _deleted_webhooks.add(address)
+    elif error.status == HTTPStatus.NOT_FOUND:
+        with db.begin() as session:
+            session.execute(delete(Watch).where(Watch.channel_id == address))
+
+
+def _nonce(notice: Notice, purpose: str) -> str:
+    """The same on every try, and within Discord's 25 characters."""
+    return hashlib.sha256(f"{notice.run_id} {notice.recipient} {purpose}".encode()).hexdigest()[:25]
+
+
+def _record(db: Database, run: Run, notice: Notice, what: str) -> None:
+    with db.begin() as session:
+        session.merge(notice)
+        details = {"recipient": notice.recipient, "sent": what}
+        audit.append(
+            session, "notify", CUJO, cause=f"run {run.state}", run_id=run.id, repository=run.repository, **details
+        )
+
+
+def _describe(run: Run, settings: Settings) -> dict[str, object]:
+    return {
+        "id": run.id,
+        "kind": run.kind,
+        "state": run.state,
+        "verdict": run.verdict,
+        "error": redact(run.error),
+        "repository": run.repository,
+        "pull_number": run.pull_number,
+        "branch": run.branch,
+        "title": redact(run.title),
+        "author": run.author,
+        "head": run.head_sha,
+        "url": run.url,
+        "check_url": run.check_url,
+        "page_url": settings.board.link(run.id),
+        "created_at": run.created_at.isoformat(),
+        "finished_at": run.finished_at and run.finished_at.isoformat(),
+    }
+
+
+def _trace(run: Run, result: ScanResult | None) -> bytes:
+    from cujo_service.telemetry.traces import Trace
+
+    started, ended = run.started_at or run.created_at, run.finished_at or run.created_at
+    attributes = {"run_id": run.id, "repository": run.repository, "outcome": str(run.verdict or run.state)}
+    return Trace(run.id, started).encode((ended - started).total_seconds(), attributes, result.turns if result else ())

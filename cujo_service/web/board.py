@@ -1,0 +1,143 @@
+"""The board's routes. None of them writes anything."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+from urllib.parse import parse_qs, quote
+
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import AwareDatetime, BeforeValidator, StringConstraints
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+from starlette.exceptions import HTTPException as AnyHTTPException
+
+from cujo_service.scan.result import Verdict
+from cujo_service.settings.board import BoardSettings
+from cujo_service.store.database import Database
+from cujo_service.store.grants import Acceptance
+from cujo_service.store.runs import Run, RunState, count_runs, list_runs
+from cujo_service.store.totals import read_totals
+from cujo_service.telemetry.metrics import Snapshot
+from cujo_service.web.access import COOKIE, Access
+from cujo_service.web.page import BOARD_POLICY, render, render_run
+
+PAGE_SIZE = 50
+MAX_FORM_BYTES = 4096
+COOKIE_SECONDS = 30 * 24 * 3600
+
+_HEADERS = {
+    "Content-Security-Policy": BOARD_POLICY,
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+Name = Annotated[str, StringConstraints(max_length=500, pattern=r"^[^\x00]*$")]  # PostgreSQL refuses a NUL
+routes = APIRouter()
+
+
+def _session(request: Request) -> Session:
+    session: Session = request.app.state.database.read()
+    return session
+
+
+@routes.get("/")
+def runs(
+    request: Request,
+    repository: Name = "",
+    verdict: Annotated[Verdict | None, BeforeValidator(lambda value: value or None)] = None,
+    before: AwareDatetime | None = None,
+) -> HTMLResponse:
+    repository = repository.strip()
+    with _session(request) as session:
+        found = list_runs(session, repository=repository, verdict=verdict, before=before, limit=PAGE_SIZE + 1)
+        repositories = session.scalars(select(Run.repository).distinct().order_by(Run.repository).limit(500)).all()
+    filters = {"repository": repository, "verdict": verdict or ""}
+    older = filters | {"before": found[-2].created_at.isoformat()} if len(found) > PAGE_SIZE else None
+    choices = {"repositories": repositories, "verdicts": list(Verdict)}
+    return HTMLResponse(render("runs.html", runs=found[:PAGE_SIZE], older=older, **filters, **choices))
+
+
+@routes.get("/runs/{run_id}.json")
+def run_json(request: Request, run_id: Name) -> Response:
+    with _session(request) as session:
+        if text := _find(session, run_id).result_json:
+            return Response(text, media_type="application/json")
+    raise HTTPException(404, "This run has no result.")
+
+
+@routes.get("/runs/{run_id}")
+def run_page(request: Request, run_id: Name) -> HTMLResponse:
+    with _session(request) as session:
+        run = _find(session, run_id)
+        result, acceptance = run.result, session.get(Acceptance, run_id)
+    return HTMLResponse(render_run("run.html", result, run=run, acceptance=acceptance))
+
+
+@routes.get("/metrics")
+def metrics(request: Request) -> Response:
+    with _session(request) as session:
+        queued, running = count_runs(session, RunState.QUEUED), count_runs(session, RunState.RUNNING)
+        return Response(Snapshot(read_totals(session), queued, running).exposition(), media_type=CONTENT_TYPE_LATEST)
+
+
+def _find(session: Session, run_id: str) -> Run:
+    if run := session.get(Run, run_id):
+        return run
+    raise HTTPException(404, "There is no such run. It may have expired.")
+
+
+def create_board(settings: BoardSettings, database: Database) -> FastAPI:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    app.state.database = database
+    app.include_router(routes)
+    app.add_exception_handler(AnyHTTPException, _explain)
+    app.add_exception_handler(RequestValidationError, _explain)
+    access = Access(settings)
+
+    @app.middleware("http")
+    async def guard(request: Request, route: Callable[[Request], Awaitable[Response]]) -> Response:
+        response: Response
+        if not access.knows_host(request.headers.get("host", "")):
+            response = PlainTextResponse("The board does not go by this name. See CUJO_BOARD_URL.\n", 421)
+        elif request.method == "POST" and access.cookie:
+            response = await _sign_in(request, access, secure=(settings.url or "").startswith("https:"))
+        elif access.admits(request.cookies.get(COOKIE, ""), request.headers.get("authorization", "")):
+            response = await route(request)
+        else:
+            response = _ask_for_token(refused=False)
+        response.headers.update(_HEADERS)
+        return response
+
+    return app
+
+
+async def _sign_in(request: Request, access: Access, *, secure: bool) -> Response:
+    """The form posts to the page that was asked for, so the token is never in an address."""
+    body = b""
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_FORM_BYTES:
+            return PlainTextResponse("That is too long for a token.\n", 413)
+    if not access.is_token(parse_qs(body.decode(errors="replace")).get("token", [""])[0]):
+        return _ask_for_token(refused=True)
+    # Two leading slashes would name another site.
+    page = "/" + quote(request.scope["path"]).lstrip("/")
+    response = RedirectResponse(f"{page}?{request.url.query}".removesuffix("?"), 303)
+    response.set_cookie(COOKIE, str(access.cookie), COOKIE_SECONDS, secure=secure, httponly=True, samesite="strict")
+    return response
+
+
+def _ask_for_token(*, refused: bool) -> HTMLResponse:
+    return HTMLResponse(render("sign_in.html", refused=refused), 401, {"WWW-Authenticate": "Bearer"})
+
+
+def _explain(_request: Request, error: Exception) -> HTMLResponse:
+    if isinstance(error, AnyHTTPException):
+        return HTMLResponse(render("problem.html", problem=error.detail), error.status_code, error.headers)
+    assert isinstance(error, RequestValidationError)
+    problem = " ".join(f"{item['loc'][1]}: {item['msg']}." for item in error.errors())
+    return HTMLResponse(render("problem.html", problem=problem), 400)
