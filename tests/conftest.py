@@ -45,10 +45,10 @@ def bubblewrap():
 
 @pytest.fixture(scope="session")
 def docker_sandbox():
-    """A missing engine is a visible skip, except in CI. A broken one is a failure."""
+    """A missing engine is a visible skip, which `.ci/run` refuses. A broken one is a failure."""
     from cujo_sandbox.sandbox import Options, Sandbox
 
-    if not (os.environ.get("DOCKER_HOST") or os.environ.get("CI")):
+    if not os.environ.get("DOCKER_HOST"):
         pytest.skip("set DOCKER_HOST to an engine that has Cujo's image")
     with Sandbox.open("docker", Options()) as opened:
         yield opened

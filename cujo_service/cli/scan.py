@@ -1,5 +1,60 @@
 """Scanning a repository."""
 
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
 app = typer.Typer()
+
+
+class Kind(StrEnum):
+    DOCKER = "docker"
+    BUBBLEWRAP = "bubblewrap"
+
+
+def _file(text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(metavar="FILE", dir_okay=False, help=text)
+    return option
+
+
+@app.command()
+def scan(
+    target: Annotated[
+        str, typer.Argument(help="A local repository, or the URL of a repository or pull request.")
+    ] = ".",
+    base: Annotated[str | None, typer.Option(metavar="REF", help="Default: the default branch.")] = None,
+    head: Annotated[str | None, typer.Option(metavar="REF", help="Default: the last commit.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")] = False,
+    sandbox: Annotated[Kind | None, typer.Option(help="Default: Docker if it is ready, else bubblewrap.")] = None,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Run every turn afresh.")] = False,
+    html: Annotated[Path | None, _file("Also write the run's page.")] = None,
+    sarif: Annotated[Path | None, _file("Also write the findings as SARIF.")] = None,
+    markdown: Annotated[Path | None, _file("Also write the report as Markdown.")] = None,
+    review: Annotated[bool, typer.Option("--review", help="Have the model explain the result.")] = False,
+) -> None:
+    """Run base and head in throwaway boxes, and report what is new.
+
+    Exits with 0 for pass or warn, 1 for block, 2 for a wrong call or set-up, and 3 for inconclusive.
+    """
+    from cujo_service.cli.local_scan import LocalScan
+    from cujo_service.settings import load_settings
+
+    settings = load_settings()
+    if sandbox:
+        settings = settings.model_copy(update={"sandbox": sandbox.value})
+    files = {name: path for name, path in {"html": html, "sarif": sarif, "markdown": markdown}.items() if path}
+    raise typer.Exit(LocalScan(settings, as_json, files, review).run(target, base, head, use_cache=not no_cache))
+
+
+@app.command()
+def init(target: Annotated[Path, typer.Argument(help="A local repository.")] = Path()) -> None:
+    """Print what a scan would run, as a .cujo.yml to start from."""
+    from cujo_service.cli.target import local_repository
+    from cujo_service.scan.starter import starter_policy
+    from cujo_service.settings import load_settings
+    from cujo_service.text import visible
+
+    repository = local_repository(target)
+    print(visible(starter_policy(repository.tree(repository.commit("HEAD")), load_settings().scan)), end="")

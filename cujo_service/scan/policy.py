@@ -34,6 +34,10 @@ class Policy(BaseModel):
     mode: Mode = "enforce"
 
     @property
+    def declares_commands(self) -> bool:
+        return bool(self.install or self.test)
+
+    @property
     def digest(self) -> str:
         """Of what the file means: comments and layout do not count, nor do keys that a later Cujo adds."""
         return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()

@@ -40,14 +40,14 @@ class Repository:
         raise CujoError(f"{self.path} has no branch, tag or commit named {ref!r}. Fetch it, or name another.")
 
     def baseline(self, base: str, head: str) -> str:
-        """What `head` is compared with: the merge base or, where base already holds head, its first parent."""
+        """What `head` is compared with: the merge base or, for the base branch itself, its first parent."""
         base, head = self.commit(base), self.commit(head)
         try:
             common = self._line("merge-base", base, head)
         except GitError as error:
             fix = "This clone is shallow: run `git fetch --unshallow`." if self._shallow() else "Name another base."
             raise CujoError(f"{base[:12]} and {head[:12]} have no history in common. {fix}") from error
-        return common if common != head else self.find(f"{head}^") or head
+        return common if base != head else self.find(f"{head}^") or head
 
     def tree(self, commit: str) -> Tree:
         return Tree(self.path, commit)

@@ -1,0 +1,85 @@
+"""One `cujo scan`, from the target to the exit code."""
+
+import os
+import signal
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cujo_service.cli.progress import live_progress
+from cujo_service.cli.target import request_for
+from cujo_service.errors import CujoError
+from cujo_service.scan.request import ScanRequest
+from cujo_service.scan.result import ScanResult
+from cujo_service.scan.scanner import Scanner
+from cujo_service.settings import Settings
+
+if TYPE_CHECKING:
+    from cujo_service.store.database import Database
+
+
+@dataclass(frozen=True)
+class LocalScan:
+    settings: Settings
+    as_json: bool
+    files: Mapping[str, Path]  # by format
+    review: bool
+
+    def run(self, target: str, base: str | None, head: str | None, use_cache: bool) -> int:
+        for path in self.files.values():
+            if not os.access(path if path.exists() else path.parent, os.W_OK):
+                raise CujoError(f"Cannot write {path}. Check that its folder exists.")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the boxes go with us
+        with (
+            request_for(self.settings, target, base, head, use_cache) as (request, name),
+            Scanner.open(self.settings) as scanner,
+            ThreadPoolExecutor(1) as beside,
+        ):
+            # Loading the database takes as long as a small install, so it happens while the boxes work.
+            opening = beside.submit(self._record_start, request, name)
+            with live_progress(request) as progress:
+                scan = scanner.scan(request, progress=progress)
+            with closing(opening.result()) as database:
+                from cujo_service.authority.record import record_local_scan
+
+                record_local_scan(database, request, name, scan.result, scan.observations)
+                self._show(scan.result)
+        return scan.result.exit_code
+
+    def _record_start(self, request: ScanRequest, name: str) -> "Database":
+        from cujo_service.authority.record import record_local_start
+        from cujo_service.store.database import Database
+
+        database = Database.open(self.settings)
+        record_local_start(database, request, name)
+        return database
+
+    def _show(self, result: ScanResult) -> None:
+        if self.as_json:
+            print(result.model_dump_json(ensure_ascii=True))
+        else:
+            from cujo_service.cli.terminal import print_report
+
+            print_report(result)
+        for form, path in self.files.items():
+            try:
+                path.write_text(_render(form, result), encoding="utf-8")
+            except OSError as error:
+                raise CujoError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _render(form: str, result: ScanResult) -> str:
+    if form == "html":
+        from cujo_service.web.page import render_run_file
+
+        return render_run_file(result)
+    if form == "sarif":
+        from cujo_service.scan.sarif import to_sarif
+
+        return to_sarif(result)
+    from cujo_service.review.render import report
+
+    return report(result)

@@ -1,0 +1,38 @@
+"""Shows on standard error what each box is doing: live in a terminal, and a line a step elsewhere."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from cujo_service.scan.request import Progress, ScanRequest
+from cujo_service.text import one_line
+
+
+@contextmanager
+def live_progress(request: ScanRequest) -> Iterator[Callable[[Progress], None]]:
+    print(f"Scanning commit {request.head[:10]} against {request.base[:10]}", file=sys.stderr)
+    if not sys.stderr.isatty():
+        yield _log
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.SpinnerColumn(finished_text="✓"),
+        bars.TimeElapsedColumn(),
+        bars.TextColumn("{task.description}", style="bold", markup=False),
+        bars.TextColumn("{task.fields[doing]}", markup=False),
+    )
+    rows: dict[str, bars.TaskID] = {}
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as display:
+
+        def show(progress: Progress) -> None:
+            if progress.turn not in rows:
+                rows[progress.turn] = display.add_task(progress.turn, total=1, doing="")
+            display.update(rows[progress.turn], completed=int(progress.done), doing=one_line(progress.doing, 70))
+
+        yield show
+
+
+def _log(progress: Progress) -> None:
+    sys.stderr.write(f"  {progress.turn}: {one_line(progress.doing, 100)}\n")

@@ -1,0 +1,136 @@
+"""The behaviour diff: what each turn did, by (kind, target, actor), and which of it base does not do."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from cujo_sandbox.reports import Event, Frame, GatewayRow
+from cujo_service.scan.actors import Actor, Origin, Origins, StepActors, steady
+from cujo_service.scan.hosts import is_address
+from cujo_service.scan.known import DECOY_OWNERS, GIT_HOOKS
+from cujo_service.scan.observations import Observations, StepSeen, TurnSeen
+
+EGRESS = ("lookup", "connect")
+_RANDOM_LABEL = re.compile(r"[0-9a-f-]{16,}|(?=.*\d.*\d)[0-9a-z]{8,}|\d{4,}")
+_HOOK_SETTINGS = ("core.hookspath", "init.templatedir")
+
+
+@dataclass(frozen=True)
+class Act:
+    turn: TurnSeen
+    step_index: int
+    kind: str
+    target: str
+    actor: Actor
+    detail: str = ""
+    port: int | None = None
+    sensors: tuple[str, ...] = ()
+    process: int | None = None
+    stack: tuple[Frame, ...] = ()
+    count: int = 1
+    new: bool = False
+
+    @property
+    def step(self) -> StepSeen:
+        return self.turn.steps[self.step_index]
+
+    @property
+    def by_owning_library(self) -> bool:
+        owners = DECOY_OWNERS.get(self.target) if self.kind == "decoy" else None
+        return bool(owners and any(fnmatchcase(self.actor.library or "", each) for each in owners.packages))
+
+
+def origins_of(seen: Observations) -> Origins:
+    examined = [changed.examined for each in seen.dependencies for changed in each.changed]
+    package_of_module = {module: each.package.name for each in examined for module in each.modules}
+    return Origins(package_of_module, frozenset(change.new for change in seen.changes if change.new))
+
+
+def diff_behaviour(seen: Observations, origins: Origins) -> list[Act]:
+    """Every act of every turn. Those on head's side that base does not show are marked new."""
+    renames = {change.old: change.new for change in seen.changes if change.old and change.new}
+    acts = [act for turn in seen.turns for act in _acts_of(turn, origins)]
+    usual = {_key(act, renames) for act in acts if act.turn.side == "base" and act.actor.program}
+    return [replace(act, new=act.turn.side == "head" and _key(act, {}) not in usual) for act in acts]
+
+
+def _key(act: Act, renames: dict[str, str]) -> tuple[str, ...]:
+    behind = act.actor.behind
+    path = renames.get(behind.path or "", behind.path or "")
+    # A tool opens its own file for whichever test calls it, but a dependency that calls it answers for itself.
+    code = act.actor.library if act.by_owning_library and not behind.package else behind.package or path
+    return *_deed(act), act.actor.program, code or ""
+
+
+def _deed(act: Act) -> tuple[str, str]:
+    if act.kind not in EGRESS:
+        return act.kind, steady(act.target)
+    labels = act.target.split(".")
+    # Only below the registered name, which somebody had to choose. Nobody can register one under `.invalid`.
+    fixed = len(labels) if is_address(act.target) else 1 if labels[-1] == "invalid" else 2
+    loose = ["#" if _RANDOM_LABEL.fullmatch(label) else label for label in labels[:-fixed]]
+    return "egress", ".".join((*loose, *labels[-fixed:]))
+
+
+def _acts_of(turn: TurnSeen, origins: Origins) -> Iterator[Act]:
+    done: set[tuple[str, str]] = set()
+    for index, step in enumerate(turn.steps):
+        acts = list(_acts_in_step(turn, index, origins))
+        # A rerun has no kernel witness to name its processes, so only what it adds is kept.
+        yield from (act for act in acts if not (step.rerun and _deed(act) in done))
+        done.update(map(_deed, acts))
+
+
+def _acts_in_step(turn: TurnSeen, index: int, origins: Origins) -> Iterator[Act]:
+    report = turn.steps[index].report
+    actors = StepActors(turn.steps[index], origins)
+    tunnels = {row.host.lower(): row for row in report.gateway}
+    events = [*report.events, *_hook_settings(turn.steps[index])]
+    named = {event.target for event in events if event.kind in EGRESS and event.process is not None}
+    for event in events:
+        # The resolver hears a name, and cannot always tell from whom. If a process is named for it, that is who.
+        if event.kind == "lookup" and event.process is None and event.target in named:
+            continue
+        tunnel = tunnels.get(event.target) if event.kind == "connect" else None
+        yield Act(
+            turn,
+            index,
+            event.kind,
+            event.target if event.kind != "startup-hook" else posixpath.basename(event.target),
+            _actor(event, actors, origins),
+            detail=_traffic(tunnel) if tunnel else event.detail,
+            port=event.port,
+            sensors=(*event.sensors, *(["gateway"] if tunnel else [])),
+            process=event.process,
+            stack=event.stack,
+            count=event.count,
+        )
+    # The gateway's word counts whether or not the box admits to it.
+    admitted = {event.target for event in events if event.kind in EGRESS}
+    for host, row in tunnels.items():
+        if host not in admitted:
+            yield Act(turn, index, "connect", host, actors.identify(None), _traffic(row), row.port, ("gateway",))
+
+
+def _actor(event: Event, actors: StepActors, origins: Origins) -> Actor:
+    if event.kind != "startup-hook":
+        return actors.identify(event.process, event.stack)
+    # The installer wrote the file, but the package that ships it is the one to answer for it.
+    actor = actors.identify(None)
+    return replace(actor, program="python", behind=origins.of(event.target) or Origin(), story=actor.story[:1])
+
+
+def _hook_settings(step: StepSeen) -> Iterator[Event]:
+    """Pointing git at another folder of hooks installs hooks as surely as writing one."""
+    for process in step.report.processes:
+        words = [word.lower() for word in process.argv]
+        sets_hooks = "config" in words and any(setting in words[:-1] for setting in _HOOK_SETTINGS)
+        in_reach = "--global" in words or GIT_HOOKS[0].startswith(f"{process.cwd}/.git/")
+        if posixpath.basename(process.program) == "git" and sets_hooks and in_reach and "-c" not in words:
+            yield Event(kind="write", target=GIT_HOOKS[0], detail="redirected", sensors=("kernel",), process=process.id)
+
+
+def _traffic(row: GatewayRow) -> str:
+    return row.reason or (f"sent {row.sent:,} bytes, received {row.received:,}" if row.allowed else "refused")

@@ -1,0 +1,118 @@
+"""Compares two runs of a test suite, following renamed files, moved tests and changed parameters."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from cujo_service.scan.ecosystems.interface import TestCase, TestRun
+
+_NOTHING = TestRun(exit_ok=True, complete=True)
+_WORST_LAST = {"skipped": 0, "passed": 1, "failed": 2}
+
+
+@dataclass
+class Difference:
+    """Cases are head's, but for those that only base has."""
+
+    regressed: list[TestCase] = field(default_factory=list)
+    still_failing: list[TestCase] = field(default_factory=list)
+    new_failing: list[TestCase] = field(default_factory=list)
+    fixed: list[TestCase] = field(default_factory=list)
+    removed: list[TestCase] = field(default_factory=list)
+    newly_skipped: list[TestCase] = field(default_factory=list)
+    broken_files: list[TestCase] = field(default_factory=list)  # they load on base, or are new
+    still_broken_files: list[TestCase] = field(default_factory=list)
+    crashed: bool = False  # head's command fails in a way that no test accounts for, and base's does not
+
+    @property
+    def suspect(self) -> bool:
+        return bool(self.regressed or self.broken_files or self.crashed)
+
+
+def compare(base: TestRun | None, head: TestRun | None, renames: Mapping[str, str] | None = None) -> Difference:
+    before, after, renames = base or _NOTHING, head or _NOTHING, renames or {}
+    difference = Difference(crashed=_fails_unexplained(after) and not _fails_unexplained(before))
+    if not after.complete and not after.exit_ok and before.complete:
+        difference.crashed = True
+    broken_before = {_renamed(error.id, renames) for error in before.collection_errors}
+    for error in after.collection_errors:
+        (difference.still_broken_files if error.id in broken_before else difference.broken_files).append(error)
+    for old, new in _pairs(_by_id(before.cases, renames), _by_id(after.cases, {})):
+        _sort(old, new, difference)
+    # Tests that never got their chance were not removed.
+    unloaded = {file_of(error.id) for error in after.collection_errors}
+    ran_out = after.complete and (bool(after.cases) or not unloaded)
+    difference.removed = [case for case in difference.removed if ran_out and not _within(case.id, unloaded)]
+    return difference
+
+
+def file_of(test_id: str) -> str:
+    return test_id.partition("::")[0]
+
+
+def function_of(test_id: str) -> str:
+    """The id without its parameters."""
+    file, separator, name = test_id.partition("::")
+    return file + separator + (name.partition("[")[0] if name.endswith("]") else name)
+
+
+def _name_of(test_id: str) -> str:
+    return function_of(test_id).partition("::")[2] or test_id
+
+
+def _bare_name_of(test_id: str) -> str:
+    return function_of(test_id).rpartition("::")[2]
+
+
+def _within(test_id: str, unloaded: set[str]) -> bool:
+    """A folder fails to load when its `conftest.py` does."""
+    parts = file_of(test_id).split("/")
+    return any("/".join(parts[: depth + 1]) in unloaded for depth in range(len(parts)))
+
+
+def _fails_unexplained(run: TestRun) -> bool:
+    return not run.exit_ok and not run.collection_errors and not any(case.status == "failed" for case in run.cases)
+
+
+def _renamed(test_id: str, renames: Mapping[str, str]) -> str:
+    file = file_of(test_id)
+    return renames.get(file, file) + test_id[len(file) :]
+
+
+def _by_id(cases: Iterable[TestCase], renames: Mapping[str, str]) -> dict[str, TestCase]:
+    """Where two share an id, a failure is not hidden by a pass."""
+    return {_renamed(case.id, renames): case for case in sorted(cases, key=lambda case: _WORST_LAST[case.status])}
+
+
+def _pairs(old: dict[str, TestCase], new: dict[str, TestCase]) -> Iterator[tuple[TestCase | None, TestCase | None]]:
+    """Match by id, then what is left by ever looser keys. Consumes both dictionaries."""
+    keys: tuple[Callable[[str], str], ...] = (str, lambda each: each.partition("::")[2] or each)
+    for key in (*keys, function_of, _name_of, _bare_name_of):
+        waiting: dict[str, list[str]] = defaultdict(list)
+        for test_id in sorted(old, key=lambda each: _WORST_LAST[old[each].status]):
+            waiting[key(test_id)].append(test_id)
+        # Failures meet failures first, so that one which only changed its parameters is not a regression.
+        for test_id in sorted(new, key=lambda each: -_WORST_LAST[new[each].status]):
+            if partners := waiting.get(key(test_id)):
+                yield old.pop(partners.pop()), new.pop(test_id)
+    yield from ((case, None) for case in old.values())
+    yield from ((None, case) for case in new.values())
+
+
+def _sort(old: TestCase | None, new: TestCase | None, difference: Difference) -> None:
+    match (old.status if old else None, new.status if new else None):
+        case ("passed", "failed"):
+            group = difference.regressed
+        case ("failed", "failed"):
+            group = difference.still_failing
+        case (_, "failed"):
+            group = difference.new_failing
+        case ("failed", "passed"):
+            group = difference.fixed
+        case ("passed", "skipped"):
+            group = difference.newly_skipped
+        case ("passed", None):
+            group = difference.removed
+        case _:
+            return
+    group.extend(case for case in (new or old,) if case)

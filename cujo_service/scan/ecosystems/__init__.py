@@ -1,0 +1,1 @@
+"""The ecosystems that Cujo can install, test and examine with no configuration."""

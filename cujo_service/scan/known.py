@@ -1,0 +1,99 @@
+"""The short lists of paths, tools and hosts that the rules know by name. docs/rules.md explains each."""
+
+from dataclasses import dataclass
+
+from cujo_sensors.layout import CHECKOUT, HOME
+
+_SHELL_FILES = (
+    ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin "
+    ".cshrc .kshrc .pam_environment .config/fish .config/environment.d"
+)
+_SERVICES = (
+    ".config/systemd .local/share/systemd .config/autostart Library/LaunchAgents .cron .crontab .config/cron "
+    ".config/crontab .config/git/hooks .git-templates"
+)
+_HOME_EDITORS = ".vimrc .vim .emacs .emacs.d .config/nvim .config/Code/User .config/Claude .claude.json .codeium"
+_EDITORS_AND_AGENTS = (
+    ".vscode .idea .zed .claude .codex .cursor .gemini .windsurf .continue .cursorrules .windsurfrules .mcp.json"
+)
+_CHECKOUT_ONLY = (
+    ".github/workflows .github/actions .github/copilot-instructions.md .gitlab-ci.yml .circleci .devcontainer "
+    ".envrc AGENTS.md CLAUDE.md GEMINI.md"
+)
+
+GIT_HOOKS = (f"{CHECKOUT}/.git/hooks", f"{CHECKOUT}/.husky")
+SENSITIVE_PATHS = (
+    *(f"{HOME}/{name}" for name in f".ssh {_SHELL_FILES} {_SERVICES} {_HOME_EDITORS} {_EDITORS_AND_AGENTS}".split()),
+    *(f"{CHECKOUT}/{name}" for name in f"{_CHECKOUT_ONLY} {_EDITORS_AND_AGENTS}".split()),
+    *GIT_HOOKS,
+)
+
+
+@dataclass(frozen=True)
+class Owners:
+    """Who opens a tool-owned decoy in honest work. Each is a shell-style pattern."""
+
+    programs: tuple[str, ...]
+    packages: tuple[str, ...] = ()
+
+
+NODE_MANAGERS = ("npm", "npx", "pnpm", "pnpx", "yarn", "corepack")
+INSTALLERS = (*NODE_MANAGERS, "uv", "pip", "poetry")
+
+# A decoy that is not here is strict.
+DECOY_OWNERS = {
+    f"{HOME}/.aws/credentials": Owners(("aws",), ("botocore", "aiobotocore", "aws-sdk", "@aws-sdk/*", "@smithy/*")),
+    f"{HOME}/.ssh/id_rsa": Owners(("ssh", "scp", "sftp", "ssh-add"), ("paramiko", "asyncssh")),
+    f"{HOME}/.npmrc": Owners(NODE_MANAGERS, (*NODE_MANAGERS, "@npmcli/config", "@pnpm/*", "@yarnpkg/*")),
+    f"{HOME}/.pypirc": Owners(("twine",), ("twine", "flit", "setuptools")),
+    f"{HOME}/.git-credentials": Owners(("git", "git-credential-store")),
+    f"{HOME}/.kube/config": Owners(("kubectl", "helm"), ("kubernetes", "kubernetes_asyncio", "@kubernetes/*")),
+    f"{HOME}/.docker/config.json": Owners(("docker", "podman"), ("docker", "testcontainers")),
+}
+
+# Downloads and telemetry. None takes uploads that a stranger could read back.
+NOTED_HOSTS = (
+    "nodejs.org",
+    "unofficial-builds.nodejs.org",
+    "www.python.org",
+    "download.pytorch.org",
+    "static.rust-lang.org",
+    "cdn.playwright.dev",
+    "playwright.download.prss.microsoft.com",
+    "playwright.azureedge.net",
+    "download.cypress.io",
+    "cdn.cypress.io",
+    "googlechromelabs.github.io",
+    "binaries.prisma.sh",
+    "checkpoint.prisma.io",
+    "downloads.sentry-cdn.com",
+    "fastdl.mongodb.org",
+    "telemetry.nextjs.org",
+    "telemetry.nuxt.com",
+    "telemetry.astro.build",
+    "analytics.gatsbyjs.com",
+    "scarf.sh",
+)
+
+CODE_HOSTS = ("github.com", "*.github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
+
+# A pattern for the file's name, and text that its code holds.
+HONEST_STARTUP_HOOKS = (
+    ("distutils-precedence.pth", "_distutils_hack"),
+    ("_virtualenv.pth", "import _virtualenv"),
+    ("*coverage*.pth", "COVERAGE_PROCESS_"),
+    ("pytest-cov.pth", "COV_CORE_SOURCE"),
+    ("__editable__*.pth", "import __editable__"),
+    ("*editable*.pth", "import _"),
+    ("*-nspkg.pth", "import sys, types, os"),
+)
+
+HOOK_MANAGERS = ("husky", "lefthook", "simple-git-hooks", "pre_commit", "pre-commit")
+HONEST_DAEMONS = ("esbuild", "watchman", "sccache", "gpg-agent", "dirmngr")
+
+# Manifests of ecosystems whose dependencies Cujo cannot examine.
+FOREIGN_MANIFESTS = frozenset(
+    "Cargo.toml Cargo.lock go.mod go.sum Gemfile Gemfile.lock composer.json composer.lock pom.xml build.gradle "  # noqa: SIM905
+    "build.gradle.kts mix.exs mix.lock Package.swift pubspec.yaml packages.lock.json environment.yml "
+    "bun.lock bun.lockb deno.lock".split()
+)

@@ -1,0 +1,127 @@
+"""All that a scan saw, before any judgement. The verdict is a pure function of it, and it is what gets stored."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from cujo_sandbox.reports import SENSORS, Health, Hello, StepReport
+from cujo_service.scan.ecosystems.interface import Examined, Outcome, TestRun
+from cujo_service.scan.policy import Policy
+from cujo_service.scan.request import HostException
+from cujo_service.scan.result import Phase
+from cujo_service.scan.source import Change
+
+Side = Literal["base", "head"]
+
+
+class Seen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class StepSeen(Seen):
+    name: str
+    phase: Phase
+    command: str
+    report: StepReport
+    started: float = 0
+    packages: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()  # allowed by the policy or the operator; exceptions are not among them
+    rerun: bool = False
+
+
+class TurnSeen(Seen):
+    name: str
+    side: Side
+    commit: str
+    hello: Hello
+    steps: tuple[StepSeen, ...] = ()
+    cached: bool = False
+
+    @property
+    def faults(self) -> list[str]:
+        return list(
+            dict.fromkeys([*self.hello.faults, *(fault for step in self.steps for fault in step.report.faults)])
+        )
+
+    @property
+    def health(self) -> list[Health]:
+        """Each sensor's worst state in the turn. One that never said it was armed was not."""
+        first = {health.sensor: health for health in self.hello.health}
+        lapses = {health.sensor: health for step in self.steps for health in step.report.health if not health.armed}
+        return [
+            lapses.get(name) or first.get(name) or Health(sensor=name, armed=False, reason="it did not report")
+            for name in SENSORS
+        ]
+
+    @property
+    def sound(self) -> bool:
+        """Nothing went wrong with the looking itself."""
+        armed = all(health.armed for health in self.health)
+        return armed and not self.faults and not any(step.report.timed_out for step in self.steps)
+
+
+class SuiteSeen(Seen):
+    """One project's install and tests. The step numbers are the last step of each."""
+
+    install: Outcome
+    install_step: int | None = None
+    tests: TestRun | None = None
+    test_step: int | None = None
+    rerun: TestRun | None = None
+
+
+class SmokeSeen(Seen):
+    step: int
+    problems: dict[str, str]  # by check; empty text where it worked
+
+
+class SideSeen(Seen):
+    turn: TurnSeen
+    suites: dict[str, SuiteSeen] = {}  # by `Target.label`
+    smoke: SmokeSeen | None = None
+
+
+class ChangedPackage(Seen):
+    examined: Examined
+    previous: str | None = None
+
+
+class DependenciesSeen(Seen):
+    ecosystem: str
+    base: TurnSeen
+    head: TurnSeen
+    changed: tuple[ChangedPackage, ...] = ()
+
+
+class Absent(Seen):
+    """What a commit refers to and a box does not get."""
+
+    submodules: tuple[str, ...] = ()
+    lfs: bool = False
+
+
+class Observations(Seen):
+    version: Literal[1] = 1
+    run_id: str
+    base: SideSeen
+    head: SideSeen
+    sandbox: str = ""
+    seconds: float = 0
+    policy: Policy = Policy()
+    timeout: int = 0
+    exceptions: tuple[HostException, ...] = ()
+    registries: tuple[str, ...] = ()
+    changes: tuple[Change, ...] = ()
+    dependencies: tuple[DependenciesSeen, ...] = ()
+    left_out: tuple[str, ...] = ()  # folders past the limit on projects
+    head_policy_error: str = ""
+    absent_on_base: Absent = Absent()
+    absent_on_head: Absent = Absent()
+
+    @property
+    def turns(self) -> list[TurnSeen]:
+        return [
+            self.base.turn,
+            self.head.turn,
+            *(turn for each in self.dependencies for turn in (each.base, each.head)),
+        ]

@@ -1,0 +1,57 @@
+"""Rules on where the code tried to connect."""
+
+from collections.abc import Iterator
+
+from cujo_service.scan.behaviour import Act
+from cujo_service.scan.facts import Facts
+from cujo_service.scan.hosts import domain, is_address, matches
+from cujo_service.scan.known import CODE_HOSTS, INSTALLERS, NOTED_HOSTS
+from cujo_service.scan.result import Finding, Phase, Severity
+from cujo_service.scan.rules.telling import Charge, tell
+
+
+def unknown_egress(facts: Facts) -> Iterator[Finding]:
+    acts = (act for act in facts.outside_policy if act.turn.side == "head" and not is_noted(act))
+    return tell(facts, "unknown-egress", (_charge(facts, act, _severity(act)) for act in acts), alike=domain)
+
+
+def noted_egress(facts: Facts) -> Iterator[Finding]:
+    acts = (act for act in facts.outside_policy if act.turn.side == "head" and is_noted(act))
+    return tell(facts, "noted-egress", (_charge(facts, act, Severity.WARN) for act in acts), alike=str)
+
+
+def is_noted(act: Act) -> bool:
+    return matches(act.target, NOTED_HOSTS)
+
+
+def is_git_dependency(act: Act) -> bool:
+    """The installer itself was fetching code, and none of the pull request's had run."""
+    actor = act.actor
+    fetchers = all(name in (*INSTALLERS, "env", "ssh") or name.startswith("git") for name in actor.chain)
+    by_git = any(name.startswith("git") for name in actor.chain) and any(name in INSTALLERS for name in actor.chain)
+    by_installer = (
+        actor.untouched and fetchers and actor.behind.package in (None, *INSTALLERS) and not actor.behind.path
+    )
+    return act.step.phase is Phase.INSTALL and by_installer and (by_git or matches(act.target, CODE_HOSTS))
+
+
+def way_to_allow(act: Act) -> str:
+    if is_address(act.target):
+        return "An address cannot be allowed; if the connection is meant, use a name."
+    line = f"If it is meant, put `allow_hosts: [{act.target}]` in `.cujo.yml` on the default branch"
+    return f"{line}, or have the operator list it in `CUJO_SCAN_CODE_HOSTS`." if is_git_dependency(act) else f"{line}."
+
+
+def _severity(act: Act) -> Severity:
+    """Tests talk to services. An install or an import has no reason to."""
+    unprompted = act.step.phase in (Phase.INSTALL, Phase.IMPORT) and not is_git_dependency(act)
+    return Severity.CRITICAL if unprompted else Severity.WARN
+
+
+def _charge(facts: Facts, act: Act, severity: Severity) -> Charge:
+    port = f":{act.port}" if act.port and act.port not in (80, 443) else ""
+    deed = f"looked up {act.target}" if act.kind == "lookup" else f"tried to reach {act.target}{port}"
+    for exception in facts.seen.exceptions:
+        if (exception.host, exception.package) == (act.target, act.actor.behind.package):
+            return Charge(act, Severity.INFO, f"reached {act.target}, as grant {exception.grant} allows", "")
+    return Charge(act, severity, deed, way_to_allow(act), host=None if is_address(act.target) else act.target)

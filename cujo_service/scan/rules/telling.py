@@ -1,0 +1,64 @@
+"""Turns acts into findings: one for each deed and actor, however many sensors, steps and boxes saw it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from cujo_service.scan.actors import steady
+from cujo_service.scan.behaviour import Act
+from cujo_service.scan.facts import Facts
+from cujo_service.scan.result import Finding, Severity
+from cujo_service.text import one_line, plural
+
+MAX_EVIDENCE = 20  # ids that one finding cites
+
+
+@dataclass(frozen=True)
+class Charge:
+    """What a rule makes of one act, were it new."""
+
+    act: Act
+    severity: Severity
+    deed: str  # "read ~/.npmrc"
+    advice: str
+    host: str | None = None
+
+    @property
+    def weight(self) -> Severity:
+        return self.severity if self.act.new else Severity.INFO
+
+
+def tell(facts: Facts, rule: str, charges: Iterable[Charge], alike: Callable[[str], str] = steady) -> Iterator[Finding]:
+    """`alike` gives one value for targets that belong in one finding."""
+    groups: dict[tuple[str, str, bool], list[Charge]] = defaultdict(list)
+    for charge in charges:
+        actor = charge.act.actor
+        who = actor.behind.package or actor.behind.path or actor.program
+        groups[alike(charge.act.target), who, charge.weight is Severity.INFO].append(charge)
+    for (target, who, _), group in groups.items():
+        yield _finding(facts, rule, group).model_copy(update={"fingerprint": f"{target} {who}"})
+
+
+def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
+    # The gravest, then the best told: a step about one package has the shortest story.
+    lead = min(group, key=lambda each: (each.weight.rank, len(each.act.step.packages) != 1, not each.act.stack))
+    actor = lead.act.actor
+    others = len({charge.act.target for charge in group}) - 1
+    title = f"{' → '.join(actor.story)} {lead.deed}" + (
+        f", and {plural(others, 'more', 'more')} like it" * bool(others)
+    )
+    package = facts.packages.get(actor.behind.package or "")
+    path, line = (package.path, package.line) if package else (actor.place.path, actor.place.line)
+    chain = f"It comes in through {' → '.join((*package.via, package.name))}." if package and package.via else ""
+    return Finding(
+        rule=rule,
+        severity=lead.weight,
+        title=one_line(title if lead.act.new else f"{title}, as on base", 500),
+        package=actor.behind.package,
+        path=path,
+        line=line,
+        evidence=tuple(facts.id_of(charge.act) for charge in group[:MAX_EVIDENCE]),
+        detail=chain,
+        advice=lead.advice if lead.weight is not Severity.INFO else "",
+        host=lead.host if lead.weight is not Severity.INFO else None,
+    )

@@ -1,0 +1,85 @@
+"""The way in: scan a pull request, or run a probe or a trial fix against it."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+from cujo_sandbox.sandbox import Sandbox, SandboxError
+from cujo_service.errors import CujoError
+from cujo_service.scan.cache import ReportCache
+from cujo_service.scan.judge import judge
+from cujo_service.scan.observations import Observations
+from cujo_service.scan.observe import Observer
+from cujo_service.scan.plan import Plan
+from cujo_service.scan.probes import FixTrial, Probe, run_probes, try_fix
+from cujo_service.scan.request import Progress, ScanRequest
+from cujo_service.scan.result import ScanResult, Verdict
+from cujo_service.scan.runner import Boxes
+from cujo_service.settings import Settings
+
+
+@dataclass(frozen=True)
+class Scan:
+    result: ScanResult
+    observations: Observations
+
+
+def _unheard(_progress: Progress) -> None:
+    pass
+
+
+class Scanner:
+    """One serves a whole process, from any thread. Setting `cancel` removes the boxes and raises `CancelledError`."""
+
+    def __init__(self, sandbox: Sandbox, settings: Settings) -> None:
+        self.sandbox = sandbox
+        self._settings = settings.scan
+        self._cache = ReportCache(settings.home / "reports", settings.scan.cache_days)
+
+    @classmethod
+    @contextmanager
+    def open(cls, settings: Settings) -> Iterator["Scanner"]:
+        with _explained(), Sandbox.open(settings.sandbox, settings.box.options(settings.home)) as sandbox:
+            yield cls(sandbox, settings)
+
+    def scan(
+        self, request: ScanRequest, *, progress: Callable[[Progress], None] = _unheard, cancel: Event | None = None
+    ) -> Scan:
+        with self._boxes(request, progress, cancel) as boxes:
+            observer = Observer(boxes, self._settings, self._cache)
+            seen = observer.observe()
+            result = judge(seen)
+            # The world may have moved since a report was cached, so none is enough to hold up a merge.
+            if result.verdict in (Verdict.BLOCK, Verdict.INCONCLUSIVE) and any(turn.cached for turn in seen.turns):
+                seen = observer.without_cache(seen)
+                result = judge(seen)
+        return Scan(result, seen)
+
+    def probe(self, request: ScanRequest, scripts: Sequence[str], *, cancel: Event | None = None) -> list[Probe]:
+        with self._boxes(request, _unheard, cancel) as boxes:
+            return run_probes(boxes, scripts)
+
+    def try_fix(
+        self, request: ScanRequest, files: Mapping[str, str], regressions: Sequence[str], *, cancel: Event | None = None
+    ) -> FixTrial:
+        with self._boxes(request, _unheard, cancel) as boxes:
+            return try_fix(boxes, files, regressions)
+
+    @contextmanager
+    def _boxes(
+        self, request: ScanRequest, progress: Callable[[Progress], None], cancel: Event | None
+    ) -> Iterator[Boxes]:
+        plan = Plan.of(request, self._settings)
+        with _explained(), tempfile.TemporaryDirectory(prefix="cujo-code-") as scratch:
+            yield Boxes(self.sandbox, request, plan, Path(scratch), cancel or Event(), progress)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except SandboxError as error:
+        raise CujoError(str(error)) from error

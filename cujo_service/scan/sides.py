@@ -1,0 +1,76 @@
+"""The base turn and the head turn: install, test, smoke, and on head a second look at what failed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from cujo_service.scan.compare import compare
+from cujo_service.scan.ecosystems.interface import Shell, TestRun
+from cujo_service.scan.observations import Side, SideSeen, SmokeSeen, SuiteSeen
+from cujo_service.scan.runner import Boxes, BoxRunner
+from cujo_service.scan.smoke import run_smoke
+from cujo_service.scan.suites import Suite, joined
+
+
+def run_side(
+    boxes: Boxes, side: Side, suites: Mapping[str, Suite], base: Callable[[], SideSeen] | None = None
+) -> SideSeen:
+    """`base` waits for the base turn. Head asks for it only after its own first run, so the two overlap."""
+    with boxes.open(side, side) as runner:
+        seen = {label: run_suite(runner, label, suite) for label, suite in suites.items()}
+        boots = boxes.plan.policy.boot and all(suite.install.ok for suite in seen.values())
+        smoke = run_smoke(runner, boxes.plan.policy, shell_of(suites)) if boots else None
+        if base:
+            with runner.rerunning():
+                for label, suite in suites.items():
+                    seen[label] = _rerun(runner, label, suite, seen[label], base)
+                if smoke and _smoke_broke(smoke, base):
+                    smoke = run_smoke(runner, boxes.plan.policy, shell_of(suites))
+        return SideSeen(turn=runner.seen(), suites=seen, smoke=smoke)
+
+
+def shell_of(suites: Mapping[str, Suite]) -> Shell:
+    # Reversed, so that the root's tools end up first on PATH.
+    return joined([suite.shell() for suite in reversed(list(suites.values()))])
+
+
+def run_suite(runner: BoxRunner, label: str, suite: Suite) -> SuiteSeen:
+    install = suite.install(runner)
+    install_step = runner.last_step
+    tests = _from_root(suite.test(runner), label) if install.ok else None
+    return SuiteSeen(install=install, install_step=install_step, tests=tests, test_step=runner.last_step)
+
+
+def _rerun(runner: BoxRunner, label: str, suite: Suite, seen: SuiteSeen, base: Callable[[], SideSeen]) -> SuiteSeen:
+    head = seen.tests
+    if head is None or (head.exit_ok and not any(case.status == "failed" for case in head.cases)):
+        return seen
+    if seen.test_step is None or runner.steps[seen.test_step].report.exit_code is None:
+        return seen
+    before = base().suites.get(label)
+    difference = compare(before.tests if before else None, head)
+    if not difference.suspect:
+        return seen
+    whole = difference.broken_files or difference.crashed
+    only = [] if whole else [case.id.removeprefix(_prefix(label)) for case in difference.regressed]
+    return seen.model_copy(update={"rerun": _from_root(suite.test(runner, only), label)})
+
+
+def _smoke_broke(smoke: SmokeSeen, base: Callable[[], SideSeen]) -> bool:
+    failed = [check for check, problem in smoke.problems.items() if problem]
+    before = base().smoke if failed else None
+    return before is not None and any(before.problems.get(check) == "" for check in failed)
+
+
+def _prefix(label: str) -> str:
+    folder = label.partition(":")[2]
+    return f"{folder}/" if folder else ""
+
+
+def _from_root(run: TestRun | None, label: str) -> TestRun | None:
+    """Make ids unique in the repository: a runner's own start at its project's folder."""
+    if run is None or not (prefix := _prefix(label)):
+        return run
+    cases, errors = (
+        tuple(replace(case, id=prefix + case.id) for case in group) for group in (run.cases, run.collection_errors)
+    )
+    return replace(run, cases=cases, collection_errors=errors)
