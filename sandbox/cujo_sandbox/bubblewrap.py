@@ -42,7 +42,14 @@ class Bubblewrap:
 
     def start(self, launch: Launch) -> "BubblewrapBox":
         launcher = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py"))]
-        command = [*launcher, str(self._options.processes), self._program, *self._arguments(launch), "--", *launch.command]
+        command = [
+            *launcher,
+            str(self._options.processes),
+            self._program,
+            *self._arguments(launch),
+            "--",
+            *launch.command,
+        ]
         return self._parent.submit(BubblewrapBox, command).result()
 
     def _arguments(self, launch: Launch) -> Iterator[str]:

@@ -51,7 +51,7 @@ class Docker:
         self._api = self._client.api
         try:
             # By id, so that base and head get the same image even if it is rebuilt between them.
-            self.identity: str = self._api.inspect_image(options.image)["Id"]
+            self.identity = str(self._client.images.get(options.image).id)
         except ImageNotFound as error:
             raise SandboxError(f"the Docker engine has no image {options.image}; run `cujo image build`") from error
         except (DockerException, OSError) as error:

@@ -15,13 +15,13 @@ if ! has_node || ! command -v npm; then
         apt-get update
         release=--target-release=trixie
     fi
-    apt-get install -y --no-install-recommends $release nodejs libnode-dev npm
+    apt-get install -y --no-install-recommends $release nodejs libnode-dev node-corepack
     has_node || { echo "this base has no Node 20 or later; choose a newer one" >&2; exit 1; }
 
     # Debian's npm is old, and brings hundreds of packages that every project could then import without declaring.
-    NODE_EXTRA_CA_CERTS=/tmp/build/ca-bundle.pem npm install --global --prefix /usr/local --cache /tmp/build/cache \
-        ${NPM_REGISTRY:+--registry "$NPM_REGISTRY"} npm@11
-    apt-get purge -y --autoremove npm
+    export HOME=/tmp/build NODE_EXTRA_CA_CERTS=/tmp/build/ca-bundle.pem
+    [ -z "$NPM_REGISTRY" ] || export COREPACK_NPM_REGISTRY="${NPM_REGISTRY%/}" npm_config_registry="$NPM_REGISTRY"
+    corepack npm@11 install --global --prefix /usr/local npm@11
 fi
 
 ln -s "$(node -p 'path.resolve(process.execPath, "../..")')" /opt/node-headers

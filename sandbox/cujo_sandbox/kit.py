@@ -50,9 +50,10 @@ class Kit:
     def pack(self) -> str:
         """Write the files, and return a digest of the sensors."""
         source, sensors = Path(cujo_sensors.__file__).parent, self.folder / "cujo_sensors"
-        # A box cannot keep bytecode. Compiled beside the source, it also serves the next process.
+        # A box cannot keep bytecode. Beside the source, where we may write there, it also serves the next process.
         compileall.compile_dir(source, quiet=2)
-        shutil.copytree(source, sensors)
+        shutil.copytree(source, sensors, ignore=shutil.ignore_patterns("*.pyc.*"))  # another process's, half written
+        compileall.compile_dir(sensors, quiet=2)
         for name, text in _ETC.items():
             (self.folder / name).write_text(text)
         self.mounts[CA_BUNDLE].write_text(certificates(self._options))

@@ -28,7 +28,7 @@ class Sandbox:
     def __init__(self, form: Form, gateway: Gateway, kit: Kit, options: Options, pool: ThreadPoolExecutor) -> None:
         self.kind = form.kind
         self._form = form
-        self._gateway = gateway
+        self.gateway = gateway
         self._kit = kit
         self._options = options
         self._registries = pool.submit(discover, options, form.npm_registry)
@@ -74,7 +74,7 @@ class Sandbox:
         with ExitStack() as stack:
             with _working_files():
                 self._sensors.result()
-                door = stack.enter_context(closing(Door(self._gateway, self._kit.folder, registries.endpoints)))
+                door = stack.enter_context(closing(Door(self.gateway, self._kit.folder, registries.endpoints)))
             mounts = {**self._kit.mounts, GATEWAY_SOCKET: door.path}
             launch = Launch(run_id, supervisor, box_environment(registries), mounts)
             turn = stack.enter_context(closing(Turn(door, self._options, cancel or threading.Event())))

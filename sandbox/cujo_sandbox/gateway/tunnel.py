@@ -31,7 +31,7 @@ _OPTIONS = Options()
 
 
 @dataclass
-class ResolveHook(commands.StartHook):
+class ResolveHook(commands.StartHook):  # type: ignore[no-untyped-call]
     host: str
     addresses: list[str] = field(default_factory=list)
 
@@ -154,7 +154,7 @@ class TunnelHandler(ConnectionHandler):
     async def drain_writers(self) -> None:
         # mitmproxy calls this between reads. A layer that is connecting would queue them without limit.
         await self._settled.wait()
-        await super().drain_writers()
+        await super().drain_writers()  # type: ignore[no-untyped-call]
 
     def hang_up(self) -> None:
         self._writer.transport.abort()

@@ -1,0 +1,101 @@
+"""Finds out whether a form of sandbox works on this host, by using it."""
+
+import os
+import re
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from cujo_sandbox.box import Kind, SandboxError
+from cujo_sandbox.options import Options
+from cujo_sandbox.reports import Health
+from cujo_sandbox.sandbox import Sandbox
+from cujo_sandbox.steps import Code, Step
+from cujo_sandbox.turn import Turn
+
+STEP_SECONDS = 60
+REGISTRY_SECONDS = 10
+_TOOLS = ("python3", "uv", "node", "npm", "git", "curl", "cc", "make")
+# The variable that holds each one's address in a box, a page that every mirror has, and the setting that names it.
+_REGISTRIES = {
+    "Python index": ("PIP_INDEX_URL", "pip/", "CUJO_BOX_PYTHON_INDEXES"),
+    "npm registry": ("npm_config_registry", "npm/latest", "CUJO_BOX_NPM_REGISTRY"),
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    # `limited`: some projects cannot be scanned. `broken`: none can.
+    state: Literal["ok", "limited", "broken"]
+    subject: str
+    detail: str  # what was found and, unless all is well, the fix
+
+
+def diagnose(kind: Kind, options: Options) -> Iterator[Check]:
+    try:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            Sandbox.open(kind, options) as sandbox,
+            sandbox.turn(empty_code(Path(folder)), run_id="doctor") as turn,
+        ):
+            if turn.hello.faults:
+                yield Check("broken", "box", "; ".join(turn.hello.faults))
+                return
+            yield Check("ok", "box", "starts")
+            yield from map(_check_sensor, turn.hello.health)
+            yield from (_check_tool(turn, tool, kind) for tool in _TOOLS)
+            yield from (_check_registry(turn, name, *where) for name, where in _REGISTRIES.items())
+    except SandboxError as error:
+        yield Check("broken", "box", str(error))
+
+
+def empty_code(folder: Path) -> Code:
+    """A commit with no files."""
+
+    def git(*args: str, stdin: bytes = b"") -> bytes:
+        identity = ("-c", "user.name=Cujo", "-c", "user.email=cujo@example.invalid")
+        return subprocess.check_output(
+            ["git", *identity, *args], cwd=folder, input=stdin, env={"PATH": os.environ["PATH"]}
+        )
+
+    try:
+        git("init", "--quiet", "--bare")
+    except FileNotFoundError as error:
+        raise SandboxError("git is not installed; install it") from error
+    commit = git("commit-tree", "-m", "Empty", git("mktree").decode().strip())
+    pack = folder / "empty.pack"
+    pack.write_bytes(git("pack-objects", "--revs", "--stdout", "--quiet", stdin=commit))
+    return Code(pack, commit.decode().strip())
+
+
+def _check_sensor(health: Health) -> Check:
+    if health.armed:
+        return Check("ok", f"{health.sensor} sensor", "armed")
+    return Check(
+        "broken", f"{health.sensor} sensor", f"not armed ({health.reason}); try the other sandbox, or a newer kernel"
+    )
+
+
+def _check_tool(turn: Turn, tool: str, kind: Kind) -> Check:
+    report = turn.run(Step(tool, f"{tool} --version", STEP_SECONDS))
+    if report.ok and (version := re.search(r"\d+(\.\d+)+", report.output)):
+        return Check("ok", tool, version[0])
+    fix = "run `cujo image build`" if kind == "docker" else "install it on this host"
+    return Check("limited", tool, f"missing, so a project that needs it cannot be scanned; {fix}")
+
+
+def _check_registry(turn: Turn, name: str, variable: str, page: str, setting: str) -> Check:
+    script = f"import sys, urllib.request; urllib.request.urlopen(sys.argv[1], timeout={REGISTRY_SECONDS})"
+    command = f'echo "${{{variable}:?none is known}}" && python3 -c {shlex.quote(script)} "${{{variable}%/}}/{page}"'
+    report = turn.run(Step(name, command, STEP_SECONDS))
+    last_line = report.output.strip().rpartition("\n")[2]
+    if report.ok:
+        return Check("ok", name, last_line)
+    cause = next(
+        iter([*report.faults, *(f"{row.host}: {row.reason}" for row in report.gateway if row.reason)]), last_line
+    )
+    return Check("limited", name, f"unusable ({cause}); check the network, or set {setting} to one that needs no login")
