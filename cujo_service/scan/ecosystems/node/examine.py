@@ -11,7 +11,7 @@ from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.node.graph import Pin
-from cujo_service.scan.ecosystems.node.helpers import ENVIRONMENT, HELPERS, helpers
+from cujo_service.scan.ecosystems.node.helpers import HELPERS, helpers
 from cujo_service.scan.ecosystems.node.manifest import Workspace
 from cujo_service.scan.ecosystems.node.obstacles import explain
 from cujo_service.scan.ecosystems.node.resolve import scoped_registries
@@ -19,10 +19,10 @@ from cujo_service.scan.result import Phase
 from cujo_service.text import one_line
 
 IMPORT_SECONDS = 60  # for an import that never returns; box/import.cjs ends one that only keeps the loop alive
-_PLAN, _FETCHED = f"{HELPERS}/plan.json", f"{HELPERS}/fetched.json"
+_PLAN, _FETCHED, _TRIED = f"{HELPERS}/plan.json", f"{HELPERS}/fetched.json", f"{HELPERS}/tried"
 _ALTERED = 97
 # The flags outrank any .npmrc. `--ignore-scripts` leaves out only the script's own pre and post companions.
-_NPM_FLAGS = "--ignore-scripts --script-shell=sh --node-options= --no-workspaces --force --loglevel=error"
+_NPM_FLAGS = "--ignore-scripts --script-shell=/bin/sh --node-options= --no-workspaces --force --loglevel=error"
 
 
 class Verdict(NamedTuple):
@@ -65,7 +65,6 @@ class Examiner:
             f"download {pins[0].name}" if len(pins) == 1 else "download packages",
             f'node {HELPERS}/fetch.cjs "$(command -v npm)" {_PLAN} {_FETCHED}',
             cwd=self._cwd,
-            env=ENVIRONMENT,
             files=helpers("fetch.cjs") | {_PLAN: json.dumps(plan)},
             collect=[_FETCHED],
             packages=[pin.name for pin in pins],
@@ -85,43 +84,55 @@ class Examiner:
         inside = self._keys[pin.inside] if pin.inside else None
         return {name: getattr(pin, name) for name in fields} | {"edges": edges, "inside": inside}
 
-    def _examine(self, pin: Pin, *, may_refetch: bool = True) -> Verdict:
+    def _examine(self, pin: Pin) -> Verdict:
+        return self._try(pin) or self._try_afresh(pin) or Verdict("its files were altered before it could run")
+
+    def _try_afresh(self, pin: Pin) -> Verdict | None:
+        self._fetch([pin])
+        return self._try(pin)
+
+    def _try(self, pin: Pin) -> Verdict | None:
+        """None if the package is no longer as it was unpacked."""
         unpacked = self._unpacked[self._keys[pin]]
         if unpacked.other_platform:
             return Verdict("it is for another platform", other_platform=True)
         if unpacked.error:
             return Verdict(one_line(unpacked.error))
         reason, guard = "", _unless_altered(unpacked)
-        for phase, name, command in _steps(pin, unpacked):
-            files = helpers("import.cjs") if phase is Phase.IMPORT else {}
-            report = self._runner.run(
-                phase, name, guard + command, cwd=self._cwd, env=ENVIRONMENT, files=files, packages=[pin.name]
-            )
+        for script in unpacked.scripts:
+            name, command = f"{pin.name} {script}", _script_command(script, unpacked)
+            report = self._runner.run(Phase.INSTALL, name, guard + command, cwd=self._cwd, packages=[pin.name])
             if guard and report.exit_code == _ALTERED:
-                if not may_refetch:
-                    return Verdict("its files were altered before it could run")
-                self._fetch([pin])
-                return self._examine(pin, may_refetch=False)
+                return None
             guard = ""
-            # An installer goes on without an optional package whose build fails, and its script has had its chance.
-            excused = pin.optional and phase is Phase.INSTALL and report.exit_code is not None
-            if not report.ok and not excused:
+            # An installer goes on without an optional package whose build fails, and the script has had its chance.
+            if not report.ok and not (pin.optional and report.exit_code):
                 reason = reason or _failure(name, report)
-        return Verdict(reason)
+        report = self._import(pin, guard + _import_command(unpacked))
+        if report.exit_code == _ALTERED:
+            return None
+        return Verdict(reason or ("" if _TRIED in report.collected else _failure("its import", report)))
+
+    def _import(self, pin: Pin, command: str) -> StepReport:
+        name, files = f"import {pin.name}", helpers("import.cjs")
+        return self._runner.run(
+            Phase.IMPORT, name, command, cwd=self._cwd, files=files, collect=[_TRIED], packages=[pin.name]
+        )
 
 
-def _steps(pin: Pin, unpacked: _Unpacked) -> list[tuple[Phase, str, str]]:
-    folder, steps = shlex.quote(unpacked.folder), []
-    for script in unpacked.scripts:
-        # Started from the project's folder, which scripts know as INIT_CWD.
-        command = f"npm run {script} --prefix {folder} {_NPM_FLAGS}"
-        if script == "node-gyp":
-            command = f"cd {folder} && npm exec {_NPM_FLAGS} --call 'node-gyp rebuild'"
-        steps.append((Phase.INSTALL, f"{pin.name} {script}", command))
-    # A process each, since the first may exit. Whatever the package then does, its import has been tried.
+def _script_command(script: str, unpacked: _Unpacked) -> str:
+    """Started from the project's folder, which scripts know as INIT_CWD."""
+    folder = shlex.quote(unpacked.folder)
+    if script == "node-gyp":
+        return f"cd {folder} && npm exec {_NPM_FLAGS} --call 'node-gyp rebuild'"
+    return f"npm run {script} --prefix {folder} {_NPM_FLAGS}"
+
+
+def _import_command(unpacked: _Unpacked) -> str:
+    """A process for each way, since the first may exit. Whatever the package then does, its import has been tried."""
+    driver = f"timeout -s KILL {IMPORT_SECONDS} node {HELPERS}/import.cjs"
     ways = ("require", "import") if unpacked.conditional else ("require",)
-    loads = [f"timeout -s KILL {IMPORT_SECONDS} node {HELPERS}/import.cjs {way} {folder} </dev/null" for way in ways]
-    return [*steps, (Phase.IMPORT, f"import {pin.name}", "; ".join([*loads, "true"]))]
+    return "".join(f"{driver} {way} {shlex.quote(unpacked.folder)} {_TRIED} </dev/null\n" for way in ways) + "true"
 
 
 def _unless_altered(unpacked: _Unpacked) -> str:

@@ -1,4 +1,4 @@
-"""Our scripts that run in the box, and the environment that Node's tools get there."""
+"""Our scripts that run in the box."""
 
 from functools import cache
 from importlib import resources
@@ -8,13 +8,8 @@ from cujo_sensors.layout import SCRATCH
 HELPERS = f"{SCRATCH}/node"
 TOOLS = f"{SCRATCH}/tools"
 
-# Each manager has its own names for the settings that the box gives to npm.
-ENVIRONMENT = {
-    "PATH": f"{TOOLS}/bin:${{PATH}}",
-    "npm_config_audit": "false",
-    "npm_config_fund": "false",
-    "npm_config_update_notifier": "false",
-    # A refusal by the gateway is final, and npm would wait over a minute to hear it three times.
+# A refusal by the gateway is final, and npm would wait over a minute to hear it three times.
+QUICK_RETRIES = {
     "npm_config_fetch_retry_mintimeout": "500",
     "npm_config_fetch_retry_maxtimeout": "2000",
 }

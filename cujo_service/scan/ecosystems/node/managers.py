@@ -19,7 +19,6 @@ _PNPM_DEFAULT = "10"
 # It reads every newer lock file, and being a native program it runs beside any Node.
 _PNPM_NEWEST = "12"
 _PNPM_SETTINGS = {
-    "registry": "${npm_config_registry}",
     "update_notifier": "false",
     "fetch_retry_mintimeout": "500",
     "fetch_retry_maxtimeout": "2000",
@@ -81,8 +80,6 @@ def _yarn(version: str, workspace: Workspace) -> Manager:
         )
     major = version.partition(".")[0] or ("3" if berry_lock and berry_lock[1] in ("4", "5", "6") else "4")
     env = {
-        "YARN_NPM_REGISTRY_SERVER": "${npm_config_registry}",
-        "YARN_ENABLE_TELEMETRY": "false",
         "YARN_ENABLE_IMMUTABLE_INSTALLS": "false",
         # Plug'n'Play keeps packages in zip files, where nothing that they do can be traced to them.
         "YARN_NODE_LINKER": "node-modules",

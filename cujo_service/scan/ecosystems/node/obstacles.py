@@ -8,23 +8,20 @@ from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.node.helpers import HELPERS, helpers
 from cujo_service.scan.ecosystems.node.manifest import Workspace, strings
 from cujo_service.scan.result import Phase
-from cujo_service.text import clip, one_line, visible
+from cujo_service.text import last_lines, one_line, visible
 
 _FIX = "Put it on the PATH of `cujo scan` (bubblewrap), or build the image on a base that has it (Docker)."
 NO_NODE = f"The box has no Node. {_FIX}"
 _OUT_OF_RANGE = 3  # from box/runtime.cjs
-_NOISE = re.compile(
-    r"npm (warn|notice)|npm (error|ERR!) *$|.*complete log of this run|Progress: |\s*at |\s*$", re.IGNORECASE
-)
+_NOISE = re.compile(r"npm (warn|WARN|notice)|npm (error|ERR!) *$|.*complete log of this run|Progress: |\s*at |\s*$")
 # How npm, pnpm and yarn say that a package wants another Node.
 _ENGINE = re.compile(r"(?:required: \{ node: '|Required: \{\"node\":\"|Expected version:? \"?)([^'\"\n]{1,100})")
 _OTHER_RUNTIME = re.compile(r"\b(bun|deno): (?:command )?not found")
-_EXPLAINING_LINES = 12
 
 
 def explain(report: StepReport) -> str:
     lines = [line for line in visible(report.output).splitlines() if not _NOISE.match(line)]
-    return clip("\n".join(lines[-_EXPLAINING_LINES:]), 2_000)
+    return last_lines("\n".join(lines))
 
 
 def runtime_obstacle(runner: Runner, workspace: Workspace, output: str) -> str:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, TestCase, TestRun
-from cujo_service.scan.ecosystems.node.helpers import ENVIRONMENT, HELPERS, TOOLS, helpers
+from cujo_service.scan.ecosystems.node.helpers import HELPERS, QUICK_RETRIES, TOOLS, helpers
 from cujo_service.scan.ecosystems.node.managers import choose_manager
 from cujo_service.scan.ecosystems.node.manifest import Manifest, Workspace
 from cujo_service.scan.ecosystems.node.obstacles import NO_NODE, explain, runtime_obstacle
@@ -25,7 +25,7 @@ class NodeProject:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._manager = choose_manager(workspace)
-        self._env = {**ENVIRONMENT, **self._manager.env}
+        self._env = {"PATH": f"{TOOLS}/bin:${{PATH}}", **QUICK_RETRIES, **self._manager.env}
         self._cwd = workspace.folder or "."
         self._built = False
         self._install_output = ""
@@ -40,7 +40,7 @@ class NodeProject:
 
     def prepare(self, runner: Runner) -> Outcome:
         files = helpers("shim.sh", "yarn-mirror.cjs")
-        command = f"sh {HELPERS}/shim.sh {TOOLS}/bin"
+        command = f"sh {HELPERS}/shim.sh {TOOLS}/shim"
         if not runner.run(Phase.INSTALL, "set up Node", command, files=files).ok:
             return Outcome(False, obstacle=NO_NODE)
         name, providers = self._manager.name, self._manager.providers
@@ -70,7 +70,7 @@ class NodeProject:
     def shell(self) -> Shell:
         options = f"${{NODE_OPTIONS}} --require={HELPERS}/preload.cjs"
         env = self._env | {"NODE_OPTIONS": options, "CI_NODE_OPTIONS": options}
-        env["PATH"] = f"{posixpath.join(CHECKOUT, self.folder, 'node_modules/.bin')}:{env['PATH']}"
+        env["PATH"] = f"{posixpath.join(CHECKOUT, self.folder, 'node_modules/.bin')}:{TOOLS}/shim:{env['PATH']}"
         return Shell(
             env, helpers(*_REPORTERS), (f"{RESULTS}*.jsonl",), lambda report: read_results(report, self.folder)
         )
@@ -128,4 +128,4 @@ def _other_runner(report: StepReport, name: str) -> TestRun:
     cases = [case for _, text in sorted(report.collected.items()) for case in read_junit(text) or ()]
     if not cases and report.ok:
         cases = [TestCase(name, "passed")]
-    return TestRun(report.ok, report.exit_code is not None, tuple(cases), output=report.output)
+    return TestRun(report.ok, report.exit_code is not None, tuple(cases), output=explain(report))

@@ -36,7 +36,7 @@ class NodeResolution:
         return list(self._packages.values())
 
     def examine(self, packages: Sequence[Package]) -> list[Examined]:
-        pins = [self._first[package.name, package.version, package.source] for package in packages]
+        pins = [self._first[_identity(package)] for package in packages]
         verdicts = Examiner(self._runner, self._workspace, list(self._packages)).examine(pins)
         return [
             Examined(package, *verdicts[pin], modules=tuple(sorted(self._aliases[pin] - {pin.name})))
@@ -44,7 +44,7 @@ class NodeResolution:
         ]
 
     def _add(self, pin: Pin, package: Package) -> Pin:
-        first = self._first.setdefault((package.name, package.version, package.source), pin)
+        first = self._first.setdefault(_identity(package), pin)
         if not pin.problem and not (is_name(pin.name) and (pin.url or pin.version)):
             pin.problem = "its entry in the lock file has no valid name and version"
         self._packages.setdefault(first, package)
@@ -54,10 +54,12 @@ class NodeResolution:
         holder = pin
         while holder.inside:
             holder = holder.inside
-        if holder.url.startswith("file:"):
-            return f"{holder.url} {self._content(holder.url.removeprefix('file:'))}"
-        usual = holder.registry_file and _host(holder.url) in self._runner.registries
-        return " ".join(filter(None, ("" if usual else holder.url, holder.integrity, holder.checksum)))
+        if holder is not pin:
+            return f"in {holder.name} {self._source(holder)}"
+        if pin.url.startswith("file:"):
+            return f"{pin.url} {self._content(pin.url.removeprefix('file:'))}"
+        usual = pin.registry_file and _host(pin.url) in self._runner.registries
+        return " ".join(filter(None, ("" if usual else pin.url, pin.integrity, pin.checksum)))
 
     def _content(self, path: str) -> str:
         """Of a vendored archive or folder, which can change while every manifest stays the same."""
@@ -68,27 +70,38 @@ class NodeResolution:
         return hashlib.sha256(files.encode()).hexdigest()[:16]
 
 
+def _identity(package: Package) -> tuple[str, str | None, str]:
+    """Some lock formats leave out the version of a local package."""
+    return package.name, None if package.source.startswith("file:") else package.version, package.source
+
+
 def _walk(graphs: Sequence[Graph]) -> Iterator[tuple[Pin, str, Package]]:
-    """Each way into a pin, the shortest from a declaration first. Pins that nothing asks for come last."""
+    """Each way into a pin, with its alias, the shortest from a declaration first. Strays come last."""
     seen: set[Pin] = set()
-    declared = [(pin, each.alias, each.path, each.line) for graph in graphs for each, pin in graph.roots.items()]
-    children = {child for graph in graphs for pin in graph.pins for child in pin.edges.values()}
-    strays = sorted((pin for graph in graphs for pin in graph.pins), key=lambda pin: pin in children)
-    for starts in (declared, *([(pin, pin.name, pin.path, pin.line)] for pin in strays)):
-        queue = deque(
-            (pin, alias, Package(pin.name, pin.version, "", (), path, line)) for pin, alias, path, line in starts
-        )
-        while queue:
-            pin, alias, package = queue.popleft()
-            yield pin, alias, package
-            if pin not in seen:
-                seen.add(pin)
-                via = (*package.via, pin.name)
-                via = via[:1] + via[1:][1 - MAX_PARENTS :]
-                queue += [
-                    (child, name, replace(package, name=child.name, version=child.version, via=via))
-                    for name, child in pin.edges.items()
-                ]
+    roots = [(pin, each) for graph in graphs for each, pin in graph.roots.items()]
+    yield from _descend([(pin, each.alias, _package(pin, (), each.path, each.line)) for pin, each in roots], seen)
+    pins = [pin for graph in graphs for pin in graph.pins]
+    children = {child for pin in pins for child in pin.edges.values()}
+    for pin in sorted(pins, key=lambda pin: pin in children):
+        yield from _descend([(pin, pin.name, _package(pin, (), pin.path, pin.line))], seen)
+
+
+def _descend(starts: list[tuple[Pin, str, Package]], seen: set[Pin]) -> Iterator[tuple[Pin, str, Package]]:
+    queue = deque(starts)
+    while queue:
+        pin, alias, package = queue.popleft()
+        yield pin, alias, package
+        if pin not in seen:
+            seen.add(pin)
+            parents = (*package.via, pin.name)
+            via = parents[:1] + parents[1:][1 - MAX_PARENTS :]
+            queue += [
+                (child, name, _package(child, via, package.path, package.line)) for name, child in pin.edges.items()
+            ]
+
+
+def _package(pin: Pin, via: tuple[str, ...], path: str | None, line: int | None) -> Package:
+    return Package(pin.name, pin.version or None, via=via, path=path, line=line)
 
 
 def _host(url: str) -> str | None:

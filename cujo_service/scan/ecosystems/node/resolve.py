@@ -10,7 +10,7 @@ from cujo_sensors.layout import CHECKOUT
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.node.graph import Graph, Pin, local_url, real_name, split_spec
-from cujo_service.scan.ecosystems.node.helpers import ENVIRONMENT, HELPERS
+from cujo_service.scan.ecosystems.node.helpers import HELPERS, QUICK_RETRIES
 from cujo_service.scan.ecosystems.node.managers import LOCK_FILES, choose_manager
 from cujo_service.scan.ecosystems.node.manifest import PNPM_WORKSPACE, Declared, Workspace, mapping, strings
 from cujo_service.scan.ecosystems.node.npm_lock import read_npm_lock
@@ -131,7 +131,7 @@ class Resolver:
             "npm install --package-lock-only",
             f"mkdir -p {HELPERS} && {_LOCK}",
             cwd=folder,
-            env=ENVIRONMENT,
+            env=QUICK_RETRIES,
             files=files,
             collect=[_RESOLVED],
             packages=packages if files else (),

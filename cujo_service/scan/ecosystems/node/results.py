@@ -13,6 +13,7 @@ from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.interface import TestCase, TestRun
 from cujo_service.scan.ecosystems.node.helpers import HELPERS
+from cujo_service.scan.ecosystems.node.obstacles import explain
 from cujo_service.scan.junit import MAX_MESSAGE
 from cujo_service.text import clip, visible
 
@@ -41,9 +42,9 @@ def read_results(report: StepReport, folder: str) -> TestRun | None:
         complete=report.exit_code is not None and all(any(row.kind == "end" for row in run) for run in runs),
         cases=_numbered([_case(row, folder) for row in rows if row.kind == "test"]),
         collection_errors=tuple(
-            replace(case, message=case.message or _first_error(report.output)) for case in unloadable
+            replace(case, message=case.message or _last_error(report.output)) for case in unloadable
         ),
-        output=report.output,
+        output=explain(report),
     )
 
 
@@ -79,6 +80,7 @@ def _numbered(cases: list[TestCase]) -> tuple[TestCase, ...]:
     return tuple(numbered)
 
 
-def _first_error(output: str) -> str:
-    found = re.search(r"\b\w{0,40}Error(?: \[\w+\])?: .*", visible(output))
-    return clip(found[0], MAX_MESSAGE) if found else ""
+def _last_error(output: str) -> str:
+    """Mocha tells only the terminal why a file did not load, and stops there."""
+    errors = re.findall(r"\b\w{0,40}Error(?: \[\w{1,80}\])?: .*", visible(output))
+    return clip(errors[-1], MAX_MESSAGE) if errors else ""

@@ -2,7 +2,7 @@
 const fs = require("fs");
 const path = require("path");
 
-const [way, folder] = process.argv.splice(2);
+const [way, folder, triedFile] = process.argv.splice(2);
 const SETTLE_MS = 20; // for timers that do not hold the process open
 const PATIENCE_MS = 4000; // for a package that does
 const MAX_SUBPATHS = 20;
@@ -31,7 +31,8 @@ async function load(specifier) {
 
 const { exit } = process;
 const show = (error) => console.error(String(error?.message ?? error).split("\n")[0]);
-process.on("uncaughtException", show);
+fs.writeFileSync(triedFile, folder);
 const loads = entryPoints().map((subpath) => load(path.join("dependency", subpath)).catch(show));
+process.on("uncaughtException", show);
 Promise.all(loads).then(() => setTimeout(() => {}, SETTLE_MS));
 setTimeout(() => exit(0), PATIENCE_MS).unref();

@@ -27,7 +27,7 @@ function attach(program) {
     require("./mocha.cjs");
   } else {
     // Yarn puts a `node` of its own first on PATH, which starts `execPath`. That must be our shim.
-    if (/\/yarn(\.js|-[^/]*\.c?js)$/.test(program)) process.execPath = path.join(__dirname, "../tools/bin/node");
+    if (/\/yarn(\.js|-[^/]*\.c?js)$/.test(program)) process.execPath = path.join(__dirname, "../tools/shim/node");
     require("./node-test.cjs").watch(program);
   }
 }

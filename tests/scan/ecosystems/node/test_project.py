@@ -1,0 +1,179 @@
+import json
+
+import pytest
+
+from cujo_service.scan.ecosystems.node import Node
+from cujo_service.scan.result import Phase
+from tests.scan.ecosystems.node.support import box_with, manifest, tarball
+
+NODE_TESTS = """\
+const assert = require("node:assert");
+const { describe, it, test } = require("node:test");
+test("adds", () => {});
+test("adds", () => {});
+describe("cart", () => {
+  it("empties", () => {
+    assert.equal(1, 2, "not empty");
+  });
+  it.skip("ships", () => {});
+});
+test("runs a runner of its own", () => {
+  require("child_process").execSync("node own/inner.js", { env: { ...process.env, NODE_TEST_CONTEXT: "" } });
+});
+"""
+SUITE = """\
+describe("cart", () => {
+  it("adds", () => {
+    if (process.argv.some((each) => each.includes(".ci/"))) throw new Error("sees our arguments");
+  });
+  it("empties", () => {
+    throw new Error("not empty");
+  });
+  it.skip("ships", () => {});
+});
+describe("till", () => {
+  (globalThis.beforeAll ?? before)(() => {
+    throw new Error("no till");
+  });
+  it("opens", () => {});
+});
+"""
+RUNNERS = {
+    "jest": "jest --rootDir {} --testRegex spec",
+    "vitest": "vitest run --globals --dir {}",
+    "mocha": "mocha {}",
+}
+
+
+def statuses(run):
+    return {case.id: case.status for case in run.cases}
+
+
+def installed(runner, tree, folder=""):
+    project = Node().project(tree, folder)
+    outcome = project.install(runner)
+    assert outcome.ok, outcome
+    return project
+
+
+def declared(runner, project, command):
+    shell = project.shell()
+    report = runner.run(Phase.TEST, "test", command, env=shell.env, files=shell.files, collect=shell.collect)
+    return shell.results(report)
+
+
+@pytest.fixture(scope="module")
+def run_command(bubblewrap, tmp_path_factory):
+    files = {
+        "package.json": manifest(devDependencies={"jest": "29.7.0", "vitest": "2.1.9", "mocha": "10.8.2"}),
+        "suite/cart.spec.js": SUITE,
+        "broken/cart.spec.js": "require('./gone');\n",
+        "exits/cart.spec.js": "it('leaves', () => process.reallyExit(0));\nit('never runs', () => {});\n",
+    }
+    with box_with(bubblewrap, tmp_path_factory.mktemp("runners"), files) as (runner, tree):
+        project = installed(runner, tree)
+        yield lambda command: declared(runner, project, command)
+
+
+@pytest.mark.xdist_group("node-runners")
+class TestRunners:
+    @pytest.mark.parametrize("command", RUNNERS.values(), ids=RUNNERS)
+    def test_reports_each_test_and_each_file_that_cannot_load(self, run_command, command):
+        run = run_command(f"NODE_OPTIONS=--no-warnings {command.format('suite')}; {command.format('broken')}")
+        assert run.complete
+        assert statuses(run).items() >= {
+            ("suite/cart.spec.js::cart::adds", "passed"),
+            ("suite/cart.spec.js::cart::empties", "failed"),
+            ("suite/cart.spec.js::cart::ships", "skipped"),
+            ("suite/cart.spec.js::till::opens", "failed"),
+        }
+        failure = next(case for case in run.cases if case.id.endswith("empties"))
+        assert ("not empty" in failure.message, failure.path, failure.line) == (True, "suite/cart.spec.js", 6)
+        [error] = run.collection_errors
+        assert error.id == "broken/cart.spec.js"
+        assert "gone" in error.message
+
+    @pytest.mark.parametrize("command", ["mocha exits", "jest --runInBand --rootDir exits"])
+    def test_an_exit_in_mid_run_is_incomplete(self, run_command, command):
+        run = run_command(command)
+        assert (run.exit_ok, run.complete) == (True, False)
+
+    def test_a_command_with_no_known_runner_has_no_results(self, run_command):
+        assert run_command("node -e 1") is None
+
+
+def test_node_test_in_a_subfolder(sandbox, tmp_path):
+    files = {
+        "web/package.json": "\ufeff"
+        + manifest(scripts={"lint": "node -e 1", "test": "npm run lint && node --test --test-reporter=dot"}),
+        "web/test/cart.js": NODE_TESTS,
+        "web/test/broken.js": "require('node:test');\nrequire('./gone');\n",
+        "web/test/plain.js": "require('assert').ok(true);\n",
+        "web/own/inner.js": "require('node:test')('inner', () => {});\n",
+        "web/own/at-load.js": "require('node:test');\nprocess.exit(0);\n",
+        "web/own/midway.js": "const t = require('node:test');\nt('a', () => {});\nt('b', () => process.exit(0));\n",
+        "web/own/after.js": "const t = require('node:test');\nt('a', () => {});\nsetTimeout(process.exit, 1500, 0);\n",
+    }
+    with box_with(sandbox, tmp_path, files) as (runner, tree):
+        project = installed(runner, tree, "web")
+        run = project.test(runner)
+        ends = {
+            name: declared(runner, project, f"node --test web/own/{name}.js") for name in ("at-load", "midway", "after")
+        }
+        direct = declared(runner, project, "node web/own/inner.js")
+    assert (run.exit_ok, run.complete) == (False, True)
+    assert statuses(run) == {
+        "test/cart.js::adds": "passed",
+        "test/cart.js::adds[2]": "passed",
+        "test/cart.js::cart::empties": "failed",
+        "test/cart.js::cart::ships": "skipped",
+        "test/cart.js::runs a runner of its own": "passed",
+        "test/plain.js": "passed",
+    }
+    [failure] = [case for case in run.cases if case.status == "failed"]
+    assert (failure.message, failure.path, failure.line) == ("not empty", "web/test/cart.js", 7)
+    [error] = run.collection_errors
+    assert (error.id, error.line, error.message) == ("test/broken.js", 2, "Error: Cannot find module './gone'")
+    assert {name: end.complete for name, end in ends.items()} == {"at-load": False, "midway": False, "after": True}
+    assert (statuses(direct), direct.complete) == ({"own/inner.js::inner": "passed"}, True)
+
+
+@pytest.mark.parametrize("manager", ["npm@10.0.0", "pnpm@10.20.0", "yarn@1.22.22", "yarn@4.5.3"])
+def test_workspace_members_are_built_and_tested_by_their_manager(bubblewrap, tmp_path, manager):
+    test = "NODE_OPTIONS=--no-warnings node --test"
+    build = "node -e \"fs.writeFileSync('built.js', '')\""
+    files = {
+        "package.json": manifest(private=True, workspaces=["packages/*"], packageManager=manager),
+        "pnpm-workspace.yaml": "packages: ['packages/*']\n",
+        "packages/a/package.json": manifest(
+            name="a", main="built.js", scripts={"test": test, "build": build}, dependencies={"pad": "file:./pad.tgz"}
+        ),
+        "packages/a/pad.tgz": tarball("pad"),
+        "packages/a/test.js": "require('node:test')('loads', () => { require('.'); require('pad'); });\n",
+        "packages/b/package.json": manifest(name="b", scripts={"test": 'echo "Error: no test specified" && exit 1'}),
+    }
+    with box_with(bubblewrap, tmp_path, files) as (runner, tree):
+        run = installed(runner, tree).test(runner)
+    assert (run.exit_ok, statuses(run)) == (True, {"packages/a/test.js::loads": "passed"})
+
+
+def test_other_runners_and_failures_that_are_the_boxes(bubblewrap, tmp_path):
+    report = "<testsuite name='till'><testcase name='opens'/></testsuite>"
+    projects = {
+        "plain": {"scripts": {"test": "true"}},
+        "junit": {"scripts": {"test": f'echo "{report}" > junit.xml'}},
+        "failing": {"scripts": {"test": "echo no luck; false"}, "engines": {"node": ">=12"}},
+        "future": {"scripts": {"test": "false"}, "engines": {"node": ">=999"}},
+        "bun": {"scripts": {"test": "bun test"}},
+    }
+    files = {f"{name}/package.json": json.dumps(fields) for name, fields in projects.items()}
+    files["uninstallable/package.json"] = manifest(scripts={"postinstall": "echo no luck; false"})
+    with box_with(bubblewrap, tmp_path, files) as (runner, tree):
+        runs = {name: Node().project(tree, name).test(runner) for name in projects}
+        outcome = Node().project(tree, "uninstallable").install(runner)
+    assert statuses(runs["plain"]) == {"npm test": "passed"}
+    assert statuses(runs["junit"]) == {"till::opens": "passed"}
+    assert (runs["failing"].exit_ok, runs["failing"].cases, runs["failing"].obstacle) == (False, (), "")
+    assert "needs Node >=999, and the box has" in runs["future"].obstacle
+    assert "runs bun, which the box lacks" in runs["bun"].obstacle
+    assert (outcome.ok, outcome.obstacle, "no luck" in outcome.output) == (False, "", True)
