@@ -37,7 +37,9 @@ class Cujo(app_commands.Group, description="Reviews of pull requests."):
         await _reply(call, self._do.status, repository, pr)
 
     @app_commands.command(description="Scan a pull request or a branch again.")
-    @app_commands.describe(repository="owner/name", pr="A pull request's number.", branch="A branch's name.")
+    @app_commands.describe(
+        repository="owner/name", pr="A pull request's number.", branch="Or a branch; else the default."
+    )
     async def rescan(
         self, call: discord.Interaction, repository: Name, pr: Number | None = None, branch: Name | None = None
     ) -> None:

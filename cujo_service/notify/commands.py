@@ -16,7 +16,7 @@ from cujo_service.store.database import Database
 from cujo_service.store.notifications import Watch
 from cujo_service.store.runs import Run, RunKind
 
-MAX_STATUS_RUNS = 6  # lines of 220 characters at most, in a reply of 2,000
+MAX_STATUS_RUNS = 5  # lines of under 400 UTF-16 units, in a reply of 2,000
 MAX_WATCHES = 500  # in one server
 
 
@@ -61,8 +61,8 @@ class Commands:
     def rescan(self, caller: Caller, repository: str, pull: int | None, branch: str | None) -> str:
         def carry_out(server: DiscordServer) -> str:
             name = _tied(server, repository)
-            if "*" in name or bool(pull) == bool(branch):
-                raise CujoError("Name one repository, and either a pr or a branch.")
+            if "*" in name or (pull and branch):
+                raise CujoError("Name one repository, and not both a pr and a branch.")
             run = self._rescan(name, caller.principal, caller.cause, pull=pull, branch=branch)
             return f"Queued run `{run.id}` of {escape(run.target)}."
 

@@ -1,8 +1,8 @@
 """Queues what follows from a change in a run's state. It has a lane of its own, and so delays no review."""
 
-import structlog
 from sqlalchemy.orm import Session
 
+from cujo_service.errors import CujoError
 from cujo_service.notify.delivery import deliver
 from cujo_service.notify.errors import DeliveryError
 from cujo_service.notify.recipients import recipients
@@ -15,8 +15,6 @@ from cujo_service.telemetry.metrics import run_amounts
 
 METRICS = "metrics"
 
-log = structlog.get_logger()
-
 
 def announce(service: Service, session: Session, run: Run) -> None:
     """Call it in the transaction that changes the run. Calling it again does no harm."""
@@ -28,15 +26,14 @@ def announce(service: Service, session: Session, run: Run) -> None:
 
 @job("tell", Lane.NOTICES)
 def tell(service: Service, run_id: str, recipient: str) -> None:
-    with structlog.contextvars.bound_contextvars(run_id=run_id, recipient=recipient):
-        try:
-            if deliver(service.db, service.settings, run_id, recipient):
-                _count_notification(service, "sent")
-        except DeliveryError as error:
-            _count_notification(service, "dropped" if error.is_final else "retried")
-            if not error.is_final:
-                raise LaterError(str(error), error.wait) from error
-            log.error("notification refused; `cujo notify test` checks the set-up", cause=str(error))
+    try:
+        if deliver(service.db, service.settings, run_id, recipient):
+            _count_notification(service, "sent")
+    except DeliveryError as error:
+        _count_notification(service, "dropped" if error.is_final else "retried")
+        if error.is_final:
+            raise CujoError(f"{recipient}: {error} (`cujo notify test` checks the set-up)") from error
+        raise LaterError(f"{recipient}: {error}", error.wait) from error
 
 
 def _count_notification(service: Service, outcome: str) -> None:

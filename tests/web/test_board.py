@@ -135,7 +135,7 @@ def test_the_board_is_read_only_and_checks_host(board, database):
 
 def test_a_taken_port_stops_the_board_and_not_the_app(board, database, tmp_path, capsys):
     taken = BoardSettings(port=urlsplit(board()).port)
-    with pytest.raises(CujoError, match="CUJO_BOARD_PORT"), running_board(taken, database):
+    with pytest.raises(CujoError, match="Cannot listen"), running_board(taken, database):
         pass
     with serving_board(Settings(home=tmp_path, board=taken), database):
         assert "going on without the board" in "".join(capsys.readouterr())
