@@ -1,5 +1,86 @@
 """The MCP server and the playbook."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+if TYPE_CHECKING:
+    from cujo_service.review.playbook import Playbook
+
 app = typer.Typer()
+playbook_app = typer.Typer(help="Show and govern what the model has noted about a repository.", no_args_is_help=True)
+app.add_typer(playbook_app, name="playbook")
+
+_LARGEST = 2**31 - 1  # of an integer column
+Repository = Annotated[str, typer.Argument(metavar="REPOSITORY", help="OWNER/REPO, or what `cujo scan` was given.")]
+Edit = Annotated[int, typer.Argument(metavar="EDIT", min=1, max=_LARGEST, help="The number of an edit that waits.")]
+
+
+@app.command()
+def mcp(
+    run: Annotated[str, typer.Option("--run", metavar="RUN", help="A finished run's id, or the start of it.")],
+    allow_write: Annotated[
+        bool, typer.Option("--allow-write", help="Also serve the tools that run code, propose and post.")
+    ] = False,
+) -> None:
+    """Serve one run's review tools to an MCP client, over standard input and output."""
+    from cujo_service.service.model_mcp import serve_tools
+    from cujo_service.settings import load_settings
+    from cujo_service.telemetry.logs import configure_logging
+
+    settings = load_settings()
+    configure_logging(settings.telemetry)
+    serve_tools(settings, run, allow_write=allow_write)
+
+
+@contextmanager
+def _playbook(repository: str) -> Iterator["Playbook"]:
+    from cujo_service.authority.principal import Principal
+    from cujo_service.review.playbook import Playbook
+    from cujo_service.settings import load_settings
+    from cujo_service.store.database import Database
+
+    if Path(repository).is_dir():
+        repository = str(Path(repository).resolve())
+    elif "://" not in repository and not Path(repository).is_absolute():
+        repository = repository.lower()
+    with closing(Database.open(load_settings())) as db:
+        yield Playbook(db, repository, Principal.operator(), "cujo playbook")
+
+
+@playbook_app.command()
+def show(
+    repository: Repository,
+    version: Annotated[int | None, typer.Option(min=0, help="An earlier version.")] = None,
+) -> None:
+    """Print the playbook, its latest versions, and the edits that wait for approval."""
+    with _playbook(repository) as playbook:
+        typer.echo(playbook.describe(version))
+
+
+@playbook_app.command()
+def approve(repository: Repository, edit: Edit) -> None:
+    """Apply an edit that waits, as a new version."""
+    with _playbook(repository) as playbook:
+        typer.echo(f"Edit {edit} is now version {playbook.approve(edit)}.")
+
+
+@playbook_app.command()
+def reject(repository: Repository, edit: Edit) -> None:
+    """Drop an edit that waits."""
+    with _playbook(repository) as playbook:
+        playbook.reject(edit)
+    typer.echo(f"Edit {edit} is rejected.")
+
+
+@playbook_app.command()
+def rollback(
+    repository: Repository,
+    version: Annotated[int, typer.Argument(metavar="VERSION", min=0, help="0 is the empty playbook.")],
+) -> None:
+    """Make a new version with the text of an earlier one."""
+    with _playbook(repository) as playbook:
+        typer.echo(f"Version {playbook.rollback(version)} has the text of version {version}.")

@@ -13,6 +13,7 @@ from cujo_service.review.suggestions import Suggestion
 
 MAX_SUMMARY_CHARS = 1_500
 MAX_EXPLANATION_CHARS = 800
+TRIED = "With it, in a fresh box, the regressed tests passed and nothing else broke."
 
 
 class ModelFinding(BaseModel):
@@ -43,6 +44,7 @@ class Commentary:
     findings: Sequence[ModelFinding] = ()
     cited: Mapping[str, str] = field(default_factory=dict)  # the host's own account of each evidence id
     fix: Fix | None = None
+    waiting_edits: int = 0  # of the playbook
 
     @property
     def warns(self) -> bool:
@@ -53,7 +55,9 @@ class Commentary:
         parts += [_quoted(_finding(finding)) for finding in self.findings]
         if self.fix:
             places = ", ".join(place(item.path, item.first) for item in self.fix.suggestions)
-            parts.append(f"A fix is suggested at {places}. {_TRIED}")
+            parts.append(f"A fix is suggested at {places}. {TRIED}")
+        if self.waiting_edits:
+            parts.append(f"Playbook edits that wait for a maintainer: {self.waiting_edits}. See `/cujo playbook`.")
         if self.cited:
             rows = "\n\n".join(block(account) for account in self.cited.values())
             parts.append(f"<details><summary>The evidence that it cites</summary>\n\n{rows}\n\n</details>")
@@ -70,11 +74,8 @@ class Commentary:
             count = len(self.fix.suggestions)
             together = f" Apply all {count} suggestions together." if count > 1 else ""
             for item in self.fix.suggestions:
-                body = f"**The model's fix:** {escape(self.fix.reason)}\n\n{item.markdown()}\n\n{_TRIED}{together}"
+                body = f"**The model's fix:** {escape(self.fix.reason)}\n\n{item.markdown()}\n\n{TRIED}{together}"
                 yield InlineComment(item.path, item.last, body, item.first if item.first < item.last else None)
-
-
-_TRIED = "With it, in a fresh box, the regressed tests passed and nothing else broke."
 
 
 def _finding(finding: ModelFinding) -> str:

@@ -1,8 +1,9 @@
 """What the reviewer has learnt about one repository. It is advice in a prompt, and steers nothing on the host."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from textwrap import indent
 
 from sqlalchemy.orm import Session
 
@@ -11,7 +12,7 @@ from cujo_service.authority.principal import Principal
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.store.database import Database, lock, now
-from cujo_service.store.playbook import PENDING, PlaybookEdit, PlaybookVersion, count_edits, versions
+from cujo_service.store.playbook import PENDING, PlaybookEdit, PlaybookVersion, count_edits, pending_edits, versions
 from cujo_service.text import one_line, visible
 
 SECTIONS = ("review_notes", "probe_hints")
@@ -19,6 +20,7 @@ MAX_SECTION_CHARS = 8_000
 MAX_EDITS_A_RUN = 8
 MAX_EDITS_AN_HOUR = 40
 MAX_PENDING = 200
+MAX_HISTORY = 10  # shown; all are kept
 
 
 class Playbook:
@@ -31,6 +33,25 @@ class Playbook:
         """The current one, unless a number is given. Version 0 is the empty playbook."""
         with self._db.read() as session:
             return self._version(session, number)
+
+    def describe(self, number: int | None = None) -> str:
+        """A version's text, the latest versions, and the edits that wait, as plain text."""
+        with self._db.read() as session:
+            shown, history = self._version(session, number), versions(session, self._repository, MAX_HISTORY)
+        parts = [f"Version {shown.number}", *(f"{name}\n{_quoted(text)}" for name, text in shown.sections.items())]
+        if history:
+            rows = (f"  {row.number}  {row.created_at:%Y-%m-%d %H:%M}  {row.author}  {row.reason}" for row in history)
+            parts.append("\n".join(["Versions", *rows]))
+        for edit in self.pending():
+            change = f"replace\n{_quoted(edit.replaces)}\n  with" if edit.replaces else "add"
+            parts.append(
+                f"Edit {edit.id} waits, from run {edit.run_id}. In {edit.section}, {change}\n{_quoted(edit.text)}"
+            )
+        return "\n\n".join(parts)
+
+    def pending(self) -> Sequence[PlaybookEdit]:
+        with self._db.read() as session:
+            return pending_edits(session, self._repository)
 
     def propose(self, run_id: str, section: str, text: str, replaces: str, *, apply: bool) -> PlaybookEdit:
         # Whoever approves must see all that a later model will read.
@@ -61,7 +82,10 @@ class Playbook:
     def rollback(self, to: int) -> int:
         """Returns the number of a new version that has the old one's text."""
         with self._change("rollback", to=to) as (session, facts):
-            facts["version"] = number = self._add(session, self._version(session, to).sections, f"rollback to {to}")
+            sections = self._version(session, to).sections
+            if sections == self._version(session).sections:
+                raise CujoError(f"The playbook already has the text of version {to}.")
+            facts["version"] = number = self._add(session, sections, f"rollback to {to}")
         return number
 
     @contextmanager
@@ -130,6 +154,11 @@ class Playbook:
             PlaybookVersion(repository=self._repository, number=number, author=author, reason=reason, **sections)
         )
         return number
+
+
+def _quoted(text: str) -> str:
+    """Marks every line, so that a note cannot pass for Cujo's own words."""
+    return indent(text, "  │ ", lambda _: True) or "  (empty)"
 
 
 def _edited(sections: Mapping[str, str], edit: PlaybookEdit) -> dict[str, str]:

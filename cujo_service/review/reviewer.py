@@ -22,5 +22,5 @@ def review_by_rules(result: ScanResult, repository: Repository, poster: Poster) 
 
     reply = anyio.run(call)
     posting.raise_failure()
-    if not posting.called:
+    if not posting.accepted:
         raise CujoError(f"The review could not be composed: {reply}")

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 from cujo_service.review.diff import Diff
-from cujo_service.scan.request import ScanRequest
+from cujo_service.scan.request import HostException, ScanRequest
 from cujo_service.scan.result import ScanResult
+from cujo_service.scan.source import Repository
+from cujo_service.store.runs import Run
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,18 @@ class Subject:
     result: ScanResult
     repository: str  # as in `Run.repository`; it names the playbook
     claim: str = ""  # the pull request's title and description
+
+    @classmethod
+    def of(
+        cls,
+        run: Run,
+        result: ScanResult,
+        code: Repository,
+        exceptions: tuple[HostException, ...] = (),
+        description: str = "",
+    ) -> Self:
+        request = ScanRequest(code, run.id, result.base, result.head, run.policy_sha, exceptions=exceptions)
+        return cls(request, result, run.repository, f"{run.title}\n\n{description}")
 
     @cached_property
     def diff(self) -> Diff:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from cujo_service.settings.model import ModelSettings
 from cujo_service.store.database import Database, now
 from cujo_service.store.model_usage import charge
+from cujo_service.store.totals import add_totals
+from cujo_service.telemetry.metrics import TOKENS
 
 MAX_REPLY_TOKENS = 8_000
 BYTES_PER_TOKEN = 3  # English takes about 4
@@ -52,6 +54,7 @@ class Budget:
             self.tokens += bill.tokens
             with self._db.begin() as session:
                 charge(session, day, self._run_id, bill.tokens - reserved)
+                add_totals(session, {TOKENS: bill.tokens})
 
     def spend_call(self) -> None:
         if self.calls >= self._settings.max_calls:

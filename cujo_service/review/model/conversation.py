@@ -16,7 +16,7 @@ from cujo_service.review.model.budget import MAX_REPLY_TOKENS, Budget, GaveUpErr
 from cujo_service.review.tools.server import ToolServer, text_of
 from cujo_service.settings.model import ModelSettings
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.5
 _MAX_BELIEVABLE_TOKENS = 10**7
 
 
@@ -28,13 +28,15 @@ class Conversation:
         self._messages: list[dict[str, Any]] = [{"role": "user", "content": opening}]
         self._request: dict[str, Any] = {"system": system, "messages": self._messages}
 
-    def run(self, server: ToolServer, stop: Event, cancel: Event, finished: Callable[[], bool] | None) -> str:
+    def run(
+        self, server: ToolServer, stop: Event, cancelled: Callable[[], bool], finished: Callable[[], bool] | None
+    ) -> str:
         """Go on until `finished` says so or, without it, until the model answers. Returns its last words.
 
         `stop` is set when it ends for any reason, so that no tool is left running in its thread.
         """
         try:
-            words = anyio.run(self._watched, server, stop, cancel, finished)
+            words = anyio.run(self._watched, server, stop, cancelled, finished)
         except* GaveUpError as group:  # task groups wrap it, once each
             error: BaseException = group
             while isinstance(error, BaseExceptionGroup):
@@ -43,24 +45,24 @@ class Conversation:
         return words
 
     async def _watched(
-        self, server: ToolServer, stop: Event, cancel: Event, finished: Callable[[], bool] | None
+        self, server: ToolServer, stop: Event, cancelled: Callable[[], bool], finished: Callable[[], bool] | None
     ) -> str:
         assert self._settings.api_key
         api = anthropic.AsyncAnthropic(
             api_key=self._settings.api_key.get_secret_value(),
-            base_url=self._settings.base_url and str(self._settings.base_url),
+            base_url=str(self._settings.base_url) if self._settings.base_url else None,
             timeout=self._settings.max_seconds,
         )
         async with api, Client(server) as tools, anyio.create_task_group() as group:
-            group.start_soon(self._watch, stop, cancel)
+            group.start_soon(self._watch, stop, cancelled)
             words = await self._converse(api, tools, finished)
             group.cancel_scope.cancel()
         return words
 
-    async def _watch(self, stop: Event, cancel: Event) -> None:
+    async def _watch(self, stop: Event, cancelled: Callable[[], bool]) -> None:
         deadline = time.monotonic() + self._settings.max_seconds
         try:
-            while not cancel.is_set():
+            while not cancelled():
                 if time.monotonic() > deadline:
                     raise GaveUpError("the budget of time is spent")
                 await anyio.sleep(_POLL_SECONDS)

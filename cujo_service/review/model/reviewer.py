@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from threading import Event
-from typing import TYPE_CHECKING
 
 from cujo_service.authority.principal import Principal
 from cujo_service.errors import CancelledError, CujoError
+from cujo_service.review.commentary import Commentary
 from cujo_service.review.markdown import code, prose
 from cujo_service.review.model import prompt
 from cujo_service.review.model.budget import Budget, GaveUpError
@@ -17,12 +17,10 @@ from cujo_service.review.reviewer import review_by_rules
 from cujo_service.review.subject import Subject
 from cujo_service.review.tools.desk import Desk
 from cujo_service.review.tools.server import ToolServer
+from cujo_service.scan.scanner import Scanner
 from cujo_service.settings.model import ModelSettings
 from cujo_service.store.database import Database
 from cujo_service.store.model_usage import admit_question
-
-if TYPE_CHECKING:
-    from cujo_service.scan.scanner import Scanner
 
 MAX_ANSWER_CHARS = 3_000
 _DOC_SUFFIXES = {".md", ".markdown", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".webp"}
@@ -35,34 +33,34 @@ logger = logging.getLogger(__name__)
 class Outcome:
     tokens: int = 0
     shortfall: str = ""  # why the model did not do the job; empty if it did
-    words: str = ""
+    words: str = ""  # its answer
+    commentary: Commentary | None = None  # its review
 
 
 class Reviewer:
-    """Works with or without a key. Call it from a thread that has no event loop."""
+    """Needs a key, except to refuse questions. Call it from a thread that has no event loop."""
 
     def __init__(self, settings: ModelSettings, db: Database) -> None:
         self._settings, self._db = settings, db
+        self.name = settings.name
         self._instructions = prompt.operator_instructions(settings)
         if settings.unsafe_auto_approve_playbook:
             logger.warning("Playbook edits are applied with no approval, so a pull request can steer later reviews.")
 
-    def review(self, subject: Subject, scanner: "Scanner", poster: Poster, cancel: Event) -> Outcome:
+    def review(self, subject: Subject, scanner: Scanner, poster: Poster, cancelled: Callable[[], bool]) -> Outcome:
         """Post one review: the model's if it delivers one, and else the rules'. Raises whatever the poster does."""
-        if not self._settings.api_key:
-            outcome = Outcome(shortfall="no key is set")
-        elif not subject.result.notable and _only_docs(subject):
+        if not subject.result.notable and _only_docs(subject):
             outcome = Outcome(shortfall="only documents changed")
         else:
             desk, stop = self._desk(subject, "review"), Event()
             server, posting = desk.read_write(scanner, poster, stop)
             outcome = self._converse(
-                desk, server, prompt.REVIEW, stop=stop, cancel=cancel, finished=lambda: posting.called
+                desk, server, prompt.REVIEW, stop=stop, cancelled=cancelled, finished=lambda: bool(posting.accepted)
             )
             posting.raise_failure()
-            if posting.called:
-                return Outcome(outcome.tokens)
-        if cancel.is_set():
+            if posting.accepted:
+                return Outcome(outcome.tokens, commentary=posting.accepted)
+        if cancelled():
             raise CancelledError
         review_by_rules(subject.result, subject.request.repository, poster)
         return outcome
@@ -78,16 +76,18 @@ class Reviewer:
     def answer(self, subject: Subject, question: str, cause: str) -> str:
         """The reply to an admitted question, as Markdown."""
         desk = self._desk(subject, cause)
-        outcome = self._converse(desk, desk.read_only(), prompt.ANSWER, stop=Event(), cancel=Event(), question=question)
+        outcome = self._converse(
+            desk, desk.read_only(), prompt.ANSWER, stop=Event(), cancelled=lambda: False, question=question
+        )
         if not (text := prose(outcome.words, MAX_ANSWER_CHARS)):
             return f"There is no answer: {outcome.shortfall or 'the model gave none'}."
         return (
-            f"**From the model, {code(self._settings.name, 60)}**, about run {code(subject.result.run_id)}. "
+            f"**From the model, {code(self.name, 60)}**, about run {code(subject.result.run_id)}. "
             f"It can be wrong, and it does not affect the verdict.\n\n{text}"
         )
 
     def _desk(self, subject: Subject, cause: str) -> Desk:
-        return Desk(subject, self._settings, self._db, Principal.model(self._settings.name), cause)
+        return Desk(subject, self._settings, self._db, Principal.model(self.name), cause)
 
     def _converse(
         self,
@@ -96,7 +96,7 @@ class Reviewer:
         task: str,
         *,
         stop: Event,
-        cancel: Event,
+        cancelled: Callable[[], bool],
         finished: Callable[[], bool] | None = None,
         question: str = "",
     ) -> Outcome:
@@ -109,7 +109,7 @@ class Reviewer:
             conversation = Conversation(
                 self._settings, budget, task + self._instructions, prompt.opening(desk, question)
             )
-            words = conversation.run(server, stop, cancel, finished)
+            words = conversation.run(server, stop, cancelled, finished)
         except GaveUpError as error:
             shortfall = str(error)
         except Exception:  # whatever goes wrong here, the rules' review must still be posted

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property, partial
 from threading import Event
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
@@ -15,12 +15,10 @@ from cujo_service.review.subject import Subject
 from cujo_service.review.tools.experiments import Experiments
 from cujo_service.review.tools.posting import Posting
 from cujo_service.review.tools.reading import Reading
-from cujo_service.review.tools.server import ToolServer
+from cujo_service.review.tools.server import Tool, ToolServer
+from cujo_service.scan.scanner import Scanner
 from cujo_service.settings.model import ModelSettings
 from cujo_service.store.database import Database
-
-if TYPE_CHECKING:
-    from cujo_service.scan.scanner import Scanner
 
 Note = Annotated[str, Field(max_length=MAX_SECTION_CHARS)]
 
@@ -40,11 +38,13 @@ class Desk:
     def read_only(self) -> ToolServer:
         return ToolServer(Reading(self.subject).tools, [], partial(self.record, "tool_call"))
 
-    def read_write(self, scanner: "Scanner", poster: Poster, stop: Event) -> tuple[ToolServer, Posting]:
+    def read_write(self, scanner: Scanner, poster: Poster, stop: Event) -> tuple[ToolServer, Posting]:
         """Setting `stop` ends whatever runs in a box."""
         experiments = Experiments(self.subject, scanner, self.settings.max_probes, stop)
-        posting = Posting(self.subject.result, self.subject.diff, poster, self.principal.name, experiments)
-        writes = [experiments.run_probe, experiments.propose_fix, self.propose_note, posting.post_review]
+        posting = Posting(
+            self.subject.result, self.subject.diff, poster, self.principal.name, experiments, self.playbook
+        )
+        writes: list[Tool] = [experiments.run_probe, experiments.propose_fix, self.propose_note, posting.post_review]
         return ToolServer(Reading(self.subject).tools, writes, partial(self.record, "tool_call")), posting
 
     def record(self, action: str, **details: object) -> None:

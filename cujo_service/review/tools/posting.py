@@ -10,6 +10,7 @@ from cujo_service.errors import CujoError
 from cujo_service.review.commentary import MAX_SUMMARY_CHARS, Commentary, ModelFinding
 from cujo_service.review.compose import compose
 from cujo_service.review.diff import Diff
+from cujo_service.review.playbook import Playbook
 from cujo_service.review.poster import Poster
 from cujo_service.review.tools.experiments import Experiments
 from cujo_service.review.tools.reading import account
@@ -18,13 +19,19 @@ from cujo_service.scan.result import ScanResult
 
 class Posting:
     def __init__(
-        self, result: ScanResult, diff: Diff, poster: Poster, author: str = "", experiments: Experiments | None = None
+        self,
+        result: ScanResult,
+        diff: Diff,
+        poster: Poster,
+        author: str = "",
+        experiments: Experiments | None = None,
+        playbook: Playbook | None = None,
     ) -> None:
         self._result, self._diff, self._poster = result, diff, poster
-        self._author, self._experiments = author, experiments
+        self._author, self._experiments, self._playbook = author, experiments, playbook
         self._once = Lock()
-        self._called = False
         self._failure: Exception | None = None
+        self.accepted: Commentary | None = None  # from the one call that counted
 
     def post_review(
         self,
@@ -37,24 +44,21 @@ class Posting:
         findings must cite evidence. On a clean pull request nothing is posted unless you have a warning.
         """
         fix = self._experiments.fix if self._experiments else None
-        commentary = Commentary(self._author, summary, findings, self._cited(findings), fix)
+        waiting = len(self._playbook.pending()) if self._playbook else 0
+        commentary = Commentary(self._author, summary, findings, self._cited(findings), fix, waiting)
         with self._once:
-            if self._called:
+            if self.accepted:
                 raise CujoError("The review has been posted already.")
             review = compose(self._result, self._diff, commentary)
-            self._called = True
+            self.accepted = commentary
             if review is None:
                 return "There was nothing to post."
             try:
                 self._poster.post(review)
             except Exception as error:
                 self._failure = error
-                raise CujoError("The review could not be delivered.") from error
+                raise
         return "Posted."
-
-    @property
-    def called(self) -> bool:
-        return self._called
 
     def raise_failure(self) -> None:
         """MCP turns the poster's exception into text. The host needs it back, to know whether to try again."""

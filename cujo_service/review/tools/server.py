@@ -1,6 +1,7 @@
 """The MCP server. Every call is checked on the way in, and redacted, bounded and logged on the way out."""
 
 import inspect
+import json
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
@@ -45,7 +46,9 @@ class ToolServer(MCPServer[None]):
             raise
         finally:
             if self._record:
-                self._record(tool=name, arguments=arguments, refused=failed, outcome=clip(outcome, 200))
+                # As one text, which the log clips, so that huge arguments cannot crowd out the other facts.
+                given = json.dumps(arguments, ensure_ascii=False)
+                self._record(tool=clip(name, 100), arguments=given, refused=failed, outcome=clip(outcome, 200))
 
 
 def text_of(result: CallToolResult | InputRequiredResult) -> str:
