@@ -1,5 +1,119 @@
-"""Running the App."""
+"""Running the App, and looking at its runs."""
+
+from contextlib import closing
+from typing import Annotated, Literal
 
 import typer
 
 app = typer.Typer()
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@app.command()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port for POST /webhook and GET /healthz.")] = 8080,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    worker: Annotated[bool, typer.Option(help="Also run scans, or leave them to `cujo worker`.")] = True,
+) -> None:
+    """Run the GitHub App."""
+    from cujo_service.service import serve
+    from cujo_service.settings import load_settings
+
+    serve.serve(load_settings(), host, port, worker=worker)
+
+
+@app.command()
+def worker() -> None:
+    """Run scans from the queue that `cujo serve` fills."""
+    from cujo_service.service import serve
+    from cujo_service.settings import load_settings
+
+    serve.work(load_settings())
+
+
+@app.command()
+def setup(
+    url: Annotated[str, typer.Option(prompt="The https address at which GitHub will reach Cujo", help="Cujo's URL.")],
+    org: Annotated[str | None, typer.Option(help="The organisation that will own the App, if not you.")] = None,
+    name: Annotated[str, typer.Option(help="The App's name. GitHub lets you change it.")] = "Cujo",
+    public: Annotated[bool, typer.Option("--public", help="Let other accounts install the App.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The loopback port for your browser.")] = 8378,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite the secrets of an earlier App.")] = False,
+) -> None:
+    """Register the GitHub App, and store its secrets."""
+    from cujo_service.errors import CujoError
+    from cujo_service.service.setup import Wish, register
+    from cujo_service.settings import load_settings
+    from cujo_service.text import one_line
+
+    settings = load_settings()
+    if settings.github.private_key and not replace:
+        raise CujoError("An App is set up already. Add --replace to register another in its place.")
+    page = register(settings, Wish(url, name, org, public), port, lambda link: typer.echo(f"Open {link}"))
+    typer.echo(f"The App's secrets are in {settings.home / 'secrets'}.")
+    typer.echo(f"Start `cujo serve`, then install the App: {one_line(page)}")
+
+
+@app.command()
+def rescan(
+    repository: Annotated[str, typer.Argument(metavar="OWNER/REPO")],
+    branch: Annotated[str | None, typer.Option(metavar="NAME", help="A branch; it needs no pull request.")] = None,
+    pr: Annotated[int | None, typer.Option(metavar="N", min=1, help="A pull request's number.")] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Print the report, and exit as `cujo scan` does.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Have the App scan a branch or a pull request again, without the cache."""
+    from cujo_service.authority.principal import Principal
+    from cujo_service.cli import runs
+    from cujo_service.errors import CujoError
+    from cujo_service.service import rescans
+    from cujo_service.service.context import Service
+    from cujo_service.settings import load_settings
+    from cujo_service.text import one_line
+
+    if (branch is None) == (pr is None):
+        raise CujoError("Give either --branch NAME or --pr N.")
+    with Service.open(load_settings()) as service:
+        run = rescans.rescan(service, repository, Principal.operator(), "cujo rescan", pull=pr, branch=branch)
+        queued = f"Run {run.id} of {one_line(run.target)} is queued for `cujo serve` or `cujo worker`."
+        typer.echo(queued, err=wait or as_json)
+        if wait:
+            runs.wait_for(service.db, run.id)
+            raise typer.Exit(runs.print_run(service.db, run.id, as_json=as_json))
+        if as_json:
+            runs.print_run(service.db, run.id, as_json=True)
+
+
+@app.command()
+def runs(
+    repository: Annotated[str | None, typer.Argument(metavar="[OWNER/REPO]")] = None,
+    pr: Annotated[int | None, typer.Option(metavar="N", min=1, max=2**31 - 1, help="Only this pull request.")] = None,
+    verdict: Annotated[Literal["block", "inconclusive", "warn", "pass"] | None, typer.Option()] = None,
+    limit: Annotated[int, typer.Option(min=1, max=2**31 - 1, help="How many to list.")] = 50,
+    as_json: Json = False,
+) -> None:
+    """List runs, the newest first."""
+    from cujo_service.cli.runs import print_runs
+    from cujo_service.scan.result import Verdict
+    from cujo_service.settings import load_settings
+    from cujo_service.store.database import Database
+    from cujo_service.store.runs import list_runs
+
+    wanted = Verdict(verdict) if verdict else None
+    with closing(Database.open(load_settings())) as db, db.read() as session:
+        found = list_runs(session, repository=repository, pull_number=pr, verdict=wanted, limit=limit)
+    print_runs(found, as_json=as_json)
+
+
+@app.command()
+def show(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the start of it.")], as_json: Json = False
+) -> None:
+    """Show a run's report."""
+    from cujo_service.cli.runs import print_run
+    from cujo_service.settings import load_settings
+    from cujo_service.store.database import Database
+
+    with closing(Database.open(load_settings())) as db:
+        print_run(db, run, as_json=as_json)

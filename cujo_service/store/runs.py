@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from pydantic import BaseModel
-from sqlalchemy import BigInteger, Enum, Index, LargeBinary, Text, func, select
+from sqlalchemy import BigInteger, Enum, Index, LargeBinary, Select, Text, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from cujo_service.errors import CujoError
@@ -59,6 +59,7 @@ class Run(Base):
     pull_number: Mapped[int | None]
     branch: Mapped[str] = mapped_column(default="")
     base_branch: Mapped[str] = mapped_column(default="")
+    default_branch: Mapped[str] = mapped_column(default="")
     title: Mapped[str] = mapped_column(default="")
     author: Mapped[str] = mapped_column(default="")
     head_sha: Mapped[str]
@@ -70,6 +71,10 @@ class Run(Base):
     by_stranger: Mapped[bool] = mapped_column(default=False)
     use_cache: Mapped[bool] = mapped_column(default=True)
 
+    starts: Mapped[int] = mapped_column(default=0)  # that did not end in an orderly way, and the one under way
+    audit_hash: Mapped[str] = mapped_column(default="")  # of the audit log's row about the present state
+
+    pull_updated_at: Mapped[datetime | None]  # by GitHub's clock, which puts late deliveries in order
     created_at: Mapped[datetime] = mapped_column(default=now, index=True)
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
@@ -77,6 +82,7 @@ class Run(Base):
     url: Mapped[str] = mapped_column(default="")  # the pull request or the branch
     check_id: Mapped[int | None] = mapped_column(BigInteger)
     check_url: Mapped[str] = mapped_column(default="")
+    check_digest: Mapped[str] = mapped_column(default="")  # of what the check shows
     review_id: Mapped[int | None] = mapped_column(BigInteger)
     review_url: Mapped[str] = mapped_column(default="")
     tokens: Mapped[int] = mapped_column(BigInteger, default=0)  # what the model used
@@ -138,6 +144,13 @@ def list_runs(
     if before:
         query = query.where(Run.created_at < before)
     return session.scalars(query).all()
+
+
+def runs_like(run: Run) -> Select[Run]:
+    """The runs of the same pull request, branch or merge group, the newest first."""
+    same = Run.pull_number == run.pull_number if run.pull_number else Run.branch == run.branch
+    query = select(Run).where(Run.repository == run.repository, Run.kind == run.kind, same)
+    return query.order_by(Run.created_at.desc())
 
 
 def count_runs(session: Session, state: RunState) -> int:

@@ -1,4 +1,4 @@
-"""Runs, deliveries and workers."""
+"""Runs and workers."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -21,6 +21,7 @@ def upgrade() -> None:
         sa.Column("pull_number", sa.Integer),
         sa.Column("branch", sa.String, nullable=False),
         sa.Column("base_branch", sa.String, nullable=False),
+        sa.Column("default_branch", sa.String, nullable=False),
         sa.Column("title", sa.String, nullable=False),
         sa.Column("author", sa.String, nullable=False),
         sa.Column("head_sha", sa.String, nullable=False),
@@ -30,16 +31,25 @@ def upgrade() -> None:
         sa.Column("cause", sa.String, nullable=False),
         sa.Column("by_stranger", sa.Boolean, nullable=False),
         sa.Column("use_cache", sa.Boolean, nullable=False),
+        sa.Column("starts", sa.Integer, nullable=False),
+        sa.Column("audit_hash", sa.String, nullable=False),
+        sa.Column("pull_updated_at", sa.DateTime),
         sa.Column("created_at", sa.DateTime, nullable=False, index=True),
         sa.Column("started_at", sa.DateTime),
         sa.Column("finished_at", sa.DateTime),
         sa.Column("url", sa.String, nullable=False),
         sa.Column("check_id", sa.BigInteger),
         sa.Column("check_url", sa.String, nullable=False),
+        sa.Column("check_digest", sa.String, nullable=False),
         sa.Column("review_id", sa.BigInteger),
         sa.Column("review_url", sa.String, nullable=False),
         sa.Column("tokens", sa.BigInteger, nullable=False),
         sa.Column("result_json", sa.Text),
         sa.Column("observations_zlib", sa.LargeBinary),
         sa.Index("runs_by_target", "repository", "pull_number"),
+    )
+    op.create_table(
+        "workers",
+        sa.Column("id", sa.String, primary_key=True),
+        sa.Column("beats", sa.BigInteger, nullable=False),
     )

@@ -1,0 +1,149 @@
+"""Bare copies of repositories on the trusted side, kept so that the next push costs only what is new."""
+
+import base64
+import fcntl
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from cujo_service.errors import CujoError
+from cujo_service.scan.git import GitError, TooLargeError, git
+from cujo_service.scan.source import Repository
+from cujo_service.settings import Settings
+
+MAX_MIRROR_BYTES = 5 * 2**30
+_TAGS = "+refs/tags/*:refs/tags/*"
+_PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy")
+
+
+class FetchError(CujoError):
+    """It may work a moment later."""
+
+
+class Mirror(Repository):
+    def __init__(self, path: Path, url: str) -> None:
+        super().__init__(path)
+        self.url = url
+
+    def fetch(self, refs: Sequence[str], token: str | None) -> list[str]:
+        """Bring these refs and all tags up to date, with their history. Returns the commit that each ref names."""
+        # Branches `a` and `a/b` cannot both be files, and a repository may have had each in turn.
+        local = {ref: f"refs/fetched/{_digest(ref)}" for ref in refs}
+        refspecs = [f"+{ref}:{name}" for ref, name in local.items()]
+        with _locked(self.path / "fetching", fcntl.LOCK_EX):
+            self._prepare()
+            options = ("--quiet", "--prune", "--no-recurse-submodules", "--no-write-fetch-head")
+            try:
+                git(self.path, "fetch", *options, "--", self.url, *refspecs, _TAGS, env=self._env(token))
+            except GitError as error:
+                raise FetchError(f"Could not fetch {self.url}: {str(error).rstrip('.')}.") from error
+            commits = [self.commit(local[ref]) for ref in refs]
+        if _size(self.path) > MAX_MIRROR_BYTES:
+            raise TooLargeError(f"The repository is larger than {MAX_MIRROR_BYTES // 2**30} GB, which is Cujo's limit.")
+        return commits
+
+    def has(self, commit: str) -> bool:
+        """With all of its history: a fetch that was cut short can leave a commit without it."""
+        try:
+            git(self.path, "--git-dir=.", "rev-list", "--quiet", "--objects", commit, "--not", "--all")
+        except GitError:
+            return False
+        return True
+
+    def require(self, commit: str, token: str | None) -> None:
+        """A ref can lag behind a webhook, or have moved on. Git checks every object against its id."""
+        if not self.has(commit):
+            self.fetch([commit], token)
+
+    def _prepare(self) -> None:
+        """A fetch that was killed leaves its locks behind."""
+        for stale in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
+            stale.unlink(missing_ok=True)
+        git(self.path, "init", "--quiet", "--bare", "--template=")
+
+    def _env(self, token: str | None) -> dict[str, str]:
+        """The token travels in git's environment: other users can read arguments, and a remote would be stored."""
+        config = {"http.followRedirects": "false", "http.lowSpeedLimit": "1", "http.lowSpeedTime": "120"}
+        config["gc.autoDetach"] = "false"
+        if token:
+            basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+            config["http.extraHeader"] = f"Authorization: Basic {basic}"
+        if bundle := os.environ.get("GIT_SSL_CAINFO") or os.environ.get("SSL_CERT_FILE"):
+            config["http.sslCAInfo"] = bundle
+        env = {name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ}
+        for index, (key, value) in enumerate(config.items()):
+            env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        return env | {"GIT_CONFIG_COUNT": str(len(config)), "GIT_ALLOW_PROTOCOL": self.url.partition(":")[0]}
+
+
+class Mirrors:
+    """Processes that share a home share its mirrors. One that is in use is never removed."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._folder = settings.home.absolute() / "mirrors"
+        self._settings = settings.github
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[Mirror]:
+        path = self._path(name)
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise CujoError(f"Cannot write {self._folder}: {error.strerror}. Set CUJO_HOME.") from error
+        with _locked(path.with_suffix(".use"), fcntl.LOCK_SH):
+            path.mkdir(exist_ok=True)
+            os.utime(path)
+            yield Mirror(path, self._url(name))
+
+    def remove(self, name: str) -> None:
+        if self._path(name).exists():
+            _remove(self._path(name))
+
+    def trim(self) -> None:
+        """Keep the most recently used, up to the operator's limit."""
+        if not self._folder.exists():
+            return
+        with _locked(self._folder / "trimming", fcntl.LOCK_EX):
+            room = self._settings.mirrors_gb * 2**30
+            for path in sorted(self._folder.glob("*.git"), key=os.path.getmtime, reverse=True):
+                size = _size(path)
+                if size <= min(room, MAX_MIRROR_BYTES) or not _remove(path):
+                    room -= size
+
+    def _url(self, name: str) -> str:
+        return f"{self._settings.web_url}/{name}.git"
+
+    def _path(self, name: str) -> Path:
+        return self._folder / f"{_digest(self._url(name).lower())}.git"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
+@contextmanager
+def _locked(path: Path, how: int) -> Iterator[None]:
+    with path.open("a") as file:
+        fcntl.flock(file, how)
+        yield
+
+
+def _remove(path: Path) -> bool:
+    try:
+        with _locked(path.with_suffix(".use"), fcntl.LOCK_EX | fcntl.LOCK_NB):
+            shutil.rmtree(path, ignore_errors=True)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _size(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # git is repacking
+                total += Path(parent, name).stat().st_size
+    return total

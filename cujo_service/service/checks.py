@@ -1,0 +1,105 @@
+"""Makes a run's check on GitHub show the run as it is now."""
+
+import structlog
+
+from cujo_service.authority import audit
+from cujo_service.authority.principal import CUJO
+from cujo_service.authority.record import digest
+from cujo_service.review.markdown import block, code, escape
+from cujo_service.review.render import check_summary, check_title
+from cujo_service.scan.result import ScanResult
+from cujo_service.service import twins
+from cujo_service.service.context import Service
+from cujo_service.service.queue import Lane, job
+from cujo_service.service.reviews import settle_reviews
+from cujo_service.store.grants import Acceptance
+from cujo_service.store.runs import Run, RunKind, RunState, runs_like
+
+CHECK_NAME = "Cujo"
+# A branch is compared with another base than its pull request, so its check must not stand in for the required one.
+BRANCH_CHECK_NAME = "Cujo (branch)"
+
+log = structlog.get_logger()
+
+
+@job("check", Lane.POSTS)
+def sync_check(service: Service, run_id: str) -> None:
+    with service.db.read() as session:
+        run = session.get_one(Run, run_id)
+        result, acceptance = run.result, session.get(Acceptance, run_id)
+        newest_of_head = session.scalar(runs_like(run).where(Run.head_sha == run.head_sha).limit(1))
+    held_by = twins.holding_back(service, run) if twins.lets_through(result, acceptance) else None
+    fields = check_fields(run, result, acceptance, held_by)
+    if link := service.settings.board.link(run.id):
+        fields["details_url"] = link
+    if digest(fields) != run.check_digest:
+        # GitHub goes by a commit's newest check, so one that is created late would hide its successor's.
+        _show(service, run, fields, may_create=newest_of_head is run)
+    if acceptance:
+        with service.db.begin() as session:
+            for twin in twins.of(session, run):
+                if not session.get(Acceptance, twin.id):
+                    service.queue.add(session, sync_check(twin.id), twin.target)
+    if result and run.kind is RunKind.PULL_REQUEST:
+        settle_reviews(service, run, result, acceptance)
+
+
+def check_fields(
+    run: Run, result: ScanResult | None, acceptance: Acceptance | None, held_by: Run | None
+) -> dict[str, object]:
+    """`neutral` and `skipped` satisfy a required check, so a run that could not look never ends in them."""
+    conclusion: str | None = None
+    if result and held_by:
+        conclusion, title = "action_required", f"Pull request {held_by.pull_number} does not pass with the same commit"
+        summary = "A check belongs to a commit, so a pass here would let that pull request through as well. "
+        summary += f"Settle or close it, then re-run this check.\n\n{check_summary(result)}"
+    elif result and acceptance:
+        conclusion, title = "success", f"Accepted by {acceptance.accepter}. {check_title(result)}"
+        summary = f"**Accepted** by {code(acceptance.accepter)}: {escape(acceptance.reason, 500)}"
+        summary += f"\n\n{check_summary(result)}"
+    elif result:
+        conclusion, title, summary = result.conclusion, check_title(result), check_summary(result)
+    elif run.state is RunState.FAILED:
+        conclusion, title = "action_required", "Could not scan"
+        summary = f"{block(run.error)}\n\nTo try again, re-run this check or comment `/cujo rescan`."
+    elif run.state is RunState.SUPERSEDED:
+        conclusion, title, summary = "cancelled", "Not scanned", escape(run.error)
+    else:
+        title = "Running base and head in boxes" if run.started_at else "Waiting for a worker"
+        summary = f"Run {code(run.id)} of {code(run.head_sha[:12])}."
+    summary += f"\n\n<sub>Audit log: `{acceptance.audit_hash if acceptance else run.audit_hash}`</sub>"
+    status = {"status": "in_progress" if run.started_at else "queued"}
+    if conclusion:
+        status = {"status": "completed", "conclusion": conclusion}
+    return {**status, "output": {"title": title, "summary": summary}}
+
+
+def _show(service: Service, run: Run, fields: dict[str, object], *, may_create: bool) -> None:
+    remote = service.remote(run)
+    name = BRANCH_CHECK_NAME if run.kind is RunKind.BRANCH else CHECK_NAME
+    check_id, url = run.check_id, run.check_url
+    # An earlier try may have created it, and then lost the answer.
+    if check_id is None and (found := remote.find_check(run.head_sha, name, run.id)):
+        check_id, url = found.id, found.html_url
+    if check_id is not None:
+        remote.update_check(check_id, fields)
+    elif may_create:
+        created = remote.create_check({"name": name, "head_sha": run.head_sha, "external_id": run.id, **fields})
+        check_id, url = created.id, created.html_url
+    else:
+        return
+    shown = fields.get("conclusion", fields["status"])
+    with service.db.begin() as session:
+        row = session.get_one(Run, run.id, with_for_update=True)
+        row.check_id, row.check_url, row.check_digest = check_id, url, digest(fields)
+        audit.append(
+            session,
+            "post",
+            CUJO,
+            cause=run.cause,
+            run_id=run.id,
+            repository=run.repository,
+            check=check_id,
+            shows=shown,
+        )
+    log.info("check updated", shows=shown)

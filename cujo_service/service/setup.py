@@ -1,0 +1,97 @@
+"""`cujo setup`: a page on loopback sends the operator's browser to GitHub, and takes the new App's secrets back."""
+
+import hmac
+import json
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from html import escape
+from secrets import token_urlsafe
+from urllib.parse import urlsplit
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from cujo_service.errors import CujoError
+from cujo_service.github.manifest import convert, manifest, registration_page
+from cujo_service.settings import Settings, secrets
+from cujo_service.settings.github import is_loopback
+from cujo_service.web.listener import answering, listen
+
+PATIENCE_SECONDS = 3600  # as long as GitHub's code lasts
+_PAGE = '<!doctype html><meta name="color-scheme" content="light dark"><title>Cujo</title><h1>Cujo</h1>{}'
+
+
+@dataclass(frozen=True)
+class Wish:
+    url: str  # where GitHub will reach `cujo serve`
+    name: str
+    organisation: str | None
+    public: bool
+
+    @property
+    def webhook_url(self) -> str:
+        try:
+            url = urlsplit(self.url)
+        except ValueError:
+            url = urlsplit("")
+        if not (url.hostname and (url.scheme == "https" or (url.scheme == "http" and is_loopback(url.hostname)))):
+            raise CujoError("Give the https address at which GitHub will reach Cujo, such as https://cujo.example.com.")
+        return f"{self.url.rstrip('/').removesuffix('/webhook')}/webhook"
+
+
+def register(settings: Settings, wish: Wish, port: int, show: Callable[[str], None]) -> str:
+    """`show` is given the page to open. Returns the page on which the App is installed."""
+    webhook_url, state = wish.webhook_url, token_urlsafe(24)
+    # GitHub gives the key out once, so a folder that cannot be written has to show now.
+    _store(settings, {"CUJO_GITHUB_API_URL": settings.github.api_url})
+    outcome: Future[str] = Future()
+
+    def start(_request: Request) -> Response:
+        action = registration_page(settings.github, wish.organisation, state)
+        value = json.dumps(manifest(wish.name, webhook_url, f"{here}/registered", public=wish.public))
+        form = (
+            f'<form method="post" action="{escape(action)}"><input type="hidden" name="manifest" '
+            f'value="{escape(value)}"><button>Register the App on GitHub</button></form>'
+        )
+        return HTMLResponse(_PAGE.format(form))
+
+    def registered(request: Request) -> Response:
+        # Any page can send the browser here, with the code of an App of its own.
+        if outcome.done() or not hmac.compare_digest(request.query_params.get("state", "").encode(), state.encode()):
+            return PlainTextResponse("This is not the registration that `cujo setup` is waiting for.", 403)
+        try:
+            outcome.set_result(page := _finish(settings, request.query_params.get("code", "")))
+        except CujoError as error:
+            return PlainTextResponse(f"{error}\nReload this page to try again.", 502)
+        return HTMLResponse(_PAGE.format(f'<p>Registered. <a href="{escape(page)}">Install the App</a>.'))
+
+    routes = [Route(f"/{state}", start), Route("/registered", registered)]
+    with listen("127.0.0.1", port) as listener:
+        here = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        with answering(Starlette(routes=routes), listener):
+            show(f"{here}/{state}")
+            try:
+                return outcome.result(PATIENCE_SECONDS)
+            except TimeoutError:
+                raise CujoError("The App was not registered within an hour. Run `cujo setup` again.") from None
+
+
+def _finish(settings: Settings, code: str) -> str:
+    app = convert(settings.github, code)
+    values = {
+        "CUJO_GITHUB_APP_ID": str(app.id),
+        "CUJO_GITHUB_PRIVATE_KEY": app.pem.get_secret_value(),
+        "CUJO_GITHUB_WEBHOOK_SECRET": app.webhook_secret.get_secret_value(),
+    }
+    _store(settings, values)
+    return f"{app.html_url}/installations/new"
+
+
+def _store(settings: Settings, values: dict[str, str]) -> None:
+    try:
+        secrets.store(settings.home, values)
+    except OSError as error:
+        raise CujoError(f"Cannot write to {settings.home}: {error.strerror}. Set CUJO_HOME.") from error

@@ -1,0 +1,125 @@
+"""Runs the queue's jobs in this process."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from threading import Thread, Timer
+from typing import Any
+
+import structlog
+from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, StepOptions
+from dbos import error as dbos_error
+from sqlalchemy.exc import OperationalError
+
+from cujo_service.errors import CujoError
+from cujo_service.github.api import UnavailableError
+from cujo_service.service import checks, commands, deliveries, missed, notifications, reviews, scans
+from cujo_service.service.context import Service
+from cujo_service.service.heartbeat import Heartbeat
+from cujo_service.service.queue import APPLICATION, VERSION, WORKFLOW, Job, Lane, LaterError, Order
+from cujo_service.service.upkeep import keep_up
+
+JOBS: list[Job[Any]] = [
+    deliveries.handle_delivery,
+    missed.ask_for_missed,
+    scans.scan,
+    checks.sync_check,
+    reviews.write_review,
+    reviews.post_review,
+    commands.question,
+    commands.reply,
+    notifications.tell,
+    notifications.count_run,
+]
+
+MAX_PAUSE_SECONDS = 300
+MAX_TRIES = 3 * 86_400 // MAX_PAUSE_SECONDS  # three days
+MAX_CRASHES = 5
+STOP_SECONDS = 5
+_THREADS = 4  # in each lane but that of scans
+_POLL_SECONDS = 0.5
+
+log = structlog.get_logger()
+
+
+@contextmanager
+def working(service: Service) -> Iterator[None]:
+    """A process holds at most one worker, since DBOS is global."""
+    log.info("worker starting", sandbox=service.scanner.sandbox.kind)
+    if service.settings.model.api_key:  # a wrong set-up should stop the worker now, and not a review later
+        log.info("model reviewer ready", model=service.reviewer.name)
+    with closing(Heartbeat(service)) as heartbeat:
+        _launch(service, heartbeat.id)
+        upkeep = Thread(target=keep_up, args=(service, heartbeat), name="upkeep", daemon=True)
+        upkeep.start()
+        try:
+            yield
+        finally:
+            service.stopping.set()
+            upkeep.join(STOP_SECONDS)
+            DBOS.destroy(workflow_completion_timeout_sec=STOP_SECONDS)
+
+
+def _launch(service: Service, worker_id: str) -> None:
+    @DBOS.workflow(name=WORKFLOW)
+    def workflow(order: Order, partition: str, tries: int) -> None:
+        pause = DBOS.run_step(StepOptions(name="attempt"), attempt, service, order, tries)
+        if pause is not None:
+            # A job that waited in its place would hold up the others in its lane.
+            persistent = StepOptions(name="requeue", retries_allowed=True, max_attempts=MAX_TRIES, backoff_rate=1.1)
+            DBOS.run_step(persistent, requeue, order, partition, tries + 1, pause)
+        # This job's place is free only once the workflow has returned.
+        Timer(0.03, _wake, [order["lane"]]).start()
+
+    def requeue(order: Order, partition: str, tries: int, pause: float) -> None:
+        key = f"try-{tries}/{str(DBOS.workflow_id).rpartition('/')[2]}"
+        with service.db.begin() as session:
+            service.queue.add(session, order, partition, key=key, delay=pause, tries=tries)
+
+    config = DBOSConfig(
+        name=APPLICATION,
+        system_database_url=service.queue.url,
+        application_version=VERSION,
+        executor_id=worker_id,
+        serializer=DBOSPortableJSONSerializer(),
+        log_level="WARNING",
+        sys_db_pool_size=8,
+        run_migrations=False,
+    )
+    DBOS(config=config)
+    limits = service.settings.queue
+    DBOS.launch()
+    for lane in Lane:
+        DBOS.register_queue(
+            lane.value,
+            worker_concurrency=limits.scans_per_worker if lane is Lane.SCANS else _THREADS,
+            partition_concurrency=limits.scans_per_repository if lane is Lane.SCANS else 1,
+            polling_interval_sec=_POLL_SECONDS,
+            on_conflict="always_update",
+        )
+    service.queue.wake = _wake
+
+
+def _wake(lane: str) -> None:
+    with suppress(dbos_error.DBOSException):  # the worker has stopped
+        DBOS.wake_queue(lane)
+
+
+def attempt(service: Service, order: Order, tries: int) -> float | None:
+    """Run a job. Returns the seconds to wait before another try, if there is to be one."""
+    pause = min(2 ** min(tries, 10), MAX_PAUSE_SECONDS)
+    job = next((job for job in JOBS if job.name == order["job"]), None)
+    with structlog.contextvars.bound_contextvars(job=order["job"], run_id=order["arguments"].get("run_id")):
+        try:
+            if job is None:
+                raise LaterError("only a newer Cujo knows this job")
+            job.run(service, **order["arguments"])
+        except (LaterError, UnavailableError, OperationalError) as error:
+            wait = max(pause, getattr(error, "wait", 0))
+            log.warning("job postponed", reason=str(getattr(error, "orig", error)), seconds=wait)
+            return wait if tries < MAX_TRIES else None
+        except CujoError as error:
+            log.error("job failed", reason=str(error))
+        except Exception:  # DBOS would store the error's text, unredacted, and not try again
+            log.exception("job crashed")
+            return pause if tries < MAX_CRASHES else None
+    return None
