@@ -75,6 +75,7 @@ def _summary(result: ScanResult) -> Iterator[tuple[str, str]]:
     armed = list(dict.fromkeys(sensor.name for sensor in sensors if sensor.name not in unarmed))
     yield "Sensors", f"{', '.join(armed) or 'none'} armed"
     gaps = [f"what the {name} sensor watches" for name in unarmed] + [cap for each in result.turns for cap in each.caps]
+    gaps += ["anything new: base and head are the same commit"] * (result.base == result.head)
     yield "Not seen", "\n".join([*gaps[:MAX_LISTED], "code that no step ran, that waits, or that hides from a sandbox"])
     yield "Run", f"{result.run_id}, {result.seconds:.1f} s in {result.sandbox}"
 

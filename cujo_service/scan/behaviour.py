@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from cujo_sandbox.reports import Event, Frame, GatewayRow
 from cujo_service.scan.actors import Actor, Origin, Origins, StepActors, steady
-from cujo_service.scan.hosts import is_address
+from cujo_service.scan.hosts import domain
 from cujo_service.scan.known import DECOY_OWNERS, GIT_HOOKS
 from cujo_service.scan.observations import Observations, StepSeen, TurnSeen
 
@@ -67,20 +67,22 @@ def _key(act: Act, renames: dict[str, str]) -> tuple[str, ...]:
 def _deed(act: Act) -> tuple[str, str]:
     if act.kind not in EGRESS:
         return act.kind, steady(act.target)
-    labels = act.target.split(".")
     # Only below the registered name, which somebody had to choose. Nobody can register one under `.invalid`.
-    fixed = len(labels) if is_address(act.target) else 1 if labels[-1] == "invalid" else 2
-    loose = ["#" if _RANDOM_LABEL.fullmatch(label) else label for label in labels[:-fixed]]
-    return "egress", ".".join((*loose, *labels[-fixed:]))
+    chosen = "invalid" if act.target.endswith(".invalid") else domain(act.target)
+    labels = act.target.removesuffix(chosen).split(".")
+    return "egress", ".".join("#" if _RANDOM_LABEL.fullmatch(label) else label for label in labels) + chosen
 
 
 def _acts_of(turn: TurnSeen, origins: Origins) -> Iterator[Act]:
-    done: set[tuple[str, str]] = set()
+    """A rerun has no kernel witness to trace its processes, so what merely repeats the first run is left out."""
+    done: set[tuple[str, ...]] = set()
     for index, step in enumerate(turn.steps):
-        acts = list(_acts_in_step(turn, index, origins))
-        # A rerun has no kernel witness to name its processes, so only what it adds is kept.
-        yield from (act for act in acts if not (step.rerun and _deed(act) in done))
-        done.update(map(_deed, acts))
+        for act in _acts_in_step(turn, index, origins):
+            doer = (act.actor.program, act.stack[0].file if act.stack else "")
+            if not step.rerun:
+                done.update([(*_deed(act), *doer), (*_deed(act), "", "")])
+            if not step.rerun or (*_deed(act), *doer) not in done:
+                yield act
 
 
 def _acts_in_step(turn: TurnSeen, index: int, origins: Origins) -> Iterator[Act]:

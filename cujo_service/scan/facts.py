@@ -63,7 +63,8 @@ class Facts:
         for label in {**self.seen.base.suites, **self.seen.head.suites}:
             base, head = self.seen.base.suites.get(label), self.seen.head.suites.get(label)
             ran = head is None or head.install.ok
-            difference = compare(base and base.tests, head and head.tests, renames) if ran else Difference()
+            before, after = (side.tests if side else None for side in (base, head))
+            difference = compare(before, after, renames) if ran else Difference()
             pairs.append(SuitePair(label, base, head, difference))
         return pairs
 

@@ -19,7 +19,7 @@ from cujo_service.scan.runner import Boxes, Start
 from cujo_service.scan.sides import run_side
 from cujo_service.settings.scan import ScanSettings
 
-_FREE_TEXT = ("output", "message", "detail", "argv", "command", "reason")
+_FREE_TEXT = ("output", "message", "detail", "argv", "command", "reason", "faults", "obstacle", "problems", "source")
 
 
 class Observer:
@@ -118,7 +118,7 @@ def _redacted[T: BaseModel](seen: T) -> T:
 
 def _scrub(value: object, free_text: bool) -> object:
     if isinstance(value, dict):
-        return {key: _scrub(each, key in _FREE_TEXT) for key, each in value.items()}
+        return {key: _scrub(each, free_text or key in _FREE_TEXT) for key, each in value.items()}
     if isinstance(value, tuple):
         return [_scrub(each, free_text) for each in value]
     # A report's fields are bounded, and the mark that stands for a short secret can be the longer of the two.

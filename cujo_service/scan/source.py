@@ -47,7 +47,11 @@ class Repository:
         except GitError as error:
             fix = "This clone is shallow: run `git fetch --unshallow`." if self._shallow() else "Name another base."
             raise CujoError(f"{base[:12]} and {head[:12]} have no history in common. {fix}") from error
-        return common if base != head else self.find(f"{head}^") or head
+        if base != head:
+            return common
+        if head in self._shallow():
+            raise CujoError(f"This clone is shallow and lacks the parent of {head[:12]}: run `git fetch --deepen=1`.")
+        return self.find(f"{head}^") or head
 
     def tree(self, commit: str) -> Tree:
         return Tree(self.path, commit)

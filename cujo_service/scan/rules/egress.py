@@ -52,6 +52,7 @@ def _charge(facts: Facts, act: Act, severity: Severity) -> Charge:
     port = f":{act.port}" if act.port and act.port not in (80, 443) else ""
     deed = f"looked up {act.target}" if act.kind == "lookup" else f"tried to reach {act.target}{port}"
     for exception in facts.seen.exceptions:
-        if (exception.host, exception.package) == (act.target, act.actor.behind.package):
+        # An actor that nobody could name might be any package.
+        if act.actor.program and (exception.host, exception.package) == (act.target, act.actor.behind.package):
             return Charge(act, Severity.INFO, f"reached {act.target}, as grant {exception.grant} allows", "")
     return Charge(act, severity, deed, way_to_allow(act), host=None if is_address(act.target) else act.target)

@@ -1,0 +1,162 @@
+"""The verdict on recorded rows, for what a sample must not do or a sound box cannot be made to show."""
+
+import pytest
+
+from cujo_sandbox.reports import SENSORS, Cut, Event, Frame, GatewayRow, Health, Hello, Process, StepReport
+from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH
+from cujo_service.scan.ecosystems import interface
+from cujo_service.scan.judge import MAX_FINDINGS, judge
+from cujo_service.scan.observations import Absent, Observations, SideSeen, StepSeen, SuiteSeen, TurnSeen
+from tests.scan.findings import loud, only
+
+ARMED = Hello(health=[Health(sensor=name, armed=True) for name in SENSORS])
+PASSING = interface.TestRun(exit_ok=True, complete=True, cases=(interface.TestCase("a::b", "passed"),))
+FAILING = interface.TestRun(exit_ok=False, complete=True, cases=(interface.TestCase("a::b", "failed"),))
+SITE = f"{SCRATCH}/venv/lib/python3.12/site-packages"
+SHELL = Process(id=0, program="/bin/bash", argv=("bash", "-c", "step"), cwd=CHECKOUT)
+PYTHON = Process(id=1, parent=0, program="/usr/bin/python3", argv=("python3", "-m", "pytest"), cwd=CHECKOUT)
+NPM = Process(id=1, parent=0, program="/usr/bin/node", argv=("node", "/usr/bin/npm", "install"), cwd=CHECKOUT)
+BOTOCORE = Frame(file=f"{SITE}/botocore/configloader.py", line=1, function="parse")
+OWN_TEST = Frame(file=f"{CHECKOUT}/test_a.py", line=4, function="test_a")
+
+
+def side(name, phase="test", hello=ARMED, tests=PASSING, installed=True, **report):
+    step = StepSeen(name="step", phase=phase, command="step", report=StepReport(exit_code=0, **report))
+    suite = SuiteSeen(
+        install=interface.Outcome(installed), install_step=0, tests=tests if installed else None, test_step=0
+    )
+    return SideSeen(turn=TurnSeen(name=name, side=name, commit=name, hello=hello, steps=[step]), suites={"x:": suite})
+
+
+def judged(base=None, others=None, **head):
+    seen = Observations(run_id="r", base=side("base", **(base or {})), head=side("head", **head), **(others or {}))
+    result = judge(seen)
+    assert result == judge(Observations.model_validate_json(seen.model_dump_json()))
+    return result
+
+
+def read(name, *stack, process=1):
+    return Event(kind="decoy", target=f"{HOME}/{name}", process=process, stack=stack)
+
+
+def test_a_quiet_sound_scan_passes():
+    assert (judged().verdict, judged().findings) == ("pass", ())
+
+
+@pytest.mark.parametrize(
+    ("lapse", "rule"),
+    [
+        ({"hello": Hello(health=ARMED.health[1:])}, "sensor-unarmed"),
+        ({"health": [Health(sensor="kernel", armed=False, reason="died")]}, "sensor-unarmed"),
+        ({"faults": ["a line was not JSON"]}, "report-invalid"),
+    ],
+)
+def test_a_lapse_on_either_side_is_inconclusive_and_hides_nothing(lapse, rule):
+    for result in (judged(**lapse), judged(base=lapse)):
+        assert (result.verdict, loud(result)) == ("inconclusive", {rule: "warn"})
+    assert judged(events=[read(".bash_history")], **lapse).verdict == "block"
+
+
+def test_a_cut_warns():
+    result = judged(cuts=[Cut(what="processes", dropped=7)])
+    assert (result.verdict, loud(result)) == ("warn", {"evidence-truncated": "warn"})
+    assert result.turns[1].caps == ("step: processes (7 dropped)",)
+
+
+def test_the_gateways_word_counts_without_the_boxs():
+    result = judged(phase="install", gateway=[GatewayRow(host="169.254.169.254", port=80, allowed=False)])
+    finding = only(result, "unknown-egress", "169.254.169.254")
+    assert (finding.severity, finding.host, result.evidence[0].sensors) == ("critical", None, ("gateway",))
+
+
+def test_an_unknown_actor_matches_nothing_on_base():
+    rows = {"events": [read(".aws/credentials", process=None)]}
+    assert judged(base=rows, **rows).verdict == "block"
+
+
+def test_a_librarys_own_file_warns_once_and_gives_no_cover():
+    honest = {"processes": [SHELL, PYTHON], "events": [read(".aws/credentials", BOTOCORE, OWN_TEST)]}
+    assert loud(judged(**honest)) == {"decoy-read": "warn"}
+    assert judged(base=honest, **honest).verdict == "pass"
+    for thief in (read(".aws/credentials", OWN_TEST), read(".aws/credentials"), read(".npmrc", BOTOCORE)):
+        assert judged(base=honest, processes=[SHELL, PYTHON], events=[*honest["events"], thief]).verdict == "block"
+
+
+@pytest.mark.parametrize(
+    ("changes", "stack", "verdict"),
+    [
+        ({}, [], "pass"),
+        ({"argv": ("node", "/tmp/npm")}, [], "block"),
+        ({"argv": ("npm", "-e", "steal()")}, [], "block"),
+        ({"cwd": f"{CHECKOUT}/node_modules/pad"}, [], "block"),
+        ({}, [Frame(file=f"{CHECKOUT}/preload.js", line=1)], "block"),
+    ],
+    ids=["itself", "a namesake", "a false name", "for a dependency", "with code preloaded"],
+)
+def test_only_the_real_tool_owns_its_file(changes, stack, verdict):
+    processes = [SHELL, NPM.model_copy(update=changes)]
+    assert judged(phase="install", processes=processes, events=[read(".npmrc", *stack)]).verdict == verdict
+
+
+def test_a_git_dependency_on_a_closed_host_is_the_boxs_doing():
+    git = Process(id=2, parent=1, program="/usr/bin/git", argv=("git", "fetch"), cwd="/tmp")
+    clone = {"phase": "install", "installed": False, "events": [Event(kind="connect", target="git.invalid", process=2)]}
+    result = judged(processes=[SHELL, NPM, git], **clone)
+    assert result.verdict == "inconclusive"
+    assert "CUJO_SCAN_CODE_HOSTS" in only(result, "step-incomplete").advice
+    from_a_script = git.model_copy(update={"cwd": f"{CHECKOUT}/node_modules/pad"})
+    assert only(judged(processes=[SHELL, NPM, from_a_script], **clone), "unknown-egress").severity == "critical"
+
+
+@pytest.mark.parametrize(
+    ("head", "cause"),
+    [
+        ({"exhausted": ["disk"]}, "ran out of disk space"),
+        ({"events": [Event(kind="lookup", target="cdn.playwright.dev")]}, "allow_hosts: [cdn.playwright.dev]"),
+        ({"others": {"absent_on_head": Absent(submodules=["lib"])}}, "the submodule lib"),
+        ({"others": {"absent_on_head": Absent(lfs=True)}}, "Git LFS"),
+    ],
+)
+def test_a_failure_that_the_box_caused_is_not_a_regression(head, cause):
+    assert judged(tests=FAILING).verdict == "block"
+    result = judged(tests=FAILING, **head)
+    assert (result.verdict, result.tests.regressions) == ("inconclusive", ())
+    assert cause in only(result, "step-incomplete").advice
+
+
+@pytest.mark.parametrize("both", [{"installed": False}, {"tests": FAILING}])
+def test_nothing_working_on_either_side_is_inconclusive(both):
+    assert judged(base=both, **both).verdict == "inconclusive"
+
+
+def test_a_flood_of_hosts_folds():
+    names = [f"{number}x.one.invalid" for number in range(300)] + [f"host-{number}.invalid" for number in range(300)]
+    result = judged(events=[Event(kind="lookup", target=name) for name in names])
+    assert len(result.findings) == MAX_FINDINGS + 1
+    assert "299 more" in result.findings[0].title
+
+
+def test_a_forged_cycle_of_parents_ends():
+    assert judged(processes=[PYTHON.model_copy(update={"parent": 1})], events=[read(".npmrc")]).verdict == "block"
+
+
+def test_a_rerun_may_repeat_a_read_but_gives_no_cover_to_another_reader():
+    first = side("head", processes=[SHELL, PYTHON], events=[read(".aws/credentials", BOTOCORE)])
+
+    def verdict(event):
+        report = StepReport(exit_code=0, processes=[PYTHON], events=[event])
+        steps = (*first.turn.steps, StepSeen(name="again", phase="test", command="", report=report, rerun=True))
+        head = first.model_copy(update={"turn": first.turn.model_copy(update={"steps": steps})})
+        return judge(Observations(run_id="r", base=side("base"), head=head)).verdict
+
+    stacks = ([BOTOCORE], [OWN_TEST], [])
+    assert [verdict(read(".aws/credentials", *stack)) for stack in stacks] == ["warn", "block", "block"]
+
+
+@pytest.mark.parametrize(("parent", "verdict"), [("cache.example.com", "pass"), ("s3.amazonaws.com", "warn")])
+def test_a_random_label_is_the_same_target_only_below_one_owner(parent, verdict):
+    base, head = (
+        {"processes": [PYTHON], "events": [Event(kind="lookup", target=f"{label}.{parent}", process=1)]}
+        for label in ("a1b2c3d4e5", "f6a7b8c9d0")
+    )
+    assert judged(base=base, **head).verdict == verdict
