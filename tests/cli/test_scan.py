@@ -20,6 +20,7 @@ def env(tmp_path):
     return os.environ | {
         "CUJO_HOME": str(tmp_path / "home"),
         "CUJO_SANDBOX": "bubblewrap",
+        "CUJO_GITHUB_API_URL": "http://127.0.0.1:1",
         "TMPDIR": str(tmp_path / "tmp"),
     }
 
@@ -80,7 +81,7 @@ def test_an_interrupted_scan_leaves_nothing_behind(env, tmp_path, interruption):
         (["r", "--head", "nope"], "no branch, tag or commit named 'nope'"),
         (["r", "--head", "pr"], ".cujo.yml:1: `timeout`"),
         (["r", "--html", "no/folder.html"], "Cannot write no/folder.html"),
-        (["https://elsewhere.invalid/a/b"], "elsewhere.invalid"),
+        (["https://elsewhere.invalid/a/b"], "fetches only from"),
     ],
 )
 def test_a_wrong_call_exits_with_2_and_names_the_cause(cujo, tmp_path, args, message):
