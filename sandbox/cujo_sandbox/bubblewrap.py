@@ -16,6 +16,7 @@ from cujo_sandbox.toolchain import host_toolchain
 from cujo_sensors.layout import HOME, HOSTNAME, UID
 
 EXIT_SECONDS = 10
+_READABLE_ADVICE = f"Let every user read the Python that Cujo runs on: `chmod -R a+rX {sys.base_prefix}`"
 _NAMESPACE_ADVICE = (
     "It needs bubblewrap 0.8 or later, and user namespaces. On Ubuntu, allow them with "
     "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`; elsewhere, check that `sysctl "
@@ -121,8 +122,10 @@ class BubblewrapBox:
 
     def last_words(self) -> str:
         words = self._complaint.decode(errors="replace").strip()
-        if words.startswith("bwrap: "):
-            raise SandboxError(f"bubblewrap cannot start a box ({words}). {_NAMESPACE_ADVICE}")
+        # Text that was cut may start anywhere, as in a file name that git quoted.
+        if words.startswith("bwrap: ") and len(self._complaint) < MAX_COMPLAINT:
+            advice = _READABLE_ADVICE if words.startswith("bwrap: execvp") else _NAMESPACE_ADVICE
+            raise SandboxError(f"bubblewrap cannot start a box ({words}). {advice}")
         return words
 
     def interrupt(self) -> None:

@@ -153,14 +153,18 @@ class Container:
         return self._complaint.decode(errors="replace").strip()
 
     def interrupt(self) -> None:
-        with suppress(OSError):
-            self._channel.shutdown(socket.SHUT_RDWR)
+        self._hang_up()
         with suppress(OSError):
             self._api.kill(self._name)
 
     def destroy(self) -> None:
-        self._channel.close()
+        self._hang_up()
         _remove(self._api, self._name)
+        self._channel.close()
+
+    def _hang_up(self) -> None:
+        with suppress(OSError):
+            self._channel.shutdown(socket.SHUT_RDWR)
 
 
 def _remove(api: docker.APIClient, name: str) -> None:

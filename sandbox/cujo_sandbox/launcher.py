@@ -20,6 +20,7 @@ OPEN_FILES = 65_536
 _MS_BIND, _MS_REC, _MS_PRIVATE = 0x1000, 0x4000, 0x40000
 _PR_SET_DUMPABLE = 4
 _SIOCSIFFLAGS, _SIOCSIFADDR, _IFF_UP = 0x8914, 0x8916, 1
+_KEYCTL, _KEYCTL_JOIN_SESSION_KEYRING = {"x86_64": 250, "aarch64": 219, "riscv64": 219}, 1
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -64,6 +65,12 @@ def _leave_network() -> None:
     fcntl.ioctl(control, _SIOCSIFADDR, struct.pack("16sH2x4B16x", b"lo:1", _socket.AF_INET, 127, 0, 0, 2))
 
 
+def _leave_keyring() -> None:
+    """A process may read the keys of the session that it inherits, whatever its uid."""
+    if number := _KEYCTL.get(os.uname().machine):
+        _libc.syscall(number, _KEYCTL_JOIN_SESSION_KEYRING, None)
+
+
 def _cap(limit: int, value: int) -> None:
     hard = resource.getrlimit(limit)[1]
     value = value if hard == resource.RLIM_INFINITY else min(value, hard)
@@ -75,6 +82,7 @@ def main(processes: str, *words: str) -> None:
     os.umask(0o022)
     program = os.open(command[0], os.O_PATH)  # it may lie where only root can look
     _write("/proc/self/oom_score_adj", "1000")  # if the host runs out of memory, the box goes first
+    _leave_keyring()
     if os.geteuid() == 0:
         _stage_mounts(command)
         _become_nobody()

@@ -24,6 +24,9 @@ CACHE_SECONDS = 24 * 3600
 TOOL_SECONDS = 30
 INDEX_SECONDS = 3
 MAX_INDEX_PAGE = 2**16  # bytes read; the first links are enough
+_NPM_KEYS = ("registry", "userconfig", "globalconfig")
+# What pip and npm, and the version managers that start them, are configured by. Our own secrets are not for them.
+_TOOL_VARIABLE = re.compile(r"PATH|HOME|PREFIX|LD_LIBRARY_PATH|(PIP|NPM_CONFIG|XDG|NVM|FNM|VOLTA|ASDF|NODENV)_.*", re.I)
 _PORTS = {"http": 80, "https": 443}
 
 
@@ -110,8 +113,11 @@ def _ask_npm(options: Options, default: Callable[[], str | None]) -> _Answer:
     if not shutil.which("npm"):
         urls = public_urls([default() or ""])
         return _Answer(urls, complete=bool(urls))
-    printed = _run(
-        "npm", "config", "get", "registry", "userconfig", "globalconfig", "--no-update-notifier", "--logs-max=0"
+    quiet = ("npm", "--offline", "--no-update-notifier", "--logs-max=0")
+    printed = _run(*quiet, "config", "get", *_NPM_KEYS)
+    # npm will not print a URL that holds a password, but does pass it to scripts.
+    printed = printed or _run(
+        *quiet, "exec", "--call", "; ".join(f'echo "{key}=$npm_config_{key}"' for key in _NPM_KEYS)
     )
     npm = dict(line.split("=", 1) for line in printed.splitlines() if "=" in line)
     urls = public_urls([npm.pop("registry", "")])
@@ -122,10 +128,20 @@ def _run(*command: str) -> str:
     # Both tools read configuration from the working folder, which may be the repository under review.
     try:
         return subprocess.check_output(
-            command, cwd="/", stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, text=True, timeout=TOOL_SECONDS
+            command,
+            cwd="/",
+            env=_tool_variables(),
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            text=True,
+            timeout=TOOL_SECONDS,
         )
     except (OSError, subprocess.SubprocessError):
         return ""
+
+
+def _tool_variables() -> dict[str, str]:
+    return {name: value for name, value in sorted(os.environ.items()) if _TOOL_VARIABLE.fullmatch(name)}
 
 
 def _cached(options: Options, tool: str, ask: Callable[[], _Answer]) -> _Answer:
@@ -146,7 +162,5 @@ def _cached(options: Options, tool: str, ask: Callable[[], _Answer]) -> _Answer:
 
 def _key(options: Options, answer: _Answer) -> str:
     """A digest of all that an answer depends on."""
-    prefixes = ("PIP_", "NPM_CONFIG_", "XDG_CONFIG_", "HOME", "PATH")
-    variables = sorted(item for item in os.environ.items() if item[0].upper().startswith(prefixes))
     changed = [os.path.exists(name) and os.stat(name).st_ctime_ns for name in answer.configuration]
-    return hashlib.sha256(repr((options, sys.prefix, variables, changed)).encode()).hexdigest()
+    return hashlib.sha256(repr((options, sys.prefix, _tool_variables(), changed)).encode()).hexdigest()

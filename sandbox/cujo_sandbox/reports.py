@@ -117,7 +117,8 @@ class Hello(Row):
 
 
 class StepReport(Row):
-    exit_code: int | None = None  # None if the step timed out or the box died
+    # None if the step timed out or the box died.
+    exit_code: Annotated[int, Field(strict=True, ge=-255, le=255)] | None = None
     timed_out: bool = False
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0
     output: Annotated[str, Field(max_length=MAX_OUTPUT)] = ""  # standard output and error together

@@ -5,6 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from itertools import chain
@@ -77,10 +78,13 @@ class Turn:
         if not box:
             return None
         self._deadline = time.monotonic() + seconds
+        # Docker lets a write to a dead container block, so only reading tells that it has died.
+        sender = threading.Thread(target=_send, args=(box, message), name="box-sender", daemon=True)
+        sender.start()
         try:
-            for data in message:
-                box.send(data)
-            return parse(next(self._lines))
+            report = parse(next(self._lines))
+            sender.join()
+            return report
         except NotAReportError as error:
             self._ended = str(error)
         except (OSError, StopIteration):
@@ -88,6 +92,7 @@ class Turn:
         finally:
             self._deadline = math.inf
         self.close()
+        sender.join()
         if words := box.last_words():
             self._ended += f"; it last said: {words}"
         return None
@@ -99,6 +104,12 @@ class Turn:
                 self._ended = "the turn was cancelled" if self._cancel.is_set() else "the box did not report in time"
                 box.interrupt()
                 return
+
+
+def _send(box: Box, message: Iterable[bytes]) -> None:
+    with suppress(OSError, ValueError):  # the box, or the pack, was closed under it
+        for data in message:
+            box.send(data)
 
 
 def _encode(message: Mapping[str, object]) -> bytes:
