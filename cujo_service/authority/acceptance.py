@@ -11,16 +11,15 @@ from cujo_service.authority.principal import Principal
 from cujo_service.authority.record import digest
 from cujo_service.authority.rights import Actor, RefusedError, require_accepter
 from cujo_service.redact import redact
-from cujo_service.scan.result import ScanResult, Verdict
+from cujo_service.scan.result import Verdict
 from cujo_service.store.database import lock
 from cujo_service.store.grants import Acceptance
-from cujo_service.store.runs import Run, list_runs
+from cujo_service.store.runs import Run, RunState, list_runs
 from cujo_service.text import one_line
 
 MAX_REASON = 500
 # A scan can finish while someone is still typing about the one before it.
 TYPING_TIME = timedelta(minutes=10)
-_GATING = (Verdict.BLOCK, Verdict.INCONCLUSIVE)
 _RUN_OR_COMMIT = re.compile(r"[0-9a-f]{12}|(?=[a-f]*[0-9])[0-9a-f]{7,40}")  # but not "defaced"
 
 
@@ -37,8 +36,8 @@ class PullRequestNow:
 
 def accept(
     session: Session, actor: Actor, pull: PullRequestNow, arguments: str, *, written_at: datetime, cause: str
-) -> tuple[Run, Acceptance]:
-    """`arguments` is `[RUN] REASON`. Handling the same `cause` again gives the same acceptance."""
+) -> Run:
+    """`arguments` is `[RUN] REASON`. Handling the same `cause` again changes nothing."""
     require_accepter(actor, pull.author)
     named, reason = _parse(arguments)
     lock(session, f"accept {pull.repository} {pull.number}")
@@ -46,10 +45,10 @@ def accept(
     if not runs:
         raise RefusedError("Cujo has not scanned this pull request, so there is nothing to accept.")
     run = runs[0]
-    result = _shown(run, pull, written_at)
+    _require_shown(run, pull, written_at)
     if earlier := session.get(Acceptance, run.id):
         if earlier.cause == cause:
-            return run, earlier
+            return run
         raise RefusedError(f"Run {run.id} has already been accepted.")
     if named and not (run.id.startswith(named) or run.head_sha.startswith(named)):
         raise RefusedError(f"{named} is neither the latest run, {run.id}, nor its commit, {run.head_sha[:7]}.")
@@ -57,7 +56,6 @@ def accept(
         raise RefusedError(
             f"Run {run.id} has only just replaced another. Read it, then name it: /cujo accept {run.id} REASON"
         )
-    bound_to = binding(result)
     audit_hash = audit.append(
         session,
         "accept",
@@ -67,21 +65,16 @@ def accept(
         repository=run.repository,
         reason=reason,
         role=actor.role,
-        bound_to=bound_to,
+        bound_to=_binding(run),
     )
-    acceptance = Acceptance(
-        run_id=run.id,
-        binding=digest(bound_to),
-        accepter=actor.principal.name,
-        reason=reason,
-        cause=cause,
-        audit_hash=audit_hash,
-    )
-    session.add(acceptance)
-    return run, acceptance
+    accepter = actor.principal.name
+    session.add(Acceptance(run_id=run.id, accepter=accepter, reason=reason, cause=cause, audit_hash=audit_hash))
+    return run
 
 
-def binding(result: ScanResult) -> dict[str, str]:
+def _binding(run: Run) -> dict[str, str]:
+    if not (result := run.result):
+        return {"head": run.head_sha, "error": run.error}
     findings = digest([finding.model_dump(mode="json") for finding in result.findings])
     return {"head": result.head, "base": result.base, "findings": findings, "policy": result.policy_digest}
 
@@ -95,20 +88,24 @@ def _parse(arguments: str) -> tuple[str, str]:
     return named, reason
 
 
-def _shown(run: Run, pull: PullRequestNow, written_at: datetime) -> ScanResult:
-    """The run's result, if it is the one that closed the gate when the comment was written."""
+def _require_shown(run: Run, pull: PullRequestNow, written_at: datetime) -> None:
+    """It must be the run that closed the gate when the comment was written."""
     if (run.head_sha, run.base_branch) != (pull.head_sha, pull.base_branch):
         raise RefusedError("The pull request has changed since its last scan. Wait for the new one, and read it.")
-    if not (run.finished_at and (result := run.result)):
+    if not run.finished_at or run.state is RunState.SUPERSEDED:
         raise RefusedError(f"Run {run.id} is {run.state} and has no verdict to accept. Wait for one, or rescan.")
     if run.finished_at > written_at:
         raise RefusedError(f"Run {run.id} finished after that comment was written. Read it, then comment again.")
-    if result.verdict not in _GATING or result.mode == "advisory":
+    if not _is_gating(run) or ((result := run.result) and result.mode == "advisory"):
         raise RefusedError(f"Run {run.id} holds nothing up, so there is nothing to accept.")
-    return result
+
+
+def _is_gating(run: Run) -> bool:
+    """A scan that could not be made counts, or the change that mends a broken `.cujo.yml` could never be merged."""
+    return run.state is RunState.FAILED or run.verdict in (Verdict.BLOCK, Verdict.INCONCLUSIVE)
 
 
 def _could_be_meant(session: Session, other: Run, latest: Run, written_at: datetime) -> bool:
     assert latest.finished_at
     recent = written_at - latest.finished_at < TYPING_TIME
-    return recent and other.verdict in _GATING and not session.get(Acceptance, other.id)
+    return recent and _is_gating(other) and not session.get(Acceptance, other.id)

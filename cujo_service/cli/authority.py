@@ -1,5 +1,170 @@
-"""Grants, the audit log and evidence bundles."""
+"""Leases, the audit log and evidence bundles."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+if TYPE_CHECKING:
+    from cujo_service.store.database import Database
+
 app = typer.Typer()
+audit_app = typer.Typer(help="Export or verify the audit log.", no_args_is_help=True)
+app.add_typer(audit_app, name="audit")
+
+
+def _hashes(values: list[str] | None) -> list[str]:
+    if not all(re.fullmatch(r"[0-9a-fA-F]{64}", value) for value in values or ()):
+        raise typer.BadParameter("give the whole hash, 64 hexadecimal digits.")
+    return [value.lower() for value in values or ()]
+
+
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the start of it.")]
+Expected = Annotated[
+    list[str] | None,
+    typer.Option("--expect", metavar="HASH", callback=_hashes, help="A hash from a check run, which must be there."),
+]
+
+
+def _database() -> "closing[Database]":
+    from cujo_service.settings import load_settings
+    from cujo_service.store.database import Database
+
+    return closing(Database.open(load_settings()))
+
+
+@contextmanager
+def _verifying(subject: str) -> Iterator[None]:
+    from cujo_service.authority.chain import BrokenError
+    from cujo_service.text import one_line
+
+    try:
+        yield
+    except BrokenError as error:
+        typer.echo(one_line(f"{subject} does not verify: {error}.", 1000))
+        raise typer.Exit(1) from None
+
+
+@app.command()
+def allow(
+    run: RunId,
+    host: Annotated[str, typer.Argument(help="One exact host name.")],
+    package: Annotated[str | None, typer.Option("--for", help="Default: the repository's own code.")] = None,
+    days: Annotated[int, typer.Option(help="How long the lease lasts.")] = 30,
+) -> None:
+    """Lease a host to the repository of RUN, under that run's policy."""
+    from cujo_service.authority import leases
+    from cujo_service.authority.rights import operator_command
+    from cujo_service.store.runs import find_run
+
+    with _database() as db, operator_command(db, "cujo allow") as (session, actor):
+        terms = leases.Terms.checked(host, package, days)
+        lease = leases.grant(session, actor, find_run(session, run), terms, "cujo allow")
+    typer.echo(f"Granted {lease}. It applies from the next scan.")
+
+
+@app.command()
+def grants(
+    repository: Annotated[str | None, typer.Argument(metavar="[OWNER/REPO]", help="Default: every one.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
+) -> None:
+    """List the leases that are neither revoked nor expired."""
+    from cujo_service.authority import leases
+
+    with _database() as db, db.read() as session:
+        found = [
+            lease for lease in leases.in_force(session) if not repository or lease.repository == repository.lower()
+        ]
+    if as_json:
+        typer.echo(json.dumps([lease.terms() for lease in found], indent=2))
+    else:
+        typer.echo("\n".join(map(str, found)) or "There are no leases.")
+
+
+@app.command()
+def revoke(lease_id: Annotated[str, typer.Argument(metavar="ID", help="As `cujo grants` shows it.")]) -> None:
+    """End a lease."""
+    from cujo_service.authority import leases
+    from cujo_service.authority.rights import operator_command
+
+    with _database() as db, operator_command(db, "cujo revoke") as (session, actor):
+        lease = leases.revoke(session, actor, lease_id, "cujo revoke")
+    typer.echo(f"Revoked {lease}.")
+
+
+@audit_app.command("export")
+def export_log() -> None:
+    """Write the audit log to standard output as JSON Lines."""
+    from cujo_service.authority import audit
+
+    with _database() as db:
+        for line in audit.lines(db):
+            print(line)
+
+
+@audit_app.command("verify")
+def verify_log(
+    file: Annotated[
+        typer.FileBinaryRead | None,
+        typer.Argument(help="An exported log, or - for standard input. Default: the database."),
+    ] = None,
+    expected: Expected = None,
+) -> None:
+    """Check the hash chain. Exits with 1 and names the first bad row if it is broken."""
+    from cujo_service.authority import chain
+    from cujo_service.text import plural
+
+    with _verifying("The audit log"):
+        if file:
+            head = chain.verify(chain.read_lines(file), expected or ())
+        else:
+            from cujo_service.authority import audit
+
+            with _database() as db:
+                head = audit.verify(db, expected or ())
+    typer.echo(f"The audit log is sound: {plural(head.rows, 'row')}, ending in {head.hash}.")
+    if not expected:
+        typer.echo("To rule out a cut end or a full rewrite, pass a recent check run's hash to --expect.")
+
+
+@app.command()
+def export(
+    run: RunId,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Default: cujo-RUN.json. Use - for standard output.")
+    ] = None,
+) -> None:
+    """Write a run's result, evidence and audit rows as a bundle with digests."""
+    from cujo_service.authority import bundle
+    from cujo_service.errors import CujoError
+
+    with _database() as db:
+        made = bundle.export(db, run)
+    path = output or Path(f"cujo-{made.run_id}.json")
+    if str(path) == "-":
+        typer.echo(made.to_json(), nl=False)
+        return
+    try:
+        path.write_text(made.to_json())
+    except OSError as error:
+        raise CujoError(f"Cannot write {path}: {error.strerror}. Name another file with --output.") from error
+    typer.echo(path)
+
+
+@app.command()
+def verify(
+    file: Annotated[typer.FileBinaryRead, typer.Argument(metavar="BUNDLE", help="From `cujo export`.")],
+    expected: Expected = None,
+) -> None:
+    """Check a bundle and recompute its verdict, running and fetching nothing. Exits with 1 if it fails."""
+    from cujo_service.authority import bundle
+    from cujo_service.text import one_line
+
+    with _verifying("The bundle"):
+        result = bundle.verify(file.read(bundle.MAX_BYTES + 1), expected or ())
+    subject = one_line(f"run {result.run_id} of {result.head[:12]}")
+    typer.echo(f"The bundle is sound: the evidence of {subject} gives the verdict {result.verdict}.")

@@ -79,7 +79,7 @@ class Loader[S: Section]:
         return (key.variable, f"{key.variable}_FILE") if key.holds(SecretStr) else (key.variable,)
 
     def _warn_of_typos(self) -> None:
-        """Other software sets such names too (Kubernetes makes `CUJO_PORT`), so an unknown one is no error."""
+        """Kubernetes sets such variables for a service named `cujo`, so an unknown one is no error."""
         known = {"CUJO_CONFIG", *(name for key in self._keys for name in self._variables(key))}
         for name in self._environ.keys() - known:
             if name.startswith("CUJO_") and (hint := _did_you_mean(name, known, 0.9)):

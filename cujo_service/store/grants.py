@@ -44,10 +44,11 @@ class Grant(Base):
 
 
 class Acceptance(Base):
+    """A run never changes once it has ended, so its id stands for its commits, findings and policy."""
+
     __tablename__ = "acceptances"
 
     run_id: Mapped[str] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
-    binding: Mapped[str]  # a digest of what was accepted
     accepter: Mapped[str]
     reason: Mapped[str]
     cause: Mapped[str]

@@ -10,6 +10,7 @@ from cujo_service.authority.acceptance import TYPING_TIME, PullRequestNow, accep
 from cujo_service.authority.principal import Principal
 from cujo_service.authority.rights import Actor, RefusedError
 from cujo_service.store.database import now
+from cujo_service.store.grants import Acceptance
 from tests.authority.runs import AUTHOR, IMPOSTORS, OPERATOR, POLICY, REPOSITORY, WRITER, add_run
 
 PULL = PullRequestNow(REPOSITORY, 7, AUTHOR, "a1" * 20, "main")
@@ -18,7 +19,8 @@ PUSHED = replace(PULL, head_sha="c2" * 20)
 
 def comment(db, arguments="it is our own host", actor=WRITER, pull=PULL, at=None, cause="comment 1"):
     with db.begin() as session:
-        return accept(session, actor, pull, arguments, written_at=at or now(), cause=cause)[1]
+        run = accept(session, actor, pull, arguments, written_at=at or now(), cause=cause)
+        return session.get(Acceptance, run.id)
 
 
 @pytest.mark.parametrize(("verdict", "actor"), [("block", WRITER), ("inconclusive", Actor(AUTHOR, "admin"))])
@@ -58,6 +60,7 @@ def test_only_another_person_with_write_access_accepts(database, actor):
         ({"pull_number": 8}, {}, "has not scanned"),
         ({"repository": "octo/other"}, {}, "has not scanned"),
         ({"verdict": None}, {}, "no verdict"),
+        ({"verdict": None, "state": "superseded", "finished_at": now()}, {}, "no verdict"),
         ({"verdict": "warn"}, {}, "holds nothing up"),
         ({"mode": "advisory"}, {}, "holds nothing up"),
     ],
@@ -66,6 +69,12 @@ def test_there_must_be_a_reason_and_a_current_run_that_closes_the_gate(database,
     add_run(database, **run)
     with pytest.raises(RefusedError, match=message):
         comment(database, **said)
+
+
+def test_a_scan_that_could_not_be_made_can_be_accepted(database):
+    run = add_run(database, None, state="failed", error="The policy has a mistake.", finished_at=now())
+    comment(database)
+    assert json.loads(next(audit.lines(database)))["details"]["bound_to"] == {"head": run.head_sha, "error": run.error}
 
 
 def test_a_push_that_races_with_the_comment_is_not_covered(database):

@@ -40,7 +40,6 @@ def upgrade() -> None:
     op.create_table(
         "acceptances",
         sa.Column("run_id", sa.String, sa.ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
-        sa.Column("binding", sa.String, nullable=False),
         sa.Column("accepter", sa.String, nullable=False),
         sa.Column("reason", sa.String, nullable=False),
         sa.Column("cause", sa.String, nullable=False),

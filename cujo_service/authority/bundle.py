@@ -1,0 +1,116 @@
+"""A run's evidence as one JSON document, which anyone can check without running or fetching anything."""
+
+from collections.abc import Iterable
+from importlib.metadata import version
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from cujo_service.authority import audit
+from cujo_service.authority.chain import BrokenError, canonical, is_sound, parse
+from cujo_service.authority.record import digest
+from cujo_service.errors import CujoError
+from cujo_service.scan.judge import judge
+from cujo_service.scan.observations import Observations
+from cujo_service.scan.result import ScanResult
+from cujo_service.store.database import Database
+from cujo_service.store.runs import find_run
+
+VERSION = 1
+MAX_BYTES = 256 * 2**20
+_PARTS = ("result", "observations", "audit")
+
+
+class Bundle(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    bundle_version: Literal[1]
+    cujo_version: str
+    run_id: str
+    repository: str
+    digests: dict[str, str]
+    result: dict[str, Any]
+    observations: dict[str, Any]
+    audit: list[dict[str, Any]]  # this run's rows
+
+    def to_json(self) -> str:
+        return canonical(dict(self)) + "\n"
+
+
+def export(db: Database, run_prefix: str) -> Bundle:
+    with db.read() as session:
+        run = find_run(session, run_prefix)
+        if not (run.result_json and (observations := run.observations_json)):
+            raise CujoError(f"Run {run.id} is {run.state}, and only a finished run has evidence to export.")
+        parts = {"result": parse(run.result_json), "observations": parse(observations)}
+    parts["audit"] = [parse(line) for line in audit.lines(db, run.id)]
+    return Bundle(
+        bundle_version=1,
+        cujo_version=version("cujo"),
+        run_id=run.id,
+        repository=run.repository,
+        digests={name: digest(part) for name, part in parts.items()},
+        **parts,
+    )
+
+
+def verify(text: bytes, expected: Iterable[str] = ()) -> ScanResult:
+    """Digests can be made again by whoever edits a bundle. `expected`, hashes from the check run, cannot."""
+    try:
+        bundle = _read(text)
+        for name in _PARTS:
+            if digest(getattr(bundle, name)) != bundle.digests.get(name):
+                raise BrokenError(f"`{name}` does not match its digest")
+        _check_rows(bundle, set(expected))
+        stated = ScanResult.model_validate(bundle.result)
+        recomputed = judge(Observations.model_validate_json(canonical(bundle.observations)))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise BrokenError(f"`{'.'.join(map(str, problem['loc']))}` is malformed ({problem['msg']})") from None
+    except LookupError:
+        raise BrokenError("its evidence contradicts itself: it refers to a step that it does not hold") from None
+    except ValueError as error:
+        raise BrokenError(f"it cannot be read as JSON ({error})") from None
+    if _decisive(recomputed) != _decisive(stated):
+        same_rules = bundle.cujo_version == version("cujo")
+        other = "" if same_rules else f"; Cujo {bundle.cujo_version} made it, and its rules may differ"
+        raise BrokenError(
+            f"its result ({stated.verdict}) is not what the rules make of its evidence ({recomputed.verdict}){other}"
+        )
+    return stated
+
+
+def _read(text: bytes) -> Bundle:
+    if len(text) > MAX_BYTES:
+        raise CujoError(f"The bundle is larger than {MAX_BYTES // 2**20} MB, which is Cujo's limit.")
+    document = parse(text)
+    if not isinstance(document, dict) or "bundle_version" not in document:
+        raise BrokenError("it is not a bundle from `cujo export`")
+    if document["bundle_version"] != VERSION:
+        raise BrokenError(f"its version is {document['bundle_version']!r}, and this Cujo reads version {VERSION}")
+    return Bundle.model_validate(document)
+
+
+def _check_rows(bundle: Bundle, expected: set[str]) -> None:
+    for row in bundle.audit:
+        if not is_sound(row) or row.get("run_id") != bundle.run_id:
+            raise BrokenError(f"audit row {row.get('seq')} was edited, or is another run's")
+    claim = (bundle.repository, bundle.digests["result"], bundle.digests["observations"])
+    vouching = {row["hash"] for row in bundle.audit if _vouches_for(row) == claim}
+    if not vouching:
+        raise BrokenError("no audit row records this result and this evidence")
+    if missing := expected - vouching:
+        raise BrokenError(f"the audit row that records its verdict does not have the hash {min(missing)}")
+
+
+def _vouches_for(row: dict[str, Any]) -> tuple[object, ...]:
+    match row:
+        case {"action": "verdict", "details": {"result_digest": result, "observations_digest": observations}}:
+            return row.get("repository"), result, observations
+    return ()
+
+
+def _decisive(result: ScanResult) -> tuple[object, ...]:
+    """Leaves out wording, which a later version may improve."""
+    findings = [(finding.rule, finding.severity, finding.package, finding.path) for finding in result.notable]
+    return result.run_id, result.base, result.head, result.verdict, result.conclusion, result.tests, findings
