@@ -139,14 +139,16 @@ def test_the_operators_instructions_are_added_and_bounded(review, reviewer, mode
         reviewer(instructions=file)
 
 
-def test_what_is_sent_for_3000_files_is_bounded(review, model, tmp_path):
+def test_the_tokens_sent_for_3000_files_are_bounded(review, model, tmp_path):
     head = {f"package/{'long_' * 20}{number}.py": f"value = {number}\n" * 40 for number in range(3000)}
     findings = BLOCKED["findings"] * 3000
     subject = subject_of(make_repo(tmp_path / "repo", UNITTEST_PROJECT, head), **{**BLOCKED, "findings": findings})
     outcome, _ = review([READ, turn(call("read_file", path="package")), POST], subject)
     assert outcome.shortfall == ""
     assert all("call again with offset=" in text for _, text in model.results())
-    assert estimate_tokens(model.requests[-1]) < 20_000
+    sent = estimate_tokens(model.requests[-1])
+    print(f"3,000 files: {sent:,} tokens in the last request")
+    assert sent < 20_000
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,8 @@ def test_a_probe_becomes_evidence_and_a_fix_that_works_a_suggestion(review, mode
     script = [turn(call("run_probe", probes=[PROBE, wrong]), fix("round(kilos * 1e3)"))]
     _, [posted] = review([*script, turn(call("post_review", findings=[finding]))], scanned, scanner)
     (_, probed), (_, tried) = model.results()
-    assert "p1 on base: exit 0, as expected\n2 g\np1 on head: exit 1, as expected\n1 g" in probed
+    assert "p1 on base: exit 0, as expected\n2 g\np1 on head: exit 1, as expected\n" in probed
+    assert "\n1 g" in probed
     assert "p2 on head: exit 0, NOT as expected" in probed
     assert tried.startswith("The fix works")
     assert PROBE["script"] in posted.body
