@@ -1,136 +1,94 @@
-"""Installs, starts and imports packages, so that the sensors see what each does.
-
-Each package gets a folder of its own, which no interpreter reads by itself. So none can overwrite another or run in
-another's step, except by being imported, and its path names it.
-"""
+"""Installs, starts and imports packages, one to a step, so that the sensors see what each does."""
 
 import json
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 
-from pydantic import BaseModel, ValidationError
-
+from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.interface import Examined, Runner
-from cujo_service.scan.ecosystems.python import uv
-from cujo_service.scan.ecosystems.python.graph import Node, closure, fingerprint
-from cujo_service.scan.ecosystems.python.scripts import PACKAGES, ROOT, script
+from cujo_service.scan.ecosystems.python.graph import Node, closure
+from cujo_service.scan.ecosystems.python.installations import WHEELS_A_STEP, Installations, Survey
+from cujo_service.scan.ecosystems.python.scripts import TOOLS, home_of, script
 from cujo_service.scan.result import Phase
 
 IMPORT_SECONDS = 90
-WHEELS_A_STEP = 100
-_TIMED_OUT = (124, 137)  # from timeout(1)
-_SURVEY, _FIRST_IMPORT = f"{ROOT}/tools/survey.py", f"{ROOT}/tools/first_import.py"
+_MISSING = re.compile(r"^ModuleNotFoundError: No module named '(\w+)", re.MULTILINE)
 # Honest packages ship these by accident, and some do their work when imported.
 _NEVER_IMPORTED = re.compile(
-    r"(^|\.)(setup|conftest|__main__|tests?|testing|docs?|examples?|samples?|benchmarks?|scripts|bin)(\.|$)"
+    r"(^|\.)(setup|conftest|__main__|tests?|docs?|examples?|samples?|benchmarks?)(\.|$)|^(scripts|bin|share|etc)\."
 )
 
 
-class Survey(BaseModel):
-    """What `boxed/survey.py` found."""
-
-    modules: list[str]
-    hooks: list[str]
-
-
-@dataclass
-class Installation:
-    name: str
-    folder: str
-    requirement: str
-    survey: Survey | None = None
-    error: str = ""
-
-
 class Examiner:
-    def __init__(self, runner: Runner, folder: str, home: str) -> None:
-        self._runner, self._folder, self._home = runner, folder, home
-        self._python = f"{home}/venv/bin/python"
-        # With the resolver's cache, an sdist that it has built would not be built again under its own name.
-        self._env = uv.UV_ENV | {"VIRTUAL_ENV": f"{home}/venv", "UV_CACHE_DIR": f"{home}/cache"}
+    def __init__(self, runner: Runner, folder: str, everything: Collection[Node]) -> None:
+        """`everything` is all that the folder brings in, changed or not."""
+        self._runner = runner
+        self._everything = everything
+        self._python = f"{home_of(folder)}/venv/bin/python"
+        self._installed = Installations(runner, folder)
 
     def examine(self, nodes: Sequence[Node]) -> list[Examined]:
-        order = [node for node in closure(node for node in nodes if not node.reason) if not node.reason]
-        by_folder: dict[str, Installation] = {}
-        installations = {}
-        for node in order:
-            safe_name = re.sub(r"[^a-z0-9-]", "-", node.name)[:100]
-            folder = f"{PACKAGES}/{safe_name}/{fingerprint([self._home, node.requirement])}"
-            installations[node] = by_folder.setdefault(folder, Installation(node.name, folder, node.requirement))
-        self._install_all(list(by_folder.values()))
-        wanted = set(nodes)
-        reasons = {node: self._start(node, installations) for node in order if node in wanted}
+        """One that could not be resolved is still run if it can be, and keeps its reason."""
+        order, wanted = closure(node for node in nodes if node.requirement), set(nodes)
+        self._installed.unpack_wheels(order)
+        self._installed.build_the_rest(order)
+        reasons = {node: self._start(node) for node in order if node in wanted}
         return [
-            Examined(node.package, node.reason or reasons[node], node.other_platform, _names(installations.get(node)))
+            Examined(node.package, node.reason or reasons[node], node.other_platform, self._names(node))
             for node in nodes
         ]
 
-    def _install_all(self, installations: list[Installation]) -> None:
-        # Unpacking a wheel runs none of it.
-        for start in range(0, len(installations), WHEELS_A_STEP):
-            self._install(installations[start : start + WHEELS_A_STEP], "install wheels", "--no-build")
-        for each in installations:
-            if not each.survey:
-                self._install([each], f"build {each.name}")
+    def _names(self, node: Node) -> tuple[str, ...]:
+        if not node.requirement or not (survey := self._installed.of(node).survey):
+            return ()
+        return tuple(dict.fromkeys((*(name.partition(".")[0] for name in survey.modules), *survey.hooks)))
 
-    def _install(self, batch: list[Installation], name: str, flags: str = "") -> None:
-        folders = " ".join(each.folder for each in batch)
-        install = f'uv pip install --quiet --no-deps {flags} --target "$0/site-packages" -r "$0/wanted.txt"'
-        report = self._runner.run(
-            Phase.INSTALL,
-            name,
-            f"printf '%s\\n' {folders} | xargs -n 1 -P 4 bash -c '{install} > \"$0/log\" 2>&1 || true'\n"
-            f"{self._python} -I {_SURVEY} {folders}",
-            cwd=self._folder,
-            env=self._env,
-            files={_SURVEY: script("survey.py")} | {f"{each.folder}/wanted.txt": each.requirement for each in batch},
-            collect=[f"{each.folder}/{file}" for each in batch for file in ("survey.json", "log")],
-            packages=[each.name for each in batch],
-        )
-        for each in batch:
-            try:
-                each.survey = Survey.model_validate_json(report.collected.get(f"{each.folder}/survey.json", ""))
-            except ValidationError:
-                each.error = uv.explain(report.collected.get(f"{each.folder}/log", "")) or "its install did not finish"
-
-    def _start(self, node: Node, installations: Mapping[Node, Installation]) -> str:
+    def _start(self, node: Node) -> str:
         """Why it was not examined, or nothing."""
-        own = installations[node]
+        own = self._installed.of(node)
         if not own.survey:
             return own.error
         modules = [name for name in own.survey.modules if _is_meant_for_import(name, node.name)]
         if not modules and not own.survey.hooks:
             return ""
-        needed = [installations.get(each) for each in closure(node.needs) if each is not node]
-        sites = [f"{each.folder}/site-packages" for each in (own, *needed) if each]
-        plan = f"{own.folder}/plan.json"
-        report = self._runner.run(
-            Phase.IMPORT,
-            f"import {node.name}",
-            f"cd $(mktemp -d) && timeout -k 5 {IMPORT_SECONDS} {self._python} {_FIRST_IMPORT} {plan}",
-            files={
-                _FIRST_IMPORT: script("first_import.py"),
-                plan: json.dumps({"sites": sites, "hooks": own.survey.hooks, "modules": modules}),
-            },
-            collect=[f"{plan}.started"],
-            packages=[node.name],
-        )
-        if report.exit_code is None or (report.exit_code in _TIMED_OUT and report.seconds >= IMPORT_SECONDS):
-            return "its import did not finish"
+        survey = Survey(modules=modules, hooks=own.survey.hooks)
+        needed = [each for each in closure([node]) if each is not node]
+        report = self._import(node, survey, needed)
+        if others := self._providers(_MISSING.findall(report.output), [node, *needed]):
+            report = self._import(node, survey, needed + others)
+        if report.exit_code is None or report.seconds >= IMPORT_SECONDS:
+            return f"its import did not finish in {report.seconds:.0f} s"
         if not report.collected:
             return "its files, or the interpreter, were gone before it could be imported"
-        lacking = [each.name for each in needed if each and not each.survey]
-        if lacking and "ModuleNotFoundError" in report.output:
+        lacking = [each.name for each in needed if not each.requirement or not self._installed.of(each).survey]
+        if lacking and _MISSING.search(report.output):
             return f"it needs {lacking[0]}, which could not be installed"
         return ""
 
+    def _providers(self, modules: list[str], present: list[Node]) -> list[Node]:
+        """A package may import what it does not declare. That works in the project, so it must work here."""
+        if not modules:
+            return []
+        taken = {each.name for each in present}
+        others = {each.name: each for each in self._everything if each.name not in taken and not each.reason}
+        hint = modules[0].lower().replace("_", "-")
+        likeliest = sorted(others.values(), key=lambda each: hint not in each.name)[:WHEELS_A_STEP]
+        self._installed.unpack_wheels(likeliest)
+        found = any(not set(modules).isdisjoint(self._names(each)) for each in likeliest)
+        return likeliest if found else []
+
+    def _import(self, node: Node, survey: Survey, beside: list[Node]) -> StepReport:
+        sites = [self._installed.of(each).site for each in (node, *beside) if each.requirement]
+        driver, plan = f"{TOOLS}/first_import.py", f"{self._installed.of(node).folder}/plan.json"
+        return self._runner.run(
+            Phase.IMPORT,
+            f"import {node.name}",
+            f"cd $(mktemp -d) && timeout -k 5 {IMPORT_SECONDS} {self._python} {driver} {plan}",
+            files={driver: script("first_import.py"), plan: json.dumps({"sites": sites, **survey.model_dump()})},
+            collect=[f"{plan}.started"],
+            packages=[node.name],
+        )
+
 
 def _is_meant_for_import(module: str, package: str) -> bool:
-    return not _NEVER_IMPORTED.search(module) or module.lower().replace(".", "-").replace("_", "-") == package
-
-
-def _names(installation: Installation | None) -> tuple[str, ...]:
-    if not installation or not (survey := installation.survey):
-        return ()
-    return tuple(dict.fromkeys((*(name.partition(".")[0] for name in survey.modules), *survey.hooks)))
+    return not _NEVER_IMPORTED.search(module) or re.sub(r"[._]", "-", module.lower()) == package

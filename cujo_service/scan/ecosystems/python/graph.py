@@ -16,11 +16,11 @@ class Node:
     name: str
     version: str | None
     source: str = ""
-    requirement: str = ""  # a requirements file that installs exactly this
+    requirement: str = ""  # a requirements file that installs exactly this; empty if there is none
     needs: list["Node"] = field(default_factory=list)
     declared: Declared | None = None
     via: tuple[str, ...] = ()
-    reason: str = ""  # why it cannot be installed
+    reason: str = ""  # why it could not be resolved
     other_platform: bool = False
 
     @property

@@ -12,19 +12,20 @@ def all_groups(manifests: Manifests) -> list[Group]:
     runtime = manifests.named["runtime", ""]
     # Read first, since it is the environments and the named groups that tell of further files.
     environments = [each.group for each in manifests.environments.values()]
-    files = [manifests.reader.file(path) for path in manifests.requirement_files if _is_installed(manifests, path)]
+    files = [manifests.reader.file(path) for path in manifests.requirement_files if manifests.is_installable(path)]
     sets = [[runtime, group] if group.kind in ("extra", "group") else [group] for group in manifests.named.values()]
-    groups = [manifests.combine(each)[0] for each in (*sets, *([group] for group in (*files, *environments)))]
+    # A folder of archives that one file names also serves the files, and the project, that it installs.
+    links = [option for file in files for option in file.options if option.startswith("--find-links file:")]
+    shared = Group("file", "", options=links)
+    groups = [
+        manifests.combine([*each, shared])[0] for each in (*sets, *([group] for group in (*files, *environments)))
+    ]
     if manifests.is_dynamic:
         path = manifests.path("setup.py" if manifests.has("setup.py") else "pyproject.toml")
-        groups.append(replace(manifests.settings, requirements=[requirement(".", manifests.folder, path, None)]))
+        groups.append(
+            replace(manifests.combine([shared])[0], requirements=[requirement(".", manifests.folder, path, None)])
+        )
     return list({_key(group): group for group in reversed(groups) if group.requirements}.values())[::-1]
-
-
-def _is_installed(manifests: Manifests, path: str) -> bool:
-    """Not a file of constraints, nor pip-compile's input where its output is there."""
-    compiled = path.endswith(".in") and f"{path.removesuffix('.in')}.txt" in manifests.tree
-    return not compiled and "constraint" not in path.rpartition("/")[2].lower()
 
 
 def _key(group: Group) -> tuple[object, ...]:

@@ -10,6 +10,7 @@ from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.manifests.declared import Declared, declare, in_box
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import requirement
+from cujo_service.scan.ecosystems.python.scripts import HOOKS
 from cujo_service.scan.ecosystems.python.selection import Selection
 from cujo_service.scan.result import Phase
 from cujo_service.text import last_lines
@@ -25,9 +26,13 @@ class Installer:
         self._stem = f"{home}/requirements"
         self._venv = f"{home}/venv"
         wanted = selection.group.requirements
-        missing = [
-            declare(name, "", None) for name in tools if name not in {manifests.name, *(each.name for each in wanted)}
-        ]
+        if manifests.is_package:
+            # Its build knows these better than a reading of its manifests does.
+            groups = (group for group in manifests.named.values() if group.kind in ("runtime", "extra"))
+            built = {each for group in groups for each in group.requirements if not each.problem}
+            wanted = [each for each in wanted if each not in built]
+        present = {manifests.name, *(each.name for each in wanted)}
+        missing = [declare(name, "", None) for name in tools if name not in present]
         self._group = replace(selection.group, requirements=[*self._itself(selection.extras), *wanted, *missing])
 
     def _itself(self, extras: list[str]) -> list[Declared]:
@@ -54,7 +59,7 @@ class Installer:
         if problems := [each.problem for each in (*self._group.requirements, *self._group.constraints) if each.problem]:
             return Outcome(False, "\n".join(problems[:5]))
         files, arguments = uv.inputs(self._manifests, self._group, self._stem)
-        commands = [uv.create_venv(self._manifests, self._venv), *self._source_roots()]
+        commands = [uv.create_venv(self._manifests, self._venv), uv.extend_path(self._venv, *self._roots(), HOOKS)]
         source = f"{self._stem}.in"
         if self._group.requirements and (locked := uv.locked_versions(self._manifests)):
             files[source := f"{self._stem}.txt"] = locked
@@ -62,20 +67,25 @@ class Installer:
             commands.append(f"uv pip compile --quiet {emit} {self._stem}.in -o {source}{arguments}")
         if self._group.requirements:
             commands.append(f"uv pip install -r {source}{arguments}")
+        if self._may_be_package():
+            commands.append("{ uv pip install --quiet --no-deps -e . > /dev/null 2>&1 || true; }")
         report = self._step(runner, "uv pip install" if self._group.requirements else "uv venv", commands, files)
         if not report.ok and self._pip_may_do_better(report):
             report = self._with_pip(runner)
         return outcome(report)
 
-    def _source_roots(self) -> list[str]:
+    def _may_be_package(self) -> bool:
+        """A `[project]` with no build system. pip would build it, and its tests may want its scripts or metadata."""
+        manifests = self._manifests
+        return bool(manifests.name) and not (manifests.is_package or manifests.is_application or manifests.lock_files)
+
+    def _roots(self) -> list[str]:
         """A project that is not built is imported from where it lies."""
         if self._manifests.is_package:
             return []
-        roots = [self._manifests.folder]
-        if any(path.startswith(self._manifests.path("src/")) for path in self._manifests.own_files):
-            roots.append(self._manifests.path("src"))
-        paths = shlex.join(map(in_box, roots))
-        return [f"printf '%s\\n' {paths} > \"$(echo {self._venv}/lib/*/site-packages)/project.pth\""]
+        source = self._manifests.path("src/")
+        has_source = any(path.startswith(source) for path in self._manifests.own_files)
+        return [in_box(self._manifests.folder), *[in_box(source)] * has_source]
 
     def _pip_may_do_better(self, report: StepReport) -> bool:
         if report.exit_code is None or report.exhausted or uv.obstacle(report.output):

@@ -1,4 +1,4 @@
-"""Turns uv's output, and lock files, into graphs of packages."""
+"""Turns uv's output into a graph of packages."""
 
 import posixpath
 import re
@@ -11,10 +11,9 @@ from packaging.markers import Marker
 from packaging.utils import canonicalize_name, canonicalize_version
 
 from cujo_service.scan.ecosystems.python import uv
-from cujo_service.scan.ecosystems.python.graph import Node, closure, fingerprint, trace, unresolved
+from cujo_service.scan.ecosystems.python.graph import Node, fingerprint, trace, unresolved
 from cujo_service.scan.ecosystems.python.manifests.declared import Declared
 from cujo_service.scan.ecosystems.python.manifests.folders import MANIFESTS
-from cujo_service.scan.ecosystems.python.manifests.locks import Locked
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import ARCHIVES, archive_identity, requirement
 from cujo_service.scan.ecosystems.python.resolver import Attempt
@@ -44,8 +43,8 @@ class Nodes:
     def from_attempt(self, attempt: Attempt) -> list[Node]:
         group = attempt.group
         if attempt.error:
-            return [unresolved(each, attempt.error, self._content(each)) for each in group.requirements]
-        declared = {each.name: each for each in reversed(group.requirements)}
+            return [self._failed(each, attempt) for each in group.requirements]
+        declared = {each.name: each for each in sorted(group.requirements, key=lambda each: bool(each.pin))}
         by_place = {_place(each): each for each in group.requirements if not each.name}
         hashes = {each.name: each.hashes for each in (*group.constraints, *group.requirements) if each.hashes}
         nodes: dict[str, Node] = {}
@@ -57,7 +56,7 @@ class Nodes:
                     pinned, hashes=origin.hashes if origin and origin.hashes else hashes.get(pinned.name, ())
                 )
                 named_index = index if any(index and index.rstrip("/") in each for each in group.options) else ""
-                node = self._node(pinned, group.options, named_index)
+                node = self.node(pinned, group.options, named_index)
                 node.declared, nodes[node.name], parents[node.name] = origin, node, via
         for name, node in nodes.items():
             for parent in filter(nodes.__contains__, parents[name]):
@@ -68,6 +67,13 @@ class Nodes:
                 node.declared = group.requirements[0]
         trace(node for node in nodes.values() if node.declared)
         return list(nodes.values())
+
+    def _failed(self, declared: Declared, attempt: Attempt) -> Node:
+        """If its build failed, or only something that it needs is missing, there is still code of its own to run."""
+        node = unresolved(declared, attempt.error, self._content(declared))
+        if re.search("Failed to build|depends? on", attempt.error) and declared.local != self._manifests.folder:
+            node.requirement = uv.as_file([replace(declared, editable=False)], attempt.group.options)
+        return node
 
     def _pins(self, text: str) -> Iterator[tuple[Declared, list[str], str]]:
         """Each package, with its parents' names and its index."""
@@ -81,63 +87,12 @@ class Nodes:
             names: list[str] = [canonicalize_name(each.split(" ")[0]) for each in via[1].split(", ")] if via else []
             yield pinned, names, index[1] if index else ""
 
-    def from_lock(self, entries: list[Locked]) -> list[Node]:
-        options = self._manifests.settings.options
-        nodes = {}
-        by_name: dict[str, list[Locked]] = defaultdict(list)
-        for entry in entries:
-            links = [self._manifests.reader.find_links(entry.index, entry.declared.path)] if entry.index else []
-            problem = entry.declared.problem
-            nodes[entry] = (
-                unresolved(entry.declared, problem) if problem else self._node(entry.declared, options + links)
-            )
-            nodes[entry].declared = entry.declared
-            by_name[nodes[entry].name].append(entry)
-        for entry, node in nodes.items():
-            needed = (each for name, marker in entry.needs if self.applies(marker) for each in by_name.get(name, ()))
-            node.needs = [nodes[each] for each in needed if self.applies(each.marker) and not each.member]
-
-        declared = {
-            each.name
-            for group in self._manifests.named.values()
-            for each in group.requirements
-            if self.applies(each.marker)
-        }
-        needed_names = {name for entry in entries for name, _ in entry.needs}
-        roots = [
-            entry for entry in entries if entry.declared.name in declared or entry.declared.name not in needed_names
-        ]
-        here = set(
-            closure(
-                nodes[entry]
-                for entry in (*roots, *(each for each in entries if each.member))
-                if entry.member or self.applies(entry.marker)
-            )
-        )
-        excluded = {name for entry in entries for name, marker in entry.needs if not self.applies(marker)}
-        elsewhere = closure(
-            node for entry, node in nodes.items() if node.name in excluded or not self.applies(entry.marker)
-        )
-        for node in elsewhere:
-            if node not in here and not node.reason:
-                node.reason, node.other_platform = OTHER_PLATFORM, True
-        packages = {
-            entry: node
-            for entry, node in nodes.items()
-            if not entry.member and not self._manifests.is_itself(entry.declared)
-        }
-        direct = declared | {name for entry in entries if entry.member for name, _ in entry.needs}
-        trace(node for node in packages.values() if node.name in direct or node.name not in needed_names)
-        for node in packages.values():
-            node.needs = [each for each in node.needs if each.name != self._manifests.name]
-        return list(packages.values())
-
-    def _node(self, pinned: Declared, options: list[str], index: str = "") -> Node:
+    def node(self, pinned: Declared, options: list[str], index: str = "") -> Node:
         name = pinned.name or self._name_in(pinned)
         is_direct = pinned.local is not None or "://" in pinned.text
         source = [_place(pinned) if is_direct else index, self._content(pinned), *pinned.hashes]
         text = uv.as_file([replace(pinned, editable=False)], options)
-        return Node(name, pinned.pin, fingerprint(source), text, reason=pinned.problem)
+        return Node(name, pinned.pin, fingerprint(source), text)
 
     def _name_in(self, pinned: Declared) -> str:
         """uv prints no name for a folder."""

@@ -11,7 +11,7 @@ from cujo_service.scan.ecosystems.python.boxed.recorder import RESULTS_VARIABLE
 from cujo_service.scan.ecosystems.python.install import Installer, outcome
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.results import read_results
-from cujo_service.scan.ecosystems.python.scripts import HOOKS, home_of, hook_files
+from cujo_service.scan.ecosystems.python.scripts import HOOKS, PLUGIN, home_of, hook_files
 from cujo_service.scan.ecosystems.python.selection import Selection, select
 from cujo_service.scan.ecosystems.python.suite import Suite, find_suite
 from cujo_service.scan.result import Phase
@@ -59,7 +59,7 @@ class PythonProject:
 
     def prepare(self, runner: Runner) -> Outcome:
         self._lacks_tools = True
-        command = uv.create_venv(self._manifests, self._venv, "--seed")
+        command = f"{uv.create_venv(self._manifests, self._venv, '--seed')} && {uv.extend_path(self._venv, HOOKS)}"
         return outcome(runner.run(Phase.INSTALL, "uv venv", command, cwd=self.folder, env=uv.UV_ENV))
 
     def shell(self) -> Shell:
@@ -69,7 +69,6 @@ class PythonProject:
             "PATH": f"{self._venv}/bin:${{PATH}}",
             "PYTHONHASHSEED": "0",
             "PYTHONPATH": f"${{PYTHONPATH}}:{HOOKS}",
-            "PYTEST_PLUGINS": "ci_hooks.pytest_plugin",
             RESULTS_VARIABLE: self._results,
         }
         return Shell(env, hook_files(), (f"{self._results}/*",), self._read)
@@ -87,10 +86,7 @@ class PythonProject:
             runner.run(
                 Phase.INSTALL, f"uv pip install {tools}", f"uv pip install {tools}", env={**shell.env, **uv.UV_ENV}
             )
-        variables = self._selection.environment.variables
-        env = {**variables, **shell.env}
-        if "PYTHONPATH" in variables:
-            env["PYTHONPATH"] += f":{variables['PYTHONPATH']}"
+        env = self._test_variables(suite, shell)
         name = "manage.py test" if suite.runner == "django" else suite.runner
         command = self._command(suite, only)
         report = runner.run(
@@ -99,6 +95,16 @@ class PythonProject:
         self._last_seconds = report.seconds
         run = self._read(report) or TestRun(report.ok, complete=False, output=last_lines(report.output))
         return None if run.complete and not run.cases and not run.collection_errors and run.exit_ok else run
+
+    def _test_variables(self, suite: Suite, shell: Shell) -> dict[str, str]:
+        own = self._selection.environment.variables
+        env = {**own, **shell.env}
+        if suite.runner == "pytest":
+            # The environment's own path has the plugin. Naming it loads it even where autoloading is off.
+            env |= {"PYTHONPATH": "${PYTHONPATH}", "PYTEST_PLUGINS": PLUGIN}
+        if "PYTHONPATH" in own:
+            env["PYTHONPATH"] += f":{own['PYTHONPATH']}"
+        return env
 
     def _command(self, suite: Suite, only: Sequence[str]) -> str:
         commands = suite.commands

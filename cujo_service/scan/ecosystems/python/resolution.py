@@ -9,6 +9,7 @@ from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.examine import Examiner
 from cujo_service.scan.ecosystems.python.graph import Node, unresolved
 from cujo_service.scan.ecosystems.python.groups import all_groups
+from cujo_service.scan.ecosystems.python.locked import locked_nodes
 from cujo_service.scan.ecosystems.python.manifests.declared import Group
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.nodes import OTHER_PLATFORM, Nodes
@@ -31,7 +32,7 @@ class PythonResolution:
 
     def examine(self, packages: Sequence[Package]) -> list[Examined]:
         nodes = [self._nodes[package] for package in packages]
-        return Examiner(self._runner, self._manifests.folder, self._home).examine(nodes)
+        return Examiner(self._runner, self._manifests.folder, self._nodes.values()).examine(nodes)
 
     def _resolve(self, groups: list[Group]) -> list[Node]:
         manifests = self._manifests
@@ -44,6 +45,7 @@ class PythonResolution:
 
         maker, nodes, usable = Nodes(manifests, version[1]), [], []
         for group in groups:
+            nodes += [unresolved(each, each.problem) for each in group.constraints if each.problem]
             lines = []
             for each in group.requirements:
                 if each.problem:
@@ -55,7 +57,7 @@ class PythonResolution:
             usable += [replace(group, requirements=lines)] if lines else []
         attempts = Resolver(self._runner, manifests, self._home).resolve(usable)
         nodes += [node for attempt in attempts for node in maker.from_attempt(attempt)]
-        return nodes + [node for lock in manifests.locks.values() for node in maker.from_lock(lock)]
+        return nodes + [node for lock in manifests.locks.values() for node in locked_nodes(lock, manifests, maker)]
 
 
 def _distinct(nodes: list[Node]) -> list[Node]:

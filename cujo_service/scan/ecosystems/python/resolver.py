@@ -1,5 +1,6 @@
 """Has uv resolve groups of requirements in a box, so that one bad line never hides the others."""
 
+import posixpath
 import re
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,10 @@ from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.result import Phase
 
 MAX_ATTEMPTS = 1_000  # resolutions for one folder, searches for a bad line included
-_COMPILE = "uv pip compile --quiet --no-header --annotation-style line --emit-index-annotation"
+RESOLVE_SECONDS = 120  # for one; a setup.py that never ends must not use up the step
+_COMPILE = (
+    f"timeout {RESOLVE_SECONDS} uv pip compile --quiet --no-header --annotation-style line --emit-index-annotation"
+)
 _PARALLEL = 4
 
 
@@ -98,9 +102,8 @@ class Resolver:
         first = group.requirements[0]
         if first.local == self._manifests.folder:
             # Only its manifest can be asked for all extras, and they may contradict each other.
-            command = (
-                f"{{ {_COMPILE} --all-extras {first.path.rpartition('/')[2]} -o {stem}.txt{arguments} || {command}; }}"
-            )
+            manifest = posixpath.basename(first.path)
+            command = f"{{ {command} --all-extras {manifest} || {command}; }}"
         return f"{command} > {stem}.log 2>&1 && mv {stem}.txt {stem}.pins\nexit 0\n"
 
 

@@ -8,7 +8,9 @@ from cujo_sensors.layout import SCRATCH
 
 ROOT = f"{SCRATCH}/python"
 HOOKS = f"{ROOT}/hooks"
-PACKAGES = f"{ROOT}/packages"  # the dependency turn's, as NAME/NUMBER/site-packages
+PLUGIN = "ci_hooks.pytest_plugin"
+TOOLS = f"{ROOT}/tools"
+PACKAGES = f"{ROOT}/packages"  # the dependency turn's, as NAME/BUILD/site-packages
 
 
 def home_of(folder: str) -> str:
@@ -24,4 +26,9 @@ def script(name: str) -> str:
 def hook_files() -> dict[str, str]:
     modules = ("__init__.py", "recorder.py", "pytest_plugin.py", "unittest_hook.py")
     files = {f"{HOOKS}/ci_hooks/{name}": script(name) for name in modules}
-    return files | {f"{HOOKS}/unittest/__init__.py": script("unittest_shim.py")}
+    # By an entry point, pytest loads the plugin where it can find it and is none the worse where it cannot.
+    return files | {
+        f"{HOOKS}/ci_hooks-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: ci-hooks\nVersion: 1\n",
+        f"{HOOKS}/ci_hooks-1.dist-info/entry_points.txt": f"[pytest11]\n{PLUGIN} = {PLUGIN}\n",
+        f"{HOOKS}/unittest/__init__.py": script("unittest_shim.py"),
+    }

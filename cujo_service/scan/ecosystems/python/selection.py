@@ -9,16 +9,7 @@ from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 _TEST_WORDS = frozenset({"test", "tests", "testing", "pytest", "unit", "unittest", "unittests"})
 _DEV_WORDS = frozenset({"dev", "devel", "develop", "development", "ci", "local"})
 _PLAIN_WORDS = frozenset({"requirements", "requirement", "reqs", "txt", "in", "pip", "base", "common", "main", "core"})
-_TEST_ENVIRONMENTS = (
-    "testenv",
-    "testenv:test",
-    "testenv:tests",
-    "testenv:py",
-    "hatch-test",
-    "test",
-    "tests",
-    "default",
-)
+_TEST_ENVIRONMENT = re.compile(r"testenv(:(py|tests?))?|hatch-test|tests?")
 
 
 @dataclass(frozen=True)
@@ -31,21 +22,36 @@ class Selection:
 def select(manifests: Manifests) -> Selection:
     """What tox or Hatch installs for the tests; else what is named for tests; else what is named for development."""
     named = manifests.named
-    found = (manifests.environments.get(name) for name in _TEST_ENVIRONMENTS)
-    environment = next(filter(None, found), Environment(Group("environment", "")))
+    environment = _test_environment(manifests)
     groups = [named[key] for name in environment.dependency_groups if (key := ("group", name)) in named]
     groups.append(environment.group)
     extras = environment.extras
-    if not extras and not any(group.requirements for group in groups):
+    if not _is_complete(environment):
         groups += _named(manifests, _TEST_WORDS) or _named(manifests, _DEV_WORDS)
         extras = [group.name for group in groups if group.kind == "extra"]
-        groups += _files(manifests, frozenset())
         if manifests.is_dynamic and not extras:
             extras = ["test", "tests", "testing"]  # uv passes over those that the build does not have
-    elif not manifests.is_package:
+    if not (manifests.is_package and _is_complete(environment)):
         groups += _files(manifests, frozenset())
     group, extras = manifests.combine([named["runtime", ""], *groups], extras)
     return Selection(group, extras, environment)
+
+
+def _test_environment(manifests: Manifests) -> Environment:
+    environments = manifests.environments
+    names = sorted(filter(_TEST_ENVIRONMENT.fullmatch, environments), key=lambda name: not name.startswith("testenv"))
+    found = [environments[name] for name in (*names, "default") if name in environments]
+    return next(filter(_is_complete, found), found[0] if found else Environment(Group("environment", "")))
+
+
+def _is_complete(environment: Environment) -> bool:
+    """Some only install a tool, such as Poetry, that installs the rest."""
+    if environment.extras or environment.dependency_groups:
+        return True
+    has_pytest = any("pytest" in each.text or each.extras & _TEST_WORDS for each in environment.group.requirements)
+    return has_pytest or any(
+        re.search(r"^(python|coverage|\{envpython\}) .*unittest", each) for each in environment.commands
+    )
 
 
 def _named(manifests: Manifests, words: frozenset[str]) -> list[Group]:
@@ -57,11 +63,10 @@ def _named(manifests: Manifests, words: frozenset[str]) -> list[Group]:
 def _files(manifests: Manifests, words: frozenset[str]) -> list[Group]:
     """With no words, the plain requirements files."""
     chosen = []
-    for path in manifests.requirement_files:
+    for path in filter(manifests.is_installable, manifests.requirement_files):
         name = path.removeprefix(manifests.folder)
         own = _words(name) - _PLAIN_WORDS
-        compiled = path.endswith(".in") and f"{path.removesuffix('.in')}.txt" in manifests.tree
-        if own <= words and bool(own) == bool(words) and not compiled:
+        if own <= words and bool(own) == bool(words):
             chosen.append(manifests.reader.file(path))
     return chosen
 

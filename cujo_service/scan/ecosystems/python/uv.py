@@ -1,17 +1,20 @@
 """How uv is called in a box, and what its failures mean."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Iterable
 
+from cujo_sandbox.reports import MAX_OUTPUT
 from cujo_service.scan.ecosystems.python.manifests.declared import Declared, Group
+from cujo_service.scan.ecosystems.python.manifests.folders import ancestors
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.text import one_line
 
 # A repository's own uv settings could leave packages out. Several indexes are treated as pip treats them.
 UV_ENV = {"UV_NO_CONFIG": "1", "UV_INDEX_STRATEGY": "unsafe-best-match", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1"}
 
-_VERSION = re.compile(r"^\s*(3\.\d+)", re.MULTILINE)
+_VERSION = re.compile(r"^[ \t]*(3\.\d+)", re.MULTILINE)
 _OBSTACLES = {
     r"No interpreter found for Python ([^\n]{1,60}?) in ": (
         "The project needs Python {}, which the box lacks. Install that version on the host, or add it to the image."
@@ -20,8 +23,11 @@ _OBSTACLES = {
         "A dependency needs Python {}, and the box chose another. State that in `requires-python` or "
         "`.python-version`, and install that version on the host or add it to the image."
     ),
-    r"fatal error: ((?:Python|lib\w{1,30}|[a-z]{1,30}/\w{1,30}|sql|lber|mysql|ffi|zlib)[\w-]{0,9}\.h): No such file": (
+    r"fatal error: (\S{1,80}): No such file or directory\s+\d+ \| +# *include <": (
         "The box lacks the C header {}. Install its development package on the host, or add it to the image."
+    ),
+    r"No module named '(distutils|imp)'|'pkgutil' has no attribute '(ImpImporter)'": (
+        "A dependency uses `{}`, which the box's Python no longer has. Name an older Python in `.python-version`."
     ),
     r"(?:can't|not) find (Rust|cargo|Fortran)|\b(pg_config|mysql_config)(?: executable|:) not found": (
         "The box lacks a build tool ({}). Install it on the host, or add it to the image."
@@ -35,10 +41,16 @@ _OBSTACLES = {
 def create_venv(manifests: Manifests, venv: str, *flags: str) -> str:
     """`.python-version` is a wish, and `requires-python` a condition."""
     required = manifests.requires_python
-    wished = _VERSION.search(manifests.tree.text(manifests.path(".python-version")) or "")
+    files = (posixpath.join(folder, ".python-version") for folder in ancestors(manifests.path(".python-version")))
+    wished = _VERSION.search(next(filter(None, map(manifests.tree.text, files)), ""))
     requests = [",".join(filter(None, (f"=={wished[1]}.*", required)))] if wished else []
     command = ["uv", "venv", "--quiet", "--no-project", "--clear", *flags, venv, "--python"]
     return "{ " + " || ".join(shlex.join([*command, each]) for each in (*requests, required or "python3")) + "; }"
+
+
+def extend_path(venv: str, *folders: str) -> str:
+    """By a `.pth` file, which holds whatever a command does to PYTHONPATH."""
+    return f"printf '%s\\n' {shlex.join(folders)} > $(echo {venv}/lib/*/site-packages)/project.pth"
 
 
 def as_file(requirements: Iterable[Declared], options: Iterable[str] = ()) -> str:
@@ -71,6 +83,7 @@ def obstacle(output: str) -> str:
 
 def explain(output: str) -> str:
     """uv's error in one line."""
-    start = re.search(r"^\s*(error:|×)", output, re.MULTILINE)  # noqa: RUF001
-    text = one_line(re.sub(r"[×├╰─▶│]|^\s*error:", " ", output[start.start() if start else 0 :]), 4_000)  # noqa: RUF001
+    output = output[:MAX_OUTPUT]
+    start = re.search(r"^ *(error:|×)", output, re.MULTILINE)  # noqa: RUF001
+    text = one_line(re.sub(r"[×├╰─▶│]|^ *error:", " ", output[start.start() if start else 0 :]), 4_000)  # noqa: RUF001
     return obstacle(output) or (text if len(text) <= 400 else f"{text[:200]} … {text[-200:]}")

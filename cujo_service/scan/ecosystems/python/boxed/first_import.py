@@ -16,9 +16,16 @@ from importlib.util import module_from_spec
 
 
 def load(name: str, own_site: str) -> None:
-    """A name that the standard library or the box has taken, such as `sitecustomize`, is loaded by its file."""
+    parts = name.split(".")
+    for depth in range(1, len(parts)):
+        # Installed together, a plugin's folder would be inside the package that it extends.
+        parent = importlib.import_module(".".join(parts[:depth]))
+        folder = os.path.join(own_site, *parts[:depth])
+        if folder not in parent.__path__:
+            parent.__path__ = [*parent.__path__, folder]
     module = importlib.import_module(name)
-    if not str(getattr(module, "__file__", None) or own_site).startswith(own_site):
+    # A name that the standard library or the box has taken, such as `sitecustomize`, is loaded by its file.
+    if len(parts) == 1 and not str(getattr(module, "__file__", None) or own_site).startswith(own_site):
         spec = PathFinder.find_spec(name, [own_site])
         if spec and spec.loader:
             spec.loader.exec_module(module_from_spec(spec))

@@ -1,4 +1,4 @@
-"""Records pytest's results, whatever the project's options and reporters. Loaded through PYTEST_PLUGINS."""
+"""Records pytest's results, whatever the project's options and reporters."""
 
 from __future__ import annotations
 
@@ -12,10 +12,11 @@ _FINISHED = (0, 1, 5)  # all passed, some failed, none found
 
 def pytest_configure(config: Any) -> None:
     recorder = Recorder.claim()
-    if recorder:
+    if recorder or hasattr(config, "workerinput"):  # xdist's workers read the options afresh
         # A test that never ran would look like one that was removed.
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
+    if recorder:
         config.pluginmanager.register(Session(recorder, str(getattr(config, "rootpath", None) or config.rootdir)))
 
 
@@ -25,7 +26,7 @@ class Session:
         self._root = root
         self._open: dict[str, tuple[str, int | None, str]] = {}
         self._interrupted = False
-        # A test may start pytest with a PYTHONPATH on which this plugin is not.
+        # A test may start pytest in an environment that lacks this plugin.
         others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name and name != __name__]
         if others:
             os.environ["PYTEST_PLUGINS"] = ",".join(others)

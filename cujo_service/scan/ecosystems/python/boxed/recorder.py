@@ -11,6 +11,7 @@ from os import getpid, pwrite, write
 
 RESULTS_VARIABLE = "CI_TEST_RESULTS"
 MAX_MESSAGE = 1_000
+MAX_MESSAGES = 4 * 2**20  # characters in all, so that a suite in which everything fails still fits in a report
 _CURRENT_BYTES = 1_024
 
 
@@ -25,6 +26,7 @@ class Recorder:
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self._pid = getpid()
+        self._room = MAX_MESSAGES
         os.makedirs(folder, exist_ok=True)
         stem = os.path.join(folder, f"{time.time_ns()}-{self._pid}")
         self._rows = os.open(f"{stem}.jsonl", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
@@ -38,8 +40,10 @@ class Recorder:
 
     def record(self, status: str, file: str, name: str = "", line: int | None = None, message: str = "") -> None:
         """`status` is passed, failed, skipped, or "broken" for a file that could not be loaded."""
+        message = message[-MAX_MESSAGE:] if self._room > 0 else ""
+        self._room -= len(message)
         if getpid() == self._pid:
-            write(self._rows, f"{dumps([status, file, name, line, message[-MAX_MESSAGE:]])}\n".encode())
+            write(self._rows, f"{dumps([status, file, name, line, message])}\n".encode())
 
     def finish(self, complete: bool) -> None:
         self.running()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from cujo_service.scan.ecosystems.python.manifests.locks import LOCK_FILES
+from cujo_service.scan.ecosystems.python.manifests.setuptools import is_build_script
 from cujo_service.scan.tree import Tree
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "tox.toml", "hatch.toml", "Pipfile", *LOCK_FILES)
@@ -66,7 +67,7 @@ def _marks_project(tree: Tree, path: str, name: str, has_tests: bool) -> bool:
     if name == "pyproject.toml":
         return bool(_PROJECT_TABLE.search(tree.text(path) or ""))
     if name == "setup.py":
-        return f"{folder}/__init__.py" not in tree and bool(re.search("setuptools|distutils", tree.text(path) or ""))
+        return f"{folder}/__init__.py" not in tree and is_build_script(tree.text(path) or "")
     return has_tests or name == "Pipfile"
 
 

@@ -33,7 +33,7 @@ class Locked:
     marker: str = ""
     member: bool = False  # the project itself, or another of its workspace
     direct: bool = False  # from a URL or path, and not an index
-    index: str = ""  # a folder of archives that serves as its index
+    folder: str = ""  # of archives, that serves as its index
 
 
 def read_lock(tree: Tree, path: str) -> list[Locked]:
@@ -72,7 +72,7 @@ def _entry(entry: dict[str, Any], file: TomlFile, line: int | None) -> Locked:
         " or ".join(f"({each})" for each in markers or strings(entry.get("resolution-markers"))),
         member="virtual" in source or source.get("editable") == ".",
         direct=bool(location),
-        index="" if "://" in registry else registry,
+        folder="" if "://" in registry else registry,
     )
 
 

@@ -120,6 +120,7 @@ def uv_settings(file: TomlFile, reader: RequirementsReader) -> Group:
     options = [f"--extra-index-url {''.join(url.split())}" for url in urls if "://" in url]
     links = strings(settings.get("find-links")) + [url for url in urls if "://" not in url]
     options += [reader.find_links(link, file.path) for link in links]
+    options += ["--no-index"] * bool(settings.get("no-index"))
     constraints = _declared(file, settings.get("constraint-dependencies"), "constraint-dependencies")
     return Group("runtime", "", [], constraints, options)
 

@@ -58,6 +58,11 @@ class Manifests:
     def requirement_files(self) -> list[str]:
         return [path for path in self.own_files if is_requirements(path) and not is_sample(posixpath.dirname(path))]
 
+    def is_installable(self, path: str) -> bool:
+        """Not a file of constraints, nor pip-compile's input where its output is there."""
+        compiled = path.endswith(".in") and f"{path.removesuffix('.in')}.txt" in self.tree
+        return not compiled and "constraint" not in posixpath.basename(path).lower()
+
     @property
     def exist(self) -> bool:
         return bool(self.requirement_files) or any(map(self.has, MANIFESTS))
@@ -69,12 +74,15 @@ class Manifests:
         return canonicalize_name(str(next(filter(None, (*names, *legacy)), "")))
 
     @property
-    def is_package(self) -> bool:
-        """Whether it is meant to be built and installed."""
+    def is_application(self) -> bool:
+        """Whether it says that it is not to be built."""
         tool = self.pyproject.table("tool")
-        if table(tool, "poetry").get("package-mode") is False or table(tool, "uv").get("package") is False:
-            return False
-        return self.has("setup.py") or bool(self.name and self.pyproject.table("build-system"))
+        return table(tool, "poetry").get("package-mode") is False or table(tool, "uv").get("package") is False
+
+    @property
+    def is_package(self) -> bool:
+        buildable = self.setup_py.is_build_script or bool(self.name and self.pyproject.table("build-system"))
+        return buildable and not self.is_application
 
     @property
     def is_dynamic(self) -> bool:
@@ -82,7 +90,7 @@ class Manifests:
         if project := self.pyproject.table("project"):
             dynamic = {"dependencies", "optional-dependencies"} & set(strings(project.get("dynamic")))
             return bool(dynamic) and not self.pyproject.table("tool", "poetry")
-        return self.has("setup.py")
+        return self.setup_py.is_build_script
 
     @cached_property
     def requires_python(self) -> str:
@@ -169,7 +177,9 @@ class Manifests:
         return pyproject.relocated(declared, *source) if source else declared
 
     def is_itself(self, declared: Declared) -> bool:
-        return declared.local == self.folder or declared.name == self.name
+        return declared.local == self.folder or (
+            declared.name == self.name and (self.is_package or bool(declared.extras))
+        )
 
     def combine(self, groups: Iterable[Group], extras: Iterable[str] = ()) -> tuple[Group, list[str]]:
         """One group, with the extras that it needs. A requirement on the project itself stands for its extras."""

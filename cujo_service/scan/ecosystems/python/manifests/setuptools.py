@@ -33,9 +33,15 @@ def read_setup_cfg(file: IniFile, reader: RequirementsReader) -> Iterator[Group]
             yield group(Group("extra", canonicalize_name(name)), "options.extras_require", name)
 
 
+def is_build_script(text: str) -> bool:
+    """Applications have a setup.py of other kinds."""
+    return "setuptools" in text or "distutils" in text or "skbuild" in text
+
+
 class SetupPy:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
+        self.is_build_script = is_build_script(text)
         self._names: dict[str, ast.expr] = {}
         self._arguments: dict[str | None, ast.expr] = {}
         try:
