@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Iterator, Sequence
 
+from cujo_sensors import paths
 from cujo_sensors.wire import text
 
 MAX_BYTES = 32 * 2**20
@@ -28,10 +29,8 @@ class Collector:
             if size > room or len(collected) == MAX_FILES:
                 self.dropped += 1
                 continue
-            # Without O_NONBLOCK, a link to a decoy would wait on the supervisor's own lease.
-            with contextlib.suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-                collected[text(path)] = file.read(size).decode(errors="replace")
-                room -= size
+            collected[text(path)] = paths.read_start(path, size).decode(errors="replace")
+            room -= size
         return collected
 
     def _matches(self) -> dict[str, tuple[int, int, int]]:

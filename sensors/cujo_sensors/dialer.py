@@ -44,7 +44,7 @@ class Dialer:
         self._loop.watch(connection.fileno(), lambda: self._sensor.attempt(read))
 
     def dial(self, client: socket.socket, host: str, port: int, first: bytes, tally: Tally, *, greet: bool) -> None:
-        """`first` goes to the server ahead of the client's bytes. With `greet`, the client is told when it may speak."""
+        """`first` goes to the server ahead of the client's bytes. With `greet`, the client is told when to speak."""
         local = addresses.is_local(host)
         self._waiting.add(client)
         try:

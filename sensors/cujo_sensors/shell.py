@@ -34,7 +34,8 @@ class Shell:
         self.left_running = True
         loop.on_signal(signal.SIGCHLD, self._reap)
 
-    def start(self, argv: Sequence[str], cwd: str, env: Mapping[str, str], confine: Callable[[], None]) -> None:
+    def start(self, argv: Sequence[str], cwd: str, env: Mapping[str, str], confine: Callable[[], None]) -> int:
+        """`confine` is called in the new process, whose id is returned."""
         self._pipe, writer = os.pipe()
         self._pid = os.fork()
         if not self._pid:
@@ -42,6 +43,7 @@ class Shell:
         os.close(writer)
         os.set_blocking(self._pipe, False)
         self._loop.watch(self._pipe, self._read)
+        return self._pid
 
     def wait(self, timeout: float) -> None:
         self._run_until(lambda: self.exit_code is not None, timeout)

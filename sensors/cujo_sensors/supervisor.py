@@ -1,70 +1,157 @@
-"""The box's first process: it checks out the code, runs each step, and alone writes reports."""
+"""The box's first process: it checks out the code, runs each step under the sensors, and alone writes reports."""
 
+import contextlib
+import gc
 import os
 import re
+import select
 import signal
-import socket
 import time
+from collections.abc import Sequence
 
-from cujo_sensors import libc, proxy_protocol, workspace
+from cujo_sensors import libc, preload, procfs, workspace
+from cujo_sensors.audit import Audit
+from cujo_sensors.bait import Bait
+from cujo_sensors.caps import SAMPLE_SECONDS, Caps
 from cujo_sensors.collect import Collector
-from cujo_sensors.dialer import Dialer
-from cujo_sensors.layout import CHECKOUT
+from cujo_sensors.decoy import Decoys
+from cujo_sensors.events import Actor
+from cujo_sensors.fsdiff import FsDiff
+from cujo_sensors.kernel import Kernel
+from cujo_sensors.layout import CHECKOUT, HOME
+from cujo_sensors.leaks import Secrets
 from cujo_sensors.loop import Loop
+from cujo_sensors.proxy import Proxy
+from cujo_sensors.record import Record
+from cujo_sensors.seccomp import Call, Trap
+from cujo_sensors.selftest import SelfTest
 from cujo_sensors.sensor import Sensor
 from cujo_sensors.shell import Shell, bash
-from cujo_sensors.wire import Wire
+from cujo_sensors.wire import Row, Setup, Step, Wire
+
+_SELF_TEST_SECONDS = 30
+_LEASE_RETRY_SECONDS = 0.002
+_MAX_LAST_TURNS = 10_000
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 def serve() -> None:
+    # Not dumpable, its memory and descriptors are closed to the project. As process 1, it gets only the signals that
+    # it has a handler for. Its name keeps it out of an honest `pkill python`.
     libc.prctl(libc.PR_SET_DUMPABLE, 0)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    libc.prctl(libc.PR_SET_NAME, b"init")
     wire = Wire()
     setup = wire.setup()
     workspace.furnish_home()
     workspace.check_out(setup, wire.pack(setup.pack_bytes))
-    loop, proxy = Loop(), Sensor()
-    proxy.name = "proxy"
-    dialer = Dialer(loop, proxy)
-    listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
-
-    def accept() -> None:
-        client = listener.accept()[0]
-
-        def asked(head: bytes, rest: bytes) -> None:
-            if request := proxy_protocol.parse_request(head):
-                first = (request.forward or b"") + rest
-                dialer.dial(client, request.host, request.port, first, lambda *_: None, greet=not request.forward)
-            else:
-                dialer.refuse(client, "400 Bad Request")
-
-        dialer.read_head(client, asked)
-
-    loop.watch(listener.fileno(), accept)
-    url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    base = dict(os.environ, http_proxy=url, https_proxy=url, HTTPS_PROXY=url, no_proxy="localhost,127.0.0.1")
-    wire.send({"health": [proxy.health()]})
+    loop = Loop()
+    # If the trusted side dies in mid-step, the box must not run on.
+    loop.watch(wire.fileno(), lambda: os._exit(0), select.EPOLLRDHUP)
+    supervisor = Supervisor(loop, setup)
+    wire.send({"health": supervisor.arm()})
+    gc.freeze()
     for step in wire.steps():
-        for path, content in step.files.items():
-            workspace.write_file(path, content, 0o755 if content.startswith("#!") else 0o644)
+        wire.send(supervisor.run(step))
+
+
+class Supervisor:
+    def __init__(self, loop: Loop, setup: Setup) -> None:
+        self._loop = loop
+        self._bait = Bait()
+        self._self_test = SelfTest()
+        self._record = record = Record(Secrets(self._bait.secrets))
+        sensitive = (*setup.sensitive, self._self_test.canary)
+        self._decoys = Decoys(loop, record, self._bait.files)
+        self._proxy = Proxy(loop, record, setup.registries)
+        fsdiff = FsDiff(loop, record, self._decoys, sensitive)
+        self._audit = Audit(record, self._decoys, self._proxy, sensitive)
+        self._kernel = Kernel(record, self._proxy, fsdiff)
+        # Decoys come first: they must be in place before the diff takes stock.
+        self._sensors: Sequence[Sensor] = (self._decoys, self._proxy, fsdiff, self._audit, self._kernel)
+
+    def arm(self) -> list[Row]:
+        for sensor in self._sensors:
+            sensor.attempt(sensor.arm)
+            sensor.broken = sensor.fault
+        self._sense(Step("self-test", "", _SELF_TEST_SECONDS), self._self_test.command(self._proxy.port), HOME)
+        failures = dict(self._self_test.failures(self._record.events.rows))
+        for sensor in self._sensors:
+            sensor.broken = sensor.broken or sensor.fault or failures.get(sensor.name, "")
+        return [sensor.health() for sensor in self._sensors]
+
+    def run(self, step: Step) -> Row:
         cwd = os.path.normpath(os.path.join(CHECKOUT, step.cwd))
+        for path, content in step.files.items():
+            with contextlib.suppress(OSError):  # on a full disk, the step fails for want of it and says so
+                workspace.write_file(path, content, 0o755 if content.startswith("#!") else 0o644)
         collector = Collector(step.collect, cwd)
-        env = base | {k: re.sub(r"\$\{(\w+)\}", lambda m: base.get(m[1], ""), v) for k, v in step.env.items()}
-        shell, began = Shell(loop, lambda: 1), time.monotonic()
-        shell.start(bash(step.command), cwd, env, lambda: None)
+        outcome = self._sense(step, bash(step.command), cwd)
+        collected = collector.collect()
+        if collector.dropped:
+            self._record.events.cuts["collected files"] = collector.dropped
+        health = [each.health() for each in self._sensors if step.kernel_witness or each is not self._kernel]
+        return outcome | self._record.report() | {"collected": collected, "health": health}
+
+    def _sense(self, step: Step, argv: Sequence[str], cwd: str) -> Row:
+        self._record.begin(step.command, cwd)
+        working = [sensor for sensor in self._sensors if not sensor.broken]
+        for sensor in working:
+            sensor.fault = ""
+            sensor.attempt(sensor.start, step)
+        outcome = self._execute(step, argv, cwd)
+        # What the last processes sent may still be waiting.
+        for _ in range(_MAX_LAST_TURNS):
+            if not self._loop.turn(0):
+                break
+        for sensor in working:
+            sensor.attempt(sensor.finish)
+        return outcome
+
+    def _execute(self, step: Step, argv: Sequence[str], cwd: str) -> Row:
+        caps = Caps()
+        shell = Shell(self._loop, lambda: self._tick(caps))
+        trap = Trap(self._loop, self._answer, witness=step.kernel_witness)
+        began = time.monotonic()
+        self._record.processes.shell_pid = shell.start(argv, cwd, self._environment(step), trap.install)
+        if fault := trap.listen():
+            self._kernel.fault = self._audit.fault = fault
         shell.wait(step.timeout)
-        seconds = time.monotonic() - began
-        if shell.exit_code is not None:
+        seconds, exit_code = time.monotonic() - began, shell.exit_code
+        caps.sample_now()
+        if exit_code is not None:
             shell.give_grace()
+            self._note_lingerers()
         output = shell.stop()
-        dialer.hang_up()
-        wire.send(
-            {
-                "exit_code": shell.exit_code,
-                "timed_out": shell.exit_code is None,
-                "seconds": seconds,
-                "output": output,
-                "collected": collector.collect(),
-                "health": [proxy.health()],
-            }
-        )
+        trap.close()
+        return {
+            "exit_code": exit_code,
+            "timed_out": exit_code is None,
+            "seconds": seconds,
+            "output": output,
+            "exhausted": caps.exhausted(output),
+        }
+
+    def _environment(self, step: Step) -> dict[str, str]:
+        # An interactive bash would otherwise open the history decoy.
+        box = {**os.environ, **self._proxy.variables(), "HISTFILE": os.devnull}
+        if step.decoy_variables:
+            box |= self._bait.variables
+        added = {name: _VARIABLE.sub(lambda match: box.get(match[1], ""), value) for name, value in step.env.items()}
+        return preload.with_hooks(box | added)
+
+    def _tick(self, caps: Caps) -> float:
+        caps.sample()
+        if self._decoys.unleased:
+            self._decoys.attempt(self._decoys.renew_leases)
+        return _LEASE_RETRY_SECONDS if self._decoys.unleased else SAMPLE_SECONDS
+
+    def _answer(self, call: Call) -> int | None:
+        if self._decoys.unleased:
+            self._decoys.attempt(self._decoys.renew_leases)
+        return (self._audit if call.name in ("pread64", "pwrite64") else self._kernel).answer(call)
+
+    def _note_lingerers(self) -> None:
+        for pid in procfs.pids():
+            if procfs.status(pid, b"VmSize") and (process := self._record.processes.of(pid)):  # a zombie has no memory
+                self._record.events.add("linger", process.program, Actor(process), "kernel")

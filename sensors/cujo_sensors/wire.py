@@ -51,6 +51,9 @@ class Wire:
         os.dup2(nothing, 1)
         os.close(nothing)
 
+    def fileno(self) -> int:
+        return self._input.fileno()
+
     def setup(self) -> Setup:
         return Setup(**json.loads(self._input.readline()))
 
