@@ -1,7 +1,7 @@
 """Builds the image of Docker boxes."""
 
-import shutil
-import tempfile
+import io
+import tarfile
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -15,16 +15,24 @@ from cujo_sandbox.kit import certificates
 from cujo_sandbox.options import Options
 from cujo_sandbox.registries import discover
 
+QUIET_SECONDS = 900  # that a build may go without output
+
 
 def build_image(base: str, options: Options) -> Iterator[str]:
     """Build `options.image` on `base`, and yield the build's output as it comes."""
-    with closing(connect()) as client, tempfile.TemporaryDirectory(prefix="cujo-image-") as folder:
-        _write_context(Path(folder), options)
+    with closing(connect()) as client:
         arguments = {"BASE": base, "NPM_REGISTRY": discover(options, lambda: None).npm or ""}
         try:
             network = None if client.networks.list(names=["bridge"]) else "host"
             for event in client.api.build(
-                folder, tag=options.image, buildargs=arguments, network_mode=network, forcerm=True, decode=True
+                fileobj=_context(options),
+                custom_context=True,
+                tag=options.image,
+                buildargs=arguments,
+                network_mode=network,
+                forcerm=True,
+                decode=True,
+                timeout=QUIET_SECONDS,
             ):
                 if "error" in event:
                     raise DockerException(event["error"])
@@ -36,8 +44,15 @@ def build_image(base: str, options: Options) -> Iterator[str]:
             ) from error
 
 
-def _write_context(folder: Path, options: Options) -> None:
-    for name in ("Dockerfile", "install-node.sh"):
-        shutil.copyfile(Path(__file__).with_name(name), folder / name)
-    (folder / "ca-bundle.pem").write_text(certificates(options))
-    shutil.copyfile(find_uv_bin(), folder / "uv").chmod(0o755)
+def _context(options: Options) -> io.BytesIO:
+    """A tar whose owners and modes do not depend on who builds, so that the engine's cache serves everyone."""
+    files = {name: Path(__file__).with_name(name).read_bytes() for name in ("Dockerfile", "install-node.sh")}
+    files |= {"ca-bundle.pem": certificates(options).encode(), "uv": Path(find_uv_bin()).read_bytes()}
+    context = io.BytesIO()
+    with tarfile.open(fileobj=context, mode="w") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mode = len(content), 0o755 if name == "uv" else 0o644
+            archive.addfile(member, io.BytesIO(content))
+    context.seek(0)
+    return context

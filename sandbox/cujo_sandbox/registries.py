@@ -26,7 +26,9 @@ INDEX_SECONDS = 3
 MAX_INDEX_PAGE = 2**16  # bytes read; the first links are enough
 _NPM_KEYS = ("registry", "userconfig", "globalconfig")
 # What pip and npm, and the version managers that start them, are configured by. Our own secrets are not for them.
-_TOOL_VARIABLE = re.compile(r"PATH|HOME|PREFIX|LD_LIBRARY_PATH|(PIP|NPM_CONFIG|XDG|NVM|FNM|VOLTA|ASDF|NODENV)_.*", re.I)
+_TOOL_VARIABLE = re.compile(
+    r"PATH|HOME|PREFIX|LD_LIBRARY_PATH|(PIP|NPM_CONFIG|XDG|NVM|FNM|VOLTA|ASDF|NODENV)_.*", re.IGNORECASE
+)
 _PORTS = {"http": 80, "https": 443}
 
 
