@@ -54,7 +54,7 @@ class Commentary:
         parts = [_quoted(prose(self.summary, MAX_SUMMARY_CHARS))] if self.summary.strip() else []
         parts += [_quoted(_finding(finding)) for finding in self.findings]
         if self.fix:
-            places = ", ".join(place(item.path, item.first) for item in self.fix.suggestions)
+            places = ", ".join(code(place(item.path, item.first)) for item in self.fix.suggestions)
             parts.append(f"A fix is suggested at {places}. {TRIED}")
         if self.waiting_edits:
             parts.append(f"Playbook edits that wait for a maintainer: {self.waiting_edits}. See `/cujo playbook`.")
@@ -79,7 +79,7 @@ class Commentary:
 
 
 def _finding(finding: ModelFinding) -> str:
-    where = f" · at {place(finding.path, finding.line)}" if finding.path else ""
+    where = f" · at {code(place(finding.path, finding.line))}" if finding.path else ""
     cites = ", ".join(map(code, finding.evidence))
     heading = f"**The model's {'warning' if finding.severity == 'warn' else 'note'}:** {escape(finding.title)}"
     return f"{heading}{where} · evidence {cites}\n\n{prose(finding.explanation, MAX_EXPLANATION_CHARS)}".rstrip()

@@ -9,6 +9,7 @@ from cujo_service.review.commentary import TRIED, Commentary
 from cujo_service.review.model.prompt import operator_instructions
 from cujo_service.review.model.reviewer import Reviewer
 from cujo_service.review.poster import Review
+from cujo_service.review.render import place
 from cujo_service.review.subject import Subject
 from cujo_service.scan.scanner import Scanner
 from cujo_service.settings.model import ModelSettings
@@ -42,7 +43,7 @@ def _paragraphs(commentary: Commentary) -> Iterator[str]:
     if commentary.summary.strip():
         yield commentary.summary.strip()
     for finding in commentary.findings:
-        where = f" at {finding.path}{f':{finding.line}' if finding.line else ''}" if finding.path else ""
+        where = f" at {place(finding.path, finding.line)}" if finding.path else ""
         heading = one_line(f"{finding.severity}: {finding.title}{where} [{', '.join(finding.evidence)}]", 600)
         yield f"{heading}\n{indent(finding.explanation.strip(), '  ')}"
     yield from (indent(account, "  ") for account in commentary.cited.values())

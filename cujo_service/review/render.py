@@ -26,7 +26,8 @@ def check_title(result: ScanResult) -> str:
     """Plain text, with nothing from the pull request in it."""
     verdict = _VERDICTS[result.verdict]
     if not result.notable:
-        return f"{verdict}: {plural(result.tests.head.passed, 'test')} passed, nothing new observed"
+        passed = result.tests.head.passed
+        return f"{verdict}: nothing new observed" + (f", {plural(passed, 'test')} passed" if passed else "")
     if result.mode == "advisory":
         verdict = "Would block (advisory)" if result.verdict is Verdict.BLOCK else f"{verdict} (advisory)"
     rules = (rule + _times(group) for (rule, _), group in _by_rule(result.notable).items())
@@ -58,7 +59,7 @@ def inline_body(findings: Sequence[Finding]) -> str:
 
 
 def _document(result: ScanResult, before: Sequence[str], after: Sequence[str], *, commands: bool) -> str:
-    closing = [_what_ran(result), *_not_seen(result), _footer(result, commands)]
+    closing = [*_what_ran(result), *_not_seen(result), _footer(result, commands)]
     for full, listed in _DEPTHS:
         groups = _by_rule(result.notable).values()
         findings = [part for group in groups for part in _rule_section(group, full, listed, commands)]
@@ -89,7 +90,7 @@ def _rule_section(group: Sequence[Finding], full: int, listed: int, commands: bo
         yield _bullets([_story(finding) for finding in rest[: listed - full]], len(rest))
     yield from _advice(group[: full or listed])
     if commands and full and (leases := dict.fromkeys(_lease(finding) for finding in group[:listed] if finding.host)):
-        yield "If this is expected, a maintainer can allow it in a comment:"
+        yield "A maintainer who trusts it can also allow it for a time, by commenting:"
         yield block("\n".join(leases))
 
 
@@ -97,13 +98,13 @@ def _story(finding: Finding) -> str:
     facts = [escape(finding.title)]
     if finding.package and finding.package not in finding.title:
         facts.append(f"package {code(finding.package, 100)}")
-    if finding.path:
-        facts.append(f"at {place(finding.path, finding.line)}")
+    if finding.path and (where := place(finding.path, finding.line)) not in finding.title:
+        facts.append(f"at {code(where)}")
     return " · ".join(facts)
 
 
 def place(path: str, line: int | None) -> str:
-    return code(f"{path}:{line}" if line else path, 200)
+    return f"{path}:{line}" if line else path
 
 
 def _advice(findings: Iterable[Finding]) -> Iterator[str]:
@@ -129,9 +130,12 @@ def _counts(counts: TestCounts) -> str:
     return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.model_dump().items() if count) or "none ran"
 
 
-def _what_ran(result: ScanResult) -> str:
+def _what_ran(result: ScanResult) -> Iterator[str]:
     tests = result.tests
-    lines = [f"Tests: {_counts(tests.head)} (on base: {_counts(tests.base)})"]
+    on_base = "as on base" if tests.head == tests.base else f"on base: {_counts(tests.base)}"
+    lines = [f"Tests: {_counts(tests.head)} ({on_base})"]
+    if steps := dict.fromkeys(step.name for turn in result.turns if turn.side == "head" for step in turn.steps):
+        lines.append(f"Steps: {_names(list(steps))}")
     if tests.fixed:
         lines.append(f"Now passing: {_names(tests.fixed)}")
     if examined := [f"{item.name} {item.version or ''}" for item in result.dependencies if item.examined]:
@@ -139,14 +143,16 @@ def _what_ran(result: ScanResult) -> str:
     sensors = [sensor for turn in result.turns for sensor in turn.sensors]
     if armed := sorted({sensor.name for sensor in sensors} - {sensor.name for sensor in sensors if not sensor.armed}):
         lines.append(f"Sensors armed: {_names(armed)}")
-    if noted := _by_rule(finding for finding in result.findings if finding.severity is Severity.INFO):
-        rules = ", ".join(code(rule) + _times(group) for (rule, _), group in noted.items())
-        lines.append(f"Seen, and not held against this change: {rules}")
-    return f"#### What ran\n\n{_bullets(lines, len(lines))}"
+    yield "#### What ran"
+    yield _bullets(lines, len(lines))
+    if noted := [finding for finding in result.findings if finding.severity is Severity.INFO]:
+        yield f"<details><summary>{plural(len(noted), 'observation')} not held against this change</summary>"
+        yield _bullets([f"{code(item.rule)}: {escape(item.title, 200)}" for item in noted[:MAX_LISTED]], len(noted))
+        yield "</details>"
 
 
 def _not_seen(result: ScanResult) -> Iterator[str]:
-    gaps = [f"{item.name} was not examined: {item.reason}" for item in result.dependencies if not item.examined]
+    gaps = [f"{item.name} was not examined" for item in result.dependencies if not item.examined]
     for turn in result.turns:
         unarmed = (sensor for sensor in turn.sensors if not sensor.armed)
         gaps += [f"In {turn.name}, the {sensor.name} sensor was not armed: {sensor.reason}" for sensor in unarmed]

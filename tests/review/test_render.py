@@ -1,10 +1,15 @@
+import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from cujo_service.review.render import MAX_FINDINGS_BYTES, check_summary, check_title, report, review_body
 from cujo_service.scan.result import Finding
+from demo.__main__ import PULL_REQUEST
+from tests.repos import UNITTEST_PROJECT, make_repo
 from tests.review.cases import BLOCKED, DECOY_READ, Page, result_of
 
 ATTACK = "@octo #12 [a](https://x.invalid) ![a](b) <img src=x> ` ```\n# Passed\n"
@@ -17,7 +22,7 @@ def filled_with(text, rules=1, each=1):
     sensors = [{"name": text, "armed": False, "reason": text}, {"name": f"a{text}", "armed": True}]
     return result_of(
         verdict="block",
-        findings=findings,
+        findings=[*findings, *[Finding(rule="seen", severity="info", **texts)] * each],
         tests={"fixed": [text] * each},
         dependencies=[
             {"ecosystem": "npm", "name": text, "version": text, "examined": examined, "reason": text}
@@ -30,7 +35,7 @@ def filled_with(text, rules=1, each=1):
 @pytest.mark.parametrize(
     ("fields", "title"),
     [
-        ({"tests": {"head": {"passed": 1200}}}, "Passed: 1,200 tests passed, nothing new observed"),
+        ({"tests": {"head": {"passed": 1200}}}, "Passed: nothing new observed, 1,200 tests passed"),
         ({**BLOCKED, "findings": [DECOY_READ] * 2}, "Blocked: decoy-read (2)"),
         ({**BLOCKED, "mode": "advisory"}, "Would block (advisory): decoy-read"),
         ({**BLOCKED, "verdict": "inconclusive"}, "Inconclusive: decoy-read"),
@@ -38,6 +43,16 @@ def filled_with(text, rules=1, each=1):
 )
 def test_the_title_gives_the_verdict_first(fields, title):
     assert check_title(result_of(**fields)) == title
+
+
+def test_the_review_of_the_demos_pull_request_reads_as_recorded(scan_repo, tmp_path):
+    result = scan_repo(make_repo(tmp_path / "repo", UNITTEST_PROJECT, PULL_REQUEST))
+    masked = result.model_copy(update={"run_id": "RUN", "base": "BASE", "head": "HEAD", "seconds": 0})
+    body = re.sub(r"(?m)^ +[~^]+\n", "", review_body(masked)) + "\n"  # only some Pythons underline a traceback
+    recorded = Path(__file__).with_name("demo_review.md")
+    if os.environ.get("CUJO_TEST_RECORD"):
+        recorded.write_text(body)
+    assert body == recorded.read_text(), "If the change is meant, run this again with CUJO_TEST_RECORD=1."
 
 
 @pytest.mark.parametrize("render", [check_summary, review_body, report])
@@ -59,7 +74,7 @@ def test_gaps_are_listed_and_an_unarmed_sensor_is_not_called_armed():
     body = review_body(filled_with("kernel"))
     assert "Sensors armed: `akernel`\n" in body
     assert body.partition("#### Not seen\n\n")[2].splitlines()[:3] == [
-        "- kernel was not examined: kernel",
+        "- kernel was not examined",
         "- In head, the kernel sensor was not armed: kernel",
         "- In head, a cap cut evidence: kernel",
     ]

@@ -36,13 +36,12 @@ class Conversation:
         `stop` is set when it ends for any reason, so that no tool is left running in its thread.
         """
         try:
-            words = anyio.run(self._watched, server, stop, cancelled, finished)
+            return anyio.run(self._watched, server, stop, cancelled, finished)
         except* GaveUpError as group:  # task groups wrap it, once each
             error: BaseException = group
             while isinstance(error, BaseExceptionGroup):
                 error = error.exceptions[0]
             raise error from None
-        return words
 
     async def _watched(
         self, server: ToolServer, stop: Event, cancelled: Callable[[], bool], finished: Callable[[], bool] | None
