@@ -19,7 +19,8 @@ class Release:
 
     @property
     def install(self) -> str:
-        return f'uv venv -q --python "$(command -v python3)" .venv && . .venv/bin/activate && uv pip install -q --no-cache -e . {self.needs}'
+        environment = 'uv venv -q --python "$(command -v python3)" .venv && . .venv/bin/activate'
+        return f"{environment} && uv pip install -q --no-cache -e . {self.needs}"
 
     def repository(self, folder: Path) -> Path:
         """Its branch `pr` adds a note."""

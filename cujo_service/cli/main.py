@@ -1,6 +1,7 @@
 """The `cujo` command."""
 
 import sys
+import traceback
 
 import typer
 
@@ -22,6 +23,12 @@ for group in (scan, sandbox, service, notify, review, authority):
 def main() -> None:
     try:
         app(prog_name="cujo")
-    except CujoError as error:
-        print(f"cujo: {visible(redact(str(error)))}", file=sys.stderr)
-        sys.exit(2)
+    except (CujoError, OSError) as error:
+        _fail(f"cujo: {error}")
+    except Exception:  # noqa: BLE001 - Python's own exit code for a crash is 1, which would read as `block`
+        _fail(traceback.format_exc())
+
+
+def _fail(message: str) -> None:
+    print(visible(redact(message)), file=sys.stderr)
+    sys.exit(2)

@@ -9,6 +9,7 @@ from functools import cached_property
 from cujo_sandbox.reports import Frame, Process
 from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
+from cujo_service.scan.known import INSTALLERS
 from cujo_service.scan.observations import StepSeen
 from cujo_service.text import one_line
 
@@ -18,8 +19,6 @@ _SHELLS = ("sh", "bash", "dash")
 _INTERPRETERS = (*_SHELLS, "python", "node", "perl", "ruby")
 _INLINE_CODE = re.compile(r"-[a-z]*[cmep]|--eval|--print")
 _TAKES_A_VALUE = ("-r", "--require", "--import", "--loader", "-W", "-X", "-o")
-# Frames of code that runs because it was loaded, where a library's function runs because somebody called it.
-_TOP_LEVEL = ("<module>", "", "Object.<anonymous>")
 _TEMPORARY = re.compile(r"(?<=tmp)\w{6,}|[0-9a-f]{8}[0-9a-f-]*|\d+")
 
 
@@ -93,22 +92,25 @@ class StepActors:
 
     def identify(self, process_id: int | None, stack: Sequence[Frame] = ()) -> Actor:
         chain = list(self._ancestry(process_id))
-        program = _program(chain[0]) if chain else _language(stack)
-        origins = [self._behind(stack), *(origin for process in chain for origin in self._started_by(process))]
-        behind = next(filter(None, origins), None)
-        if not behind and len(self._step.packages) == 1 and not (chain and _is_untouched(chain[0], stack)):
-            behind = Origin(package=self._step.packages[0])
-        innermost = next(self._from_frames(stack), Origin())
+        untouched = bool(chain) and _is_untouched(chain[0], stack)
+        meant = self._meant(stack)
+        signs = [meant, *(origin for process in chain for origin in self._started_by(process))]
+        if len(self._step.packages) == 1 and not untouched:
+            signs.append(Origin(package=self._step.packages[0]))
+        signs += self._from_frames(stack)
+        # An installer runs other people's code, so it answers only where nobody else does.
+        behind = min(filter(None, signs), key=lambda sign: sign.package in INSTALLERS, default=Origin())
+        innermost = next(self._from_frames(stack[:1]), Origin())
         return Actor(
             # Code that a hook can see is the same code whichever script started its interpreter.
-            program=_language(stack) if behind and behind == origins[0] else program,
-            behind=behind or Origin(),
+            program=_program(chain[0]) if chain and (untouched or behind != meant) else _language(stack),
+            behind=behind,
             library=innermost.package,
             place=self._place(stack, chain),
-            story=self._story(stack, chain, behind or Origin()),
+            story=self._story(stack, chain, behind),
             chain=tuple(_program(process) for process in chain if not _is_step_shell(process)),
             argv=chain[0].argv if chain else (),
-            untouched=bool(chain) and _is_untouched(chain[0], stack),
+            untouched=untouched,
         )
 
     def _ancestry(self, process_id: int | None) -> Iterator[Process]:
@@ -122,13 +124,13 @@ class StepActors:
     def _from_frames(self, stack: Sequence[Frame]) -> Iterator[Origin]:
         return filter(None, (self._origins.of(frame.file, frame.line) for frame in stack))
 
-    def _behind(self, stack: Sequence[Frame]) -> Origin | None:
+    def _meant(self, stack: Sequence[Frame]) -> Origin | None:
         """The nearest code that meant it, passing over libraries that only did as they were asked."""
         for frame in stack:
             origin = self._origins.of(frame.file, frame.line)
-            if origin and (origin.path or (frame.function in _TOP_LEVEL and not frame.file.endswith("__main__.py"))):
+            if origin and (origin.path or (frame.function == "<module>" and not frame.file.endswith("__main__.py"))):
                 return origin
-        return next(self._from_frames(stack), None)
+        return None
 
     def _started_by(self, process: Process) -> Iterator[Origin | None]:
         """From the surest sign to the weakest. An install script runs in its package's folder."""
@@ -136,7 +138,7 @@ class StepActors:
         yield None if _is_box_tool(script) else self._origins.of(script)
         folder = self._origins.of(f"{process.cwd}/.")
         yield folder if folder and folder.package else None
-        yield self._behind([frame for frame in process.stack if not _is_box_tool(frame.file)])
+        yield self._meant([frame for frame in process.stack if not _is_box_tool(frame.file)])
 
     def _place(self, stack: Sequence[Frame], chain: Sequence[Process]) -> Origin:
         places = list(self._from_frames(stack))
@@ -152,14 +154,14 @@ class StepActors:
             story += [_at(origin) for origin in self._from_frames(process.stack) if origin.path][:1]
             if (story or any(self._started_by(process))) and not _is_wrapper(process, chain):
                 story.append(one_line(command_line(process), 60))
-        if not story and chain and not stack and not _is_step_shell(chain[0]):
+        if not story and chain and not _is_step_shell(chain[0]) and _is_untouched(chain[0], stack):
+            story += [name for name in (_program(chain[0]),) if name not in self._step.name]
+        elif not story and chain and not stack and not _is_step_shell(chain[0]):
             story.append(one_line(command_line(chain[0]), 60))
         if behind.package and behind.package not in self._step.name:
             story.insert(0 if not stack else len(story), behind.package)
-        origins = list(self._from_frames(stack))
-        story += [_at(origin) for origin in origins if origin.path][:1]
-        if origins and origins[0].package not in (None, behind.package):
-            story.append(str(origins[0].package))
+        story += [_at(origin) for origin in self._from_frames(stack) if origin.path][:1]
+        story += [each.package for each in self._from_frames(stack[:1]) if each.package and each != behind]
         told = list(dict.fromkeys([self._step.name, *story]))
         return tuple(told if len(told) <= 5 else [*told[:2], "…", *told[-2:]])
 

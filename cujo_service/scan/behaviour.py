@@ -13,7 +13,7 @@ from cujo_service.scan.known import DECOY_OWNERS, GIT_HOOKS
 from cujo_service.scan.observations import Observations, StepSeen, TurnSeen
 
 EGRESS = ("lookup", "connect")
-_RANDOM_LABEL = re.compile(r"[0-9a-f-]{16,}|(?=.*\d.*\d)[0-9a-z]{8,}|\d{4,}")
+_RANDOM_LABEL = re.compile(r"[0-9a-f-]{16,}|(?=.*\d.*\d)\w{8,}|\d{4,}")
 _HOOK_SETTINGS = ("core.hookspath", "init.templatedir")
 
 

@@ -51,6 +51,11 @@ class Facts:
         return number
 
     @cached_property
+    def leakers(self) -> set[tuple[str, int, int | None]]:
+        """The processes that gave away a decoy's value, by turn, step and id."""
+        return {(act.turn.name, act.step_index, act.process) for act in self.on_head("leak")}
+
+    @cached_property
     def packages(self) -> dict[str, Package]:
         """The changed ones, by name."""
         changed = (change.examined.package for each in self.seen.dependencies for change in each.changed)

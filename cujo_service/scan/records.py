@@ -23,12 +23,14 @@ def turn_records(seen: Observations) -> tuple[TurnRecord, ...]:
             steps=tuple(_step_record(step, usual) for step in turn.steps),
         )
         for turn in seen.turns
+        if turn.steps or not turn.sound or turn.name == turn.side  # a box that had nothing to do is left out
     )
 
 
 def _likeness(process: Process) -> str:
     """The program and what it was first asked to do. Later arguments are mostly names that change with each run."""
-    return steady(" ".join(command_line(process).split()[:2]))
+    words = command_line(process).split()
+    return steady(" ".join(words[: 4 if words[1:2] == ["-c"] else 2]))
 
 
 def _caps(turn: TurnSeen) -> Iterator[str]:

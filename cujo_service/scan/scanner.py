@@ -72,8 +72,8 @@ class Scanner:
     def _boxes(
         self, request: ScanRequest, progress: Callable[[Progress], None], cancel: Event | None
     ) -> Iterator[Boxes]:
-        plan = Plan.of(request, self._settings)
         with _explained(), tempfile.TemporaryDirectory(prefix="cujo-code-") as scratch:
+            plan = Plan.of(request, self._settings)
             yield Boxes(self.sandbox, request, plan, Path(scratch), cancel or Event(), progress)
 
 
@@ -83,3 +83,5 @@ def _explained() -> Iterator[None]:
         yield
     except SandboxError as error:
         raise CujoError(str(error)) from error
+    except OSError as error:
+        raise CujoError(f"The scan could not use this machine's files: {error}. Check TMPDIR and CUJO_HOME.") from error

@@ -160,3 +160,17 @@ def test_a_random_label_is_the_same_target_only_below_one_owner(parent, verdict)
         for label in ("a1b2c3d4e5", "f6a7b8c9d0")
     )
     assert judged(base=base, **head).verdict == verdict
+
+
+def test_a_build_is_blamed_on_its_package_and_not_on_the_tools_that_ran_it():
+    folder = f"{HOME}/.cache/uv/sdists-v9/pypi/left-trim/1.0/abc/src"
+    frames = [
+        ("<string>", "<module>"),
+        (f"{SITE}/setuptools/build_meta.py", "run"),
+        (f"{SITE}/pip/hook.py", "<module>"),
+    ]
+    stack = [Frame(file=file, line=1, function=function) for file, function in frames]
+    result = judged(
+        phase="install", processes=[PYTHON.model_copy(update={"cwd": folder})], events=[read(".pypirc", *stack)]
+    )
+    assert (result.verdict, result.findings[0].package) == ("block", "left-trim")
