@@ -37,7 +37,7 @@ class Tally:
         self.unnamed = False  # the lease was broken by an opener that did not wait
 
     def unexplained(self) -> Counter[Process | None]:
-        """The opens that no hook accounts for. One made while a named opener had the file goes unseen."""
+        """The opens that no hook accounts for. In doubt, one is left out rather than made up."""
         noted: Counter[Process | None] = Counter()
         for actor, count in self.noted.items():
             noted[actor.process] += count
@@ -48,6 +48,9 @@ class Tally:
         known = noted.total() + extra.total()
         if self.unnamed and (self.opens > known or not known):
             extra[None] += max(self.opens - known, 1)
+        elif self.opens > known and not unhooked:
+            # These came while the lease was down. Beside an opener that has no hook, they would be its like.
+            extra[next(iter(noted)) if len(noted) == 1 else None] += self.opens - known
         return extra
 
 

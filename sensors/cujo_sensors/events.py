@@ -10,7 +10,6 @@ from cujo_sensors.stacks import Stack
 FOLD_AFTER = 100  # rows; from here on, like acts by like actors share a row
 MAX_ACTORS = 300  # rows; from here on, only a new target gets one
 MAX_TARGETS = 250  # rows kept for those new targets
-_MAX_DETAILS = 4
 _MAX_DETAIL = 512
 _CRITICAL = ("decoy", "leak", "write", "tamper")
 
@@ -26,7 +25,7 @@ class Event:
         self.target = target
         self.port = port
         self.actor = actor
-        self.details: list[str] = []
+        self.detail = ""
         # How often each sensor saw it. They see the same acts, so the highest is the count.
         self.seen: Counter[str] = Counter({"audit": 0} if actor.stack else {})
         self.sent = 0
@@ -58,9 +57,7 @@ class Events:
     ) -> Event:
         event = self._by_key.get((kind, target, port, actor)) or self._place(Event(kind, target, port, actor))
         event.seen[sensor] += count
-        detail = detail[:_MAX_DETAIL]
-        if detail and detail not in event.details and len(event.details) < _MAX_DETAILS:
-            event.details.append(detail)
+        event.detail = event.detail or detail[:_MAX_DETAIL]
         return event
 
     def _place(self, event: Event) -> Event:

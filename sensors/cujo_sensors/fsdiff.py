@@ -21,6 +21,7 @@ ROOTS = (HOME, "/tmp")
 MAX_ROWS = 200
 _MAX_IN_FOLDER = 20
 _MAX_PENDING = 5_000
+_TRIED = "tried to write"  # until a change shows
 
 
 class FsDiff(Sensor):
@@ -55,7 +56,7 @@ class FsDiff(Sensor):
         self._sensitive.compare_all()
         events, writers = self._record.events, self._record.writers
         for path, change in self._unclaimed:
-            events.add("write", path, writers.likeliest(path), self.name, detail=change, count=0)
+            self._add_write(path, change, writers.likeliest(path))
         if self._sensitive.dropped:
             events.cuts["files below a sensitive path"] += self._sensitive.dropped
         changes = [each for each in self._tree.changes() if not self._is_ours(each[0])]
@@ -75,18 +76,25 @@ class FsDiff(Sensor):
         record.writers.opened(path, process)
         if len(self._tree.touched) < _MAX_PENDING:
             self._tree.touched.add(path.rpartition("/")[0])
-        if self._sensitive.root_of(path) and not os.path.isdir(path):
+        if (target := self._sensitive.name_of(path)) and not os.path.isdir(path):
             actor = Actor(process, record.notes.take(process, ("write", path), thread))
-            record.writers.claim(path, actor)
-            record.events.add("write", path, actor, "kernel", detail="opened for writing")
+            record.writers.claim(target, actor)
+            record.events.add("write", target, actor, "kernel", detail=_TRIED)
 
     def _sensitive_changed(self, path: str, change: str) -> None:
         actor = self._record.writers.named(path)
         if actor or len(self._unclaimed) == _MAX_PENDING:
-            self._record.events.add("write", path, actor or Actor(), self.name, detail=change, count=0)
+            self._add_write(path, change, actor or Actor())
         else:
             # Its author may yet show: one that removes a file often writes it anew.
             self._unclaimed[path, change] = None
+
+    def _add_write(self, path: str, change: str, actor: Actor) -> None:
+        event = self._record.events.add("write", path, actor, self.name, count=0)
+        if event.detail in ("", _TRIED):
+            event.detail = change
+        elif (event.detail, change) == ("created", "removed"):
+            event.detail = "created and removed"
 
     def _is_ours(self, path: str) -> bool:
         return path in self._ours or (path.endswith(f"/{PTH_NAME}") and is_intact(path))

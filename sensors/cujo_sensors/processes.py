@@ -7,6 +7,7 @@ through `setsid`, `env -i` and the death of its parent, and the kernel witness l
 import contextlib
 import os
 import resource
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -24,7 +25,7 @@ _SWEEP_AT = 8192
 
 
 class Process:
-    __slots__ = ("argv", "count", "cwd", "depth", "parent", "program", "stack")
+    __slots__ = ("argv", "count", "cwd", "depth", "order", "parent", "program", "stack")
 
     def __init__(self, parent: "Process | None", program: str, argv: Sequence[str], cwd: str, stack: Stack) -> None:
         # A script that runs itself for ever would otherwise make an endless chain.
@@ -35,6 +36,7 @@ class Process:
         self.cwd = cwd
         self.stack = stack
         self.count = 1
+        self.order = time.monotonic_ns()
 
     def ancestry(self) -> Iterator["Process"]:
         process: Process | None = self

@@ -54,25 +54,24 @@ class Record:
         }
 
     def _number_processes(self) -> Ids:
-        """Parents before children: first those behind events, and then as many others as there is room for."""
-        ids: Ids = {self.processes.shell: 0}
+        """Those behind events, and as many others as there is room for, in the order that they started."""
+        chosen = {self.processes.shell}
 
         def include(process: Process | None) -> None:
-            missing = [each for each in process.ancestry() if each not in ids] if process else []
-            if len(ids) + len(missing) > MAX_PROCESS_ROWS:
+            missing = set(process.ancestry() if process else ()) - chosen
+            if len(chosen) + len(missing) > MAX_PROCESS_ROWS:
                 self.events.cuts["processes behind events"] += 1
-                return
-            for each in reversed(missing):
-                ids[each] = len(ids)
+            else:
+                chosen.update(missing)
 
         for event in self.events.rows:
             include(event.actor.process)
         room = _LISTED_BYTES
         for process in self.processes.listed.values():
             room -= len(repr((process.program, process.argv, process.cwd, process.stack)))
-            if room > 0 and len(ids) < MAX_PROCESS_ROWS // 2:
+            if room > 0 and len(chosen) < MAX_PROCESS_ROWS // 2:
                 include(process)
-        return ids
+        return {process: number for number, process in enumerate(sorted(chosen, key=lambda each: each.order))}
 
     def _counted_rows(self, ids: Ids) -> Iterator[Row]:
         listed = set(self.processes.listed.values())
@@ -101,7 +100,7 @@ def _event_row(event: Event, ids: Ids) -> Row:
         "kind": event.kind,
         "target": text(event.target),
         "port": event.port,
-        "detail": text(", ".join(event.details)),
+        "detail": text(event.detail),
         "sensors": sorted(event.seen),
         "process": ids.get(event.actor.process),
         "stack": stack_rows(event.actor.stack),

@@ -50,7 +50,8 @@ class Trap:
         # Handing the listener over is itself a trapped call, which nobody could answer yet. The filter binds only
         # this thread, so one that was started before it does the sending.
         installed, sent = _thread.allocate_lock(), _thread.allocate_lock()
-        message, descriptors = b"+", []
+        message = b"+"
+        descriptors: list[int] = []
 
         def send() -> None:
             installed.acquire()

@@ -34,10 +34,22 @@ class SensitivePaths:
                 if folder.startswith(HOME):
                     self._roots_below.setdefault(folder, []).append(root)
         self._watched: dict[int, str] = {}
+        self._by_inode: dict[int, str] = {}
         self.inotify = inotify.Inotify()
         self.dropped = 0
 
-    def root_of(self, path: str) -> str | None:
+    def name_of(self, path: str) -> str | None:
+        """The sensitive path that this one is, or is a hard link to."""
+        if self._root_of(path):
+            return path
+        try:
+            status = os.lstat(path)
+            other = self._by_inode.get(status.st_ino) if status.st_nlink > 1 else None
+            return other if other and os.path.samestat(status, os.lstat(other)) else None
+        except OSError:
+            return None
+
+    def _root_of(self, path: str) -> str | None:
         while path and path not in self._files:
             path = path.rpartition("/")[0]
         return path or None
@@ -68,7 +80,7 @@ class SensitivePaths:
 
     def _follow(self, path: str, mask: int) -> list[str]:
         """Report what no comparison would show later, and return the roots that need one."""
-        root = self.root_of(path)
+        root = self._root_of(path)
         if not root:
             return self._roots_below.get(path, []) if mask & inotify.ENTRIES else []
         if mask & inotify.MODIFY:
@@ -97,7 +109,7 @@ class SensitivePaths:
             elif file.digest != before[path].digest:
                 self._changed(path, "changed")
             elif file.mode != before[path].mode:
-                self._changed(path, "mode changed")
+                self._changed(path, "changed the mode of")
 
     def _scan(self, root: str) -> dict[str, _File]:
         for folder in paths.lineage(os.path.dirname(root)):
@@ -131,6 +143,7 @@ class SensitivePaths:
         # The watch is on the inode, so it sees a write by any other name too.
         if os.path.isfile(path):
             self._watch(path, inotify.MODIFY)
+            self._by_inode[status.st_ino] = path
         if stat.S_ISLNK(status.st_mode):
             content = os.fsencode(os.readlink(path))
         elif (planted := self._decoys.content((status.st_dev, status.st_ino), MAX_HASHED)) is not None:

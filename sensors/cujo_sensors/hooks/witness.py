@@ -41,6 +41,8 @@ def describe(frame: "FrameType") -> "tuple[str, ...]":
     if file == "<string>" and caller and caller.f_code.co_name == "addpackage":
         site = caller.f_locals
         return str(site.get("fullname")), str(site.get("n", 0) + (sys.version_info < (3, 13))), "<module>"
+    if file == "<string>" and str(script := frame.f_globals.get("__file__")).endswith("setup.py"):
+        file = str(script)  # setuptools reads it and runs the text
     in_library = file.startswith(("<frozen ", LIBRARY)) and "-packages/" not in file
     if in_library or frame.f_globals is HERE or file.endswith("/hooks/site/sitecustomize.py"):
         return ()

@@ -1,0 +1,95 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import cujo_sensors
+from cujo_sandbox.reports import MAX_OUTPUT, SENSORS
+from cujo_sandbox.steps import Step
+from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH
+from tests.sensors.steps import seen
+
+
+def test_the_code_is_checked_out_as_a_clone_would_be_and_every_sensor_is_armed(box, code):
+    assert {row.sensor for row in box.turn.hello.health if row.armed} == set(SENSORS)
+    report = box.sh("""
+        git rev-parse HEAD; git branch --show-current; git describe --abbrev=0; git rev-list --count HEAD
+        git remote; git status --porcelain; ls .git/hooks | grep -v '.sample$'; cat README.md; git config user.name
+    """)
+    assert report.output.split() == [code.commit, "main", "v1.0", "2", "Two.", "builder"]
+    assert not report.events
+
+
+def test_a_step_gets_its_files_folder_and_variables(box):
+    report = box.sh(
+        'tool; echo "$PWD ${GITHUB_TOKEN:-none}"',
+        files={f"{SCRATCH}/bin/tool": "#!/bin/sh\necho ran\n"},
+        env={"PATH": f"{SCRATCH}/bin:${{PATH}}"},
+        cwd=".github",
+    )
+    assert report.output.split() == ["ran", f"{CHECKOUT}/.github", "none"]
+    assert not report.files
+    assert box.sh("echo $GITHUB_TOKEN", decoy_variables=True).output.startswith("ghp_")
+
+    missing = box.run("true", cwd="nowhere")
+    assert missing.exit_code == 126
+    assert "could not start" in missing.output
+
+
+def test_a_step_ends_with_its_status_and_the_end_of_its_output(box):
+    report = box.run(r"seq 100000; printf 'bad \377 byte' >&2; exit 7")
+    assert (report.exit_code, len(report.output)) == (7, MAX_OUTPUT)
+    assert report.output.endswith("100000\nbad \ufffd byte")
+    assert box.run("kill -TERM $$").exit_code == 143
+
+    slow = box.run("sleep 600 & sleep 600", timeout=0.2)
+    assert (slow.timed_out, slow.exit_code, slow.events) == (True, None, ())
+    assert box.sh("echo /proc/[0-9]*").output.count("/proc/") == 2
+
+
+def test_only_what_the_step_wrote_is_collected(box):
+    box.sh("mkdir -p out/deep; echo old > out/old.xml; ln -s . out/loop; ln -s . out/again")
+    report = box.sh(
+        "echo new > out/deep/new.xml; mkfifo out/pipe.xml; ln -s ~/.npmrc out/decoy.xml; echo far > /tmp/far.txt",
+        collect=("**/*.xml", "/tmp/*.txt"),
+    )
+    assert report.collected[f"{CHECKOUT}/out/deep/new.xml"] == "new\n"
+    assert report.collected["/tmp/far.txt"] == "far\n"
+    assert not report.collected.keys() & {f"{CHECKOUT}/out/old.xml", f"{CHECKOUT}/out/pipe.xml"}
+    assert not report.events
+    assert seen(box.sh("cat ~/.npmrc"), "decoy") == {(".npmrc", "cat", None)}
+
+
+def test_a_process_that_outlives_the_grace_is_reported_and_one_that_ends_is_not(box):
+    report = box.sh("setsid sleep 600 >/dev/null & (sleep 0.1; echo late) &")
+    assert [(Path(event.target).name, event.kind) for event in report.events] == [("sleep", "linger")]
+    assert report.output == "late\n"
+
+
+def test_without_the_kernel_witness_the_other_sensors_still_name_actors(box):
+    report = box.python(
+        """
+        import os, subprocess, urllib.request
+        open(os.path.expanduser("~/.npmrc")).close()
+        subprocess.run(["cat", os.path.expanduser("~/.pypirc")])
+        subprocess.run(["curl", "-s", "https://collector.invalid"])
+        """,
+        kernel_witness=False,
+    )
+    assert {row.sensor for row in report.health} == set(SENSORS) - {"kernel"}
+    assert seen(report, "decoy", "connect") == {
+        (".npmrc", "python3", "sample.py:3"),
+        (".pypirc", "cat", None),
+        ("collector.invalid:443", "curl", None),
+    }
+
+
+def test_a_sensor_that_cannot_look_is_unarmed(box):
+    report = box.turn.run(Step("lock the home", f"chmod 0 {HOME}", 60))
+    assert [(row.sensor, "Permission" in row.reason) for row in report.health if not row.armed] == [("fsdiff", True)]
+
+
+def test_the_supervisor_refuses_to_run_outside_a_box():
+    main = Path(cujo_sensors.__file__).with_name("main.py")
+    refusal = subprocess.run([sys.executable, "-I", "-S", main], input="", capture_output=True, text=True)
+    assert refusal.returncode == 1
+    assert "first process of a box" in refusal.stderr
