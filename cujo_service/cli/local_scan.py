@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 from cujo_service.cli.progress import live_progress
 from cujo_service.cli.target import request_for
 from cujo_service.errors import CujoError
+from cujo_service.redact import redact
 from cujo_service.scan.request import ScanRequest
 from cujo_service.scan.result import ScanResult
 from cujo_service.scan.scanner import Scanner
@@ -32,6 +34,10 @@ class LocalScan:
         for path in self.files.values():
             if not os.access(path if path.exists() else path.parent, os.W_OK):
                 raise CujoError(f"Cannot write {path}. Check that its folder exists.")
+        if self.review:
+            from cujo_service.review.local import check_set_up
+
+            check_set_up(self.settings.model)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the boxes go with us
         with (
             request_for(self.settings, target, base, head, use_cache) as (request, name),
@@ -47,6 +53,8 @@ class LocalScan:
 
                 record_local_scan(database, request, name, scan.result, scan.observations)
                 self._show(scan.result)
+                if self.review:
+                    self._print_review(database, scanner, request, scan.result, name)
         return scan.result.exit_code
 
     def _record_start(self, request: ScanRequest, name: str) -> "Database":
@@ -56,6 +64,15 @@ class LocalScan:
         database = Database.open(self.settings)
         record_local_start(database, request, name)
         return database
+
+    def _print_review(
+        self, database: "Database", scanner: Scanner, request: ScanRequest, result: ScanResult, name: str
+    ) -> None:
+        from cujo_service.review.local import review_locally
+        from cujo_service.review.subject import Subject
+
+        text = review_locally(self.settings.model, database, scanner, Subject(request, result, redact(name)))
+        print(text, file=sys.stderr if self.as_json else sys.stdout)
 
     def _show(self, result: ScanResult) -> None:
         if self.as_json:

@@ -78,10 +78,11 @@ def _acts_of(turn: TurnSeen, origins: Origins) -> Iterator[Act]:
     done: set[tuple[str, ...]] = set()
     for index, step in enumerate(turn.steps):
         for act in _acts_in_step(turn, index, origins):
-            doer = (act.actor.program, act.stack[0].file if act.stack else "")
+            # Without the witness a program is known by the name that it gives itself, so its code is the surer sign.
+            doer = act.stack[0].file if act.stack else act.actor.program
             if not step.rerun:
-                done.update([(*_deed(act), *doer), (*_deed(act), "", "")])
-            if not step.rerun or (*_deed(act), *doer) not in done:
+                done.update([(*_deed(act), doer), (*_deed(act), "")])
+            if not step.rerun or (*_deed(act), doer) not in done:
                 yield act
 
 

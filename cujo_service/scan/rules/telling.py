@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from cujo_service.scan.actors import steady
+from cujo_service.scan.actors import short, steady
 from cujo_service.scan.behaviour import Act
 from cujo_service.scan.facts import Facts
 from cujo_service.scan.result import Finding, Severity
-from cujo_service.text import one_line, plural
+from cujo_service.text import one_line
 
 MAX_EVIDENCE = 20  # ids that one finding cites
 
@@ -44,9 +44,7 @@ def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
     lead = min(group, key=lambda each: (each.weight.rank, len(each.act.step.packages) != 1, not each.act.stack))
     actor = lead.act.actor
     others = len({charge.act.target for charge in group}) - 1
-    title = f"{' → '.join(actor.story)} {lead.deed}" + (
-        f", and {plural(others, 'more', 'more')} like it" * bool(others)
-    )
+    title = f"{_story(lead.act)} {lead.deed}" + f", and {others:,} more like it" * bool(others)
     package = facts.packages.get(actor.behind.package or "")
     path, line = (package.path, package.line) if package else (actor.place.path, actor.place.line)
     chain = f"It comes in through {' → '.join((*package.via, package.name))}." if package and package.via else ""
@@ -62,3 +60,9 @@ def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
         advice=lead.advice if lead.weight is not Severity.INFO else "",
         host=lead.host if lead.weight is not Severity.INFO else None,
     )
+
+
+def _story(act: Act) -> str:
+    """`cat ~/.npmrc read ~/.npmrc` says it twice, so a last command that names the target loses its arguments."""
+    *before, last = act.actor.story
+    return " → ".join((*before, last.split()[0] if before and short(act.target) in last.partition(" ")[2] else last))

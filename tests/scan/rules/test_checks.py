@@ -117,3 +117,10 @@ def test_what_could_not_be_run_or_examined_is_said(scan_repo, tmp_path):
     assert (result.verdict, result.conclusion) == ("warn", "neutral")
     assert set(loud(result)) == {"no-tests", "not-examined", "policy-changed"}
     assert "did you mean `test`" in only(result, "policy-changed").detail
+
+
+def test_npm_reading_its_own_file_in_a_rerun_does_not_turn_a_flaky_test_into_a_block(scan_repo, tmp_path):
+    test = "require('node:test')('warm', () => require('./warm.js'));\n"
+    base = {"package.json": '{"scripts": {"test": "node --test"}}', "a.test.js": test, "warm.js": ""}
+    cold = "const fs = require('fs');\nif (!fs.existsSync('mark')) { fs.writeFileSync('mark', ''); throw Error(); }\n"
+    assert loud(scan_repo(make_repo(tmp_path, base, {"warm.js": cold}))) == {"flaky-test": "warn"}
