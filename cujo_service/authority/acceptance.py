@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from cujo_service.authority import audit
 from cujo_service.authority.principal import Principal
-from cujo_service.authority.record import digest
+from cujo_service.authority.record import binding
 from cujo_service.authority.rights import Actor, RefusedError, require_accepter
 from cujo_service.redact import redact
 from cujo_service.scan.result import Verdict
@@ -65,18 +65,11 @@ def accept(
         repository=run.repository,
         reason=reason,
         role=actor.role,
-        bound_to=_binding(run),
+        bound_to=binding(result) if (result := run.result) else {"head": run.head_sha, "error": run.error},
     )
     accepter = actor.principal.name
     session.add(Acceptance(run_id=run.id, accepter=accepter, reason=reason, cause=cause, audit_hash=audit_hash))
     return run
-
-
-def _binding(run: Run) -> dict[str, str]:
-    if not (result := run.result):
-        return {"head": run.head_sha, "error": run.error}
-    findings = digest([finding.model_dump(mode="json") for finding in result.findings])
-    return {"head": result.head, "base": result.base, "findings": findings, "policy": result.policy_digest}
 
 
 def _parse(arguments: str) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cujo_service.authority import audit
 from cujo_service.authority.chain import BrokenError, canonical, is_sound, parse
-from cujo_service.authority.record import digest
+from cujo_service.authority.record import binding, digest
 from cujo_service.errors import CujoError
 from cujo_service.scan.judge import judge
 from cujo_service.scan.observations import Observations
@@ -61,8 +61,8 @@ def verify(text: bytes, expected: Iterable[str] = ()) -> ScanResult:
         for name in _PARTS:
             if digest(getattr(bundle, name)) != bundle.digests.get(name):
                 raise BrokenError(f"`{name}` does not match its digest")
-        _check_rows(bundle, set(expected))
         stated = ScanResult.model_validate(bundle.result)
+        _check_rows(bundle, stated, set(expected))
         recomputed = judge(Observations.model_validate_json(canonical(bundle.observations)))
     except ValidationError as error:
         problem = error.errors()[0]
@@ -91,7 +91,7 @@ def _read(text: bytes) -> Bundle:
     return Bundle.model_validate(document)
 
 
-def _check_rows(bundle: Bundle, expected: set[str]) -> None:
+def _check_rows(bundle: Bundle, result: ScanResult, expected: set[str]) -> None:
     for row in bundle.audit:
         if not is_sound(row) or row.get("run_id") != bundle.run_id:
             raise BrokenError(f"audit row {row.get('seq')} was edited, or is another run's")
@@ -99,6 +99,8 @@ def _check_rows(bundle: Bundle, expected: set[str]) -> None:
     vouching = {row["hash"] for row in bundle.audit if _vouches_for(row) == claim}
     if not vouching:
         raise BrokenError("no audit row records this result and this evidence")
+    # Once a run is accepted, its check shows the hash of that row.
+    vouching |= {row["hash"] for row in bundle.audit if _vouches_for(row) == (bundle.repository, binding(result))}
     if missing := expected - vouching:
         raise BrokenError(f"the audit row that records its verdict does not have the hash {min(missing)}")
 
@@ -107,6 +109,8 @@ def _vouches_for(row: dict[str, Any]) -> tuple[object, ...]:
     match row:
         case {"action": "verdict", "details": {"result_digest": result, "observations_digest": observations}}:
             return row.get("repository"), result, observations
+        case {"action": "accept", "details": {"bound_to": bound_to}}:
+            return row.get("repository"), bound_to
     return ()
 
 

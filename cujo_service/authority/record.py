@@ -20,6 +20,12 @@ def digest(value: object) -> str:
     return sha256(canonical(value))
 
 
+def binding(result: ScanResult) -> dict[str, str]:
+    """What an acceptance is bound to."""
+    findings = digest([finding.model_dump(mode="json") for finding in result.findings])
+    return {"head": result.head, "base": result.base, "findings": findings, "policy": result.policy_digest}
+
+
 def record_verdict(session: Session, run: Run, result: ScanResult, observations: BaseModel) -> str:
     """Finish the run. Returns the chain's hash."""
     run.finish(result, observations)

@@ -1,13 +1,23 @@
 """Running the App, and looking at its runs."""
 
 from contextlib import closing
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+if TYPE_CHECKING:
+    from cujo_service.settings import Settings
 
 app = typer.Typer()
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def _settings() -> "Settings":
+    """Call it before importing DBOS, which starts a program: loading takes the secrets out of the environment."""
+    from cujo_service.settings import load_settings
+
+    return load_settings()
 
 
 @app.command()
@@ -17,19 +27,19 @@ def serve(
     worker: Annotated[bool, typer.Option(help="Also run scans, or leave them to `cujo worker`.")] = True,
 ) -> None:
     """Run the GitHub App."""
+    settings = _settings()
     from cujo_service.service import serve
-    from cujo_service.settings import load_settings
 
-    serve.serve(load_settings(), host, port, worker=worker)
+    serve.serve(settings, host, port, worker=worker)
 
 
 @app.command()
 def worker() -> None:
     """Run scans from the queue that `cujo serve` fills."""
+    settings = _settings()
     from cujo_service.service import serve
-    from cujo_service.settings import load_settings
 
-    serve.work(load_settings())
+    serve.work(settings)
 
 
 @app.command()
@@ -44,10 +54,9 @@ def setup(
     """Register the GitHub App, and store its secrets."""
     from cujo_service.errors import CujoError
     from cujo_service.service.setup import Wish, register
-    from cujo_service.settings import load_settings
     from cujo_service.text import one_line
 
-    settings = load_settings()
+    settings = _settings()
     if settings.github.private_key and not replace:
         raise CujoError("An App is set up already. Add --replace to register another in its place.")
     page = register(settings, Wish(url, name, org, public), port, lambda link: typer.echo(f"Open {link}"))
@@ -64,17 +73,17 @@ def rescan(
     as_json: Json = False,
 ) -> None:
     """Have the App scan a branch or a pull request again, without the cache."""
+    settings = _settings()
     from cujo_service.authority.principal import Principal
     from cujo_service.cli import runs
     from cujo_service.errors import CujoError
     from cujo_service.service import rescans
     from cujo_service.service.context import Service
-    from cujo_service.settings import load_settings
     from cujo_service.text import one_line
 
     if (branch is None) == (pr is None):
         raise CujoError("Give either --branch NAME or --pr N.")
-    with Service.open(load_settings()) as service:
+    with Service.open(settings) as service:
         run = rescans.rescan(service, repository, Principal.operator(), "cujo rescan", pull=pr, branch=branch)
         queued = f"Run {run.id} of {one_line(run.target)} is queued for `cujo serve` or `cujo worker`."
         typer.echo(queued, err=wait or as_json)
@@ -96,12 +105,11 @@ def runs(
     """List runs, the newest first."""
     from cujo_service.cli.runs import print_runs
     from cujo_service.scan.result import Verdict
-    from cujo_service.settings import load_settings
     from cujo_service.store.database import Database
     from cujo_service.store.runs import list_runs
 
     wanted = Verdict(verdict) if verdict else None
-    with closing(Database.open(load_settings())) as db, db.read() as session:
+    with closing(Database.open(_settings())) as db, db.read() as session:
         found = list_runs(session, repository=repository, pull_number=pr, verdict=wanted, limit=limit)
     print_runs(found, as_json=as_json)
 
@@ -112,8 +120,7 @@ def show(
 ) -> None:
     """Show a run's report."""
     from cujo_service.cli.runs import print_run
-    from cujo_service.settings import load_settings
     from cujo_service.store.database import Database
 
-    with closing(Database.open(load_settings())) as db:
+    with closing(Database.open(_settings())) as db:
         print_run(db, run, as_json=as_json)

@@ -43,5 +43,10 @@ class Settings(Section):
         remember(secret.get_secret_value() for _, secret in secrets.find(self))
 
 
-def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
-    return Loader(Settings, environ).load()
+def load_settings(environ: Mapping[str, str] | None = None) -> Settings:
+    """Without `environ`, call it once: the secrets are taken out of this process's environment."""
+    if environ is not None:
+        return Loader(Settings, environ).load()
+    settings = Loader(Settings, os.environ).load()
+    secrets.withdraw(settings, os.environ)
+    return settings

@@ -2,12 +2,13 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from pathlib import Path
 
 from pydantic import BaseModel, SecretStr
 
 from cujo_service.errors import CujoError
+from cujo_service.redact import MIN_SECRET_LENGTH
 from cujo_service.settings.keys import Location
 
 MAX_FILE_BYTES = 2**20
@@ -64,3 +65,12 @@ def find(value: object, location: Location = ()) -> Iterator[tuple[Location, Sec
     elif isinstance(value, list | tuple):
         for index, item in enumerate(value):
             yield from find(item, (*location, index))
+
+
+def withdraw(settings: BaseModel, environ: MutableMapping[str, str]) -> None:
+    """Libraries start programs of their own, as `platform` does, and give them the whole environment."""
+    values = [secret.get_secret_value() for _, secret in find(settings)]
+    for name, text in list(environ.items()):
+        # A short one can be part of another program's variable by chance.
+        if any(value in text for value in values if name.startswith("CUJO_") or len(value) >= MIN_SECRET_LENGTH):
+            del environ[name]

@@ -1,4 +1,4 @@
-"""Keeps docs/configuration.md in step with the models. `python -m tests.settings.test_documentation` prints the rows."""
+"""Keeps docs/configuration.md in step with the models. Run with `python -m`, it prints the tables' rows."""
 
 import json
 import re

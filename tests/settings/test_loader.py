@@ -134,6 +134,15 @@ def test_nothing_is_read_from_the_current_folder(tmp_path):
     assert int(printed) == Settings().scan.timeout
 
 
+def test_a_child_process_inherits_no_secret(tmp_path):
+    (tmp_path / "config.toml").write_text('version = 1\nboard.token = { env = "MINE" }')
+    program = "import os, cujo_service.settings as s; s.load_settings(); os.system('env')"
+    secret = {"MINE": SECRET, "CUJO_GITHUB_WEBHOOK_SECRET": "s3", "ANTHROPIC_API_KEY": f"{SECRET}-2"}
+    environ = {"CUJO_HOME": str(tmp_path), "OTHER": "s3-bucket", **secret}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environ, text=True)
+    assert {line.partition("=")[0] for line in printed.split()} & environ.keys() == {"CUJO_HOME", "OTHER"}
+
+
 NAMES = st.sampled_from([key.name for key in keys(Settings)] + ["scan", "x"])
 VALUES = st.sampled_from(["1", "-1", '""', '"\\u0000"', '"[x"', "[]", "[[1]]", "{}", "{file=1}", "nan", "2026-01-01"])
 
