@@ -12,7 +12,7 @@ from discord.gateway import DiscordWebSocket
 from yarl import URL
 
 from cujo_service.authority.principal import Principal
-from cujo_service.notify.channels import NOBODY, use_api
+from cujo_service.notify.channels import NOBODY, new_client, use_api
 from cujo_service.notify.commands import Caller, Commands
 from cujo_service.settings.notify import DiscordSettings
 
@@ -83,8 +83,7 @@ def _caller(call: discord.Interaction) -> Caller:
 
 async def _connect(settings: DiscordSettings, commands: Commands) -> None:
     assert settings.bot_token
-    # The `guilds` intent brings the servers' roles. The bot never receives a message.
-    async with discord.Client(intents=discord.Intents(guilds=True), allowed_mentions=NOBODY, max_messages=None) as bot:
+    async with new_client() as bot:
         await bot.login(settings.bot_token.get_secret_value())
         tree = app_commands.CommandTree(bot)
         tree.add_command(Cujo(commands))

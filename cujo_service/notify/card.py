@@ -1,7 +1,7 @@
 """A run as a Discord embed.
 
-Discord refuses a title over 256 characters, a field over 1,024 and an embed over 6,000. The limits here add up to
-under half of each, so they hold even if a character outside the basic plane counts twice.
+Discord refuses a title over 256 characters, a field over 1,024 and an embed over 6,000. The limits here keep
+within each even if a character outside the basic plane counts twice.
 """
 
 from typing import Any

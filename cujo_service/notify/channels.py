@@ -25,6 +25,11 @@ def use_api(settings: DiscordSettings) -> None:
     discord.http.Route.BASE = settings.api_url.rstrip("/")
 
 
+def new_client() -> discord.Client:
+    """The `guilds` intent brings the servers' roles. The bot never receives a message."""
+    return discord.Client(intents=discord.Intents(guilds=True), allowed_mentions=NOBODY, max_messages=None)
+
+
 class Channel(ABC):
     """Discord drops a bot's message whose `nonce` it has just seen. Webhooks have no such guard."""
 
@@ -100,7 +105,7 @@ async def logged_in(settings: DiscordSettings) -> AsyncIterator[discord.Client]:
     assert settings.bot_token
     use_api(settings)
     with _delivery_errors():
-        async with discord.Client(intents=discord.Intents.none(), allowed_mentions=NOBODY) as client:
+        async with new_client() as client:
             await client.login(settings.bot_token.get_secret_value())
             yield client
 

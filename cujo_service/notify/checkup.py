@@ -25,8 +25,9 @@ def checks(db: Database, settings: Settings) -> Iterator[tuple[str, Check]]:
     with db.read() as session:
         served = Watch.server_id.in_([server.id for server in discord.servers])
         watching = session.scalars(select(Watch.channel_id).distinct().where(served)).all()
-    for address in (*(WebhookAddress.parse(channel.webhook_url) for channel in discord.all_channels), *watching):
-        yield Listener(address).name, partial(_post_and_edit, discord, address)
+    webhooks = [Listener(WebhookAddress.parse(channel.webhook_url)) for channel in discord.all_channels]
+    for listener in (*webhooks, *map(Listener, watching)):
+        yield listener.name, partial(_post_and_edit, discord, listener.address)
     if settings.webhook.url:
         yield WEBHOOK, partial(post_event, settings.webhook, "test", secrets.token_hex(6), {})
     if settings.telemetry.otlp_url:

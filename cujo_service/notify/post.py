@@ -41,11 +41,11 @@ def _post(url: str, body: bytes, headers: Mapping[str, str]) -> None:
     # A redirect would let the receiver choose who else gets the data. The answer's body is never read.
     try:
         with httpx.stream(
-            "POST", url, content=body, headers=headers, timeout=REQUEST_SECONDS, follow_redirects=False
+            "POST", url.strip(), content=body, headers=headers, timeout=REQUEST_SECONDS, follow_redirects=False
         ) as answer:
             if not answer.is_success:
                 hint = ", and redirects are not followed" if answer.is_redirect else ""
                 problem = f"The receiver answered {answer.status_code}{hint}."
                 raise DeliveryError(problem, answer.status_code, answer.headers.get("Retry-After", ""))
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise DeliveryError(f"The receiver cannot be reached ({type(error).__name__}).") from None

@@ -24,7 +24,7 @@ def covers(patterns: tuple[str, ...], repository: str) -> bool:
     return not {"*", f"{repository.partition('/')[0]}/*", repository}.isdisjoint(patterns)
 
 
-Repositories = Annotated[Words, AfterValidator(lambda names: tuple(map(check_repository, names)))]
+Repositories = Annotated[Words, Field(min_length=1), AfterValidator(lambda names: tuple(map(check_repository, names)))]
 DiscordId = Annotated[int, Field(gt=0, lt=2**63)]
 
 

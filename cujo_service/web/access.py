@@ -31,7 +31,7 @@ class Access:
         return self.is_token(token) if scheme.lower() == "bearer" else self._is_cookie(cookie)
 
     def is_token(self, token: str) -> bool:
-        return self._is_cookie(_digest(token.strip()))
+        return self._is_cookie(_digest(token))
 
     def _is_cookie(self, value: str) -> bool:
         return bool(self.cookie and hmac.compare_digest(value.encode(), self.cookie.encode()))
@@ -39,4 +39,4 @@ class Access:
 
 def _digest(token: str) -> str:
     """The token as the cookie holds it, whatever characters the operator chose."""
-    return hashlib.sha256(token.encode()).hexdigest()
+    return hashlib.sha256(token.strip().encode()).hexdigest()

@@ -3,19 +3,21 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from cujo_service.scan.result import Evidence, Finding, ScanResult, Severity, StepRecord, TurnRecord
+from cujo_service.scan.result import Evidence, Finding, Phase, ScanResult, Severity, StepRecord, TurnRecord
 from cujo_service.web.process_tree import ProcessTree
 
 MAX_LISTED_STEPS = 8  # in a longer turn, the steps that did nothing new are folded
-MAX_OPEN_STEPS = 6  # in one turn
+MAX_OPEN_STEPS = 6
 MAX_QUIET_ROWS = 10_000  # processes and lines of output, on one page, in steps that did nothing new
+
+_NOTABLE = (Severity.CRITICAL, Severity.WARN)
 
 # The kinds of evidence that are something a process did, as the page words them.
 ACTS = {
     "decoy": "opened decoy",
     "leak": "leaked decoy",
     "lookup": "looked up",
-    "connect": "connected to",
+    "connect": "connection to",
     "write": "wrote",
     "tamper": "tampered with",
     "startup-hook": "start-up hook",
@@ -28,6 +30,7 @@ class StepView:
     anchor: str
     record: StepRecord
     tree: ProcessTree
+    new_acts: set[tuple[str, str]]  # kinds and targets
     severity: Severity | None  # of the worst finding that cites the step
     open: bool = False
     detailed: bool = True
@@ -38,7 +41,7 @@ class StepView:
 
     @property
     def stands_out(self) -> bool:
-        return self.failed or bool(self.tree.root.new_touches) or self.severity in (Severity.CRITICAL, Severity.WARN)
+        return self.failed or bool(self.new_acts) or self.severity in _NOTABLE
 
 
 @dataclass
@@ -50,7 +53,8 @@ class TurnView:
         """The steps to list, and those to fold."""
         if len(self.steps) <= MAX_LISTED_STEPS:
             return self.steps, []
-        return [step for step in self.steps if step.stands_out], [step for step in self.steps if not step.stands_out]
+        ranked = sorted(self.steps, key=_rank)
+        return [step for step in ranked if step.stands_out], [step for step in self.steps if not step.stands_out]
 
 
 class Outline:
@@ -68,14 +72,19 @@ class Outline:
             steps = [self._view(f"step-{number}-{i}", step, by_step[turn.name, i]) for i, step in enumerate(turn.steps)]
             self._steps.update({(turn.name, i): step for i, step in enumerate(steps)})
             self.turns.append(TurnView(turn, steps))
-            if turn.side == "head":
-                _open_the_telling(steps)
         self._ration_quiet_steps()
+        _open_the_telling([step for turn in self.side("head") for step in turn.steps])
 
         records = [step.record for step in self._steps.values()]
         self.seconds = max([result.seconds, 0.001, *(step.started + step.seconds for step in records)])
-        self.new_acts = sum(row.new and row.kind in ACTS for row in result.evidence)
+        self.new_acts = len(set().union(*(step.new_acts for step in self._steps.values())))
         self.processes = sum(step.tree.root.size for turn in self.side("head") for step in turn.steps)
+        self.acts_matter = any(self.severity.get(row.id) in _NOTABLE for row in result.evidence if row.kind in ACTS)
+        self.blamed = {finding.package for finding in result.notable}
+        # What a finding names, then what the pull request declared, and last what is for another platform.
+        self.dependencies = sorted(
+            result.dependencies, key=lambda each: (each.name not in self.blamed, not each.examined, len(each.via))
+        )
         self.sensors = list(dict.fromkeys(sensor.name for turn in result.turns for sensor in turn.sensors))
         self.unarmed = {sensor.name for turn in result.turns for sensor in turn.sensors if not sensor.armed}
 
@@ -83,7 +92,9 @@ class Outline:
         return [turn for turn in self.turns if turn.record.side == side]
 
     def cited(self, finding: Finding) -> list[Evidence]:
-        return [self._evidence[cited] for cited in finding.evidence if cited in self._evidence]
+        """One row for each act in each step. The tree has the repeats."""
+        rows = (self._evidence[cited] for cited in finding.evidence if cited in self._evidence)
+        return list({(row.turn, row.step, row.kind, row.target): row for row in rows}.values())
 
     def step_of(self, row: Evidence) -> StepView | None:
         return self._steps.get((row.turn, row.step))
@@ -91,7 +102,10 @@ class Outline:
     def _view(self, anchor: str, step: StepRecord, evidence: list[Evidence]) -> StepView:
         severities = {self.severity.get(row.id) for row in evidence}
         worst = next((severity for severity in Severity if severity in severities), None)
-        return StepView(anchor, step, ProcessTree(step, (row for row in evidence if row.kind in ACTS)), worst)
+        acts = [row for row in evidence if row.kind in ACTS]
+        return StepView(
+            anchor, step, ProcessTree(step, acts), {(row.kind, row.target) for row in acts if row.new}, worst
+        )
 
     def _ration_quiet_steps(self) -> None:
         room = MAX_QUIET_ROWS
@@ -101,7 +115,18 @@ class Outline:
                 step.detailed = room >= 0
 
 
+def _rank(step: StepView) -> int:
+    return _NOTABLE.index(step.severity) if step.severity in _NOTABLE else len(_NOTABLE)
+
+
 def _open_the_telling(steps: list[StepView]) -> None:
-    telling = [step for step in steps if step.stands_out]
-    for step in sorted(telling, key=lambda step: step.severity is not Severity.CRITICAL)[:MAX_OPEN_STEPS]:
-        step.open = True
+    """A package acts alike in each step that installs it, so a step opens only for an act that none has shown yet."""
+    told: set[tuple[str, str]] = set()
+    room = MAX_OPEN_STEPS
+    for step in sorted(steps, key=_rank):
+        # A failing test is told of by its finding.
+        if room and (step.new_acts - told or (step.failed and step.record.phase is not Phase.TEST)):
+            step.open, room = True, room - 1
+            told |= step.new_acts
+    if room == MAX_OPEN_STEPS and (first := next((step for step in steps if step.tree.root.new), None)):
+        first.open = True

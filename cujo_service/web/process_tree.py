@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from cujo_service.scan.result import Evidence, FileRecord, ProcessRecord, StepRecord
 
 MAX_DEPTH = 12  # deeper processes are drawn at this depth, which still fits a phone
-MAX_PLAIN_SIBLINGS = 4  # processes that touched nothing are folded past this many under one parent
+MAX_PLAIN_SIBLINGS = 6  # processes that touched nothing new are folded past this many under one parent
 
 
-@dataclass
+@dataclass(eq=False)
 class Node:
     """A process. The root stands for the step, and holds what no process is known to have done."""
 
@@ -26,21 +26,14 @@ class Node:
     new_touches: int = 0
 
     def split_children(self) -> tuple[list["Node"], list["Node"]]:
-        """The children to show, and those to fold. Whatever touched something new is always shown."""
-        if len(self.children) <= MAX_PLAIN_SIBLINGS:
-            return self.children, []
-        shown: list[Node] = []
-        folded: list[Node] = []
-        room = MAX_PLAIN_SIBLINGS
-        for child in self.children:
-            if child.new_touches:
-                shown.append(child)
-            elif room and (child.new or child.touches):
-                shown.append(child)
-                room -= 1
-            else:
-                folded.append(child)
-        return shown, folded
+        """The children to show, and those to fold. Whatever touched something new is shown, and alone."""
+        shown = [child for child in self.children if child.new_touches]
+        if not shown:
+            shown = sorted(self.children, key=lambda child: not (child.new or child.touches))[:MAX_PLAIN_SIBLINGS]
+        kept = set(shown)
+        return [child for child in self.children if child in kept], [
+            child for child in self.children if child not in kept
+        ]
 
 
 class ProcessTree:
@@ -69,7 +62,6 @@ class ProcessTree:
 
 def _add_up(parents_first: Sequence[Node]) -> None:
     for node in reversed(parents_first):
-        node.touched.sort(key=lambda row: not row.new)
         node.touches += len(node.touched)
         node.new_touches += sum(row.new for row in node.touched)
         if node.process and node.parent:

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from cujo_service.authority import audit
 from cujo_service.store.database import now
+from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import Run, RunState
 
 
@@ -29,6 +30,11 @@ def advance(db, run, result=None):
             stored.finish(result)
         else:
             stored.state, stored.started_at = RunState.RUNNING, now()
+
+
+def accept(db, run, accepter, reason):
+    with db.begin() as session:
+        session.add(Acceptance(run_id=run.id, accepter=accepter, reason=reason, cause="", audit_hash=""))
 
 
 def audited(db):

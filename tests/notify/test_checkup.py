@@ -61,6 +61,7 @@ def test_having_no_recipient_is_a_wrong_set_up(tmp_path):
         ({"DISCORD_BOT_TOKEN": "t" * 68}, "discord.servers"),
         ({"DISCORD_SERVERS": '[{"id": 1, "repositories": ["octo/parcel"]}]'}, "users or the roles"),
         ({"DISCORD_SERVERS": '[{"id": 1, "repositories": ["parcel"], "users": [1]}]'}, "owner/name"),
+        ({"DISCORD_SERVERS": '[{"id": 1, "repositories": [], "users": [1]}]'}, "at least 1"),
         ({"WEBHOOK_URL": "https://hooks.invalid/" + "t" * 68}, "needs a secret"),
         ({"WEBHOOK_URL": "http://hooks.invalid/" + "t" * 68, "WEBHOOK_SECRET": "s"}, "https://"),
         ({"TELEMETRY_OTLP_URL": "https://traces.invalid"}, "otlp_hosts"),

@@ -8,10 +8,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from cujo_service.notify.delivery import deliver
 from cujo_service.notify.errors import DeliveryError
 from cujo_service.notify.recipients import recipients
-from cujo_service.store.grants import Acceptance
 from cujo_service.store.notifications import Watch
 from cujo_service.store.runs import Run, RunState
-from tests.notify.support import add_run, advance, audited
+from tests.notify.support import accept, add_run, advance, audited
 from tests.standins.discord import CHANNEL, ON_CALL, SERVER
 from tests.web import results
 
@@ -51,8 +50,7 @@ def test_one_card_follows_the_run_and_a_block_pings_once(database, settings, dis
     advance(database, run, results.blocked())
     assert tell_all(database, settings, run) == [True]
     assert tell_all(database, settings, run) == [False]
-    with database.begin() as session:
-        session.add(Acceptance(run_id=run.id, binding="", accepter="mona", reason="ours", cause="", audit_hash=""))
+    accept(database, run, "mona", "ours")
     tell_all(database, settings, run)
 
     (message,) = discord.cards()

@@ -8,11 +8,10 @@ from playwright.sync_api import expect
 from cujo_service.errors import CujoError
 from cujo_service.settings import Settings
 from cujo_service.settings.board import BoardSettings
-from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import RunState
 from cujo_service.web.board import PAGE_SIZE
 from cujo_service.web.server import running_board, serving_board
-from tests.notify.support import add_run, advance
+from tests.notify.support import accept, add_run, advance
 from tests.web import results
 
 TOKEN = "the-board-token-for-tests"
@@ -65,8 +64,7 @@ def test_hostile_text_in_every_field_stays_text(page, board, database):
         add_run(database, results.saying(text), **fields),
         add_run(database, state=RunState.FAILED, **fields),
     )
-    with database.begin() as session:
-        session.add(Acceptance(run_id=finished.id, binding="", accepter=text, reason=text, cause="", audit_hash=""))
+    accept(database, finished, text, text)
     url = board()
     for path in ("/", f"/runs/{finished.id}", f"/runs/{failed.id}"):
         page.goto(url + path)

@@ -25,10 +25,10 @@ def test_a_real_run_shows_who_touched_what(page, show, scan_repo, tmp_path):
     file = show(scan_repo(repo))
     assert page.inner_text("h1") == "Block"
     assert page.locator("main > section").evaluate_all("all => all.map(section => section.id)")[1] == "findings"
-    reader = page.locator("#processes li:has(> .act.critical:visible)").first
+    reader = page.locator("#processes li:has(> ul > li > .act.critical:visible)").first
     expect(reader.locator("> .process")).to_contain_text("cat ")
     expect(reader.locator("> .process .new")).to_be_visible()
-    expect(reader.locator("> .act")).to_contain_text(".aws/credentials")
+    expect(reader.locator(".act.critical")).to_contain_text(".aws/credentials")
     expect(page.locator("#tests")).to_contain_text("test_rounds")
     assert page.locator("#timeline rect.test").count() >= 2
     assert "5 of 5 armed" in page.inner_text(".tiles")
@@ -55,6 +55,16 @@ def test_light_and_dark(page, show):
     assert page.evaluate(brightness) > 200
     page.emulate_media(color_scheme="dark")
     assert page.evaluate(brightness) < 50
+
+
+def test_a_critical_step_is_not_buried_by_failing_ones(page, show):
+    steps = [results.step(f"import p{n}", exit_code=1) for n in range(100)]
+    blocked = results.blocked().model_dump()
+    blocked["turns"] = [results.turn("head", [*steps, blocked["turns"][1]["steps"][0]])]
+    blocked["evidence"][0]["step"] = len(steps)
+    show(results.result(**blocked))
+    expect(page.locator(".act.critical")).to_be_visible()
+    assert page.locator(".step:visible").count() < 20
 
 
 def test_what_could_not_be_seen_is_said(page, show):
