@@ -11,22 +11,10 @@ from cujo_service.store.database import Database
 from cujo_service.store.runs import ACTIVE, Run, RunState, find_run
 from cujo_service.text import one_line, visible
 
-# What `--json` prints of a run. Scripts rely on these names.
-_FIELDS = (
-    "id", "kind", "state", "verdict", "error", "repository", "pull_number", "branch", "base_branch", "title", "author",
-    "head_sha", "base_sha", "requested_by", "url", "check_url", "review_url", "tokens",
-)  # fmt: skip
-_TIMES = ("created_at", "started_at", "finished_at")
-
-
-def describe(run: Run) -> dict[str, object]:
-    times = {name: moment and moment.isoformat() for name in _TIMES for moment in [getattr(run, name)]}
-    return {name: getattr(run, name) for name in _FIELDS} | times
-
 
 def print_runs(runs: Sequence[Run], *, as_json: bool) -> None:
     if as_json:
-        typer.echo(json.dumps([describe(run) for run in runs], indent=2))
+        typer.echo(json.dumps([run.describe() for run in runs], indent=2))
         return
     if not runs:
         typer.echo("No runs.", err=True)
@@ -47,7 +35,7 @@ def print_run(db: Database, run_id: str, *, as_json: bool) -> int:
         result = run.result
     if as_json:
         scan = result.model_dump(mode="json") if result else {"schema_version": 1, "run_id": run.id, "verdict": None}
-        typer.echo(json.dumps({**scan, "run": describe(run)}, indent=2))
+        typer.echo(json.dumps({**scan, "run": run.describe()}, indent=2))
     else:
         typer.echo(one_line(f"{run.target} {run.title}"))
         typer.echo(one_line(f"Run {run.id}, asked by {run.requested_by} at {run.created_at.astimezone():%F %T %Z}"))

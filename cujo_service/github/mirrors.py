@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import os
 import shutil
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,7 +16,7 @@ from cujo_service.scan.source import Repository
 from cujo_service.settings import Settings
 
 MAX_MIRROR_BYTES = 5 * 2**30
-_TAGS = "+refs/tags/*:refs/tags/*"
+_KEEP_SECONDS = 30 * 86_400
 _PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy")
 
 
@@ -35,11 +36,9 @@ class Mirror(Repository):
         refspecs = [f"+{ref}:{name}" for ref, name in local.items()]
         with _locked(self.path / "fetching", fcntl.LOCK_EX):
             self._prepare()
-            options = ("--quiet", "--prune", "--no-recurse-submodules", "--no-write-fetch-head")
-            try:
-                git(self.path, "fetch", *options, "--", self.url, *refspecs, _TAGS, env=self._env(token))
-            except GitError as error:
-                raise FetchError(f"Could not fetch {self.url}: {str(error).rstrip('.')}.") from error
+            self._fetch(token, "--no-tags", self.url, *refspecs)
+            # Apart, because git would prune a ref that was asked for by a short name.
+            self._fetch(token, "--prune", self.url, "+refs/tags/*:refs/tags/*")
             commits = [self.commit(local[ref]) for ref in refs]
         if _size(self.path) > MAX_MIRROR_BYTES:
             raise TooLargeError(f"The repository is larger than {MAX_MIRROR_BYTES // 2**30} GB, which is Cujo's limit.")
@@ -57,6 +56,12 @@ class Mirror(Repository):
         """A ref can lag behind a webhook, or have moved on. Git checks every object against its id."""
         if not self.has(commit):
             self.fetch([commit], token)
+
+    def _fetch(self, token: str | None, *args: str) -> None:
+        try:
+            git(self.path, "fetch", "--quiet", "--no-recurse-submodules", *args, env=self._env(token))
+        except GitError as error:
+            raise FetchError(f"Could not fetch {self.url}: {str(error).rstrip('.')}.") from error
 
     def _prepare(self) -> None:
         """A fetch that was killed leaves its locks behind."""
@@ -99,18 +104,20 @@ class Mirrors:
             yield Mirror(path, self._url(name))
 
     def remove(self, name: str) -> None:
-        if self._path(name).exists():
-            _remove(self._path(name))
+        """One that is in use goes at the next `trim`."""
+        with suppress(FileNotFoundError):
+            os.utime(self._path(name), (0, 0))
+            self.trim()
 
     def trim(self) -> None:
-        """Keep the most recently used, up to the operator's limit."""
+        """Keep the most recently used, up to the operator's limit, for a month."""
         if not self._folder.exists():
             return
         with _locked(self._folder / "trimming", fcntl.LOCK_EX):
             room = self._settings.mirrors_gb * 2**30
             for path in sorted(self._folder.glob("*.git"), key=os.path.getmtime, reverse=True):
-                size = _size(path)
-                if size <= min(room, MAX_MIRROR_BYTES) or not _remove(path):
+                size, recent = _size(path), time.time() - path.stat().st_mtime < _KEEP_SECONDS
+                if (recent and size <= min(room, MAX_MIRROR_BYTES)) or not _remove(path):
                     room -= size
 
     def _url(self, name: str) -> str:

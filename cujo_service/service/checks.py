@@ -18,6 +18,10 @@ from cujo_service.store.runs import Run, RunKind, RunState, runs_like
 CHECK_NAME = "Cujo"
 # A branch is compared with another base than its pull request, so its check must not stand in for the required one.
 BRANCH_CHECK_NAME = "Cujo (branch)"
+_HELD_BY_TWIN = (
+    "A check belongs to a commit, so a pass here would let that pull request through as well. "
+    "Settle or close it, then re-run this check."
+)
 
 log = structlog.get_logger()
 
@@ -29,7 +33,7 @@ def sync_check(service: Service, run_id: str) -> None:
         result, acceptance = run.result, session.get(Acceptance, run_id)
         newest_of_head = session.scalar(runs_like(run).where(Run.head_sha == run.head_sha).limit(1))
     held_by = twins.holding_back(service, run) if twins.lets_through(result, acceptance) else None
-    fields = check_fields(run, result, acceptance, held_by)
+    fields = _fields(run, result, acceptance, held_by)
     if link := service.settings.board.link(run.id):
         fields["details_url"] = link
     if digest(fields) != run.check_digest:
@@ -40,38 +44,38 @@ def sync_check(service: Service, run_id: str) -> None:
             for twin in twins.of(session, run):
                 if not session.get(Acceptance, twin.id):
                     service.queue.add(session, sync_check(twin.id), twin.target)
-    if result and run.kind is RunKind.PULL_REQUEST:
+    if (result or acceptance) and run.kind is RunKind.PULL_REQUEST:
         settle_reviews(service, run, result, acceptance)
 
 
-def check_fields(
-    run: Run, result: ScanResult | None, acceptance: Acceptance | None, held_by: Run | None
-) -> dict[str, object]:
-    """`neutral` and `skipped` satisfy a required check, so a run that could not look never ends in them."""
-    conclusion: str | None = None
-    if result and held_by:
-        conclusion, title = "action_required", f"Pull request {held_by.pull_number} does not pass with the same commit"
-        summary = "A check belongs to a commit, so a pass here would let that pull request through as well. "
-        summary += f"Settle or close it, then re-run this check.\n\n{check_summary(result)}"
-    elif result and acceptance:
-        conclusion, title = "success", f"Accepted by {acceptance.accepter}. {check_title(result)}"
-        summary = f"**Accepted** by {code(acceptance.accepter)}: {escape(acceptance.reason, 500)}"
-        summary += f"\n\n{check_summary(result)}"
-    elif result:
-        conclusion, title, summary = result.conclusion, check_title(result), check_summary(result)
-    elif run.state is RunState.FAILED:
-        conclusion, title = "action_required", "Could not scan"
-        summary = f"{block(run.error)}\n\nTo try again, re-run this check or comment `/cujo rescan`."
-    elif run.state is RunState.SUPERSEDED:
-        conclusion, title, summary = "cancelled", "Not scanned", escape(run.error)
-    else:
-        title = "Running base and head in boxes" if run.started_at else "Waiting for a worker"
-        summary = f"Run {code(run.id)} of {code(run.head_sha[:12])}."
+def _fields(run: Run, result: ScanResult | None, acceptance: Acceptance | None, twin: Run | None) -> dict[str, object]:
+    conclusion, title, summary = _outcome(run, result)
+    if acceptance:
+        conclusion, title = "success", f"Accepted by {acceptance.accepter}. {title}"
+        summary = f"**Accepted** by {code(acceptance.accepter)}: {escape(acceptance.reason, 500)}\n\n{summary}"
+    if twin:
+        conclusion, title = "action_required", f"Pull request {twin.pull_number} does not pass with the same commit"
+        summary = f"{_HELD_BY_TWIN}\n\n{summary}"
     summary += f"\n\n<sub>Audit log: `{acceptance.audit_hash if acceptance else run.audit_hash}`</sub>"
-    status = {"status": "in_progress" if run.started_at else "queued"}
+    output = {"title": title, "summary": summary}
     if conclusion:
-        status = {"status": "completed", "conclusion": conclusion}
-    return {**status, "output": {"title": title, "summary": summary}}
+        return {"status": "completed", "conclusion": conclusion, "output": output}
+    return {"status": "in_progress" if run.started_at else "queued", "output": output}
+
+
+def _outcome(run: Run, result: ScanResult | None) -> tuple[str | None, str, str]:
+    """`neutral` and `skipped` satisfy a required check, so a run that could not look never ends in them."""
+    if result:
+        return result.conclusion, check_title(result), check_summary(result)
+    if run.state is RunState.FAILED:
+        advice = "To try again, re-run this check."
+        if run.pull_number:
+            advice += " A maintainer can also comment `/cujo rescan`, or `/cujo accept <reason>`."
+        return "action_required", "Could not scan", f"{block(run.error)}\n\n{advice}"
+    if run.state is RunState.SUPERSEDED:
+        return "cancelled", "Not scanned", escape(run.error)
+    title = "Running base and head in boxes" if run.started_at else "Waiting for a worker"
+    return None, title, f"Run {code(run.id)} of {code(run.head_sha[:12])}."
 
 
 def _show(service: Service, run: Run, fields: dict[str, object], *, may_create: bool) -> None:

@@ -74,7 +74,10 @@ def _on_pull_request(service: Service, event: PullRequestEvent, sender: Principa
         latest = session.scalar(runs_like(run).limit(1))
         if latest and _is_before(run.pull_updated_at, latest.pull_updated_at):
             log.info("a newer delivery has overtaken this one")
-        elif event.action == "closed":
+            return
+        if latest and run.pull_updated_at:
+            latest.pull_updated_at = run.pull_updated_at
+        if event.action == "closed":
             supersede(service, session, run, "The pull request was closed.")
         elif event.pull_request.state == "open" and not (latest and _covers(latest, run, event.action)):
             submit(service, session, run, sender, cause)

@@ -5,6 +5,8 @@ and is safe to repeat. Its arguments are stored as JSON, and never hold a secret
 """
 
 import inspect
+import sqlite3
+import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,6 +28,7 @@ APPLICATION = "cujo"
 WORKFLOW = "job"
 # DBOS strands the workflows of any other version. Every job is the same two-step workflow, so no release needs another.
 VERSION = "1"
+_MAX_PRIORITY = 2**31 - 1
 
 
 class Lane(StrEnum):
@@ -73,6 +76,8 @@ class Queue:
     def __init__(self, db: Database) -> None:
         self.url = db.url.render_as_string(hide_password=False)
         self.wake: Callable[[str], None] = lambda lane: None  # set by a worker in this process
+        # Before SQLite 3.42 DBOS has only whole seconds to put jobs in order by.
+        self._coarse_clock = db.file is not None and sqlite3.sqlite_version_info < (3, 42)
         DBOS.migrate(self.url)
         self._client = DBOSClient(
             system_database_engine=db.engine, serializer=DBOSPortableJSONSerializer(), application_name=APPLICATION
@@ -94,6 +99,8 @@ class Queue:
         )
         if delay:
             options["delay_seconds"] = delay
+        if self._coarse_clock:
+            options["priority"] = time.time_ns() // 10**6 % _MAX_PRIORITY + 1
         self._client.enqueue_in_transaction(session, options, order, partition, tries)
         event.listen(session, "after_commit", lambda _: self.wake(order["lane"]))
 

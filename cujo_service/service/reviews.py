@@ -15,13 +15,14 @@ from cujo_service.review.poster import Review
 from cujo_service.scan.result import ScanResult
 from cujo_service.service.context import Service
 from cujo_service.service.queue import Lane, job
+from cujo_service.service.twins import lets_through
 from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import Run, runs_like
 
 log = structlog.get_logger()
 
 
-def settle_reviews(service: Service, run: Run, result: ScanResult, acceptance: Acceptance | None) -> None:
+def settle_reviews(service: Service, run: Run, result: ScanResult | None, acceptance: Acceptance | None) -> None:
     """After the check has concluded: dismiss what no longer holds, and have a review written if there is news."""
     assert run.pull_number
     if not _is_latest(service, run):
@@ -29,11 +30,11 @@ def settle_reviews(service: Service, run: Run, result: ScanResult, acceptance: A
     earlier = [pair for pair in own_reviews(service.remote(run), run.pull_number) if pair[1].state != "DISMISSED"]
     blocking = [review.id for _, review in earlier if review.state == "CHANGES_REQUESTED"]
     # An inconclusive scan has not shown that the block is gone.
-    if acceptance or result.exit_code == 0:
+    if lets_through(result, acceptance):
         why = "was accepted" if acceptance else "no longer blocks"
         for review_id in blocking:
             _dismiss(service, run, review_id, f"Cujo's scan of {run.head_sha[:12]} {why}.")
-    if not (acceptance or (earlier and earlier[-1][0].digest == findings_digest(result))):
+    if result and not (acceptance or (earlier and earlier[-1][0].digest == findings_digest(result))):
         with service.db.begin() as session:
             service.queue.add(session, write_review(run.id), run.target, key=f"write-review-{run.id}")
 

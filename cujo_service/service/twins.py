@@ -17,7 +17,7 @@ from cujo_service.store.runs import ACTIVE, Run, RunKind, runs_like
 
 
 def lets_through(result: ScanResult | None, acceptance: Acceptance | None) -> bool:
-    return result is not None and (result.exit_code == 0 or acceptance is not None)
+    return acceptance is not None or (result is not None and result.exit_code == 0)
 
 
 def of(session: Session, run: Run) -> Iterator[Run]:

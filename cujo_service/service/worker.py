@@ -16,11 +16,12 @@ from cujo_service.service import checks, commands, deliveries, missed, notificat
 from cujo_service.service.context import Service
 from cujo_service.service.heartbeat import Heartbeat
 from cujo_service.service.queue import APPLICATION, VERSION, WORKFLOW, Job, Lane, LaterError, Order
-from cujo_service.service.upkeep import keep_up
+from cujo_service.service.upkeep import expire, keep_up
 
 JOBS: list[Job[Any]] = [
     deliveries.handle_delivery,
     missed.ask_for_missed,
+    expire,
     scans.scan,
     checks.sync_check,
     reviews.write_review,
@@ -108,7 +109,8 @@ def attempt(service: Service, order: Order, tries: int) -> float | None:
     """Run a job. Returns the seconds to wait before another try, if there is to be one."""
     pause = min(2 ** min(tries, 10), MAX_PAUSE_SECONDS)
     job = next((job for job in JOBS if job.name == order["job"]), None)
-    with structlog.contextvars.bound_contextvars(job=order["job"], run_id=order["arguments"].get("run_id")):
+    about = {"run_id": run_id} if (run_id := order["arguments"].get("run_id")) else {}
+    with structlog.contextvars.bound_contextvars(job=order["job"], **about):
         try:
             if job is None:
                 raise LaterError("only a newer Cujo knows this job")

@@ -32,6 +32,13 @@ class RunState(StrEnum):
 
 ACTIVE = (RunState.QUEUED, RunState.RUNNING)
 
+# What is published of a run, by `--json` and the signed webhook. Scripts rely on these names.
+_PUBLISHED = (
+    "id", "kind", "state", "verdict", "error", "repository", "pull_number", "branch", "base_branch", "title", "author",
+    "head_sha", "base_sha", "requested_by", "url", "check_url", "review_url", "tokens",
+    "created_at", "started_at", "finished_at",
+)  # fmt: skip
+
 
 def new_run_id() -> str:
     return secrets.token_hex(6)
@@ -105,6 +112,10 @@ class Run(Base):
         if self.pull_number:
             return f"{self.repository}#{self.pull_number}"
         return f"{self.repository}@{self.branch}" if self.branch else self.repository
+
+    def describe(self) -> dict[str, object]:
+        values = {name: getattr(self, name) for name in _PUBLISHED}
+        return {name: value.isoformat() if isinstance(value, datetime) else value for name, value in values.items()}
 
     def finish(self, result: ScanResult, observations: BaseModel | None = None) -> None:
         self.state, self.verdict, self.finished_at = RunState.FINISHED, result.verdict, now()
