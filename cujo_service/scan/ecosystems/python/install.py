@@ -7,7 +7,7 @@ from dataclasses import replace
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.interface import Outcome, Runner
 from cujo_service.scan.ecosystems.python import uv
-from cujo_service.scan.ecosystems.python.manifests.declared import Declared, declare, in_box
+from cujo_service.scan.ecosystems.python.manifests.declared import Declared, Group, declare, in_box
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import requirement
 from cujo_service.scan.ecosystems.python.scripts import HOOKS
@@ -73,6 +73,11 @@ class Installer:
         if not report.ok and self._pip_may_do_better(report):
             report = self._with_pip(runner)
         return outcome(report)
+
+    def add(self, runner: Runner, group: Group) -> None:
+        """If this fails, the tests show it."""
+        files, arguments = uv.inputs(self._manifests, group, self._stem)
+        self._step(runner, "uv pip install", [f"uv pip install -r {self._stem}.in{arguments}"], files)
 
     def _may_be_package(self) -> bool:
         """A `[project]` with no build system. pip would build it, and its tests may want its scripts or metadata."""

@@ -9,7 +9,9 @@ from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, TestR
 from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.boxed.recorder import RESULTS_VARIABLE
 from cujo_service.scan.ecosystems.python.install import Installer, outcome
+from cujo_service.scan.ecosystems.python.manifests.declared import Group, declare
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.scan.ecosystems.python.overlooked import overlooked
 from cujo_service.scan.ecosystems.python.results import read_results
 from cujo_service.scan.ecosystems.python.scripts import HOOKS, PLUGIN, home_of, hook_files
 from cujo_service.scan.ecosystems.python.selection import Selection, select
@@ -21,6 +23,7 @@ from cujo_service.text import last_lines
 # A quicker suite is rerun whole, so that a test which fails only after another is not taken for flaky.
 WHOLE_RERUN_SECONDS = 120
 MAX_RERUN_FILES = 200
+MAX_ADDITIONS = 3
 _NO_TESTS = 5  # the exit code of pytest, and of unittest since Python 3.12
 
 
@@ -32,6 +35,7 @@ class PythonProject:
         self._venv = f"{self._home}/venv"
         self._results = f"{self._home}/results"
         self._lacks_tools = False
+        self._added: list[Group] = []
         self._last_seconds = 0.0
 
     @cached_property
@@ -68,7 +72,7 @@ class PythonProject:
             "UV_PROJECT_ENVIRONMENT": self._venv,
             "PATH": f"{self._venv}/bin:${{PATH}}",
             "PYTHONHASHSEED": "0",
-            "PYTHONPATH": f"${{PYTHONPATH}}:{HOOKS}",
+            "PYTHONPATH": HOOKS,
             RESULTS_VARIABLE: self._results,
         }
         return Shell(env, hook_files(), (f"{self._results}/*",), self._read)
@@ -79,31 +83,42 @@ class PythonProject:
     def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None:
         if not (suite := self._suite):
             return None
-        shell = self.shell()
         if self._lacks_tools and suite.tools:
             self._lacks_tools = False
-            tools = shlex.join(suite.tools)
-            runner.run(
-                Phase.INSTALL, f"uv pip install {tools}", f"uv pip install {tools}", env={**shell.env, **uv.UV_ENV}
-            )
-        env = self._test_variables(suite, shell)
-        name = "manage.py test" if suite.runner == "django" else suite.runner
-        command = self._command(suite, only)
+            self._installer.add(runner, Group("runtime", "", [declare(name, "", None) for name in suite.tools]))
+        run = self._run(runner, suite, only)
+        # A file stops at its first missing import, so one round may not find them all.
+        for _ in range(MAX_ADDITIONS):
+            more = overlooked(self._manifests, run)
+            if not more or more in self._added:
+                break
+            self._added.append(more)
+            self._installer.add(runner, more)
+            run = self._run(runner, suite, only)
+        return None if run.complete and run.exit_ok and not run.cases and not run.collection_errors else run
+
+    def _run(self, runner: Runner, suite: Suite, only: Sequence[str]) -> TestRun:
+        shell = self.shell()
         report = runner.run(
-            Phase.TEST, name, command, cwd=self.folder, env=env, files=shell.files, collect=shell.collect
+            Phase.TEST,
+            suite.runner,
+            self._command(suite, only),
+            cwd=self.folder,
+            env=self._test_variables(suite, shell),
+            files=shell.files,
+            collect=shell.collect,
         )
         self._last_seconds = report.seconds
-        run = self._read(report) or TestRun(report.ok, complete=False, output=last_lines(report.output))
-        return None if run.complete and not run.cases and not run.collection_errors and run.exit_ok else run
+        return self._read(report) or TestRun(report.ok, complete=False, output=last_lines(report.output))
 
     def _test_variables(self, suite: Suite, shell: Shell) -> dict[str, str]:
         own = self._selection.environment.variables
         env = {**own, **shell.env}
+        # pytest finds the plugin on the environment's own path. Naming it loads it even where autoloading is off.
+        paths = (own.get("PYTHONPATH"), None if suite.runner == "pytest" else HOOKS)
+        env |= {"PYTHONPATH": ":".join(filter(None, paths))}
         if suite.runner == "pytest":
-            # The environment's own path has the plugin. Naming it loads it even where autoloading is off.
-            env |= {"PYTHONPATH": "${PYTHONPATH}", "PYTEST_PLUGINS": PLUGIN}
-        if "PYTHONPATH" in own:
-            env["PYTHONPATH"] += f":{own['PYTHONPATH']}"
+            env["PYTEST_PLUGINS"] = PLUGIN
         return env
 
     def _command(self, suite: Suite, only: Sequence[str]) -> str:

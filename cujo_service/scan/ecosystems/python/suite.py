@@ -2,9 +2,10 @@
 
 import posixpath
 import re
+import shlex
 from dataclasses import dataclass
 
-from cujo_service.scan.ecosystems.python.manifests.declared import inside
+from cujo_service.scan.ecosystems.python.manifests.declared import MAX_REQUIREMENT, inside
 from cujo_service.scan.ecosystems.python.manifests.folders import (
     DOC_FOLDERS,
     TEST_FOLDERS,
@@ -18,6 +19,7 @@ from cujo_service.scan.ecosystems.python.selection import Selection
 MAX_SAMPLED = 20  # test files that are read to tell the runner, where nothing else does
 _PYTEST_STYLE = re.compile(r"^(?:(?:import|from) pytest|(?:async )?def test|class Test\w*:)", re.MULTILINE)
 _PYTEST_COMMAND = re.compile(r"(?:^|[ /])py\.?test(?: |$)")
+_CHOOSING = ("--ignore", "--ignore-glob", "--deselect", "-m")
 # pytest stops at an option that it does not know, and projects often install these by hand.
 _PLUGINS = {
     "--cov": "pytest-cov",
@@ -29,7 +31,7 @@ _PLUGINS = {
 
 @dataclass(frozen=True)
 class Suite:
-    runner: str  # "pytest", "unittest" or "django"
+    runner: str  # "pytest", "unittest" or "manage.py test"
     commands: tuple[tuple[str, ...], ...]
     tools: tuple[str, ...] = ()  # packages that the commands need
 
@@ -47,7 +49,7 @@ def find_suite(manifests: Manifests, selection: Selection) -> Suite | None:
         arguments = _pytest_arguments(manifests, tests, settings, stated)
         return Suite("pytest", (("python", "-m", "pytest", *arguments),), ("pytest", *dict.fromkeys(plugins)))
     if manifests.has("manage.py"):
-        return Suite("django", (("python", "manage.py", "test", "--noinput"),))
+        return Suite("manage.py test", (("python", "manage.py", "test", "--noinput"),))
     return Suite(
         "unittest", tuple(("python", "-m", "unittest", "discover", *each) for each in _starts(manifests, tests))
     )
@@ -80,16 +82,9 @@ def _is_unittest(manifests: Manifests, selection: Selection, tests: list[str], s
 
 
 def _pytest_arguments(manifests: Manifests, tests: list[str], settings: str, stated: str) -> list[str]:
-    words = _PYTEST_COMMAND.split(stated)[-1].split()
-    arguments = [word for word in words if word == "--doctest-modules"]
     folders = {folder for path in tests for folder in ancestors(path)}
-    # A word after an option may be that option's value.
-    paths = [
-        path
-        for before, word in zip(["", *words], words, strict=False)
-        if not word.startswith("-") and before not in ("--cov", "--ignore", "--deselect", "--rootdir", "-k", "-m")
-        if (path := inside("", word)) and (path in folders or path in tests)
-    ]
+    arguments, words = _stated_arguments(stated)
+    paths = [f"./{path}" for word in words if (path := inside("", word)) and (path in folders or path in tests)]
     if paths or "testpaths" in settings:
         return arguments + paths
     # Left alone, pytest would also load examples and other projects, whose requirements are not installed.
@@ -104,6 +99,23 @@ def _pytest_arguments(manifests: Manifests, tests: list[str], settings: str, sta
     if "python_files" not in settings and all(posixpath.basename(path) in ("test.py", "tests.py") for path in tests):
         arguments += [f"./{path}" for path in tests]
     return arguments
+
+
+def _stated_arguments(command: str) -> tuple[list[str], list[str]]:
+    """The options of tox's pytest command that choose tests, and the words that may be paths."""
+    options, words = [], []
+    try:
+        rest = iter(shlex.split(_PYTEST_COMMAND.split(command[:MAX_REQUIREMENT])[-1]))
+    except ValueError:
+        return [], []
+    for word in rest:
+        if word in _CHOOSING or word in ("--cov", "--rootdir"):
+            value = next(rest, "")
+            word = f"{word}={value}" if word.startswith("--") else word + value
+        if word == "--doctest-modules" or (word.startswith(_CHOOSING) and "{" not in word and word not in _CHOOSING):
+            options.append(word)
+        words.append(word)
+    return options, words
 
 
 def _starts(manifests: Manifests, tests: list[str]) -> list[tuple[str, ...]]:

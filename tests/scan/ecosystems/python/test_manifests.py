@@ -154,6 +154,11 @@ PROJECT = "[project]\nname = 'app'\ndependencies = ['run']\n"
             id="tox in pyproject",
         ),
         pytest.param(
+            {"tox.ini": "[tox]\nenvlist = py3-{tests,types}\n[testenv]\ndeps =\n tests: pytest\n types: x\n"},
+            {"pytest"},
+            id="tox factors",
+        ),
+        pytest.param(
             {"setup.cfg": "[options]\ninstall_requires =\n  run\n[options.extras_require]\ntesting = t\ndocs = d\n"},
             {"run", "t"},
             id="setup.cfg",
@@ -195,10 +200,10 @@ def test_the_tests_get_what_they_need_and_no_more(tmp_path, files, expected):
             {
                 **PYTEST_FILE,
                 "pyproject.toml": PROJECT + "optional-dependencies.test = ['t']\n[build-system]\nrequires = []",
-                "tox.ini": "[testenv]\nextras = test\ncommands = pytest -v {posargs:tests}",
+                "tox.ini": "[testenv]\nextras = test\ncommands = pytest -v -m 'not slow' --cov a {posargs:tests}",
             },
             "uv pip install -e '.[test]' pytest",
-            "python -m pytest tests",
+            "python -m pytest '-mnot slow' ./tests",
         ),
     ],
 )

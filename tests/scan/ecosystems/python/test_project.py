@@ -197,6 +197,21 @@ def test_a_lock_file_pins_what_is_installed_and_src_is_importable(bubblewrap, tm
     assert report.output == "old\n"
 
 
+def test_what_a_test_imports_is_taken_from_any_group_and_what_the_library_imports_is_not(bubblewrap, tmp_path):
+    files = {
+        "docs/requirements.txt": "--no-index -f vendor\npy-reader\nwriter\n",
+        "library.py": "import writer\n",
+        "tests/test_library.py": "import unittest, library\n",
+        "tests/test_read.py": "import unittest, reader\nclass T(unittest.TestCase):\n    def test(self): pass\n",
+        **wheel("py-reader", {"reader.py": ""}),
+        **wheel("writer"),
+    }
+    with box_with(bubblewrap, tmp_path, files) as (runner, tree):
+        run = installed(runner, tree).test(runner)
+    assert statuses(run) == {"tests/test_read.py::T::test": "passed"}
+    assert [error.id for error in run.collection_errors] == ["tests/test_library.py"]
+
+
 def test_install_failures_say_whose_they_are(bubblewrap, tmp_path):
     files = {
         "future/pyproject.toml": "[project]\nname = 'future'\nrequires-python = '>=3.99'\n",

@@ -1,6 +1,7 @@
 """tox's environments, from tox.ini, setup.cfg, tox.toml or pyproject.toml."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,7 @@ _CONDITION = re.compile(r"([\w!{},.-]{1,200}) ?:(?: |$)(.*)")
 _REFERENCE = re.compile(r"\{\[([^\]]+)\](\w+)\}")
 _DEFAULTED = re.compile(r"\{(?:env:\w+|posargs):([^{}]*)\}|\{posargs\}|\[\]")
 _PYTHON = re.compile(r"py|(py)?\d[\d.]*")
+_TESTS = re.compile(r"^(py|unit)?tests?$|^unit$")
 _ROOT = re.compile(r"\{(toxinidir|tox_root)\}")
 
 
@@ -56,7 +58,7 @@ def read_tox_toml(
             _requirements(name, [(text, text) for text in strings(each.get("deps"))], lines, reader),
             strings(each.get("extras")),
             strings(each.get("dependency_groups")),
-            [_substitute(" ".join(strings(command)), ".") for command in array(each.get("commands"))],
+            [_substitute(shlex.join(strings(command)), ".") for command in array(each.get("commands"))],
             _variables({key: value for key, value in table(each, "set_env").items() if isinstance(value, str)}, folder),
         )
 
@@ -69,16 +71,18 @@ def _other_factors(file: IniFile, factors: set[str], reader: RequirementsReader)
 
 
 def _test_factors(envlist: list[str]) -> set[str]:
-    """The factors of the simplest CPython environment, with the last alternative of each `{a,b}`."""
+    """The factors of one CPython environment: named for tests if any is, then the simplest, then the last."""
 
     def choose(match: re.Match[str]) -> str:
         choices = [each.strip() for each in match[1].split(",")]
         released = [each for each in choices if not re.search("pypy|main|master|dev", each)]
-        return "" if "" in choices else (released or choices)[-1]
+        tests = [each for each in choices if _TESTS.search(each)]
+        return "" if "" in choices and not tests else (tests or released or choices)[-1]
 
     names = [name.strip().split("-") for name in re.sub(r"\{([^{}]*)\}", choose, ",".join(envlist)).split(",")]
     tested = [name for name in reversed(names) if _PYTHON.fullmatch(name[0])]
-    return {"py", "py3", "linux", *min(tested, key=len, default=[])[1:]}
+    best = min(tested, key=lambda name: (not any(map(_TESTS.search, name)), len(name)), default=[])
+    return {"py", "py3", "linux", *best[1:]}
 
 
 def _holds(condition: str, factors: set[str]) -> bool:
