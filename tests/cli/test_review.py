@@ -1,4 +1,6 @@
+import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -14,7 +16,9 @@ from cujo_service.review.tools.server import text_of
 from cujo_service.store.runs import Run, RunKind
 from tests.repos import BROKEN_ROUNDING, UNITTEST_PROJECT, make_repo
 from tests.review.cases import BLOCKED, RUN_ID, logged, subject_of
+from tests.standins.anthropic import KEY, call, running_messages, turn
 
+CUJO = str(Path(sys.executable).with_name("cujo"))
 READS = dict.fromkeys(("list_findings", "get_evidence", "read_diff", "read_file"), True)
 WRITES = dict.fromkeys(("run_probe", "propose_fix", "propose_note", "post_review"), False)
 
@@ -35,7 +39,7 @@ def test_mcp_serves_one_run_over_stdio_and_writes_only_with_the_flag(tmp_path, d
     with database.begin() as session:
         session.add(run)
     server = StdioServerParameters(
-        command=str(Path(sys.executable).with_name("cujo")),
+        command=CUJO,
         args=["mcp", "--run", RUN_ID[:4], *flags],
         env={**os.environ, "CUJO_HOME": str(tmp_path / "home"), "CUJO_SANDBOX": "bubblewrap"},
     )
@@ -50,6 +54,20 @@ def test_mcp_serves_one_run_over_stdio_and_writes_only_with_the_flag(tmp_path, d
 
     anyio.run(use)
     assert [row["principal"]["kind"] for row in logged(database, "tool_call")] == ["mcp", "mcp"]
+
+
+@pytest.mark.sandbox
+def test_scan_review_takes_the_conventional_key_and_changes_neither_json_nor_exit_code(tmp_path):
+    repo = make_repo(tmp_path / "repo", UNITTEST_PROJECT, BROKEN_ROUNDING)
+    command = [CUJO, "scan", repo, "--base", "main", "--head", "pr", "--sandbox", "bubblewrap", "--json", "--review"]
+    with running_messages() as model:
+        model.play([turn(call("post_review", summary="Looks good to me."))])
+        environment = {**os.environ, "CUJO_HOME": str(tmp_path / "home"), "CUJO_MODEL_BASE_URL": model.url}
+        keyless = subprocess.run(command, env=environment, capture_output=True, text=True)
+        scanned = subprocess.run(command, env={**environment, "ANTHROPIC_API_KEY": KEY}, capture_output=True, text=True)
+    assert (keyless.returncode, "Set CUJO_MODEL_API_KEY" in keyless.stderr) == (2, True)
+    assert (scanned.returncode, json.loads(scanned.stdout)["verdict"]) == (1, "block")
+    assert "│ Looks good to me." in scanned.stderr
 
 
 def test_mcp_names_what_is_wrong_with_a_run(cujo, database):
