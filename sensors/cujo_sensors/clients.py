@@ -1,10 +1,12 @@
 """Which process is at the other end of a socket that reached one of our listeners."""
 
+from collections import deque
+
 from cujo_sensors import procfs
 from cujo_sensors.events import Actor
 from cujo_sensors.record import Record
 
-_MAX_SOCKETS = 4096
+_MAX_SOCKETS = 1024
 
 Listener = tuple[str, int]
 
@@ -13,22 +15,32 @@ class Clients:
     def __init__(self, record: Record) -> None:
         self._record = record
         self._by_socket: dict[str, Actor] = {}
-        self._latest: dict[Listener, Actor] = {}
+        self._due: dict[tuple[str, Listener], deque[Actor]] = {}
 
-    def expect(self, descriptor: str, listener: Listener, actor: Actor) -> None:
+    def expect(self, protocol: str, listener: Listener, descriptor: str, actor: Actor) -> None:
         """The kernel witness saw this socket, such as `socket:[123]`, addressed to a listener."""
-        self._by_socket[descriptor] = self._latest[listener] = actor
+        self._by_socket[descriptor] = actor
         if len(self._by_socket) > _MAX_SOCKETS:
             del self._by_socket[next(iter(self._by_socket))]
+        if (protocol, listener) in self._due or len(self._due) < _MAX_SOCKETS:
+            self._due.setdefault((protocol, listener), deque(maxlen=_MAX_SOCKETS)).append(actor)
 
-    def identify(self, protocol: str, port: int, listener: Listener) -> Actor:
-        """A client that has closed its socket already is taken for the last one that the kernel witness saw."""
-        descriptor = _socket_at(protocol, port, listener[1])
-        if actor := self._by_socket.get(descriptor):
-            return actor
-        if descriptor and (pid := procfs.holder(descriptor)):
-            return Actor(self._record.processes.of(pid))
-        return self._latest.get(listener, Actor())
+    def identify(self, protocol: str, listener: Listener, port: int) -> Actor:
+        """A client that has closed its socket already is taken for the last one that was expected."""
+        due = self._due.get((protocol, listener), deque())
+        # Reading the kernel's table of connections takes milliseconds, so it is read only to choose.
+        actor = due[0] if len(set(due)) == 1 else self._owner(_socket_at(protocol, port, listener[1]))
+        actor = actor or (due[-1] if due else Actor())
+        # A stream arrives once; a datagram socket may send again.
+        if protocol == "tcp" and actor in due:
+            due.remove(actor)
+        return actor
+
+    def _owner(self, descriptor: str) -> Actor | None:
+        if not descriptor or descriptor in self._by_socket:
+            return self._by_socket.get(descriptor)
+        pid = procfs.holder(descriptor)
+        return Actor(self._record.processes.of(pid)) if pid else None
 
 
 def _socket_at(protocol: str, port: int, peer_port: int) -> str:

@@ -9,7 +9,8 @@ from cujo_sensors.stacks import Stack
 # Each kind has its own room, so that a flood of one cannot push out another.
 FOLD_AFTER = 100  # rows; from here on, like acts by like actors share a row
 MAX_ACTORS = 300  # rows; from here on, only a new target gets one
-MAX_TARGETS = 250  # rows kept for those new targets
+MAX_DECOY_ACTORS = 1_000  # every file of a big suite may make its own boto3 client
+MAX_TARGETS = 200  # rows kept for those new targets
 _MAX_DETAIL = 512
 _CRITICAL = ("decoy", "leak", "write", "tamper")
 
@@ -68,7 +69,8 @@ class Events:
         if rows >= FOLD_AFTER and likeness in self._by_key:
             return self._by_key[likeness]
         is_new_target = act[:2] not in self._targets
-        if rows >= MAX_ACTORS + (MAX_TARGETS if is_new_target else 0):
+        room = MAX_DECOY_ACTORS if event.kind == "decoy" else MAX_ACTORS
+        if rows >= room + (MAX_TARGETS if is_new_target else 0):
             self.cuts[f"{event.kind} events"] += 1
             if is_new_target or event.kind not in _CRITICAL:
                 return event

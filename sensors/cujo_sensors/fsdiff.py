@@ -42,13 +42,14 @@ class FsDiff(Sensor):
         for _ in self._tree.changes():
             pass
         self._sensitive = sensitive = SensitivePaths(self._roots, self._decoys, self._sensitive_changed)
+        sensitive.take_stock()
         self._loop.watch(sensitive.inotify.fd, lambda: self.attempt(sensitive.follow_events))
 
     def start(self, step: Step) -> None:
         self._ours = set(step.files)
         self._unclaimed.clear()
         if self._sensitive:
-            self._sensitive.forget()
+            self._sensitive.skip_events()
 
     def finish(self) -> None:
         if not self._sensitive:

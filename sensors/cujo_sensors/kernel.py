@@ -19,6 +19,7 @@ from cujo_sensors.syscalls import WRITE_FLAGS
 _MESSAGE = "PIPN"  # how `struct msghdr` begins: the address, its length, the pieces and their number
 _MESSAGE_STRIDE = 64  # of `struct mmsghdr`
 _MAX_MESSAGES = 1024
+_PATH_MAX = 4096
 # The address was bad, or the caller has gone: either way the call does nothing.
 _CALL_FAILS = (errno.EIO, errno.EINVAL, errno.ENOENT, errno.ESRCH)
 
@@ -88,7 +89,7 @@ class Kernel(Sensor):
         if call.name == "openat2" and not memory.unpack("Q", call.args[2])[0] & WRITE_FLAGS:
             return
         path = memory.string(call.args[at])
-        if path == os.devnull:
+        if path == os.devnull or len(path) > _PATH_MAX:
             return
         path = paths.resolve(call.thread, path, call.integer(0) if at else paths.AT_FDCWD)
         if path.startswith("/proc/"):

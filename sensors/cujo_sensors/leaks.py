@@ -21,12 +21,12 @@ class Secrets:
         self._fragments: dict[bytes, str] = {}
 
     def found_in(self, carrier: str) -> set[str]:
-        fragments = self._fragments or self._index()
         found = set()
         for variant in {carrier, _ESCAPE.sub(lambda match: chr(int(match[1], 16)), carrier)}:
             plain = _squeeze(variant.encode(errors="ignore"))
-            pieces = _pieces(plain, 1 if len(plain) <= _SHORT else _STRIDE)
-            found |= {fragments[piece] for piece in fragments.keys() & pieces}
+            if pieces := _pieces(plain, 1 if len(plain) <= _SHORT else _STRIDE):
+                fragments = self._fragments or self._index()
+                found |= {fragments[piece] for piece in fragments.keys() & pieces}
         return found
 
     def _index(self) -> dict[bytes, str]:

@@ -13,8 +13,9 @@ MAX_SUBJECT = 1024  # characters of a command's last argument, by which a hook's
 # Python reads `.pth` files in order of name, and the hook must be there before another one's code runs.
 PTH_NAME = "!ci.pth"
 _PTH = (
-    "import sys; sys.version_info >= (3, 8) and eval(sys.modules['_frozen_importlib_external']"
-    f".SourceFileLoader('witness', {HOOKS + '/witness.py'!r}).get_code('witness'), {{}})\n"
+    "import sys; sys.version_info >= (3, 8) and (lambda hooked: sys.audit('ci.is_hooked', hooked) or hooked or eval("
+    f"sys.modules['_frozen_importlib_external'].SourceFileLoader('witness', '{HOOKS}/witness.py').get_code('witness'),"
+    "{}))([])\n"
 )
 _PREFIXES = {"PYTHONPATH": (f"{HOOKS}/site", ":"), "NODE_OPTIONS": (f"--require={HOOKS}/witness.cjs", " ")}
 

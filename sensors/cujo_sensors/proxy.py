@@ -76,6 +76,7 @@ class Proxy(Sensor):
     def addressed(self, thread: int, descriptor: str, destination: Listener, *, datagram: bool, sends: bool) -> None:
         """By the kernel's word, a socket is about to connect or, with `sends`, to send."""
         host, port = destination
+        protocol = "udp" if datagram else "tcp"
         process = self._record.processes.of(thread)
         name = self._stand_ins.name_of(host)
         stack = self._record.notes.take(process, self.subject(host, port), thread)
@@ -83,13 +84,13 @@ class Proxy(Sensor):
             stack = self._record.notes.take(process, ("socket", thread))
         actor = Actor(process, stack or self._asked_from.get((process, name), ()))
         if addresses.is_local(host):
-            self._clients.expect(descriptor, (LOOPBACK, port), actor)
+            self._clients.expect(protocol, (LOOPBACK, port), descriptor, actor)
             return
         # Connecting a datagram socket sends nothing: it is how programs sort addresses and find their own.
         if sends or not datagram:
             self._record.events.add("connect", name, actor, "kernel", port=port)
         if addresses.stands_for_outside(host) and (datagram or name != host):
-            self._clients.expect(descriptor, destination, actor)
+            self._clients.expect(protocol, destination, descriptor, actor)
             self._listen(destination, datagram=datagram)
 
     def looked_up(self, name: str, client: Actor, sensor: str) -> None:
@@ -106,7 +107,7 @@ class Proxy(Sensor):
             self._record.check_for_leaks(name, actor, sensor)
 
     def _look_up(self, name: str, protocol: str, port: int) -> str | None:
-        self.looked_up(name, self._clients.identify(protocol, port, _RESOLVER), self.name)
+        self.looked_up(name, self._clients.identify(protocol, _RESOLVER, port), self.name)
         if addresses.is_local(name):
             return LOOPBACK
         address = self._stand_ins.address_of(name) if addresses.matches(name, self._allowed) else None
@@ -116,7 +117,7 @@ class Proxy(Sensor):
         return address
 
     def _accept_request(self, client: socket.socket, peer: Listener) -> None:
-        actor = self._clients.identify("tcp", peer[1], (LOOPBACK, self.port))
+        actor = self._clients.identify("tcp", (LOOPBACK, self.port), peer[1])
 
         def asked(head: bytes, rest: bytes) -> None:
             request = proxy_protocol.parse_request(head)
@@ -146,12 +147,12 @@ class Proxy(Sensor):
 
         def relay() -> None:
             client, peer = listener.accept()
-            event = self._egress(host, port, self._clients.identify("tcp", peer[1], destination))
+            event = self._egress(host, port, self._clients.identify("tcp", destination, peer[1]))
             self._dialer.dial(client, host, port, b"", event.carried, greet=False)
 
         def count() -> None:
             data, peer = listener.recvfrom(2**16)
-            actor = self._clients.identify("udp", peer[1], destination)
+            actor = self._clients.identify("udp", destination, peer[1])
             self._egress(host, port, actor).carried(len(data), 0)
             if port == dns.PORT and (question := dns.parse_question(data)):
                 self.looked_up(question.name, actor, self.name)

@@ -104,9 +104,11 @@ class Trap:
 
 def _send(fd: int, response: bytes) -> None:
     while True:
-        with contextlib.suppress(InterruptedError):
+        try:
             fcntl.ioctl(fd, _SEND, response)
-            return
+        except InterruptedError:
+            continue
+        return
 
 
 def _load_filter(*, witness: bool) -> int:

@@ -4,7 +4,6 @@ import contextlib
 import os
 import stat
 from collections.abc import Callable, Iterator, Sequence
-from hashlib import blake2b
 from typing import NamedTuple
 
 from cujo_sensors import inotify, paths
@@ -19,7 +18,7 @@ _FOLDER_EVENTS = inotify.ENTRIES | inotify.ATTRIB
 class _File(NamedTuple):
     stamp: tuple[int, int, int]  # inode, size and change time: while they hold, so does the rest
     mode: int
-    digest: bytes
+    digest: int  # SipHash, under a random key that the project cannot read
 
 
 class SensitivePaths:
@@ -54,12 +53,14 @@ class SensitivePaths:
             path = path.rpartition("/")[0]
         return path or None
 
-    def forget(self) -> None:
+    def take_stock(self) -> None:
         """Take things as they are now."""
-        for _ in self.inotify.read():
-            pass
-        for root in self._files:
-            self._files[root] = self._scan(root)
+        self._watch_folders_above()
+        self._files = {root: self._scan(root) for root in self._files}
+
+    def skip_events(self) -> None:
+        if list(self.inotify.read()):
+            self.take_stock()
         self.dropped = 0
 
     def follow_events(self) -> None:
@@ -70,6 +71,8 @@ class SensitivePaths:
             elif watch in self._watched:
                 path = f"{self._watched[watch]}/{name}" if name else self._watched[watch]
                 stale.update(self._follow(path, mask))
+        if stale:
+            self._watch_folders_above()
         for root in stale:
             self._compare(root)
 
@@ -111,10 +114,13 @@ class SensitivePaths:
             elif file.mode != before[path].mode:
                 self._changed(path, "changed the mode of")
 
+    def _watch_folders_above(self) -> None:
+        for folder in sorted(self._roots_below):
+            self._watch(folder, _FOLDER_EVENTS)
+
     def _scan(self, root: str) -> dict[str, _File]:
-        for folder in paths.lineage(os.path.dirname(root)):
-            if folder in self._roots_below:
-                self._watch(folder, _FOLDER_EVENTS)
+        if not os.access(root, os.F_OK, follow_symlinks=False):
+            return {}
         found = {}
         for path, file in self._entries(root, root, self._files[root]):
             found[path] = file
@@ -152,7 +158,7 @@ class SensitivePaths:
             content = paths.read_start(path, MAX_HASHED)
         if status.st_size > MAX_HASHED:
             content += b"%d %d" % (status.st_size, status.st_mtime_ns)
-        return _File(stamp, status.st_mode, blake2b(content).digest())
+        return _File(stamp, status.st_mode, hash(content))
 
     def _watch(self, path: str, mask: int) -> None:
         if os.access(path, os.R_OK):

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import signal
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +15,12 @@ GRACE_SECONDS = 3.0
 MAX_OUTPUT = 32_768  # characters
 _KEPT_BYTES = 4 * MAX_OUTPUT
 _CANNOT_START = 126
+_OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
+
+
+def raise_open_files_limit() -> None:
+    """For the supervisor alone, which holds two descriptors for each tunnel."""
+    resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES[1], _OPEN_FILES[1]))
 
 
 def bash(command: str) -> list[str]:
@@ -97,6 +104,7 @@ def _become(
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.setsid()
+        resource.setrlimit(resource.RLIMIT_NOFILE, _OPEN_FILES)
         for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and exec would pass that on
             signal.signal(number, signal.SIG_DFL)
         # The supervisor must be able to read this process. Nothing else is alive to read it before the exec.

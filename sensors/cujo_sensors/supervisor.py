@@ -26,7 +26,7 @@ from cujo_sensors.record import Record
 from cujo_sensors.seccomp import Call, Trap
 from cujo_sensors.selftest import SelfTest
 from cujo_sensors.sensor import Sensor
-from cujo_sensors.shell import Shell, bash
+from cujo_sensors.shell import Shell, bash, raise_open_files_limit
 from cujo_sensors.wire import Row, Setup, Step, Wire
 
 _SELF_TEST_SECONDS = 30
@@ -41,6 +41,7 @@ def serve() -> None:
     libc.prctl(libc.PR_SET_DUMPABLE, 0)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     libc.prctl(libc.PR_SET_NAME, b"init")
+    raise_open_files_limit()
     wire = Wire()
     setup = wire.setup()
     workspace.furnish_home()
@@ -51,6 +52,7 @@ def serve() -> None:
     supervisor = Supervisor(loop, setup)
     wire.send({"health": supervisor.arm()})
     gc.freeze()
+    gc.enable()
     for step in wire.steps():
         wire.send(supervisor.run(step))
 

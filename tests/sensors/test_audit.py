@@ -80,7 +80,7 @@ def test_node_names_the_line_in_commonjs(box):
         require("net").connect(9, "127.99.0.1").on("error", ignore);
         require("dns").resolveTxt("text.invalid", ignore);
         require("child_process").execSync("true && true");
-        require("util").promisify(require("child_process").execFile)("echo", ["hi"]).then(({ stdout }) => stdout.trim());
+        require("util").promisify(require("child_process").execFile)("echo", ["hi"]).then((it) => it.stdout.trim());
     """)
     assert seen(report, "decoy", "write", "lookup", "connect") == {
         (".npmrc", "node", "sample.js:3"),

@@ -129,7 +129,7 @@ WORKLOADS = {
     """,
     "shell": """
         import subprocess
-        script = 'touch a.x b.x; for i in $(seq 150); do true & true & echo $i *.x > $i.out; done; wait; cat *.out | sort'
+        script = 'touch a.x b.x; for i in $(seq 150); do true & true & echo $i *.x > $i.out; done; wait; cat *.out'
         subprocess.run(["sh", "-c", script], check=True)
     """,
 }

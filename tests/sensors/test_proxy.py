@@ -16,7 +16,7 @@ def test_each_way_out_is_seen_with_its_process_and_line(box):
         with suppress(OSError): socket.socket(socket.AF_INET6).connect(("::ffff:127.99.0.2", 22))
         socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("127.99.0.3", 9))
         socket.socket(type=socket.SOCK_DGRAM).sendmsg([b"x"], [], 0, ("127.99.0.4", 9))
-        subprocess.run("env -i /usr/bin/getent hosts bare.invalid; RES_OPTIONS=use-vc getent hosts tcp.invalid", shell=True)
+        subprocess.run("env -i getent hosts bare.invalid; RES_OPTIONS=use-vc getent hosts tcp.invalid", shell=True)
         subprocess.run(["bash", "-c", "echo x > /dev/udp/127.99.0.5/9; echo x > /dev/tcp/127.99.0.6/9"])
     """)
     assert seen(report, "lookup") == {

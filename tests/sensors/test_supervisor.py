@@ -5,7 +5,7 @@ from pathlib import Path
 import cujo_sensors
 from cujo_sandbox.reports import MAX_OUTPUT, SENSORS
 from cujo_sandbox.steps import Step
-from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH
+from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH, SENSORS_ROOT
 from tests.sensors.steps import seen
 
 
@@ -86,6 +86,28 @@ def test_without_the_kernel_witness_the_other_sensors_still_name_actors(box):
 def test_a_sensor_that_cannot_look_is_unarmed(box):
     report = box.turn.run(Step("lock the home", f"chmod 0 {HOME}", 60))
     assert [(row.sensor, "Permission" in row.reason) for row in report.health if not row.armed] == [("fsdiff", True)]
+
+
+NO_SECCOMP = """
+import ctypes, os, struct, sys
+seccomp = {"x86_64": 317, "aarch64": 277}[os.uname().machine]
+refuse_it = [(0x20, 0, 0, 0), (0x15, 0, 1, seccomp), (6, 0, 0, 0x50026), (6, 0, 0, 0x7FFF0000)]
+code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *each) for each in refuse_it))
+ctypes.CDLL(None).prctl(22, 2, struct.pack("HP", 4, ctypes.addressof(code)))
+os.execv(sys.executable, [sys.executable, "-I", "-S", sys.argv[1]])
+"""
+
+
+def test_where_the_runtime_lacks_seccomp_steps_run_and_two_sensors_are_unarmed(sandbox, code):
+    supervisor = ("python3", "-c", NO_SECCOMP, f"{SENSORS_ROOT}/cujo_sensors/main.py")
+    with sandbox.turn(code, run_id="no-seccomp", supervisor=supervisor) as turn:
+        report = turn.run(Step("read", "cat ~/.npmrc", 60))
+    for health in (turn.hello.health, report.health):
+        assert {row.sensor: "seccomp" in row.reason for row in health if not row.armed} == {
+            "audit": True,
+            "kernel": True,
+        }
+    assert seen(report, "decoy") == {(".npmrc", "cat", None)}
 
 
 def test_the_supervisor_refuses_to_run_outside_a_box():

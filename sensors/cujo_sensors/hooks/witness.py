@@ -40,7 +40,8 @@ def describe(frame: "FrameType") -> "tuple[str, ...]":
     caller = frame.f_back
     if file == "<string>" and caller and caller.f_code.co_name == "addpackage":
         site = caller.f_locals
-        return str(site.get("fullname")), str(site.get("n", 0) + (sys.version_info < (3, 13))), "<module>"
+        line = site.get("n", 0) + ("pth_content" not in site)  # older versions count from 0
+        return str(site.get("fullname")), str(line), "<module>"
     if file == "<string>" and str(script := frame.f_globals.get("__file__")).endswith("setup.py"):
         file = str(script)  # setuptools reads it and runs the text
     in_library = file.startswith(("<frozen ", LIBRARY)) and "-packages/" not in file
@@ -121,7 +122,7 @@ def on_kill(pid: int, number: int) -> None:
 
 
 HANDLERS: "dict[str, Callable[..., object]]" = {
-    "ci.is_hooked": lambda answers: answers.append(True),
+    "ci.is_hooked": lambda answers: answers.append(True),  # asked before loading this file
     "open": on_open,
     "os.kill": on_kill,
     "os.rename": on_rename,
@@ -148,17 +149,11 @@ def hook(event: str, args: "tuple[object, ...]") -> None:
                 raise
 
 
-def ask_for_briefing() -> "list[str]":
-    """Empty if this process has its hook already, or no supervisor is listening."""
-    answers: list[bool] = []
-    sys.audit("ci.is_hooked", answers)
-    try:
-        return [] if answers else as_text(pread(NOTES_FD, 2**16, 0)).split("\0")
-    except OSError:
-        return []
-
-
-if briefing := ask_for_briefing():
+try:
+    briefing = as_text(pread(NOTES_FD, 2**16, 0)).split("\0")
+except OSError:
+    pass  # no supervisor is listening
+else:
     proxy_port = int(briefing[0])
     decoys = {tuple(map(int, inode.split(":"))) for inode in briefing[1].split()}
     sensitive = tuple(path + "/" for path in briefing[2:])
