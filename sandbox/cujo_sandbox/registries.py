@@ -39,6 +39,7 @@ class Registries:
     python: tuple[str, ...] = ()  # the main index first
     npm: str | None = None
     files: tuple[str, ...] = ()  # where the indexes keep their files
+    complete: bool = True  # false if a tool or an index did not answer
 
     @property
     def endpoints(self) -> tuple[Endpoint, ...]:
@@ -66,7 +67,7 @@ def discover(options: Options, npm_default: Callable[[], str | None]) -> Registr
         asking_npm = pool.submit(_cached, options, "npm", lambda: _ask_npm(options, npm_default))
         pip, npm = _cached(options, "pip", lambda: _ask_pip(options)), asking_npm.result()
     extra = public_urls(f"https://{host}" for host in options.registry_hosts)
-    return Registries(tuple(pip.urls), next(iter(npm.urls), None), (*pip.files, *extra))
+    return Registries(tuple(pip.urls), next(iter(npm.urls), None), (*pip.files, *extra), pip.complete and npm.complete)
 
 
 def public_urls(urls: Iterable[str]) -> list[str]:
@@ -102,7 +103,9 @@ def _linked_origins(index: str, options: Options) -> list[str]:
     page = f"{index.rstrip('/')}/pip/"
     try:
         with httpx.stream("GET", page, verify=trust, timeout=INDEX_SECONDS, follow_redirects=True) as response:
-            text = next(response.iter_text(MAX_INDEX_PAGE), "") if response.is_success else ""
+            if response.is_server_error:
+                return []
+            text = next(response.iter_text(MAX_INDEX_PAGE), "")
         links = re.findall(r"""href=["']([^"'#?]{1,2000}\.(?:whl|tar\.gz))["'#?]""", text)
         return public_urls(urljoin(urljoin(str(response.url), link), "/") for link in ("", *links))
     except (httpx.HTTPError, httpx.InvalidURL, ValueError):
@@ -116,11 +119,9 @@ def _ask_npm(options: Options, default: Callable[[], str | None]) -> _Answer:
         urls = public_urls([default() or ""])
         return _Answer(urls, complete=bool(urls))
     quiet = ("npm", "--offline", "--no-update-notifier", "--logs-max=0")
-    printed = _run(*quiet, "config", "get", *_NPM_KEYS)
     # npm will not print a URL that holds a password, but does pass it to scripts.
-    printed = printed or _run(
-        *quiet, "exec", "--call", "; ".join(f'echo "{key}=$npm_config_{key}"' for key in _NPM_KEYS)
-    )
+    script = "; ".join(f'echo "{key}=$npm_config_{key}"' for key in _NPM_KEYS)
+    printed = _run(*quiet, "config", "get", *_NPM_KEYS) or _run(*quiet, "exec", "--call", script)
     npm = dict(line.split("=", 1) for line in printed.splitlines() if "=" in line)
     urls = public_urls([npm.pop("registry", "")])
     return _Answer(urls, configuration=list(npm.values()), complete=bool(urls))

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -14,12 +15,14 @@ from cujo_sandbox.environment import box_environment
 from cujo_sandbox.gateway.client import Door, Gateway
 from cujo_sandbox.kit import Kit
 from cujo_sandbox.options import Options
-from cujo_sandbox.registries import discover
+from cujo_sandbox.registries import Registries, discover
 from cujo_sandbox.steps import Code
 from cujo_sandbox.turn import Turn
 from cujo_sensors.layout import GATEWAY_SOCKET
 
 __all__ = ["Options", "Sandbox", "SandboxError"]
+
+REDISCOVER_SECONDS = 60
 
 
 class Sandbox:
@@ -31,8 +34,19 @@ class Sandbox:
         self.gateway = gateway
         self._kit = kit
         self._options = options
-        self._registries = pool.submit(discover, options, form.npm_registry)
+        self._pool = pool
         self._sensors = pool.submit(kit.pack)
+        self._discover()
+
+    def _discover(self) -> None:
+        self._discovered_at = time.monotonic()
+        self._discovery = self._pool.submit(discover, self._options, self._form.npm_registry)
+
+    def _registries(self) -> Registries:
+        # A mirror that was down when the service started must not stay half known.
+        if not self._discovery.result().complete and time.monotonic() > self._discovered_at + REDISCOVER_SECONDS:
+            self._discover()
+        return self._discovery.result()
 
     @classmethod
     @contextmanager
@@ -48,7 +62,7 @@ class Sandbox:
     @property
     def registries(self) -> tuple[str, ...]:
         """The hosts that every step may reach."""
-        return self._registries.result().hosts
+        return self._registries().hosts
 
     @property
     def fingerprint(self) -> str:
@@ -56,7 +70,7 @@ class Sandbox:
         options = self._options
         caps = (options.memory_mb, options.disk_mb, options.cpus, options.processes, options.runtime)
         with _working_files():
-            parts = (self.kind, self._form.identity, self._sensors.result(), self._registries.result(), caps)
+            parts = (self.kind, self._form.identity, self._sensors.result(), self._registries(), caps)
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     @contextmanager
@@ -70,7 +84,7 @@ class Sandbox:
         supervisor: tuple[str, ...] = SUPERVISOR,
     ) -> Iterator[Turn]:
         """A fresh box with the code checked out, which is destroyed on any exit."""
-        registries = self._registries.result()
+        registries = self._registries()
         with ExitStack() as stack:
             with _working_files():
                 self._sensors.result()

@@ -1,5 +1,6 @@
 """The host's programs, as a bubblewrap box gets them: read-only, and with nothing that lies around them."""
 
+import glob
 import os
 import re
 import shutil
@@ -35,7 +36,7 @@ class Toolchain:
 
     def expose(self, *paths: Path) -> None:
         """Put these at their own paths, which are compiled into many of them."""
-        self.mounts |= {str(path): path for path in paths if path.exists() and not _in_system(path)}
+        self.mounts |= {str(path): path for path in paths if os.path.exists(path) and not _in_system(path)}
 
     @property
     def identity(self) -> str:
@@ -51,13 +52,19 @@ def host_toolchain() -> Toolchain:
             tools.links[str(folder)] = os.readlink(folder)
         elif folder.is_dir():
             tools.mounts[str(folder)] = folder
-    tools.expose(*(path for pattern in _ETC for path in Path("/etc").glob(pattern)))
+    tools.expose(*(path for pattern in _ETC for path in _find("/etc", pattern)))
     tools.mounts[f"{TOOLS}/uv"] = Path(find_uv_bin())
     tools.links["/var/tmp"] = "/tmp"
     _add_pythons(tools)
     _add_node(tools)
     tools.path += SYSTEM_PATH
     return tools
+
+
+def _find(folder: Path | str, pattern: str) -> list[Path]:
+    """Unlike `Path.glob`, it passes over what this user may not see, and over broken links."""
+    found = (Path(folder, name) for name in sorted(glob.glob(pattern, root_dir=folder)))
+    return list(filter(os.path.exists, found))
 
 
 def _in_system(path: Path) -> bool:
@@ -77,22 +84,22 @@ def _add_pythons(tools: Toolchain) -> None:
             tools.path.append(str(program.parent))
         # What the user installed there, Cujo perhaps included, is no part of the toolchain.
         for root in dict.fromkeys((prefix, Path("/usr/local"))):
-            tools.hidden += map(str, root.glob(f"lib/{program.name}/*-packages"))
+            tools.hidden += map(str, _find(root, f"lib/{program.name}/*-packages"))
 
 
 def _other_pythons() -> dict[str, Path]:
     """The newest install of each CPython release, by program name, newest release first."""
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
     managed = (
-        Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv", "versions").glob("3.*"),
-        Path(os.environ.get("UV_PYTHON_INSTALL_DIR") or data / "uv/python").glob("cpython-3.*"),
+        *_find(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv", "versions/3.*"),
+        *_find(os.environ.get("UV_PYTHON_INSTALL_DIR") or data / "uv/python", "cpython-3.*"),
     )
-    prefixes = [Path("/usr"), Path("/usr/local"), *sorted((p for found in managed for p in found), key=_numbers)]
+    prefixes = [Path("/usr"), Path("/usr/local"), *sorted(managed, key=_numbers)]
     programs = {
         program.name: program.resolve()
         for prefix in prefixes
-        for program in prefix.glob("bin/python3.*")
-        if re.fullmatch(r"python3\.\d+", program.name) and _numbers(program)[1] >= OLDEST_PYTHON and program.exists()
+        for program in _find(prefix, "bin/python3.*")
+        if re.fullmatch(r"python3\.\d+", program.name) and _numbers(program)[1] >= OLDEST_PYTHON
     }
     return dict(sorted(programs.items(), key=lambda item: _numbers(item[1]), reverse=True))
 
@@ -106,7 +113,7 @@ def _add_node(tools: Toolchain) -> None:
     if not node:
         return
     prefix = node.parent.parent
-    tools.expose(node, prefix / "include/node", *prefix.glob("lib/*.so*"))
+    tools.expose(node, prefix / "include/node", *_find(prefix, "lib/*.so*"))
     tools.links[f"{TOOLS}/node"] = str(node)
     for name in ("npm", "npx", "corepack"):
         script = (prefix / "bin" / name).resolve()

@@ -85,7 +85,7 @@ def test_an_index_that_is_down_is_still_used_and_asked_again_next_time(user):
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}/simple"
         options = Options(home=user, python_indexes=(url,), npm_registry="https://npm.invalid")
-        assert discover(options, lambda: None) == Registries((url,), "https://npm.invalid")
+        assert discover(options, lambda: None) == Registries((url,), "https://npm.invalid", complete=False)
     assert not list(user.glob("boxes/*pip*"))
 
 

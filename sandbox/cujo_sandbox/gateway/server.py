@@ -9,6 +9,7 @@ import json
 import os
 import resource
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from cujo_sandbox.gateway.ledger import Attempt, Ledger
@@ -16,6 +17,7 @@ from cujo_sandbox.gateway.policy import Endpoint, Policy
 from cujo_sandbox.gateway.tunnel import TunnelHandler
 
 MAX_TUNNELS = 512  # of one step at a time; more wait their turn
+MAX_LOOKUPS = 2 * MAX_TUNNELS  # so that one step's slow names cannot hold up another's
 MAX_POLICY = 2**22  # bytes
 LINGER_SECONDS = 0.25  # for requests that were sent just before the step's end
 
@@ -87,13 +89,20 @@ async def _serve_step(listener: socket.socket, line: socket.socket) -> None:
 
 
 async def main() -> None:
-    control = socket.socket(fileno=0)
+    control, loop = socket.socket(fileno=0), asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(MAX_LOOKUPS))
     steps: set[asyncio.Task[None]] = set()
-    while descriptors := (await asyncio.to_thread(socket.recv_fds, control, 1, 2))[1]:
+
+    def begin_step() -> None:
+        _, descriptors, _, _ = socket.recv_fds(control, 1, 2)
+        if not descriptors:
+            os._exit(0)  # without waiting for a look-up that hangs
         task = asyncio.create_task(_serve_step(*(socket.socket(fileno=number) for number in descriptors)))
         steps.add(task)
         task.add_done_callback(steps.discard)
-    os._exit(0)  # without waiting for a look-up that hangs
+
+    loop.add_reader(control, begin_step)
+    await asyncio.Event().wait()
 
 
 if __name__ == "__main__":
