@@ -11,7 +11,7 @@ from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.node.graph import Pin
-from cujo_service.scan.ecosystems.node.helpers import HELPERS, helpers
+from cujo_service.scan.ecosystems.node.helpers import FROM_SOURCE, HELPERS, helpers
 from cujo_service.scan.ecosystems.node.manifest import Workspace
 from cujo_service.scan.ecosystems.node.obstacles import explain
 from cujo_service.scan.ecosystems.node.resolve import scoped_registries
@@ -22,7 +22,7 @@ IMPORT_SECONDS = 60  # for an import that never returns; box/import.cjs ends one
 _PLAN, _FETCHED, _TRIED = f"{HELPERS}/plan.json", f"{HELPERS}/fetched.json", f"{HELPERS}/tried"
 _ALTERED = 97
 # The flags outrank any .npmrc. `--ignore-scripts` leaves out only the script's own pre and post companions.
-_NPM_FLAGS = "--ignore-scripts --script-shell=/bin/sh --node-options= --no-workspaces --force --loglevel=error"
+_NPM_FLAGS = '--ignore-scripts --script-shell=/bin/sh --node-options="$NODE_OPTIONS" --no-workspaces --force --quiet'
 
 
 class Verdict(NamedTuple):
@@ -100,18 +100,23 @@ class Examiner:
             return Verdict(one_line(unpacked.error))
         reason, guard = "", _unless_altered(unpacked)
         for script in unpacked.scripts:
-            name, command = f"{pin.name} {script}", _script_command(script, unpacked)
-            report = self._runner.run(Phase.INSTALL, name, guard + command, cwd=self._cwd, packages=[pin.name])
+            report = self._script(pin, script, guard + _script_command(script, unpacked))
             if guard and report.exit_code == _ALTERED:
                 return None
             guard = ""
             # An installer goes on without an optional package whose build fails, and the script has had its chance.
             if not report.ok and not (pin.optional and report.exit_code):
-                reason = reason or _failure(name, report)
+                reason = reason or _failure(f"its {script} script", report)
         report = self._import(pin, guard + _import_command(unpacked))
         if report.exit_code == _ALTERED:
             return None
         return Verdict(reason or ("" if _TRIED in report.collected else _failure("its import", report)))
+
+    def _script(self, pin: Pin, script: str, command: str) -> StepReport:
+        name, files = f"{pin.name} {script}", helpers("from-source.cjs")
+        return self._runner.run(
+            Phase.INSTALL, name, command, cwd=self._cwd, env=FROM_SOURCE, files=files, packages=[pin.name]
+        )
 
     def _import(self, pin: Pin, command: str) -> StepReport:
         name, files = f"import {pin.name}", helpers("import.cjs")
@@ -124,7 +129,7 @@ def _script_command(script: str, unpacked: _Unpacked) -> str:
     """Started from the project's folder, which scripts know as INIT_CWD."""
     folder = shlex.quote(unpacked.folder)
     if script == "node-gyp":
-        return f"cd {folder} && npm exec {_NPM_FLAGS} --call 'node-gyp rebuild'"
+        return f"npm exec {_NPM_FLAGS} --call {shlex.quote(f'cd {folder} && node-gyp rebuild')}"
     return f"npm run {script} --prefix {folder} {_NPM_FLAGS}"
 
 

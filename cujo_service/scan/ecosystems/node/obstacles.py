@@ -4,7 +4,7 @@ import re
 import shlex
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.ecosystems.interface import Runner
+from cujo_service.scan.ecosystems.interface import Runner, TestRun
 from cujo_service.scan.ecosystems.node.helpers import HELPERS, helpers
 from cujo_service.scan.ecosystems.node.manifest import Workspace, strings
 from cujo_service.scan.result import Phase
@@ -16,6 +16,13 @@ _OUT_OF_RANGE = 3  # from box/runtime.cjs
 _NOISE = re.compile(r"npm (warn|WARN|notice)|npm (error|ERR!) *$|.*complete log of this run|Progress: |\s*at |\s*$")
 # How npm, pnpm and yarn say that a package wants another Node.
 _ENGINE = re.compile(r"(?:required: \{ node: '|Required: \{\"node\":\"|Expected version:? \"?)([^'\"\n]{1,100})")
+# An install that fails like this fails on any Node.
+_BAD_MANIFEST = re.compile(r"ETARGET|E404|ERESOLVE|EINTEGRITY|EJSONPARSE|NO_MATCHING_VERSION|FETCH_404|YN0082")
+# How code that was written for a newer Node fails on an older one.
+_TOO_NEW = re.compile(
+    r"is not (a function|a constructor|defined)|SyntaxError|bad option|Could not find '|Segmentation fault|: not found"
+    r"|ERR_UNKNOWN_|ERR_REQUIRE_ESM|No such built-in|Node(\.js)? (version|v?\d+ or)"
+)
 _OTHER_RUNTIME = re.compile(r"\b(bun|deno): (?:command )?not found")
 
 
@@ -24,22 +31,40 @@ def explain(report: StepReport) -> str:
     return last_lines("\n".join(lines))
 
 
-def runtime_obstacle(runner: Runner, workspace: Workspace, output: str) -> str:
-    """For a step that has failed. Many projects work on a Node that they do not claim, so none is refused untried."""
-    if other := _OTHER_RUNTIME.search(output):
-        return f"The project runs {other[1]}, which the box lacks. {_FIX}"
-    pinned = (workspace.text(".nvmrc") or workspace.text(".node-version")).strip()
-    wanted = {
-        workspace.root.path: strings(workspace.root.fields.get("engines")).get("node"),
-        "The project": f">={major[1]}" if (major := re.match(r"v?(\d+)", pinned)) else None,
-        "A dependency": engine[1] if (engine := _ENGINE.search(output)) else None,
-    }
-    for who, versions in wanted.items():
-        if not versions:
-            continue
-        versions = one_line(versions, 100)
-        command = f'node {HELPERS}/runtime.cjs "$(command -v npm)" {shlex.quote(versions)}'
+class Runtime:
+    """The box's Node against what a project asks for. Many work on one that they do not claim, so all are tried."""
+
+    def __init__(self) -> None:
+        self._unmet = ""
+        self._unmet_for_dependency = ""
+
+    def check(self, runner: Runner, workspace: Workspace) -> None:
+        wanted = strings(workspace.root.fields.get("engines")).get("node", "")
+        if major := re.match(r"\s*v?(\d+)", workspace.text(".nvmrc") or workspace.text(".node-version")):
+            wanted = wanted or f">={major[1]}"
+        if not (wanted := one_line(wanted, 100)):
+            return
+        command = f'node {HELPERS}/runtime.cjs "$(command -v npm)" {shlex.quote(wanted)}'
         report = runner.run(Phase.INSTALL, "check Node's version", command, files=helpers("runtime.cjs"))
         if report.exit_code == _OUT_OF_RANGE:
-            return f"{who} needs Node {versions}, and the box has {one_line(report.output, 20)}. {_FIX}"
-    return ""
+            self._unmet = f"The project needs Node {wanted}, and the box has {one_line(report.output, 20)}. {_FIX}"
+
+    def install_obstacle(self, report: StepReport) -> str:
+        if engine := _ENGINE.search(report.output):
+            self._unmet_for_dependency = f"A package needs Node {one_line(engine[1])}, which the box lacks. {_FIX}"
+        if report.ok or _BAD_MANIFEST.search(report.output):
+            return ""
+        return _other_runtime(report.output) or self._unmet or self._unmet_for_dependency
+
+    def test_obstacle(self, run: TestRun) -> str:
+        """A failed assertion is the author's on any Node, and so is one failure beside a choosy dependency."""
+        failures = "\n".join([run.output, *(case.message for case in (*run.cases, *run.collection_errors))])
+        if run.exit_ok or not _TOO_NEW.search(failures):
+            return ""
+        some_passed = any(case.status == "passed" for case in run.cases)
+        return _other_runtime(run.output) or self._unmet or ("" if some_passed else self._unmet_for_dependency)
+
+
+def _other_runtime(output: str) -> str:
+    other = _OTHER_RUNTIME.search(output)
+    return f"The project runs {other[1]}, which the box lacks. {_FIX}" if other else ""

@@ -9,10 +9,10 @@ from dataclasses import replace
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, TestCase, TestRun
-from cujo_service.scan.ecosystems.node.helpers import HELPERS, QUICK_RETRIES, TOOLS, helpers
+from cujo_service.scan.ecosystems.node.helpers import FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
 from cujo_service.scan.ecosystems.node.managers import choose_manager
 from cujo_service.scan.ecosystems.node.manifest import Manifest, Workspace
-from cujo_service.scan.ecosystems.node.obstacles import NO_NODE, explain, runtime_obstacle
+from cujo_service.scan.ecosystems.node.obstacles import NO_NODE, Runtime, explain
 from cujo_service.scan.ecosystems.node.results import RESULTS, read_results
 from cujo_service.scan.junit import read_junit
 from cujo_service.scan.result import Phase
@@ -28,7 +28,7 @@ class NodeProject:
         self._env = {"PATH": f"{TOOLS}/bin:${{PATH}}", **QUICK_RETRIES, **self._manager.env}
         self._cwd = workspace.folder or "."
         self._built = False
-        self._install_output = ""
+        self._runtime = Runtime()
 
     @property
     def folder(self) -> str:
@@ -43,6 +43,7 @@ class NodeProject:
         command = f"sh {HELPERS}/shim.sh {TOOLS}/shim"
         if not runner.run(Phase.INSTALL, "set up Node", command, files=files).ok:
             return Outcome(False, obstacle=NO_NODE)
+        self._runtime.check(runner, self._workspace)
         name, providers = self._manager.name, self._manager.providers
         if not providers:
             return Outcome(True)
@@ -60,12 +61,9 @@ class NodeProject:
         prepared = self.prepare(runner)
         if not prepared.ok:
             return prepared
-        name = f"{self._manager.name} install"
-        report = runner.run(Phase.INSTALL, name, self._manager.install, cwd=self._cwd, env=self._env)
-        self._install_output = report.output
-        if report.ok:
-            return Outcome(True)
-        return Outcome(False, explain(report), runtime_obstacle(runner, self._workspace, report.output))
+        name, env, files = f"{self._manager.name} install", self._env | FROM_SOURCE, helpers("from-source.cjs")
+        report = runner.run(Phase.INSTALL, name, self._manager.install, cwd=self._cwd, env=env, files=files)
+        return Outcome(report.ok, "" if report.ok else explain(report), self._runtime.install_obstacle(report))
 
     def shell(self) -> Shell:
         options = f"${{NODE_OPTIONS}} --require={HELPERS}/preload.cjs"
@@ -88,9 +86,7 @@ class NodeProject:
         collect = shell.collect + _JUNIT
         report = runner.run(Phase.TEST, name, command, cwd=self._cwd, env=shell.env, files=shell.files, collect=collect)
         run = shell.results(report) or _other_runner(report, name)
-        if report.ok or any(case.status == "passed" for case in run.cases):
-            return run
-        return replace(run, obstacle=runtime_obstacle(runner, self._workspace, report.output + self._install_output))
+        return replace(run, obstacle=self._runtime.test_obstacle(run))
 
     def _test_command(self) -> str | None:
         if self._workspace.root.has_tests:

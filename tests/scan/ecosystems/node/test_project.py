@@ -110,6 +110,7 @@ def test_node_test_in_a_subfolder(sandbox, tmp_path):
         "web/test/broken.js": "require('node:test');\nrequire('./gone');\n",
         "web/test/plain.js": "require('assert').ok(true);\n",
         "web/own/inner.js": "require('node:test')('inner', () => {});\n",
+        "web/own/run.js": "require('node:test').run({ files: [__dirname + '/inner.js'] }).resume();\n",
         "web/own/at-load.js": "require('node:test');\nprocess.exit(0);\n",
         "web/own/midway.js": "const t = require('node:test');\nt('a', () => {});\nt('b', () => process.exit(0));\n",
         "web/own/after.js": "const t = require('node:test');\nt('a', () => {});\nsetTimeout(process.exit, 1500, 0);\n",
@@ -120,7 +121,7 @@ def test_node_test_in_a_subfolder(sandbox, tmp_path):
         ends = {
             name: declared(runner, project, f"node --test web/own/{name}.js") for name in ("at-load", "midway", "after")
         }
-        direct = declared(runner, project, "node web/own/inner.js")
+        direct = [declared(runner, project, f"node web/own/{name}.js") for name in ("inner", "run")]
     assert (run.exit_ok, run.complete) == (False, True)
     assert statuses(run) == {
         "test/cart.js::adds": "passed",
@@ -135,7 +136,7 @@ def test_node_test_in_a_subfolder(sandbox, tmp_path):
     [error] = run.collection_errors
     assert (error.id, error.line, error.message) == ("test/broken.js", 2, "Error: Cannot find module './gone'")
     assert {name: end.complete for name, end in ends.items()} == {"at-load": False, "midway": False, "after": True}
-    assert (statuses(direct), direct.complete) == ({"own/inner.js::inner": "passed"}, True)
+    assert [(statuses(each), each.complete) for each in direct] == [({"own/inner.js::inner": "passed"}, True)] * 2
 
 
 @pytest.mark.parametrize("manager", ["npm@10.0.0", "pnpm@10.20.0", "yarn@1.22.22", "yarn@4.5.3"])
@@ -162,18 +163,21 @@ def test_other_runners_and_failures_that_are_the_boxes(bubblewrap, tmp_path):
     projects = {
         "plain": {"scripts": {"test": "true"}},
         "junit": {"scripts": {"test": f'echo "{report}" > junit.xml'}},
-        "failing": {"scripts": {"test": "echo no luck; false"}, "engines": {"node": ">=12"}},
-        "future": {"scripts": {"test": "false"}, "engines": {"node": ">=999"}},
+        "failing": {"scripts": {"test": "echo no luck; false"}, "engines": {"node": ">=999"}},
+        "typo": {"scripts": {"test": "node -e 'Object.later()'"}, "engines": {"node": ">=12"}},
+        "future": {"scripts": {"test": "node -e 'Object.later()'"}, "engines": {"node": ">=999"}},
         "bun": {"scripts": {"test": "bun test"}},
     }
     files = {f"{name}/package.json": json.dumps(fields) for name, fields in projects.items()}
     files["uninstallable/package.json"] = manifest(scripts={"postinstall": "echo no luck; false"})
     with box_with(bubblewrap, tmp_path, files) as (runner, tree):
-        runs = {name: Node().project(tree, name).test(runner) for name in projects}
+        found = {name: Node().project(tree, name) for name in projects}
+        runs = {name: project.test(runner) for name, project in found.items() if project.prepare(runner).ok}
         outcome = Node().project(tree, "uninstallable").install(runner)
     assert statuses(runs["plain"]) == {"npm test": "passed"}
     assert statuses(runs["junit"]) == {"till::opens": "passed"}
     assert (runs["failing"].exit_ok, runs["failing"].cases, runs["failing"].obstacle) == (False, (), "")
+    assert runs["typo"].obstacle == ""
     assert "needs Node >=999, and the box has" in runs["future"].obstacle
     assert "runs bun, which the box lacks" in runs["bun"].obstacle
     assert (outcome.ok, outcome.obstacle, "no luck" in outcome.output) == (False, "", True)

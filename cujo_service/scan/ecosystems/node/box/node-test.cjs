@@ -6,9 +6,9 @@ const tap = require("./tap.cjs");
 const usesNodeTest = () => process.moduleLoadList.includes("NativeModule internal/test_runner/harness");
 
 function onTestStream(listen) {
-  tap((emitter, event) => {
+  tap((emitter, event, test) => {
     const found = emitter.constructor?.name === "TestsStream" && String(event).startsWith("test:");
-    if (found) listen(emitter);
+    if (found) listen(emitter, test);
     return found;
   });
 }
@@ -26,6 +26,7 @@ const isFile = (test) => test.nesting === 0 && path.resolve(test.name) === (test
 
 function reportFiles(stream, run) {
   const errors = new Map();
+  stream.on("test:plan", (plan) => plan.nesting === 0 && run.end());
   stream.on("test:stderr", ({ file, message }) => {
     const key = path.resolve(file);
     errors.set(key, ((errors.get(key) ?? "") + message).slice(-4000));
@@ -59,7 +60,6 @@ function watchParent() {
   onTestStream((stream) => {
     reportFiles(stream, run);
     if (!isolated) reportTests(stream, run);
-    stream.on("test:plan", (plan) => plan.nesting === 0 && run.end());
   });
 }
 
@@ -69,8 +69,10 @@ function watchFile(entry) {
   process.on("newListener", function arm(event) {
     if (event !== "uncaughtException" || !usesNodeTest()) return;
     process.off("newListener", arm);
-    onTestStream((stream) => {
+    onTestStream((stream, first) => {
       run = results.begin();
+      // A script that calls `run()` is a parent too.
+      if (first?.name && isFile(first)) return reportFiles(stream, run);
       waiting = 0;
       reportTests(stream, run, entry);
       stream.on("test:enqueue", (test) => (waiting += test.nesting === 0));
