@@ -71,6 +71,8 @@ def verify(lines: Iterable[str | bytes], expected: Iterable[str] = ()) -> Head:
             row = parse(line)
         except ValueError as error:
             raise BrokenError(f"row {number} cannot be read as JSON ({error})") from None
+        if not isinstance(row, dict) or "hash" not in row:
+            raise BrokenError(f"row {number} has no hash: it is not from `cujo audit export`")
         if not is_sound(row):
             raise BrokenError(f"row {number} does not match its hash: it was edited")
         if row["previous"] != head.hash or row.get("seq") != number:

@@ -121,6 +121,8 @@ def verify_log(
     with _verifying("The audit log"):
         if file:
             head = chain.verify(chain.read_lines(file), expected or ())
+            if not head.rows:
+                raise chain.BrokenError("the file has no rows, which is what a failed export leaves")
         else:
             from cujo_service.authority import audit
 

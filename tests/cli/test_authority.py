@@ -31,6 +31,7 @@ def test_the_log_is_exported_and_verified(cujo, database, tmp_path):
     assert (edited.exit_code, "row 2" in edited.stdout) == (1, True)
     cut = cujo("audit", "verify", "-", "--expect", last, input=log.splitlines()[0])
     assert (cut.exit_code, "cut after row 1" in cut.stdout) == (1, True)
+    assert cujo("audit", "verify", "-", input="").exit_code == 1
     assert cujo("audit", "verify", "--expect", "0" * 64).exit_code == 1
     assert cujo("audit", "verify", "--expect", last[:8]).exit_code == 2
     assert cujo("audit", "verify", tmp_path / "missing").exit_code == 2
