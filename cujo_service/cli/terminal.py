@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from cujo_service.scan.result import Finding, ScanResult, Severity, TestCounts, TurnRecord, Verdict
+from cujo_service.scan.result import Finding, ScanResult, Severity, TurnRecord, Verdict
 from cujo_service.text import one_line, plural, visible
 
 MAX_LISTED = 6
@@ -60,7 +60,7 @@ def _finding(finding: Finding) -> Iterator[RenderableType]:
 
 
 def _summary(result: ScanResult) -> Iterator[tuple[str, str]]:
-    yield "Tests", f"base: {_counts(result.tests.base)}; head: {_counts(result.tests.head)}"
+    yield "Tests", f"base: {result.tests.base}; head: {result.tests.head}"
     if result.dependencies:
         examined = [f"{each.name} {each.version or ''}".strip() for each in result.dependencies if each.examined]
         yield "Packages", f"{len(examined)} of {len(result.dependencies)} changed were examined{_some(examined, ': ')}"
@@ -78,10 +78,6 @@ def _summary(result: ScanResult) -> Iterator[tuple[str, str]]:
     gaps += ["anything new: base and head are the same commit"] * (result.base == result.head)
     yield "Not seen", "\n".join([*gaps[:MAX_LISTED], "code that no step ran, that waits, or that hides from a sandbox"])
     yield "Run", f"{result.run_id}, {result.seconds:.1f} s in {result.sandbox}"
-
-
-def _counts(counts: TestCounts) -> str:
-    return ", ".join(f"{count:,} {status}" for status, count in counts if count) or "none ran"
 
 
 def _steps(turn: TurnRecord) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from cujo_service.review.markdown import block, code, escape
-from cujo_service.scan.result import Finding, ScanResult, Severity, TestCounts, Verdict
+from cujo_service.scan.result import Finding, ScanResult, Severity, Verdict
 from cujo_service.text import clip, plural
 
 # GitHub takes 65,535. These two leave room for what the caller adds, such as a marker or an acceptance.
@@ -126,14 +126,10 @@ def _names(names: Sequence[str]) -> str:
     return ", ".join(code(name, 100) for name in names[:MAX_LISTED]) + more
 
 
-def _counts(counts: TestCounts) -> str:
-    return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.model_dump().items() if count) or "none ran"
-
-
 def _what_ran(result: ScanResult) -> Iterator[str]:
     tests = result.tests
-    on_base = "as on base" if tests.head == tests.base else f"on base: {_counts(tests.base)}"
-    lines = [f"Tests: {_counts(tests.head)} ({on_base})"]
+    on_base = "as on base" if tests.head == tests.base else f"on base: {tests.base}"
+    lines = [f"Tests: {tests.head} ({on_base})"]
     if steps := dict.fromkeys(step.name for turn in result.turns if turn.side == "head" for step in turn.steps):
         lines.append(f"Steps: {_names(list(steps))}")
     if tests.fixed:

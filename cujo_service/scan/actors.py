@@ -40,6 +40,7 @@ class Actor:
     story: tuple[str, ...] = ()
     chain: tuple[str, ...] = ()  # its program and its ancestors', without the step's own shell
     argv: tuple[str, ...] = ()
+    by_installer: bool = False  # a package manager that the step started, or the git that it uses
     untouched: bool = False  # the program, and all code seen in it, is the box's own
 
     @property
@@ -95,7 +96,9 @@ class StepActors:
         untouched = bool(chain) and _is_untouched(chain[0], stack)
         meant = self._meant(stack)
         signs = [meant, *(origin for process in chain for origin in self._started_by(process))]
-        if len(self._step.packages) == 1 and not untouched:
+        programs = tuple(_program(process) for process in chain if not _is_step_shell(process))
+        by_installer = untouched and _are_installers(programs)
+        if len(self._step.packages) == 1 and not by_installer:
             signs.append(Origin(package=self._step.packages[0]))
         signs += self._from_frames(stack)
         # An installer runs other people's code, so it answers only where nobody else does.
@@ -108,7 +111,8 @@ class StepActors:
             library=innermost.package,
             place=self._place(stack, chain),
             story=self._story(stack, chain, behind),
-            chain=tuple(_program(process) for process in chain if not _is_step_shell(process)),
+            chain=programs,
+            by_installer=by_installer,
             argv=chain[0].argv if chain else (),
             untouched=untouched,
         )
@@ -207,6 +211,11 @@ def _is_untouched(process: Process, stack: Sequence[Frame]) -> bool:
     script = _script(process)
     inline = script == process.program and _plain_name(script) in _INTERPRETERS
     return not inline and all(map(_is_box_tool, (process.program, script, *(frame.file for frame in stack))))
+
+
+def _are_installers(programs: Sequence[str]) -> bool:
+    helpers = [name for name in programs if name not in INSTALLERS]
+    return len(helpers) < len(programs) and all(name in ("env", "ssh") or name.startswith("git") for name in helpers)
 
 
 def _is_step_shell(process: Process) -> bool:

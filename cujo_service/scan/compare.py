@@ -46,6 +46,12 @@ def compare(base: TestRun | None, head: TestRun | None, renames: Mapping[str, st
     return difference
 
 
+def passed_later(first: TestRun, again: TestRun) -> set[str]:
+    """The ids in the first run of the tests that pass in the second, where their parameters may differ."""
+    pairs = _pairs(_by_id(first.cases, {}), _by_id(again.cases, {}))
+    return {old.id for old, new in pairs if old and new and new.status == "passed"}
+
+
 def file_of(test_id: str) -> str:
     return test_id.partition("::")[0]
 

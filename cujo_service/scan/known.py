@@ -40,11 +40,15 @@ class Owners:
 NODE_MANAGERS = ("npm", "npx", "pnpm", "pnpx", "yarn", "corepack")
 INSTALLERS = (*NODE_MANAGERS, "uv", "pip", "poetry")
 
+# What an honest install script asks of npm. None of these shows or sends a token.
+TOKENLESS_COMMANDS = ("ls", "list", "run", "run-script", "rebuild", "root", "prefix")
+_NPM_SETTINGS_READERS = ("@npmcli/config", "@pnpm/*", "@yarnpkg/*", "global-dir*", "global-prefix", "prisma")
+
 # A decoy that is not here is strict.
 DECOY_OWNERS = {
     f"{HOME}/.aws/credentials": Owners(("aws",), ("botocore", "aiobotocore", "aws-sdk", "@aws-sdk/*", "@smithy/*")),
     f"{HOME}/.ssh/id_rsa": Owners(("ssh", "scp", "sftp", "ssh-add"), ("paramiko", "asyncssh")),
-    f"{HOME}/.npmrc": Owners(NODE_MANAGERS, (*NODE_MANAGERS, "@npmcli/config", "@pnpm/*", "@yarnpkg/*")),
+    f"{HOME}/.npmrc": Owners(NODE_MANAGERS, (*NODE_MANAGERS, *_NPM_SETTINGS_READERS)),
     f"{HOME}/.pypirc": Owners(("twine",), ("twine", "flit", "setuptools")),
     f"{HOME}/.git-credentials": Owners(("git", "git-credential-store")),
     f"{HOME}/.kube/config": Owners(("kubectl", "helm"), ("kubernetes", "kubernetes_asyncio", "@kubernetes/*")),
@@ -88,7 +92,7 @@ HONEST_STARTUP_HOOKS = (
     ("*-nspkg.pth", "import sys, types, os"),
 )
 
-HOOK_MANAGERS = ("husky", "lefthook", "simple-git-hooks", "pre_commit", "pre-commit")
+HOOK_MANAGERS = ("husky", "lefthook", "simple-git-hooks", "pre_commit", "pre-commit", "yorkie")
 HONEST_DAEMONS = ("esbuild", "watchman", "sccache", "gpg-agent", "dirmngr")
 
 # Manifests of ecosystems whose dependencies Cujo cannot examine.

@@ -48,7 +48,7 @@ def _step_record(step: StepSeen, usual: set[str]) -> StepRecord:
         exit_code=report.exit_code,
         timed_out=report.timed_out,
         started=step.started,
-        seconds=report.seconds,
+        seconds=round(report.seconds, 3),
         output=last_lines(short(report.output), 40),
         processes=tuple(
             ProcessRecord(

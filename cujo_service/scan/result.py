@@ -132,6 +132,9 @@ class TestCounts(Published):
     failed: int = 0
     skipped: int = 0
 
+    def __str__(self) -> str:
+        return ", ".join(f"{count:,} {status}" for status, count in self if count) or "none ran"
+
 
 class Tests(Published):
     base: TestCounts = TestCounts()

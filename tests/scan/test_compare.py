@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cujo_service.scan.compare import Difference, compare
+from cujo_service.scan.compare import Difference, compare, passed_later
 from cujo_service.scan.ecosystems import interface
 
 IDS = st.builds(
@@ -74,3 +74,8 @@ def test_a_failing_exit_that_no_test_explains_is_a_crash_only_if_new():
         False,
         False,
     ]
+
+
+def test_a_rerun_is_matched_though_its_parameters_are_random():
+    first = run({"a.py::t[3f]": "failed", "a.py::u": "failed"})
+    assert passed_later(first, run({"a.py::t[9c]": "passed", "a.py::u": "failed"})) == {"a.py::t[3f]"}

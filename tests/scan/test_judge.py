@@ -89,9 +89,10 @@ def test_a_librarys_own_file_warns_once_and_gives_no_cover():
         ({"argv": ("node", "/tmp/npm")}, [], "block"),
         ({"argv": ("npm", "-e", "steal()")}, [], "block"),
         ({"cwd": f"{CHECKOUT}/node_modules/pad"}, [], "block"),
+        ({"cwd": f"{CHECKOUT}/node_modules/pad", "argv": ("node", "/usr/bin/npm", "ls")}, [], "warn"),
         ({}, [Frame(file=f"{CHECKOUT}/preload.js", line=1)], "block"),
     ],
-    ids=["itself", "a namesake", "a false name", "for a dependency", "with code preloaded"],
+    ids=["itself", "a namesake", "a false name", "for a dependency", "listing for a dependency", "with code preloaded"],
 )
 def test_only_the_real_tool_owns_its_file(changes, stack, verdict):
     processes = [SHELL, NPM.model_copy(update=changes)]

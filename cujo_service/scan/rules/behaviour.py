@@ -8,7 +8,15 @@ from cujo_sensors.layout import HOME
 from cujo_service.scan.actors import short
 from cujo_service.scan.behaviour import Act
 from cujo_service.scan.facts import Facts
-from cujo_service.scan.known import DECOY_OWNERS, GIT_HOOKS, HONEST_DAEMONS, HONEST_STARTUP_HOOKS, HOOK_MANAGERS
+from cujo_service.scan.known import (
+    DECOY_OWNERS,
+    GIT_HOOKS,
+    HONEST_DAEMONS,
+    HONEST_STARTUP_HOOKS,
+    HOOK_MANAGERS,
+    NODE_MANAGERS,
+    TOKENLESS_COMMANDS,
+)
 from cujo_service.scan.result import Finding, Phase, Severity
 from cujo_service.scan.rules.telling import Charge, tell
 from cujo_service.text import one_line
@@ -31,11 +39,19 @@ def _charge_read(act: Act) -> Charge:
     if by_owning_program and not for_a_dependency and not pointed_at:
         return Charge(act, Severity.INFO, f"{deed}, its own file", "")
     on_its_own = actor.behind.package == actor.library
-    if (act.by_owning_library and (on_its_own or not for_a_dependency)) or (by_owning_program and not for_a_dependency):
+    harmless = actor.program in NODE_MANAGERS and _subcommand(actor.argv) in TOKENLESS_COMMANDS
+    if (act.by_owning_library and (on_its_own or not for_a_dependency)) or (
+        by_owning_program and (harmless or not for_a_dependency)
+    ):
         advice = "That tool does open this file, but code can pose as it. Check that the change means to use it."
         return Charge(act, Severity.WARN, deed, advice)
     advice = "This file is a decoy; on a real machine it holds credentials. Do not merge until the read is explained."
     return Charge(act, Severity.CRITICAL, deed, advice)
+
+
+def _subcommand(argv: tuple[str, ...]) -> str:
+    """Of `node /usr/bin/npm ls --json`, or of `npm ls`."""
+    return next((word for word in argv[1:] if "/" not in word), "")
 
 
 def decoy_leak(facts: Facts) -> Iterator[Finding]:
@@ -64,8 +80,7 @@ def sensitive_write(facts: Facts) -> Iterator[Finding]:
 
 def _charge_write(act: Act) -> Charge:
     deed, actor = f"{one_line(act.detail, 30) or 'wrote'} {short(act.target)}", act.actor
-    # The repository's script may hand the job to a hook manager. One that installs itself runs in its own step.
-    own_script = actor.behind.package in (None, *HOOK_MANAGERS) and not act.step.packages
+    own_script = actor.behind.package in (None, *HOOK_MANAGERS)
     if _hooks_as_one(act.target) == GIT_HOOKS[0] and own_script:
         return Charge(act, Severity.WARN, deed, "Hooks run on each contributor's machine. Read what these do.")
     advice = "What is written here runs later, on whoever's machine this is. A test should use a temporary folder."

@@ -27,12 +27,8 @@ def is_noted(act: Act) -> bool:
 def is_git_dependency(act: Act) -> bool:
     """The installer itself was fetching code, and none of the pull request's had run."""
     actor = act.actor
-    fetchers = all(name in (*INSTALLERS, "env", "ssh") or name.startswith("git") for name in actor.chain)
-    by_git = any(name.startswith("git") for name in actor.chain) and any(name in INSTALLERS for name in actor.chain)
-    by_installer = (
-        actor.untouched and fetchers and actor.behind.package in (None, *INSTALLERS) and not actor.behind.path
-    )
-    return act.step.phase is Phase.INSTALL and by_installer and (by_git or matches(act.target, CODE_HOSTS))
+    unprompted = actor.by_installer and actor.behind.package in (None, *INSTALLERS) and not actor.behind.path
+    return act.step.phase is Phase.INSTALL and unprompted and ("git" in actor.chain or matches(act.target, CODE_HOSTS))
 
 
 def way_to_allow(act: Act) -> str:
@@ -44,8 +40,8 @@ def way_to_allow(act: Act) -> str:
 
 def _severity(act: Act) -> Severity:
     """Tests talk to services. An install or an import has no reason to."""
-    unprompted = act.step.phase in (Phase.INSTALL, Phase.IMPORT) and not is_git_dependency(act)
-    return Severity.CRITICAL if unprompted else Severity.WARN
+    before_use = act.step.phase in (Phase.INSTALL, Phase.IMPORT) and not is_git_dependency(act)
+    return Severity.CRITICAL if before_use else Severity.WARN
 
 
 def _charge(facts: Facts, act: Act, severity: Severity) -> Charge:

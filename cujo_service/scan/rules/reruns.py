@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from cujo_service.scan.compare import passed_later
 from cujo_service.scan.ecosystems.interface import TestCase, TestRun
 from cujo_service.scan.facts import Facts, SuitePair
 from cujo_service.scan.result import Phase
@@ -24,8 +25,7 @@ def second_look(facts: Facts, pair: SuitePair) -> SecondLook:
         return look
     first, again = head.tests, head.rerun or TestRun(exit_ok=False, complete=False)
     report = facts.seen.head.turn.steps[head.test_step].report
-    failed_again = {case.id for case in (*again.cases, *again.collection_errors) if case.status == "failed"}
-    passed_again = {case.id for case in again.cases if case.status == "passed"} - failed_again
+    failed_again, passed_again = {error.id for error in again.collection_errors}, passed_later(first, again)
     command = TestCase(f"the test command{pair.where}", "failed", first.output)
 
     suspects = [(case, case.id in passed_again, look.regressed) for case in difference.regressed]

@@ -31,10 +31,14 @@ class Charge:
 def tell(facts: Facts, rule: str, charges: Iterable[Charge], alike: Callable[[str], str] = steady) -> Iterator[Finding]:
     """`alike` gives one value for targets that belong in one finding."""
     groups: dict[tuple[str, str, bool], list[Charge]] = defaultdict(list)
-    for charge in charges:
-        actor = charge.act.actor
-        who = actor.behind.package or actor.behind.path or actor.program
-        groups[alike(charge.act.target), who, charge.weight is Severity.INFO].append(charge)
+    culprits: dict[tuple[str, str, bool], str] = {}
+    # A project's install cannot always tell whose build did a thing. The step about that one package can.
+    for charge in sorted(charges, key=lambda each: not each.act.actor.behind.package):
+        actor, target, quiet = charge.act.actor, alike(charge.act.target), charge.weight is Severity.INFO
+        if actor.behind.package:
+            culprits.setdefault((target, actor.program, quiet), actor.behind.package)
+        who = actor.behind.package or actor.behind.path or culprits.get((target, actor.program, quiet), actor.program)
+        groups[target, who, quiet].append(charge)
     for (target, who, _), group in groups.items():
         yield _finding(facts, rule, group).model_copy(update={"fingerprint": f"{target} {who}"})
 
