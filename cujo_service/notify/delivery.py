@@ -45,7 +45,8 @@ def deliver(db: Database, settings: Settings, run_id: str, recipient: str) -> bo
     if notice.sent:
         return False
     if recipient == WEBHOOK:
-        payload = {"run": _describe(run, settings), "result": result and result.model_dump(mode="json")}
+        described = run.describe() | {"title": redact(run.title), "page_url": settings.board.link(run.id)}
+        payload = {"run": described, "result": result and result.model_dump(mode="json")}
         post_event(settings.webhook, f"run.{run.state}", run.id, payload)
     elif recipient == COLLECTOR:
         post_trace(settings.telemetry, _trace(run, result))
@@ -102,27 +103,6 @@ def _record(db: Database, run: Run, notice: Notice, what: str) -> None:
         audit.append(
             session, "notify", CUJO, cause=f"run {run.state}", run_id=run.id, repository=run.repository, **details
         )
-
-
-def _describe(run: Run, settings: Settings) -> dict[str, object]:
-    return {
-        "id": run.id,
-        "kind": run.kind,
-        "state": run.state,
-        "verdict": run.verdict,
-        "error": redact(run.error),
-        "repository": run.repository,
-        "pull_number": run.pull_number,
-        "branch": run.branch,
-        "title": redact(run.title),
-        "author": run.author,
-        "head": run.head_sha,
-        "url": run.url,
-        "check_url": run.check_url,
-        "page_url": settings.board.link(run.id),
-        "created_at": run.created_at.isoformat(),
-        "finished_at": run.finished_at and run.finished_at.isoformat(),
-    }
 
 
 def _trace(run: Run, result: ScanResult | None) -> bytes:

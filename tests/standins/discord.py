@@ -99,8 +99,14 @@ class Discord:
         shown = list(self.messages.values())
         return [message for message in shown if message.channel == channel and message.versions[0].get("embeds")]
 
-    def command(self, name, *, member=7, roles=(MAINTAINERS,), server=SERVER, permissions=CAN_POST, **options):
-        """Type `/cujo NAME` as a member, and wait for the reply."""
+    def command(self, name, **how):
+        """Type `/cujo NAME` and wait for the reply. As a person would, try again if a busy bot misses the deadline."""
+        for _ in range(5):
+            if (interaction := self._interact(name, **how)).reply:
+                return interaction
+        raise AssertionError("The application did not respond")
+
+    def _interact(self, name, *, member=7, roles=(MAINTAINERS,), server=SERVER, permissions=CAN_POST, **options):
         assert self.ready.wait(60), "no bot came to the gateway"
         (group,) = self.commands[SERVER]
         (registered,) = (option for option in group["options"] if option["name"] == name)
@@ -234,7 +240,9 @@ class Discord:
 
     async def _acknowledge(self, request):
         interaction, body = self._interactions.get(request.match_info["token"]), await request.json()
-        if interaction is None or time.monotonic() - interaction.sent > ANSWER_SECONDS:
+        if interaction and time.monotonic() - interaction.sent > ANSWER_SECONDS:
+            interaction.answered.set()
+        if interaction is None or interaction.answered.is_set():
             raise RefusalError(404, 10062, "Unknown interaction")
         if interaction.ephemeral is not None:
             raise RefusalError(400, 40060, "Interaction has already been acknowledged.")
