@@ -17,7 +17,7 @@ MANIFEST = "package.json"
 PNPM_WORKSPACE = "pnpm-workspace.yaml"
 # Where a name is in several, the last one counts, as it does for npm.
 SECTIONS = ("peerDependencies", "dependencies", "optionalDependencies", "devDependencies")
-_JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*)"(\s*:)?|[{}\n]')
+_JSON_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|[{}\n]')
 
 
 def mapping(value: object) -> dict[str, Any]:

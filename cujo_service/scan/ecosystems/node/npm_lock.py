@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.node.graph import Graph, Pin, local_url, platform_of, real_name, split_spec
 from cujo_service.scan.ecosystems.node.manifest import (
     SECTIONS,
@@ -15,27 +16,38 @@ from cujo_service.scan.ecosystems.node.manifest import (
     strings,
 )
 
+MAX_PLACE = 1_000  # characters in the path that a package is installed at
+
 
 def read_npm_lock(text: str, path: str, declared: Sequence[Declared]) -> Graph:
     lock, lines, folder = load_json(text, path), key_lines(text), posixpath.dirname(path)
-    entries = {place.lstrip("/"): mapping(entry) for place, entry in mapping(lock.get("packages")).items()}
-    entries = entries or dict(_flatten(lock))
+    listed = mapping(lock.get("packages")).items() or _flatten(lock)
+    entries = {_bounded(place, path): mapping(entry) for place, entry in listed}
     pins: dict[str, Pin] = {}
     # A link's dependencies are listed, and looked up, at its target.
-    targets = {place: str(entry.get("resolved")).lstrip("/") for place, entry in entries.items() if entry.get("link")}
+    targets = {
+        place: _bounded(str(entry.get("resolved")), path) for place, entry in entries.items() if entry.get("link")
+    }
     for place in sorted(entries, key=len):
         parent, found, alias = f"/{place}".rpartition("/node_modules/")
         if found:
             target = targets.get(place)
             entry = entries[place] if target is None else entries.get(target, {}) | {"resolved": f"file:{target}"}
             pin = pins[place] = _pin(alias, entry, folder)
-            pin.inside = pins.get(parent[1:]) if entry.get("inBundle") and not entry.get("resolved") else None
+            # The project's own bundled dependencies are marked too, and are downloaded like any other.
+            pin.inside = pins.get(parent[1:]) if entry.get("inBundle") and not (pin.url or pin.integrity) else None
             pin.path, pin.line = path, lines.get(("packages", place)) or lines.get(("dependencies", alias))
     for place, pin in pins.items():
         home = targets.get(place, place)
         found_edges = {alias: _look_up(pins, home, alias) for alias in _requires(entries.get(home, {}))}
         pin.edges = {alias: child for alias, child in found_edges.items() if child}
     return Graph(list(pins.values()), dict(_roots(entries, pins, folder, declared)))
+
+
+def _bounded(place: str, path: str) -> str:
+    if len(place) > MAX_PLACE:
+        raise CujoError(f"{path} has a path of more than {MAX_PLACE:,} characters, which is Cujo's limit")
+    return place.lstrip("/")
 
 
 def _roots(

@@ -1,9 +1,11 @@
 """Turns a workspace's graphs into one list of packages, each with its parents and its line."""
 
 import hashlib
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
@@ -25,7 +27,7 @@ class NodeResolution:
         same: dict[Pin, Pin] = {}
         for pin, alias, package in _walk(graphs):
             if pin.url not in workspace.urls:
-                same[pin] = self._add(pin, replace(package, source=self._source(pin)))
+                same[pin] = same.get(pin) or self._add(pin, replace(package, source=self._source(pin)))
                 self._aliases.setdefault(same[pin], set()).add(alias)
         for pin in self._packages:
             pin.edges = {alias: same[child] for alias, child in pin.edges.items() if child in same and is_name(alias)}
@@ -63,11 +65,14 @@ class NodeResolution:
 
     def _content(self, path: str) -> str:
         """Of a vendored archive or folder, which can change while every manifest stays the same."""
-        tree = self._workspace.tree
-        if path in tree:
-            return hashlib.sha256(tree.entries[path].id.encode()).hexdigest()[:16]
-        files = "".join(f"{name}\0{tree.entries[f'{path}/{name}'].id}" for name in tree.below(path))
-        return hashlib.sha256(files.encode()).hexdigest()[:16]
+        entries, paths = self._workspace.tree.entries, self._sorted_paths
+        # "0" is the character after "/".
+        files = [path] if path in entries else paths[bisect_left(paths, f"{path}/") : bisect_left(paths, f"{path}0")]
+        return hashlib.sha256(repr([(file, entries[file].id) for file in files]).encode()).hexdigest()[:16]
+
+    @cached_property
+    def _sorted_paths(self) -> list[str]:
+        return sorted(self._workspace.tree.paths)
 
 
 def _identity(package: Package) -> tuple[str, str | None, str]:

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from urllib.parse import unquote
 
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.errors import CujoError
@@ -50,7 +51,7 @@ class Resolver:
         locks = [self._read_lock(name, declared) for name in LOCK_FILES if workspace.has(name)]
         if uses_npm and declared and isinstance(whole := self._lock(workspace.folder or ".", {}, declared), Graph):
             return [whole, *locks, *broken]
-        unlocked = [self._from_catalog(each) for each in declared if not any(each in lock.roots for lock in locks)]
+        unlocked = [self._in_npm_terms(each) for each in declared if not any(each in lock.roots for lock in locks)]
         pinned = {(pin.name, pin.version) for lock in locks for pin in lock.pins}
         unlocked += [each for each in self._overrides() if (each.alias, each.spec) not in pinned]
         return [*locks, *(graph for batch in _batches(unlocked) for graph in self._bisect(batch)), *broken]
@@ -73,7 +74,11 @@ class Resolver:
     def _unreadable(self, path: str, problem: str) -> Graph:
         return Graph([Pin(path, None, checksum=self._workspace.tree.entries[path].id, path=path, problem=problem)])
 
-    def _from_catalog(self, declared: Declared) -> Declared:
+    def _in_npm_terms(self, declared: Declared) -> Declared:
+        """Yarn's patch stands for the package that it patches, and pnpm's catalog for a range."""
+        if declared.spec.startswith("patch:"):
+            patched = unquote(declared.spec.removeprefix("patch:").partition("#")[0])
+            return replace(declared, spec=split_spec(patched)[1])
         if not declared.spec.startswith("catalog:"):
             return declared
         settings = self._workspace.pnpm_settings
@@ -94,8 +99,8 @@ class Resolver:
             for selector, spec in strings(table).items():
                 last = re.split(r">(?=[@a-z])", selector)[-1]
                 alias = re.findall(r"(?:^|/)((?:@[^/@]+/)?[^/@]+)", last)[-1:]
-                declared = self._from_catalog(Declared("".join(alias), spec, path, root.lines.get((section, selector))))
-                if not spec.startswith(("$", "-", "patch:")) and not self._is_own(declared):
+                declared = self._in_npm_terms(Declared("".join(alias), spec, path, root.lines.get((section, selector))))
+                if not spec.startswith(("$", "-")) and not self._is_own(declared):
                     yield declared
 
     def _bisect(self, declared: Sequence[Declared]) -> Iterator[Graph]:

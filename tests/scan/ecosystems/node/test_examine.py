@@ -147,3 +147,23 @@ def test_a_vendored_package_changes_with_its_content_alone(bubblewrap, tmp_path)
     assert sorted(package.name for package in first) == ["kit", "pad"]
     assert [package.name for package in second - first] == ["pad"]
     assert [package.name for package in third - second] == ["kit"]
+
+
+def test_what_pnpm_and_yarn_ask_for_beyond_their_lock_is_resolved(bubblewrap, tmp_path):
+    files = {
+        "package.json": manifest(
+            dependencies={"ms": "catalog:", "isarray": "patch:isarray@npm%3A2.0.5#./fix.patch", "a": "workspace:*"},
+            pnpm={"overrides": {"a>@acme/pad@<2": "file:pad.tgz"}},
+        ),
+        "pnpm-workspace.yaml": "packages: [a]\ncatalog:\n  ms: 2.0.0\n",
+        "a/package.json": manifest(name="a", dependencies={"ms": "2.1.3"}),
+        "pad.tgz": tarball("@acme/pad"),
+    }
+    with box_with(bubblewrap, tmp_path, files) as (runner, tree):
+        packages = Node().resolve(runner, tree, "").packages
+    assert {(each.name, each.version, each.path, each.line) for each in packages} == {
+        ("ms", "2.0.0", "package.json", 5),
+        ("isarray", "2.0.5", "package.json", 6),
+        ("@acme/pad", "1.0.0", "package.json", 11),
+        ("ms", "2.1.3", "a/package.json", 5),
+    }

@@ -205,3 +205,8 @@ def test_each_key_is_found_on_its_line(dependencies, newline):
     lines = key_lines(text)
     first = lines["", "dependencies"] + 1
     assert [lines["dependencies", name] for name in dependencies] == list(range(first, first + len(dependencies)))
+
+
+def test_a_lock_that_nests_without_end_is_refused():
+    with pytest.raises(CujoError, match="limit"):
+        read_npm_lock(json.dumps({"packages": {"node_modules/a/" * 100 + "node_modules/a": {}}}), "lock", [])
