@@ -88,17 +88,14 @@ class Decoys(Sensor):
         self._inotify = inotify.Inotify()
         self._loop.watch(self._inotify.fd, lambda: self.attempt(self._count_opens))
         self._loop.on_signal(signal.SIGIO, lambda: self.attempt(self._name_openers))
-        for path, content in self._files.items():
-            self._plant(path, content)
+        self._plant_all()
 
     def start(self, step: Step) -> None:
-        for path, content in self._files.items():
-            self._plant(path, content)
         self._name_openers()
         self._count_opens()
-        self.renew_leases()
         for decoy in self.by_inode.values():
             decoy.tally = Tally()
+        self._plant_all()
 
     def finish(self) -> None:
         self._name_openers()
@@ -125,6 +122,11 @@ class Decoys(Sensor):
         """Read without an open, which would trip the decoy. None for any other file."""
         decoy = self.by_inode.get(inode)
         return os.pread(decoy.fd, size, 0) if decoy else None
+
+    def _plant_all(self) -> None:
+        for path, content in self._files.items():
+            self._plant(path, content)
+        self.renew_leases()
 
     def _plant(self, path: str, content: str) -> None:
         """A decoy that a step removed comes back, and a file that a tool put in its place takes over."""
