@@ -11,13 +11,16 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Kind = Literal["docker", "bubblewrap"]
+Sandbox = Annotated[Kind | None, typer.Option(help="Default: CUJO_SANDBOX, else Docker.")]
 
 
-def _settings() -> "Settings":
+def _settings(sandbox: Kind | None = None) -> "Settings":
     """Call it before importing DBOS, which starts a program: loading takes the secrets out of the environment."""
     from cujo_service.settings import load_settings
 
-    return load_settings()
+    settings = load_settings()
+    return settings.model_copy(update={"sandbox": sandbox or settings.sandbox})
 
 
 @app.command()
@@ -25,18 +28,19 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port for POST /webhook and GET /healthz.")] = 8080,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     worker: Annotated[bool, typer.Option(help="Also run scans, or leave them to `cujo worker`.")] = True,
+    sandbox: Sandbox = None,
 ) -> None:
     """Run the GitHub App."""
-    settings = _settings()
+    settings = _settings(sandbox)
     from cujo_service.service import serve
 
     serve.serve(settings, host, port, worker=worker)
 
 
 @app.command()
-def worker() -> None:
+def worker(sandbox: Sandbox = None) -> None:
     """Run scans from the queue that `cujo serve` fills."""
-    settings = _settings()
+    settings = _settings(sandbox)
     from cujo_service.service import serve
 
     serve.work(settings)

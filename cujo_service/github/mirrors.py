@@ -31,18 +31,20 @@ class Mirror(Repository):
 
     def fetch(self, refs: Sequence[str], token: str | None) -> list[str]:
         """Bring these refs and all tags up to date, with their history. Returns the commit that each ref names."""
-        # Branches `a` and `a/b` cannot both be files, and a repository may have had each in turn.
-        local = {ref: f"refs/fetched/{_digest(ref)}" for ref in refs}
-        refspecs = [f"+{ref}:{name}" for ref, name in local.items()]
-        with _locked(self.path / "fetching", fcntl.LOCK_EX):
-            self._prepare()
-            self._fetch(token, "--no-tags", self.url, *refspecs)
+        with self._writing():
+            self._fetch(token, "--no-tags", self.url, *(f"+{ref}:{_local(ref)}" for ref in refs))
             # Apart, because git would prune a ref that was asked for by a short name.
             self._fetch(token, "--prune", self.url, "+refs/tags/*:refs/tags/*")
-            commits = [self.commit(local[ref]) for ref in refs]
-        if _size(self.path) > MAX_MIRROR_BYTES:
-            raise TooLargeError(f"The repository is larger than {MAX_MIRROR_BYTES // 2**30} GB, which is Cujo's limit.")
-        return commits
+            return [self.commit(_local(ref)) for ref in refs]
+
+    def require(self, commit: str, token: str | None, ref: str | None = None) -> None:
+        """`ref` should lead to the commit, but may lag or have moved on. Git checks every object against its id."""
+        with self._writing():
+            if ref and not self.has(commit):
+                with suppress(FetchError):
+                    self._fetch(token, "--no-tags", self.url, f"+{ref}:{_local(ref)}")
+            if not self.has(commit):
+                self._fetch(token, "--no-tags", self.url, f"+{commit}:{_local(commit)}")
 
     def has(self, commit: str) -> bool:
         """With all of its history: a fetch that was cut short can leave a commit without it."""
@@ -52,22 +54,22 @@ class Mirror(Repository):
             return False
         return True
 
-    def require(self, commit: str, token: str | None) -> None:
-        """A ref can lag behind a webhook, or have moved on. Git checks every object against its id."""
-        if not self.has(commit):
-            self.fetch([commit], token)
-
     def _fetch(self, token: str | None, *args: str) -> None:
         try:
             git(self.path, "fetch", "--quiet", "--no-recurse-submodules", *args, env=self._env(token))
         except GitError as error:
             raise FetchError(f"Could not fetch {self.url}: {str(error).rstrip('.')}.") from error
 
-    def _prepare(self) -> None:
-        """A fetch that was killed leaves its locks behind."""
-        for stale in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
-            stale.unlink(missing_ok=True)
-        git(self.path, "init", "--quiet", "--bare", "--template=")
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with _locked(self.path / "fetching", fcntl.LOCK_EX):
+            # A fetch that was killed leaves git's own locks behind.
+            for stale in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
+                stale.unlink(missing_ok=True)
+            git(self.path, "init", "--quiet", "--bare", "--template=")
+            yield
+        if _size(self.path) > MAX_MIRROR_BYTES:
+            raise TooLargeError(f"The repository is larger than {MAX_MIRROR_BYTES // 2**30} GB, which is Cujo's limit.")
 
     def _env(self, token: str | None) -> dict[str, str]:
         """The token travels in git's environment: other users can read arguments, and a remote would be stored."""
@@ -125,6 +127,11 @@ class Mirrors:
 
     def _path(self, name: str) -> Path:
         return self._folder / f"{_digest(self._url(name).lower())}.git"
+
+
+def _local(ref: str) -> str:
+    """Branches `a` and `a/b` cannot both be files, and a repository may have had each in turn."""
+    return f"refs/fetched/{_digest(ref)}"
 
 
 def _digest(text: str) -> str:

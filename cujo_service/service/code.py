@@ -18,8 +18,8 @@ def fetch(service: Service, run: Run, mirror: Mirror) -> tuple[str, str]:
         base, head = f"refs/heads/{run.base_branch}", f"refs/pull/{run.pull_number}/head"
     remote = service.remote(run)
     with remote.app.token(remote.installed, "contents:read") as token:
-        policy, base_tip, _ = mirror.fetch([default, base, head], token)
-        mirror.require(run.head_sha, token)
+        policy, base_tip = mirror.fetch([default, base], token)
+        mirror.require(run.head_sha, token, head)
     # A merge group names its own base, the group ahead of it in the queue.
     return mirror.baseline(run.base_sha if run.kind is RunKind.MERGE_GROUP else base_tip, run.head_sha), policy
 

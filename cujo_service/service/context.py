@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from cujo_service.github.app import App, Installed
 from cujo_service.github.mirrors import Mirrors
 from cujo_service.github.remote import Remote
+from cujo_service.service.inbox import Inbox
 from cujo_service.service.queue import Queue
 from cujo_service.settings import Settings
 from cujo_service.store.database import Database
@@ -27,6 +28,7 @@ class Service:
         self.settings = settings
         self.db = stack.enter_context(closing(Database.open(settings)))
         self.queue = stack.enter_context(closing(Queue(self.db)))
+        self.inbox = Inbox(self.db, self.queue)
         self.mirrors = Mirrors(settings)
         self.stopping = Event()  # set when the process has been asked to end
 

@@ -1,6 +1,5 @@
 """What each webhook delivery leads to."""
 
-from datetime import datetime
 from typing import Any
 
 import structlog
@@ -21,8 +20,7 @@ from cujo_service.github.remote import Remote
 from cujo_service.service import rescans
 from cujo_service.service.commands import on_comment
 from cujo_service.service.context import Service
-from cujo_service.service.intake import new_run, pull_run, run_id_for, submit, supersede
-from cujo_service.service.lifecycle import hold
+from cujo_service.service.intake import has_overtaken, hold_latest, new_run, pull_run, run_id_for, submit, supersede
 from cujo_service.service.queue import Lane, job
 from cujo_service.store.runs import ACTIVE, Run, RunKind, RunState, runs_like
 
@@ -70,9 +68,8 @@ def _on_pull_request(service: Service, event: PullRequestEvent, sender: Principa
     run = pull_run(service, event.installed, event.repository.default_branch, event.pull_request)
     run.id, run.by_stranger = run_id_for(cause), event.by_stranger
     with service.db.begin() as session:
-        hold(session, run)
-        latest = session.scalar(runs_like(run).limit(1))
-        if latest and _is_before(run.pull_updated_at, latest.pull_updated_at):
+        latest = hold_latest(session, run)
+        if latest and has_overtaken(latest, run):
             log.info("a newer delivery has overtaken this one")
             return
         if latest and run.pull_updated_at:
@@ -81,10 +78,6 @@ def _on_pull_request(service: Service, event: PullRequestEvent, sender: Principa
             supersede(service, session, run, "The pull request was closed.")
         elif event.pull_request.state == "open" and not (latest and _covers(latest, run, event.action)):
             submit(service, session, run, sender, cause)
-
-
-def _is_before(one: datetime | None, other: datetime | None) -> bool:
-    return bool(one and other and one < other)
 
 
 def _covers(latest: Run, wanted: Run, action: str) -> bool:

@@ -25,7 +25,7 @@ class Heartbeat:
         self._lock = (self._folder / self.id).open("w")
         fcntl.flock(self._lock, fcntl.LOCK_EX)
         self._beats = 0
-        self._last_beat = time.monotonic()
+        self._last_look = time.monotonic()
         self._seen: dict[str, tuple[int, float]] = {}  # each worker's count, and when it was first seen
         self.beat()
 
@@ -33,16 +33,16 @@ class Heartbeat:
         self._beats += 1
         with self._db.begin() as session:
             session.merge(WorkerRow(id=self.id, beats=self._beats))
-        # Whatever kept this worker from beating, such as an outage of the database, may have kept the others too.
-        if time.monotonic() - self._last_beat > self._timeout / 2:
-            self._seen = {}
-        self._last_beat = time.monotonic()
 
     def living(self) -> set[str]:
         """Also strikes off the dead."""
         with self._db.read() as session:
             counts = {row.id: row.beats for row in session.scalars(select(WorkerRow))}
         moment = time.monotonic()
+        # Whatever kept this worker from looking, such as an outage of the database, may have kept the others silent.
+        if moment - self._last_look > self._timeout / 2:
+            self._seen = {}
+        self._last_look = moment
         unchanged = {worker: seen for worker, seen in self._seen.items() if counts.get(worker) == seen[0]}
         self._seen = {worker: (count, moment) for worker, count in counts.items()} | unchanged
         silent = {worker for worker, (_, since) in self._seen.items() if moment - since > self._timeout}

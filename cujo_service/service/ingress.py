@@ -99,6 +99,5 @@ def _record(service: Service, name: str, guid: str, body: bytes) -> bool:
         raise HTTPException(400, one_line(f"Malformed delivery: {where}: {problem['msg']}")) from None
     if event:
         order = handle_delivery(guid=guid, name=name, payload=event.model_dump(mode="json"))
-        with service.db.begin() as session:
-            service.queue.add(session, order, event.subject, key=delivery_key(guid))
+        service.inbox.record(order, event.subject, delivery_key(guid))
     return event is not None

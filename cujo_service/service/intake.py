@@ -77,6 +77,16 @@ def submit(service: Service, session: Session, run: Run, principal: Principal, c
     return run
 
 
+def hold_latest(session: Session, like: Run) -> Run | None:
+    lifecycle.hold(session, like)
+    return session.scalar(runs_like(like).limit(1))
+
+
+def has_overtaken(latest: Run, run: Run) -> bool:
+    """Whether `latest` knows of a later state of the pull request."""
+    return bool(run.pull_updated_at and latest.pull_updated_at and run.pull_updated_at < latest.pull_updated_at)
+
+
 def supersede(service: Service, session: Session, like: Run, reason: str) -> None:
     lifecycle.hold(session, like)
     for run in session.scalars(runs_like(like).where(Run.state.in_(ACTIVE))).all():

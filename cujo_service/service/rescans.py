@@ -11,7 +11,7 @@ from cujo_service.github.remote import Remote
 from cujo_service.review.markdown import code
 from cujo_service.service.command import Command
 from cujo_service.service.context import Service
-from cujo_service.service.intake import new_run, pull_run, run_id_for, submit
+from cujo_service.service.intake import has_overtaken, hold_latest, new_run, pull_run, run_id_for, submit
 from cujo_service.store.runs import Run, RunKind, new_run_id
 
 
@@ -47,6 +47,9 @@ def rescan_command(service: Service, command: Command) -> str:
 def start(service: Service, run: Run, run_id: str, principal: Principal, cause: str) -> Run:
     run.id, run.use_cache = run_id, False
     with service.db.begin() as session:
+        latest = hold_latest(session, run)
+        if latest and has_overtaken(latest, run) and latest.head_sha != run.head_sha:
+            return latest  # a push came in between, and its scan must not give way to the commit before it
         return submit(service, session, run, principal, cause)
 
 

@@ -8,7 +8,6 @@ from threading import Event, Thread
 import structlog
 from sqlalchemy.exc import DBAPIError
 
-from cujo_sandbox.box import SandboxError
 from cujo_service.authority import leases
 from cujo_service.authority.record import record_verdict
 from cujo_service.errors import CancelledError, CujoError
@@ -50,7 +49,7 @@ def scan(service: Service, run_id: str) -> None:
             service.github.forget(service.remote(run).installed.installation_id)
             raise LaterError(str(error)) from error
         _fail(service, run, str(error))
-    except (CujoError, SandboxError) as error:
+    except CujoError as error:
         _fail(service, run, str(error))
     except DBAPIError:
         raise

@@ -1,9 +1,10 @@
 """The two long-running processes: `cujo serve` and `cujo worker`."""
 
+import os
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from threading import Thread
+from threading import Thread, Timer
 
 import structlog
 
@@ -50,3 +51,7 @@ def _until_stopped(settings: Settings) -> Iterator[Service]:
             signal.signal(number, lambda *_: Thread(target=service.stopping.set).start())
         yield service
     log.info("stopped")
+    # Python would wait for a job that is still in a fetch or a request. That job now belongs to the next worker.
+    deadline = Timer(1, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()

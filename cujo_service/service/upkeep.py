@@ -1,9 +1,11 @@
 """What a worker does between jobs: beat, take over from the dead, and clear away what is old."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
+from threading import Thread
 
 import structlog
 from dbos import DBOS
@@ -23,18 +25,37 @@ MISSED_EVERY = timedelta(minutes=5)
 EXPIRE_EVERY = timedelta(hours=1)
 _BATCH = 500
 
+type Chores = dict[Callable[[], None], float]  # the seconds from each to its next turn
+
 log = structlog.get_logger()
 
 
-def keep_up(service: Service, heartbeat: Heartbeat) -> None:
+@contextmanager
+def keeping_up(service: Service, heartbeat: Heartbeat) -> Iterator[None]:
+    """Leaving it stops the service."""
     pulse = min(service.settings.queue.worker_timeout / 6, 5)
-    chores: dict[Callable[[], None], float] = {
-        heartbeat.beat: pulse,
+    chores: Chores = {
         partial(_take_over, service, heartbeat): pulse,
         partial(_sweep, service, heartbeat): EXPIRE_EVERY.total_seconds(),
         partial(_catch_up, service): float("inf"),
         partial(_schedule, service): MISSED_EVERY.total_seconds() / 2,
     }
+    # The beat has a thread to itself, so that a slow engine cannot make this worker seem dead.
+    threads = [
+        Thread(target=_repeat, args=(service, each, pulse), name="upkeep", daemon=True)
+        for each in ({heartbeat.beat: pulse}, chores)
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        service.stopping.set()
+        for thread in threads:
+            thread.join(pulse)
+
+
+def _repeat(service: Service, chores: Chores, pulse: float) -> None:
     due = dict.fromkeys(chores, 0.0)
     while not service.stopping.is_set():
         for chore, every in chores.items():
@@ -42,7 +63,7 @@ def keep_up(service: Service, heartbeat: Heartbeat) -> None:
                 if time.monotonic() >= due[chore]:
                     chore()
                     due[chore] = time.monotonic() + every
-            except Exception:  # a worker without upkeep would be taken for dead
+            except Exception:  # the next turn may work, and nobody else would do it
                 log.exception("upkeep failed")
         service.stopping.wait(pulse)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from threading import Thread, Timer
+from threading import Timer
 from typing import Any
 
 import structlog
@@ -16,7 +16,7 @@ from cujo_service.service import checks, commands, deliveries, missed, notificat
 from cujo_service.service.context import Service
 from cujo_service.service.heartbeat import Heartbeat
 from cujo_service.service.queue import APPLICATION, VERSION, WORKFLOW, Job, Lane, LaterError, Order
-from cujo_service.service.upkeep import expire, keep_up
+from cujo_service.service.upkeep import expire, keeping_up
 
 JOBS: list[Job[Any]] = [
     deliveries.handle_delivery,
@@ -50,18 +50,15 @@ def working(service: Service) -> Iterator[None]:
         log.info("model reviewer ready", model=service.reviewer.name)
     with closing(Heartbeat(service)) as heartbeat:
         _launch(service, heartbeat.id)
-        upkeep = Thread(target=keep_up, args=(service, heartbeat), name="upkeep", daemon=True)
-        upkeep.start()
         try:
-            yield
+            with keeping_up(service, heartbeat):
+                yield
         finally:
-            service.stopping.set()
-            upkeep.join(STOP_SECONDS)
             DBOS.destroy(workflow_completion_timeout_sec=STOP_SECONDS)
 
 
 def _launch(service: Service, worker_id: str) -> None:
-    @DBOS.workflow(name=WORKFLOW)
+    @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=2 * MAX_CRASHES)
     def workflow(order: Order, partition: str, tries: int) -> None:
         pause = DBOS.run_step(StepOptions(name="attempt"), attempt, service, order, tries)
         if pause is not None:
@@ -109,6 +106,7 @@ def attempt(service: Service, order: Order, tries: int) -> float | None:
     """Run a job. Returns the seconds to wait before another try, if there is to be one."""
     pause = min(2 ** min(tries, 10), MAX_PAUSE_SECONDS)
     job = next((job for job in JOBS if job.name == order["job"]), None)
+    service.inbox.await_lull()
     about = {"run_id": run_id} if (run_id := order["arguments"].get("run_id")) else {}
     with structlog.contextvars.bound_contextvars(job=order["job"], **about):
         try:

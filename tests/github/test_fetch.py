@@ -58,6 +58,9 @@ def test_a_mirror_has_history_and_tags_and_keeps_no_token(github, settings_with,
         assert list(mirror.tags(head)) == ["v1"]
         assert mirror.commit(f"{head}^") == repository.tip("main")
         assert github.url not in (mirror.path / "config").read_text()
+        newer = repository.commit("pr", {"NEWS": ""})
+        mirror.require(newer, token, "refs/pull/1/head")  # a ref that GitHub has not made yet
+        assert mirror.has(newer)
         with pytest.raises(FetchError):
             mirror.require("1" * 40, token)
 

@@ -6,7 +6,7 @@ from tests.repos import BROKEN_ROUNDING
 from tests.service.harness import installed_app
 from tests.service.samples import SlowTest, conclusions, states
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.timeout(900)]
 
 POSTING = [
     ("PATCH .*{}/check-runs", {"containing": "completed"}),
@@ -35,7 +35,7 @@ def test_every_stage_ends_in_one_concluded_check_and_one_review(tmp_path, databa
         """With PostgreSQL each worker has a home of its own, so only its silence shows that it is dead."""
         if database_url.startswith("sqlite"):
             return {"CUJO_QUEUE_WORKER_TIMEOUT": "3600"}
-        return {"CUJO_HOME": str(tmp_path / name), "CUJO_QUEUE_WORKER_TIMEOUT": "4"}
+        return {"CUJO_HOME": str(tmp_path / name), "CUJO_QUEUE_WORKER_TIMEOUT": "6"}
 
     with installed_app(tmp_path, CUJO_DATABASE_URL=database_url, CUJO_GITHUB_TIMEOUT="600") as app:
         # Recorded, and nothing else.

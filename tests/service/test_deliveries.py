@@ -64,6 +64,7 @@ def test_rerunning_an_outdated_check_scans_what_is_there_now(served):
     pull = repository.open_pull()
     outdated = served.concluded(pull)
     pull.push({"README.md": "Again.\n"})
+    served.wait(lambda: pull.checks)
     repository.rerun(outdated)
     served.settle()
     assert conclusions(repository.checks_of(outdated["head_sha"])) == ["success"]
