@@ -7,7 +7,7 @@ within each even if a character outside the basic plane counts twice.
 from typing import Any
 
 from cujo_service.notify.markdown import escape
-from cujo_service.scan.result import Finding, ScanResult, TestCounts
+from cujo_service.scan.result import Finding, ScanResult
 from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import Run
 from cujo_service.text import plural
@@ -60,8 +60,8 @@ def _result_fields(result: ScanResult) -> list[Card]:
         fields.append(_field(f"And {plural(more, 'more finding')}", "See the check."))
     if result.mode == "advisory" and result.notable:
         fields.append(_field("Advisory", "This verdict does not stop a merge."))
-    fields.append(_field("Tests on base", _counts(result.tests.base), inline=True))
-    fields.append(_field("Tests on head", _counts(result.tests.head), inline=True))
+    fields.append(_field("Tests on base", str(result.tests.base), inline=True))
+    fields.append(_field("Tests on head", str(result.tests.head), inline=True))
     if result.dependencies:
         examined = sum(dependency.examined for dependency in result.dependencies)
         fields.append(_field("Dependencies", f"{examined:,} of {len(result.dependencies):,} examined", inline=True))
@@ -73,10 +73,6 @@ def _finding(finding: Finding) -> Card:
     if finding.path:
         lines.append("at " + escape(f"{finding.path}:{finding.line}" if finding.line else finding.path, 80))
     return _field(f"{finding.severity} · {escape(finding.rule, 30)}", "\n".join(lines))
-
-
-def _counts(counts: TestCounts) -> str:
-    return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.model_dump().items() if count) or "none ran"
 
 
 def _field(name: str, value: str, *, inline: bool = False) -> Card:
