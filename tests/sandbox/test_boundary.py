@@ -205,7 +205,7 @@ def test_bubblewrap_leaves_the_users_keyring_behind(code):
 
     def keys_in_a_box():
         libc.syscall(keyctl, join, None)  # a keyring for this thread alone, and those that it starts
-        libc.syscall(add_key, b"user", name.encode(), b"inert", 5, session)
+        assert libc.syscall(add_key, b"user", name.encode(), b"inert", 5, session) > 0
         with Sandbox.open("bubblewrap", Options()) as sandbox, sandbox.turn(code, run_id="boundary") as turn:
             search = (
                 f"import ctypes as c; print(c.CDLL(None).syscall({keyctl}, 10, c.c_long(-3), b'user', b'{name}', 0))"
