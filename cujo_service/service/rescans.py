@@ -55,7 +55,7 @@ def start(service: Service, run: Run, run_id: str, principal: Principal, cause: 
 
 def current_run(service: Service, remote: Remote, number: int | None, branch: str | None) -> Run:
     """A run of whatever GitHub has there now."""
-    if branch is not None and not re.fullmatch(REF_PATTERN, branch):
+    if branch is not None and (branch.startswith(".") or not re.fullmatch(REF_PATTERN, branch)):
         raise CujoError(f"{branch!r} cannot be the name of a branch.")
     repository = remote.repository()
     installed = Installed(repository.full_name, repository.id, remote.installed.installation_id)

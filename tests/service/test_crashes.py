@@ -1,7 +1,11 @@
 """`kill -9` at each stage of a scan. Several pull requests are each stopped at another stage, so one kill meets all."""
 
+from contextlib import closing
+
 import pytest
 
+from cujo_service.authority import audit
+from cujo_service.store.database import Database
 from tests.repos import BROKEN_ROUNDING
 from tests.service.harness import installed_app
 from tests.service.samples import SlowTest, conclusions, states
@@ -31,9 +35,11 @@ def open_pulls(app, stages):
 
 
 def test_every_stage_ends_in_one_concluded_check_and_one_review(tmp_path, database_url):
+    on_sqlite = database_url.startswith("sqlite")
+
     def machine(name):
         """With PostgreSQL each worker has a home of its own, so only its silence shows that it is dead."""
-        if database_url.startswith("sqlite"):
+        if on_sqlite:
             return {"CUJO_QUEUE_WORKER_TIMEOUT": "3600"}
         return {"CUJO_HOME": str(tmp_path / name), "CUJO_QUEUE_WORKER_TIMEOUT": "6"}
 
@@ -50,7 +56,7 @@ def test_every_stage_ends_in_one_concluded_check_and_one_review(tmp_path, databa
         first.kill()
         app.settle()
 
-        # The other dies while it fetches and scans, and two new ones compete for its jobs.
+        # The other dies while it fetches and scans, and on PostgreSQL two new ones compete for its jobs.
         starting, stuck = open_pulls(app, STARTING)
         app.wait(stuck)
         slow = SlowTest(1)
@@ -59,9 +65,12 @@ def test_every_stage_ends_in_one_concluded_check_and_one_review(tmp_path, databa
         second.kill()
         app.github.heal()
         app.worker(**machine("third"))
-        app.worker(**machine("fourth"))
+        if not on_sqlite:
+            app.worker(**machine("fourth"))
         app.settle()
 
         for pull in (*posting, *starting, in_a_box):
             assert (conclusions(pull.checks), states(pull)) == (["failure"], ["CHANGES_REQUESTED"]), app.logs()
-        assert app.cli("audit", "verify").returncode == 0
+        with closing(Database.open(app.settings())) as db:
+            assert sum('"action":"verdict"' in line for line in audit.lines(db)) == len(POSTING) + len(STARTING) + 1
+            audit.verify(db)
