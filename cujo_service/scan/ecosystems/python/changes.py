@@ -30,7 +30,7 @@ def _depends_on(manifests: Manifests, changed: set[str]) -> bool:
     declared = [each for group in all_groups(manifests) for each in group.requirements]
     archives = [path for path in changed if path.endswith(ARCHIVES)]
     if archives:
-        declared += [each.declared for lock in manifests.locks.values() for each in lock]
+        declared += [each.declared for each in manifests.locked]
     local = {each.local for each in declared if each.local is not None}
     return (
         not changed.isdisjoint(manifests.reader.files)

@@ -82,7 +82,7 @@ class Installer:
     def _may_be_package(self) -> bool:
         """A `[project]` with no build system. pip would build it, and its tests may want its scripts or metadata."""
         manifests = self._manifests
-        return bool(manifests.name) and not (manifests.is_package or manifests.is_application or manifests.lock_files)
+        return bool(manifests.name) and not (manifests.is_package or manifests.is_application or manifests.locked)
 
     def _roots(self) -> list[str]:
         """A project that is not built is imported from where it lies."""

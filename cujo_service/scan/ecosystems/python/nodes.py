@@ -44,29 +44,26 @@ class Nodes:
         group = attempt.group
         if attempt.error:
             return [self._failed(each, attempt) for each in group.requirements]
-        declared = {each.name: each for each in sorted(group.requirements, key=lambda each: bool(each.pin))}
-        by_place = {_place(each): each for each in group.requirements if not each.name}
-        hashes = {each.name: each.hashes for each in (*group.constraints, *group.requirements) if each.hashes}
+        # Of two lines for one package, the one with a pin is the one to point at.
+        lines = sorted(group.requirements, key=lambda each: bool(each.pin))
+        by_name = {each.name: each for each in lines if each.name}
+        by_place = {_place(each): each for each in lines if _is_direct(each)}
+        hashes = {each.name: each.hashes for each in (*group.constraints, *lines) if each.name and each.hashes}
         nodes: dict[str, Node] = {}
         parents: dict[str, list[str]] = {}
         for pinned, via, index in self._pins(attempt.pins):
-            if not self._manifests.is_itself(pinned):
-                origin = by_place.get(_place(pinned)) or (declared.get(pinned.name) if pinned.name else None)
-                pinned = replace(
-                    pinned, hashes=origin.hashes if origin and origin.hashes else hashes.get(pinned.name, ())
-                )
-                named_index = index if any(index and index.rstrip("/") in each for each in group.options) else ""
-                node = self.node(pinned, group.options, named_index)
-                node.declared, nodes[node.name], parents[node.name] = origin, node, via
-        for name, node in nodes.items():
-            for parent in filter(nodes.__contains__, parents[name]):
-                nodes[parent].needs.append(node)
-        # What a build of the project asks for has no line, and no parent among the packages.
-        for name, node in nodes.items():
-            if not node.declared and not any(map(nodes.__contains__, parents[name])):
-                node.declared = group.requirements[0]
-        trace(node for node in nodes.values() if node.declared)
-        return list(nodes.values())
+            if self._manifests.is_itself(pinned):
+                continue
+            origin = by_place.get(_place(pinned)) or by_name.get(pinned.name or "")
+            name = pinned.name or (origin.name if origin else None)
+            expected = hashes.get(name or "", origin.hashes if origin else ())
+            own_index = index if any(index.rstrip("/") in each for each in group.options) else ""
+            node = self.node(replace(pinned, name=name, hashes=expected), group.options, own_index)
+            node.declared, nodes[node.name], parents[node.name] = origin, node, via
+        _link(nodes, parents, group.requirements[0])
+        # pip knows nothing of uv's overrides, and would install it.
+        dropped = [each for name, each in by_name.items() if name not in nodes and "extra" not in each.marker]
+        return [*nodes.values(), *(unresolved(each, "an override leaves it out") for each in dropped)]
 
     def _failed(self, declared: Declared, attempt: Attempt) -> Node:
         """If its build failed, or only something that it needs is missing, there is still code of its own to run."""
@@ -89,8 +86,7 @@ class Nodes:
 
     def node(self, pinned: Declared, options: list[str], index: str = "") -> Node:
         name = pinned.name or self._name_in(pinned)
-        is_direct = pinned.local is not None or "://" in pinned.text
-        source = [_place(pinned) if is_direct else index, self._content(pinned), *pinned.hashes]
+        source = [_place(pinned) if _is_direct(pinned) else index, self._content(pinned), *pinned.hashes]
         text = uv.as_file([replace(pinned, editable=False)], options)
         return Node(name, pinned.pin, fingerprint(source), text)
 
@@ -115,6 +111,21 @@ class Nodes:
             if path.endswith(ARCHIVES) and (identity := archive_identity(path)):
                 found[identity[0], canonicalize_version(identity[1])].append(path)
         return dict(found)
+
+
+def _link(nodes: dict[str, Node], parents: dict[str, list[str]], project: Declared) -> None:
+    """What a build of the project asks for has no line and no parent, so it gets the project's manifest."""
+    for name, node in nodes.items():
+        known = [nodes[parent] for parent in parents[name] if parent in nodes]
+        for parent in known:
+            parent.needs.append(node)
+        if not known:
+            node.declared = node.declared or project
+    trace(node for node in nodes.values() if node.declared)
+
+
+def _is_direct(declared: Declared) -> bool:
+    return "://" in declared.text
 
 
 def _place(declared: Declared) -> str:

@@ -40,7 +40,7 @@ class PythonResolution:
         report = self._runner.run(Phase.INSTALL, "uv venv", command, cwd=manifests.folder, env=uv.UV_ENV)
         if not report.ok or not (version := re.search(r"^Python (\d+\.\d+\.\d+)", report.output, re.MULTILINE)):
             declared = [each for group in groups for each in group.requirements]
-            declared += [each.declared for lock in manifests.locks.values() for each in lock if not each.member]
+            declared += [each.declared for each in manifests.locked if not each.member]
             return [unresolved(each, uv.explain(report.output) or "the box did not answer") for each in declared]
 
         maker, nodes, usable = Nodes(manifests, version[1]), [], []
@@ -65,7 +65,9 @@ def _distinct(nodes: list[Node]) -> list[Node]:
 
     A release that one group takes from the index and a lock file holds by hash is one build: the one with the hash.
     """
-    nodes = sorted(nodes, key=lambda node: (len(node.via), not (node.declared and node.declared.line)))
+    nodes = sorted(
+        nodes, key=lambda node: (not node.other_platform, len(node.via), not (node.declared and node.declared.line))
+    )
     hashed = {
         (node.name, node.version): node
         for node in nodes

@@ -69,7 +69,7 @@ def inputs(manifests: Manifests, group: Group, stem: str) -> tuple[dict[str, str
 
 def locked_versions(manifests: Manifests) -> str:
     """uv keeps to the versions that its output file already has, where it can. So a stale lock file is no failure."""
-    locked = (each for lock in manifests.locks.values() for each in lock if not each.member and not each.direct)
+    locked = (each for each in manifests.locked if not each.member and not each.direct)
     return "".join(f"{each.declared.text}\n" for each in locked if each.declared.pin)
 
 

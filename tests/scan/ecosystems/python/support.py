@@ -7,6 +7,9 @@ import io
 import tarfile
 import zipfile
 
+# The helper scripts must run on it. A box that lacks it takes its default.
+OLDEST_PYTHON = {".python-version": "3.8\n"}
+
 
 def _metadata(name, version, requires):
     lines = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]

@@ -159,6 +159,14 @@ PROJECT = "[project]\nname = 'app'\ndependencies = ['run']\n"
             id="tox factors",
         ),
         pytest.param(
+            {
+                "tox.ini": "[tox]\nenvlist = py{312,py3}-{fast,nofast}, py39-webmain\n"
+                "[testenv]\ndeps =\n pytest\n fast: f\n webmain: x\n"
+            },
+            {"pytest", "f"},
+            id="tox's usual environment",
+        ),
+        pytest.param(
             {"setup.cfg": "[options]\ninstall_requires =\n  run\n[options.extras_require]\ntesting = t\ndocs = d\n"},
             {"run", "t"},
             id="setup.cfg",

@@ -4,7 +4,7 @@ from cujo_service.scan.ecosystems.python import Python
 from cujo_service.scan.result import Phase
 from tests.repos import UNITTEST_PROJECT
 from tests.scan.ecosystems.node.support import box_with
-from tests.scan.ecosystems.python.support import backend_for, wheel
+from tests.scan.ecosystems.python.support import OLDEST_PYTHON, backend_for, wheel
 
 PYTEST_CASES = """\
 import subprocess, sys, pytest
@@ -111,6 +111,7 @@ def test_pytest_results_survive_the_projects_options(bubblewrap, tmp_path):
 
 def test_a_run_that_stops_early_is_incomplete(bubblewrap, tmp_path):
     files = {
+        **OLDEST_PYTHON,
         "conftest.py": "import os\nif os.path.exists('exit'): os._exit(0)\n",
         "test_stop.py": (
             "import os, pytest\n"
@@ -134,7 +135,12 @@ def test_a_run_that_stops_early_is_incomplete(bubblewrap, tmp_path):
 
 
 def test_unittest_needs_no_download(bubblewrap, tmp_path):
-    files = {**UNITTEST_PROJECT, "tests/test_cases.py": UNITTEST_CASES, "tests/test_broken.py": "import missing\n"}
+    files = {
+        **UNITTEST_PROJECT,
+        **OLDEST_PYTHON,
+        "tests/test_cases.py": UNITTEST_CASES,
+        "tests/test_broken.py": "import missing\n",
+    }
     with box_with(bubblewrap, tmp_path, files) as (runner, tree):
         project = installed(runner, tree)
         run = project.test(runner)

@@ -8,7 +8,7 @@ from cujo_service.scan.ecosystems.python import Python
 from cujo_service.scan.result import Phase
 from tests.repos import PY_GUARD
 from tests.scan.ecosystems.node.support import box_with
-from tests.scan.ecosystems.python.support import sdist, wheel
+from tests.scan.ecosystems.python.support import OLDEST_PYTHON, sdist, wheel
 
 
 def examine(sandbox, path, files, only=None):
@@ -51,6 +51,7 @@ def detonated(bubblewrap, tmp_path_factory):
                 "windows; os_name == 'nt'",
             ]
         ),
+        **OLDEST_PYTHON,
         **wheel("parent", {"real_name/__init__.py": says("parent"), "tests/__init__.py": says("tests")}, ["child"]),
         **wheel("child", {"child.py": says("child"), "setup.py": says("setup")}),
         **wheel("hooked", {"start.pth": f"import os; {says('hook')}"}),
@@ -131,6 +132,15 @@ def test_every_manifest_counts_and_they_may_disagree(bubblewrap, tmp_path):
         ("writer", "1.0", "docs/requirements.txt:1"),
         ("styler", "1.0", "tox.ini:2"),
     }
+
+
+def test_an_override_cannot_hide_a_requirement(bubblewrap, tmp_path):
+    pyproject = (
+        "[project]\nname = 'app'\ndependencies = ['hidden']\n"
+        "[tool.uv]\nno-index = true\noverride-dependencies = ['hidden; os_name == \"never\"']\n"
+    )
+    examined, _ = examine(bubblewrap, tmp_path, {"pyproject.toml": pyproject})
+    assert "override" in examined["hidden"].reason
 
 
 def test_what_setup_py_computes_is_resolved_by_building_it(bubblewrap, tmp_path):

@@ -9,11 +9,11 @@ from cujo_service.scan.ecosystems.python.manifests.declared import Declared, Lin
 class IniFile:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
-        self.text = text
+        self.text = "\n".join(text.splitlines())
         self.problem: Declared | None = None
         self.parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
         try:
-            self.parser.read_string(text)
+            self.parser.read_string(self.text)
         except (configparser.Error, AttributeError) as error:
             self.problem = broken(path, path, None, str(error))
             self.parser.clear()

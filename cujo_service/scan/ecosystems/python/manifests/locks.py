@@ -60,7 +60,7 @@ def _entry(entry: dict[str, Any], file: TomlFile, line: int | None) -> Locked:
     hashes = (each.get("hash") or f"sha256:{table(each, 'hashes').get('sha256')}" for each in files)
     declared = replace(declared, hashes=_hashes(list(hashes)))
     if location := _location(entry):
-        declared = replace(relocated(declared, location, file.folder), pin=declared.pin)
+        declared = relocated(declared, location, file.folder)
     elif stray := _stray_file(declared, strings([each.get("url") for each in files])):
         declared = replace(declared, problem=f"{file.path} lists a file that is not this release's: {stray}")
     marker = entry.get("markers") or entry.get("marker") or ""

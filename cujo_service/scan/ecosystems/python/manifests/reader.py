@@ -140,17 +140,22 @@ class Manifests:
 
     @cached_property
     def lock_files(self) -> list[str]:
-        paths = [*map(self.path, LOCK_FILES), posixpath.join(self.workspace.folder, "uv.lock")]
-        return [path for path in dict.fromkeys(paths) if path in self.tree]
+        return [self.path(name) for name in LOCK_FILES if self.has(name)]
 
     @cached_property
     def locks(self) -> dict[str, list[Locked]]:
         return {path: read_lock(self.tree, path) for path in self.lock_files}
 
     @cached_property
+    def locked(self) -> list[Locked]:
+        """What its own lock files hold, or else its workspace's."""
+        own = [each for lock in self.locks.values() for each in lock]
+        return own or read_lock(self.tree, posixpath.join(self.workspace.folder, "uv.lock"))
+
+    @cached_property
     def overrides(self) -> list[Declared]:
         """uv's own, and the commits and URLs that a lock file holds its packages to."""
-        locked = [each.declared for lock in self.locks.values() for each in lock if each.direct]
+        locked = [each.declared for each in self.locked if each.direct]
         found = pyproject.uv_overrides(self.workspace) + [each for each in locked if each.local is None]
         return [each for each in found if not each.problem]
 

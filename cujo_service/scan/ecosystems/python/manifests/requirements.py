@@ -6,6 +6,7 @@ They are rewritten for uv, which refuses some of those forms. Includes are read 
 import posixpath
 import re
 import shlex
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable
 from dataclasses import replace
 from optparse import Values
@@ -96,11 +97,9 @@ class RequirementsReader:
         if path not in self.files:
             # Entered before it is read, so that files which include each other end.
             group = self.files[path] = Group("file", path)
-            try:
-                text = pip_format.auto_decode(self._tree.read(path) or b"")
-            except (UnicodeError, LookupError) as error:
-                group.requirements.append(broken(path, path, None, f"{error}. Save it as UTF-8"))
-                return group
+            content = self._tree.read(path) or b""
+            # Windows PowerShell writes `pip freeze > requirements.txt` as UTF-16.
+            text = content.decode("utf-16" if content[:2] in (BOM_UTF16_LE, BOM_UTF16_BE) else "utf-8-sig", "replace")
             # The parser's pattern for comments is quadratic in a run of blanks.
             text = "\n".join(" ".join(line.split()) for line in text.splitlines())
             lines = (each for each in pip_format.preprocess(text) if isinstance(each, pip_format.TextLine))

@@ -23,6 +23,7 @@ _REFERENCE = re.compile(r"\{\[([^\]]+)\](\w+)\}")
 _DEFAULTED = re.compile(r"\{(?:env:\w+|posargs):([^{}]*)\}|\{posargs\}|\[\]")
 _PYTHON = re.compile(r"py|(py)?\d[\d.]*")
 _TESTS = re.compile(r"^(py|unit)?tests?$|^unit$")
+_UNUSUAL = re.compile(r"pypy|main|master|dev|^no|min|lowest|old")
 _ROOT = re.compile(r"\{(toxinidir|tox_root)\}")
 
 
@@ -71,17 +72,23 @@ def _other_factors(file: IniFile, factors: set[str], reader: RequirementsReader)
 
 
 def _test_factors(envlist: list[str]) -> set[str]:
-    """The factors of one CPython environment: named for tests if any is, then the simplest, then the last."""
+    """The factors of one CPython environment: named for tests if any is, then the most usual, the simplest, the last."""
 
     def choose(match: re.Match[str]) -> str:
         choices = [each.strip() for each in match[1].split(",")]
-        released = [each for each in choices if not re.search("pypy|main|master|dev", each)]
+        usual = [each for each in choices if each[:1].isdigit()] or [
+            each for each in choices if not _UNUSUAL.search(each)
+        ]
         tests = [each for each in choices if _TESTS.search(each)]
-        return "" if "" in choices and not tests else (tests or released or choices)[-1]
+        return "" if "" in choices and not tests else (tests or usual or choices)[-1]
 
     names = [name.strip().split("-") for name in re.sub(r"\{([^{}]*)\}", choose, ",".join(envlist)).split(",")]
     tested = [name for name in reversed(names) if _PYTHON.fullmatch(name[0])]
-    best = min(tested, key=lambda name: (not any(map(_TESTS.search, name)), len(name)), default=[])
+    best = min(
+        tested,
+        key=lambda name: (not any(map(_TESTS.search, name)), any(map(_UNUSUAL.search, name)), len(name)),
+        default=[],
+    )
     return {"py", "py3", "linux", *best[1:]}
 
 
