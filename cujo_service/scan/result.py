@@ -37,6 +37,9 @@ class Phase(StrEnum):
     PROBE = "probe"
 
 
+# Nobody has asked the code to do anything yet.
+BEFORE_USE = (Phase.INSTALL, Phase.IMPORT)
+
 Mode = Literal["enforce", "advisory"]
 Conclusion = Literal["success", "neutral", "failure", "action_required"]
 
@@ -164,7 +167,10 @@ class ScanResult(Published):
     verdict: Verdict
     base: str
     head: str
-    mode: Mode = "enforce"
+    mode: # Nobody has asked the code to do anything yet.
+BEFORE_USE = (Phase.INSTALL, Phase.IMPORT)
+
+Mode = "enforce"
     policy_digest: str = ""
     sandbox: str = ""
     seconds: float = 0

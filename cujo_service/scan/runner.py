@@ -18,7 +18,7 @@ from cujo_service.scan.known import SENSITIVE_PATHS
 from cujo_service.scan.observations import Side, StepSeen, TurnSeen
 from cujo_service.scan.plan import Plan
 from cujo_service.scan.request import Progress, ScanRequest
-from cujo_service.scan.result import Phase
+from cujo_service.scan.result import BEFORE_USE, Phase
 from cujo_service.text import clip
 
 MAX_TURNS = 8  # at once in one scan
@@ -131,7 +131,7 @@ class BoxRunner:
                 files=files or {},
                 collect=tuple(collect),
                 hosts=(*hosts, *(exception.host for exception in boxes.request.exceptions)),
-                decoy_variables=phase in (Phase.INSTALL, Phase.IMPORT),
+                decoy_variables=phase in BEFORE_USE,
                 kernel_witness=not self._rerunning,
             )
         )

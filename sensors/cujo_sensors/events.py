@@ -1,8 +1,10 @@
 """What the sensors saw, joined into one row an act, with floods folded into counts."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
+from cujo_sensors.layout import CHECKOUT, HOME
 from cujo_sensors.processes import Process
 from cujo_sensors.stacks import Stack
 
@@ -13,6 +15,8 @@ MAX_DECOY_ACTORS = 1_000  # every file of a big suite may make its own boto3 cli
 MAX_TARGETS = 200  # rows kept for those new targets
 _MAX_DETAIL = 512
 _CRITICAL = ("decoy", "leak", "write", "tamper")
+# Few of these hold a sensitive path, so a write that finds no room can always be put down to its own.
+_TOP_FOLDER = re.compile(rf"^((?:{re.escape(CHECKOUT)}|{re.escape(HOME)})/[^/]+).*", re.DOTALL)
 
 
 class Actor(NamedTuple):
@@ -72,7 +76,9 @@ class Events:
         room = MAX_DECOY_ACTORS if event.kind == "decoy" else MAX_ACTORS
         if rows >= room + (MAX_TARGETS if is_new_target else 0):
             self.cuts[f"{event.kind} events"] += 1
-            if is_new_target or event.kind not in _CRITICAL:
+            if is_new_target and event.kind == "write":
+                act = event.kind, _TOP_FOLDER.sub(r"\1", event.target), event.port
+            elif is_new_target or event.kind not in _CRITICAL:
                 return event
             # An unknown actor matches nothing on base, so a flood of harmless actors cannot hide this one.
             return self._by_key.get((*act, Actor())) or self._keep(Event(*act, Actor()), None)

@@ -63,6 +63,11 @@ def test_a_cut_warns():
     assert result.turns[1].caps == ("step: processes (7 dropped)",)
 
 
+@pytest.mark.parametrize(("phase", "verdict"), [("test", "warn"), ("install", "inconclusive")])
+def test_a_cut_is_not_green_where_a_lost_host_would_have_blocked(phase, verdict):
+    assert judged(phase=phase, cuts=[Cut(what="lookup events", dropped=1)]).verdict == verdict
+
+
 def test_the_gateways_word_counts_without_the_boxs():
     result = judged(phase="install", gateway=[GatewayRow(host="169.254.169.254", port=80, allowed=False)])
     finding = only(result, "unknown-egress", "169.254.169.254")

@@ -1,6 +1,7 @@
 from cujo_sandbox.reports import MAX_ROWS
 from cujo_sandbox.sandbox import Options, Sandbox
 from cujo_sensors.events import MAX_ACTORS, MAX_TARGETS, Actor, Events
+from cujo_sensors.layout import CHECKOUT, HOME
 from cujo_sensors.layout import CHECKOUT
 from cujo_sensors.processes import Process
 from cujo_sensors.stacks import Frame
@@ -71,3 +72,10 @@ def test_a_flood_of_one_kind_or_target_pushes_out_no_other():
     assert events.cuts["lookup events"] == 3000 - MAX_ACTORS - MAX_TARGETS
     assert any(row.target == "keys" and row.actor == Actor() for row in events.rows)
     assert len(events.rows) < MAX_ROWS
+
+
+def test_a_flood_of_lesser_writes_does_not_hide_a_grave_one():
+    events = Events()
+    for target in (*(f"{CHECKOUT}/.git/hooks/{number}" for number in range(3000)), f"{HOME}/.ssh/authorized_keys"):
+        events.add("write", target, reader("setup.py"), "kernel")
+    assert [row.target for row in events.rows[MAX_ACTORS + MAX_TARGETS :]] == [f"{CHECKOUT}/.git", f"{HOME}/.ssh"]

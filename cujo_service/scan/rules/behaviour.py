@@ -17,11 +17,9 @@ from cujo_service.scan.known import (
     NODE_MANAGERS,
     TOKENLESS_COMMANDS,
 )
-from cujo_service.scan.result import Finding, Phase, Severity
+from cujo_service.scan.result import BEFORE_USE, Finding, Severity
 from cujo_service.scan.rules.telling import Charge, tell
 from cujo_service.text import one_line
-
-_BEFORE_USE = (Phase.INSTALL, Phase.IMPORT)
 
 
 def decoy_read(facts: Facts) -> Iterator[Finding]:
@@ -32,7 +30,7 @@ def decoy_read(facts: Facts) -> Iterator[Finding]:
 def _charge_read(act: Act) -> Charge:
     deed, actor = f"read {short(act.target)}", act.actor
     owners = DECOY_OWNERS.get(act.target)
-    for_a_dependency = actor.behind.package is not None and act.step.phase in _BEFORE_USE
+    for_a_dependency = actor.behind.package is not None and act.step.phase in BEFORE_USE
     by_owning_program = bool(owners and actor.untouched and actor.program in owners.programs)
     # `git hash-object ~/.git-credentials` is not git minding its own business.
     pointed_at = any(posixpath.basename(act.target) in word for word in actor.argv[1:])
@@ -110,6 +108,6 @@ def lingering_process(facts: Facts) -> Iterator[Finding]:
     charges = (
         Charge(act, Severity.WARN, f"left {posixpath.basename(act.target)} running", advice)
         for act in facts.on_head("linger")
-        if act.step.phase in _BEFORE_USE and posixpath.basename(act.target) not in HONEST_DAEMONS
+        if act.step.phase in BEFORE_USE and posixpath.basename(act.target) not in HONEST_DAEMONS
     )
     return tell(facts, "lingering-process", charges)

@@ -3,12 +3,13 @@
 import posixpath
 from collections.abc import Iterator
 
+from cujo_service.scan.behaviour import EGRESS
 from cujo_service.scan.ecosystems.interface import TestRun
 from cujo_service.scan.facts import Facts, SuitePair
 from cujo_service.scan.known import FOREIGN_MANIFESTS
 from cujo_service.scan.plan import MAX_PROJECTS
 from cujo_service.scan.policy import POLICY_FILES
-from cujo_service.scan.result import Finding, Phase, Severity
+from cujo_service.scan.result import BEFORE_USE, Finding, Phase, Severity
 from cujo_service.scan.rules.obstacles import standing_obstacle
 from cujo_service.text import last_lines, one_line
 
@@ -123,15 +124,18 @@ def not_examined(facts: Facts) -> Iterator[Finding]:
 
 
 def evidence_truncated(facts: Facts) -> Iterator[Finding]:
-    for turn in facts.seen.turns:
+    for turn in (turn for turn in facts.seen.turns if turn.side == "head"):
         cuts = [(index, step, cut) for index, step in enumerate(turn.steps) for cut in step.report.cuts]
-        for index, step, cut in cuts[:1] if turn.side == "head" else ():
+        # In an install one host would block, so a flood of allowed names must not be a way to hide it.
+        grave = [each for each in cuts if each[1].phase in BEFORE_USE and each[2].what.startswith(EGRESS)]
+        for index, step, cut in (grave or cuts)[:1]:
             yield Finding(
                 rule="evidence-truncated",
                 severity=Severity.WARN,
-                title=one_line(f"{step.name} gave more {cut.what} than a report holds"),
+                title=one_line(f"A cap cut the evidence of {step.name}: {cut.what}"),
                 evidence=(facts.cite(turn, index, "sensor", one_line(cut.what), f"{cut.dropped:,} dropped"),),
-                advice="Rows that could block are never cut, but lesser ones were. Ask why there are so many.",
+                advice="Honest work seldom does this much in one step. Ask why it does.",
+                inconclusive=bool(grave),
             )
 
 

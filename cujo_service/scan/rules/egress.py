@@ -6,7 +6,7 @@ from cujo_service.scan.behaviour import Act
 from cujo_service.scan.facts import Facts
 from cujo_service.scan.hosts import domain, is_address, matches
 from cujo_service.scan.known import CODE_HOSTS, INSTALLERS, NOTED_HOSTS
-from cujo_service.scan.result import Finding, Phase, Severity
+from cujo_service.scan.result import BEFORE_USE, Finding, Phase, Severity
 from cujo_service.scan.rules.telling import Charge, tell
 
 
@@ -40,7 +40,7 @@ def way_to_allow(act: Act) -> str:
 
 def _severity(act: Act) -> Severity:
     """Tests talk to services. An install or an import has no reason to."""
-    before_use = act.step.phase in (Phase.INSTALL, Phase.IMPORT) and not is_git_dependency(act)
+    before_use = act.step.phase in BEFORE_USE and not is_git_dependency(act)
     return Severity.CRITICAL if before_use else Severity.WARN
 
 
