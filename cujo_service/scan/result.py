@@ -167,10 +167,7 @@ class ScanResult(Published):
     verdict: Verdict
     base: str
     head: str
-    mode: # Nobody has asked the code to do anything yet.
-BEFORE_USE = (Phase.INSTALL, Phase.IMPORT)
-
-Mode = "enforce"
+    mode: Mode = "enforce"
     policy_digest: str = ""
     sandbox: str = ""
     seconds: float = 0
