@@ -18,6 +18,7 @@ from cujo_service.store.runs import Run, RunKind, RunState, runs_like
 CHECK_NAME = "Cujo"
 # A branch is compared with another base than its pull request, so its check must not stand in for the required one.
 BRANCH_CHECK_NAME = "Cujo (branch)"
+_CREATING = "creating"
 _HELD_BY_TWIN = (
     "A check belongs to a commit, so a pass here would let that pull request through as well. "
     "Settle or close it, then re-run this check."
@@ -83,11 +84,13 @@ def _show(service: Service, run: Run, fields: dict[str, object], *, may_create: 
     name = BRANCH_CHECK_NAME if run.kind is RunKind.BRANCH else CHECK_NAME
     check_id, url = run.check_id, run.check_url
     # An earlier try may have created it, and then lost the answer.
-    if check_id is None and (found := remote.find_check(run.head_sha, name, run.id)):
+    if check_id is None and run.check_digest == _CREATING and (found := remote.find_check(run.head_sha, name, run.id)):
         check_id, url = found.id, found.html_url
     if check_id is not None:
         remote.update_check(check_id, fields)
     elif may_create:
+        with service.db.begin() as session:
+            session.get_one(Run, run.id).check_digest = _CREATING
         created = remote.create_check({"name": name, "head_sha": run.head_sha, "external_id": run.id, **fields})
         check_id, url = created.id, created.html_url
     else:

@@ -37,6 +37,7 @@ MAX_TRIES = 3 * 86_400 // MAX_PAUSE_SECONDS  # three days
 MAX_CRASHES = 5
 STOP_SECONDS = 5
 _THREADS = 4  # in each lane but that of scans
+_HOLD_SECONDS = 0.5
 _POLL_SECONDS = 0.5
 
 log = structlog.get_logger()
@@ -116,7 +117,9 @@ def attempt(service: Service, order: Order, tries: int) -> float | None:
         except (LaterError, UnavailableError, OperationalError) as error:
             wait = max(pause, getattr(error, "wait", 0))
             log.warning("job postponed", reason=str(getattr(error, "orig", error)), seconds=wait)
-            return wait if tries < MAX_TRIES else None
+            # In an outage every job fails at once. Keeping its thread for a moment bounds how fast they come round.
+            service.stopping.wait(_HOLD_SECONDS)
+            return wait - _HOLD_SECONDS if tries < MAX_TRIES else None
         except CujoError as error:
             log.error("job failed", reason=str(error))
         except Exception:  # DBOS would store the error's text, unredacted, and not try again

@@ -48,7 +48,9 @@ def test_a_scan_that_keeps_killing_its_worker_is_given_up(service):
 
 
 def test_a_job_from_a_newer_release_waits_for_a_worker_that_knows_it(service):
-    assert attempt(service, Order(job="not-invented-yet", lane="posts", arguments={}), tries=20) == 300
+    assert attempt(service, Order(job="not-invented-yet", lane="posts", arguments={}), tries=20) == pytest.approx(
+        300, abs=1
+    )
 
 
 @pytest.mark.sandbox
