@@ -13,7 +13,11 @@ from cujo_service.text import last_lines, one_line, visible
 _FIX = "Put it on the PATH of `cujo scan` (bubblewrap), or build the image on a base that has it (Docker)."
 NO_NODE = f"The box has no Node. {_FIX}"
 _OUT_OF_RANGE = 3  # from box/runtime.cjs
-_NOISE = re.compile(r"npm (warn|WARN|notice)|npm (error|ERR!) *$|.*complete log of this run|Progress: |\s*at |\s*$")
+_NOISE = re.compile(
+    r"npm (warn|WARN|notice)|npm (error|ERR!)( code \w+)? *$|Progress: |\s*at |\s*$"
+    r"|.*(complete log of this run|In most cases,? you|a package version that|server you do not have access)"
+)
+_NPM_PREFIX = re.compile(r"^npm (error|ERR!) (notarget |40\d )?")
 # How npm, pnpm and yarn say that a package wants another Node.
 _ENGINE = re.compile(r"(?:required: \{ node: '|Required: \{\"node\":\"|Expected version:? \"?)([^'\"\n]{1,100})")
 # An install that fails like this fails on any Node.
@@ -27,7 +31,7 @@ _OTHER_RUNTIME = re.compile(r"\b(bun|deno): (?:command )?not found")
 
 
 def explain(report: StepReport) -> str:
-    lines = [line for line in visible(report.output).splitlines() if not _NOISE.match(line)]
+    lines = [_NPM_PREFIX.sub("", line) for line in visible(report.output).splitlines() if not _NOISE.match(line)]
     return last_lines("\n".join(lines))
 
 

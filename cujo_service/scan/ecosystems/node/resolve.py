@@ -145,7 +145,7 @@ class Resolver:
         try:
             graph = read_npm_lock(report.collected.get(_RESOLVED, ""), posixpath.normpath(f"{place}/lock"), declared)
         except CujoError:
-            return one_line(re.sub(r"(?m)^npm (error|ERR!) ", "", explain(report))) or "npm did not finish resolving it"
+            return one_line(explain(report)) or "npm did not finish resolving it"
         for pin in graph.pins:
             pin.path, pin.line = self._workspace.root.path, None
         # npm silently drops an optional dependency that it cannot fetch. On another machine it may succeed.

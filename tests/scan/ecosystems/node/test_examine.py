@@ -167,3 +167,11 @@ def test_what_pnpm_and_yarn_ask_for_beyond_their_lock_is_resolved(bubblewrap, tm
         ("@acme/pad", "1.0.0", "package.json", 11),
         ("ms", "2.1.3", "a/package.json", 5),
     }
+
+
+def test_an_installer_of_prebuilt_addons_is_told_to_compile(bubblewrap, tmp_path):
+    show = "console.log(process.env.npm_config_build_from_source)"
+    scripts = {"install": "node prebuild-install && node other"}
+    files, dependencies = vendored(addon=tarball("addon", {"prebuild-install": show, "other": show}, scripts=scripts))
+    _, steps = examine(bubblewrap, tmp_path, files | {"package.json": manifest(dependencies=dependencies)})
+    assert steps["addon install"].report.output.split()[-2:] == ["true", "undefined"]
