@@ -17,6 +17,7 @@ from cujo_service.text import last_lines
 
 # pip would fail in the same way, more slowly.
 _FINAL = re.compile(r"No solution found|Hash mismatch|Git operation failed|Failed to (fetch|download)|not found at")
+_VERSION = re.compile(r"^Version: ([\w.+!]{1,100})", re.MULTILINE)
 _BAD_METADATA = re.compile(r"invalid (package format|metadata)|inconsistent metadata|could not be parsed")
 
 
@@ -111,8 +112,15 @@ class Installer:
         ]
         return self._step(runner, "pip install", commands, files)
 
+    def _released_version(self) -> dict[str, str]:
+        """A source release that was put into git has no tags, so setuptools-scm would call it 0.1. Test tools that
+        need the project itself would then be resolved to ancient versions."""
+        version = _VERSION.search(self._manifests.tree.text(self._manifests.path("PKG-INFO")) or "")
+        name = re.sub(r"[^A-Z0-9]", "_", self._manifests.name.upper())
+        return {f"SETUPTOOLS_SCM_PRETEND_VERSION_FOR_{name}": version[1]} if version else {}
+
     def _step(self, runner: Runner, name: str, commands: list[str], files: dict[str, str]) -> StepReport:
-        env = uv.UV_ENV | {"VIRTUAL_ENV": self._venv}
+        env = uv.UV_ENV | {"VIRTUAL_ENV": self._venv} | self._released_version()
         return runner.run(Phase.INSTALL, name, " && ".join(commands), cwd=self._manifests.folder, env=env, files=files)
 
 

@@ -261,6 +261,12 @@ def test_which_changes_call_for_a_dependency_turn(tmp_path, changed, folders):
     assert Python().dependency_folders(tree, tree, [changed]) == folders
 
 
+def test_a_poetry_dependency_for_no_python_is_a_bad_line(tmp_path):
+    tree = tree_of(tmp_path, {"pyproject.toml": "[tool.poetry.dependencies]\na = {python = '<1,>2'}"})
+    [found] = Manifests(tree, "").named["runtime", ""].requirements
+    assert found.problem.startswith("pyproject.toml:2 cannot be read")
+
+
 def locked(tree):
     manifests = Manifests(tree, "")
     maker = Nodes(manifests, "3.12.1")

@@ -218,6 +218,20 @@ def test_what_a_test_imports_is_taken_from_any_group_and_what_the_library_import
     assert [error.id for error in run.collection_errors] == ["tests/test_library.py"]
 
 
+def test_a_source_release_without_tags_keeps_its_version(bubblewrap, tmp_path):
+    files = {
+        "pyproject.toml": (
+            "[build-system]\nrequires = ['setuptools', 'setuptools-scm']\n"
+            "[project]\nname = 'my-app'\ndynamic = ['version']\n[tool.setuptools_scm]\n"
+        ),
+        "PKG-INFO": "Metadata-Version: 2.1\nName: my-app\nVersion: 2.5\n",
+    }
+    with box_with(bubblewrap, tmp_path, files) as (runner, tree):
+        command = "python -c \"from importlib.metadata import version; print(version('my-app'))\""
+        report, _ = declared(runner, installed(runner, tree), command)
+    assert report.output == "2.5\n"
+
+
 def test_install_failures_say_whose_they_are(bubblewrap, tmp_path):
     files = {
         "future/pyproject.toml": "[project]\nname = 'future'\nrequires-python = '>=3.99'\n",

@@ -70,9 +70,10 @@ def _pep_508(name: str, settings: dict[str, Any]) -> str:
 
     markers = [settings.get("markers")]
     if "python" in settings:
-        markers.append(
-            create_nested_marker("python_version", parse_constraint(str(settings["python"])[:MAX_REQUIREMENT]))
-        )
+        pythons = parse_constraint(str(settings["python"])[:MAX_REQUIREMENT])
+        if pythons.is_empty():
+            raise ValueError("no version of Python meets its `python`")
+        markers.append(create_nested_marker("python_version", pythons))
     if "platform" in settings:
         markers.append(f"sys_platform == '{settings['platform']}'")
     if "sys_platform" in settings:

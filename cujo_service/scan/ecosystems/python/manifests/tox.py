@@ -72,7 +72,7 @@ def _other_factors(file: IniFile, factors: set[str], reader: RequirementsReader)
 
 
 def _test_factors(envlist: list[str]) -> set[str]:
-    """The factors of one CPython environment: named for tests if any is, then the most usual, the simplest, the last."""
+    """The factors of one CPython environment: one named for tests, else the most usual, the simplest, the last."""
 
     def choose(match: re.Match[str]) -> str:
         choices = [each.strip() for each in match[1].split(",")]
