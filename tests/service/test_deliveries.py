@@ -106,7 +106,9 @@ def test_a_second_pull_request_cannot_turn_a_blocked_commit_green(served):
     repository = served.repository(BROKEN_ROUNDING)
     git(repository.path, "branch", "broken", "pr")
     repository.commit("pr", DOCS_ONLY)
-    blocked, harmless = repository.open_pull(), repository.open_pull(base="broken")
+    blocked = repository.open_pull()
+    served.wait(lambda: blocked.checks)
+    harmless = repository.open_pull(base="broken")
     served.settle()
     assert conclusions(blocked.checks) == ["failure", "action_required"]
 
