@@ -7,8 +7,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cujo_service.authority import audit
-from cujo_service.authority.chain import BrokenError, canonical, is_sound, parse
-from cujo_service.authority.record import binding, digest
+from cujo_service.authority.chain import BrokenError, canonical, digest, is_sound, parse
+from cujo_service.authority.record import binding
 from cujo_service.errors import CujoError
 from cujo_service.scan.judge import judge
 from cujo_service.scan.observations import Observations

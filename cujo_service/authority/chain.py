@@ -30,6 +30,10 @@ def sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def digest(value: object) -> str:
+    return sha256(canonical(value))
+
+
 def link(previous: str, entry: dict[str, Any]) -> dict[str, Any]:
     """The row that follows `previous`."""
     return {**entry, "previous": previous, "hash": sha256(previous + canonical(entry))}

@@ -1,4 +1,4 @@
-"""Puts a verdict on record, with digests that tie an exported bundle to the audit log."""
+"""Puts runs on record. A verdict's row has the digests that tie an exported bundle to the audit log."""
 
 from collections import Counter
 from datetime import timedelta
@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from cujo_service.authority import audit
-from cujo_service.authority.chain import canonical, parse, sha256
+from cujo_service.authority.chain import digest, parse
 from cujo_service.authority.principal import CUJO, Principal
 from cujo_service.redact import redact
 from cujo_service.scan.request import ScanRequest
@@ -16,26 +16,24 @@ from cujo_service.store.database import Database, now
 from cujo_service.store.runs import Run, RunKind
 
 
-def digest(value: object) -> str:
-    return sha256(canonical(value))
-
-
 def binding(result: ScanResult) -> dict[str, str]:
     """What an acceptance is bound to."""
     findings = digest([finding.model_dump(mode="json") for finding in result.findings])
     return {"head": result.head, "base": result.base, "findings": findings, "policy": result.policy_digest}
 
 
+def record(store: Database | Session, action: str, run: Run, /, **details: object) -> str:
+    """Log what Cujo itself did about a run. Returns the chain's hash."""
+    return audit.append(store, action, CUJO, cause=run.cause, run_id=run.id, repository=run.repository, **details)
+
+
 def record_verdict(session: Session, run: Run, result: ScanResult, observations: BaseModel) -> str:
     """Finish the run. Returns the chain's hash."""
     run.finish(result, observations)
-    return audit.append(
+    return record(
         session,
         "verdict",
-        CUJO,
-        cause=run.cause,
-        run_id=run.id,
-        repository=run.repository,
+        run,
         verdict=result.verdict,
         base=result.base,
         head=result.head,

@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from cujo_service.store.database import Database
+from cujo_service.cli.arguments import AnyRepository, Json, RunId
+from cujo_service.cli.startup import open_database
 
 app = typer.Typer()
 audit_app = typer.Typer(help="Export or verify the audit log.", no_args_is_help=True)
@@ -23,18 +23,10 @@ def _hashes(values: list[str] | None) -> list[str]:
     return [value.lower() for value in values or ()]
 
 
-RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the start of it.")]
 Expected = Annotated[
     list[str] | None,
     typer.Option("--expect", metavar="HASH", callback=_hashes, help="A hash from a check run, which must be there."),
 ]
-
-
-def _database() -> "closing[Database]":
-    from cujo_service.settings import load_settings
-    from cujo_service.store.database import Database
-
-    return closing(Database.open(load_settings()))
 
 
 @contextmanager
@@ -52,30 +44,29 @@ def _verifying(subject: str) -> Iterator[None]:
 @app.command()
 def allow(
     run: RunId,
-    host: Annotated[str, typer.Argument(help="One exact host name.")],
-    package: Annotated[str | None, typer.Option("--for", help="Default: the repository's own code.")] = None,
-    days: Annotated[int, typer.Option(help="How long the lease lasts.")] = 30,
+    host: Annotated[str, typer.Argument(metavar="HOST", help="One exact host name.")],
+    package: Annotated[
+        str | None, typer.Option("--for", metavar="PACKAGE", help="Default: the repository's own code.")
+    ] = None,
+    days: Annotated[int, typer.Option(metavar="N", help="How long the lease lasts.")] = 30,
 ) -> None:
     """Lease a host to the repository of RUN, under that run's policy."""
     from cujo_service.authority import leases
     from cujo_service.authority.rights import operator_command
     from cujo_service.store.runs import find_run
 
-    with _database() as db, operator_command(db, "cujo allow") as (session, actor):
+    with open_database() as db, operator_command(db, "cujo allow") as (session, actor):
         terms = leases.Terms.checked(host, package, days)
         lease = leases.grant(session, actor, find_run(session, run), terms, "cujo allow")
     typer.echo(f"Granted {lease}. It applies from the next scan.")
 
 
 @app.command()
-def grants(
-    repository: Annotated[str | None, typer.Argument(metavar="[OWNER/REPO]", help="Default: every one.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
-) -> None:
+def grants(repository: AnyRepository = None, as_json: Json = False) -> None:
     """List the leases that are neither revoked nor expired."""
     from cujo_service.authority import leases
 
-    with _database() as db, db.read() as session:
+    with open_database() as db, db.read() as session:
         found = [
             lease for lease in leases.in_force(session) if not repository or lease.repository == repository.lower()
         ]
@@ -91,7 +82,7 @@ def revoke(lease_id: Annotated[str, typer.Argument(metavar="ID", help="As `cujo 
     from cujo_service.authority import leases
     from cujo_service.authority.rights import operator_command
 
-    with _database() as db, operator_command(db, "cujo revoke") as (session, actor):
+    with open_database() as db, operator_command(db, "cujo revoke") as (session, actor):
         lease = leases.revoke(session, actor, lease_id, "cujo revoke")
     typer.echo(f"Revoked {lease}.")
 
@@ -101,7 +92,7 @@ def export_log() -> None:
     """Write the audit log to standard output as JSON Lines."""
     from cujo_service.authority import audit
 
-    with _database() as db:
+    with open_database() as db:
         for line in audit.lines(db):
             print(line)
 
@@ -110,7 +101,7 @@ def export_log() -> None:
 def verify_log(
     file: Annotated[
         typer.FileBinaryRead | None,
-        typer.Argument(help="An exported log, or - for standard input. Default: the database."),
+        typer.Argument(metavar="FILE", help="An exported log, or - for standard input. Default: the database."),
     ] = None,
     expected: Expected = None,
 ) -> None:
@@ -126,7 +117,7 @@ def verify_log(
         else:
             from cujo_service.authority import audit
 
-            with _database() as db:
+            with open_database() as db:
                 head = audit.verify(db, expected or ())
     typer.echo(f"The audit log is sound: {plural(head.rows, 'row')}, ending in {head.hash}.")
     if not expected:
@@ -140,11 +131,11 @@ def export(
         Path | None, typer.Option("--output", "-o", help="Default: cujo-RUN.json. Use - for standard output.")
     ] = None,
 ) -> None:
-    """Write a run's result, evidence and audit rows as a bundle with digests."""
+    """Write a run as a bundle. It holds the result, the evidence and the audit rows, with their digests."""
     from cujo_service.authority import bundle
     from cujo_service.errors import CujoError
 
-    with _database() as db:
+    with open_database() as db:
         made = bundle.export(db, run)
     path = output or Path(f"cujo-{made.run_id}.json")
     if str(path) == "-":
@@ -162,7 +153,7 @@ def verify(
     file: Annotated[typer.FileBinaryRead, typer.Argument(metavar="BUNDLE", help="From `cujo export`.")],
     expected: Expected = None,
 ) -> None:
-    """Check a bundle and recompute its verdict, running and fetching nothing. Exits with 1 if it fails."""
+    """Check a bundle and recompute its verdict. Runs and fetches nothing, and exits with 1 if it fails."""
     from cujo_service.authority import bundle
     from cujo_service.text import one_line
 

@@ -6,8 +6,10 @@ from typing import Annotated
 
 import typer
 
+from cujo_service.cli.startup import settings_with_logging
+
 app = typer.Typer()
-notify = typer.Typer(help="Discord, the signed webhook and the trace collector.", no_args_is_help=True)
+notify = typer.Typer(help="Check Discord, the signed webhook and the trace collector.", no_args_is_help=True)
 app.add_typer(notify, name="notify")
 
 
@@ -18,13 +20,10 @@ def test() -> None:
     from cujo_service.notify.checkup import checks
     from cujo_service.notify.errors import DeliveryError
     from cujo_service.redact import redact
-    from cujo_service.settings import load_settings
     from cujo_service.store.database import Database
-    from cujo_service.telemetry.logs import configure_logging
     from cujo_service.text import one_line
 
-    settings = load_settings()
-    configure_logging(settings.telemetry)
+    settings = settings_with_logging()
     with closing(Database.open(settings)) as db:
         found = list(checks(db, settings))
     if not found:
@@ -44,14 +43,11 @@ def test() -> None:
 def board(
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="In place of CUJO_BOARD_PORT.")] = None,
 ) -> None:
-    """Serve the list of runs, their pages and the metrics, without the App."""
-    from cujo_service.settings import load_settings
+    """Serve the board without the App. It has the list of runs, their pages and the metrics."""
     from cujo_service.store.database import Database
-    from cujo_service.telemetry.logs import configure_logging
     from cujo_service.web.server import running_board
 
-    settings = load_settings()
-    configure_logging(settings.telemetry)
+    settings = settings_with_logging()
     options = settings.board if port is None else settings.board.model_copy(update={"port": port})
     with closing(Database.open(settings)) as db, running_board(options, db) as url, suppress(KeyboardInterrupt):
         print(f"The board is at {url}", flush=True)

@@ -1,11 +1,14 @@
 """The MCP server and the playbook."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from cujo_service.cli.arguments import name
+from cujo_service.cli.startup import open_database, settings_with_logging
 
 if TYPE_CHECKING:
     from cujo_service.review.playbook import Playbook
@@ -15,24 +18,25 @@ playbook_app = typer.Typer(help="Show and govern what the model has noted about 
 app.add_typer(playbook_app, name="playbook")
 
 _LARGEST = 2**31 - 1  # of an integer column
-Repository = Annotated[str, typer.Argument(metavar="REPOSITORY", help="OWNER/REPO, or what `cujo scan` was given.")]
+Repository = Annotated[
+    str, typer.Argument(metavar="REPOSITORY", callback=name, help="OWNER/REPO, or what `cujo scan` was given.")
+]
 Edit = Annotated[int, typer.Argument(metavar="EDIT", min=1, max=_LARGEST, help="The number of an edit that waits.")]
 
 
 @app.command()
 def mcp(
-    run: Annotated[str, typer.Option("--run", metavar="RUN", help="A finished run's id, or the start of it.")],
+    run: Annotated[
+        str, typer.Option("--run", metavar="RUN", callback=name, help="A finished run's id, or the start of it.")
+    ],
     allow_write: Annotated[
         bool, typer.Option("--allow-write", help="Also serve the tools that run code, propose and post.")
     ] = False,
 ) -> None:
-    """Serve one run's review tools to an MCP client, over standard input and output."""
-    from cujo_service.service.model_mcp import serve_tools
-    from cujo_service.settings import load_settings
-    from cujo_service.telemetry.logs import configure_logging
+    """Serve one run's review tools to an MCP client. It speaks over standard input and output."""
+    settings = settings_with_logging()
+    from cujo_service.service.mcp_tools import serve_tools  # DBOS starts a program, which must inherit no secret
 
-    settings = load_settings()
-    configure_logging(settings.telemetry)
     serve_tools(settings, run, allow_write=allow_write)
 
 
@@ -40,14 +44,12 @@ def mcp(
 def _playbook(repository: str) -> Iterator["Playbook"]:
     from cujo_service.authority.principal import Principal
     from cujo_service.review.playbook import Playbook
-    from cujo_service.settings import load_settings
-    from cujo_service.store.database import Database
 
     if Path(repository).is_dir():
         repository = str(Path(repository).resolve())
     elif "://" not in repository and not Path(repository).is_absolute():
         repository = repository.lower()
-    with closing(Database.open(load_settings())) as db:
+    with open_database() as db:
         yield Playbook(db, repository, Principal.operator(), "cujo playbook")
 
 
@@ -56,7 +58,7 @@ def show(
     repository: Repository,
     version: Annotated[int | None, typer.Option(min=0, help="An earlier version.")] = None,
 ) -> None:
-    """Print the playbook, its latest versions, and the edits that wait for approval."""
+    """Print the playbook, its versions, and the edits that wait."""
     with _playbook(repository) as playbook:
         typer.echo(playbook.describe(version))
 

@@ -7,6 +7,7 @@ within each even if a character outside the basic plane counts twice.
 from typing import Any
 
 from cujo_service.notify.markdown import escape
+from cujo_service.review.render import place
 from cujo_service.scan.result import Finding, ScanResult
 from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import Run
@@ -71,7 +72,7 @@ def _result_fields(result: ScanResult) -> list[Card]:
 def _finding(finding: Finding) -> Card:
     lines = [escape(finding.title, 250, host=finding.host)]
     if finding.path:
-        lines.append("at " + escape(f"{finding.path}:{finding.line}" if finding.line else finding.path, 80))
+        lines.append("at " + escape(place(finding.path, finding.line), 80))
     return _field(f"{finding.severity} · {escape(finding.rule, 30)}", "\n".join(lines))
 
 

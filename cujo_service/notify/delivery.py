@@ -5,13 +5,12 @@ first try shows the verdict and the others find nothing to do.
 """
 
 import asyncio
-import hashlib
-import json
 from http import HTTPStatus
 
 from sqlalchemy import delete
 
 from cujo_service.authority import audit
+from cujo_service.authority.chain import digest, sha256
 from cujo_service.authority.principal import CUJO
 from cujo_service.notify.card import Card, headline, make_card
 from cujo_service.notify.errors import DeliveryError
@@ -56,18 +55,18 @@ def deliver(db: Database, settings: Settings, run_id: str, recipient: str) -> bo
 
 
 def _tell_discord(db: Database, settings: Settings, listener: Listener, run: Run, card: Card, notice: Notice) -> bool:
-    digest = hashlib.sha256(json.dumps(card).encode()).hexdigest()
+    wanted = digest(card)
     role = listener.ping_role if run.verdict is Verdict.BLOCK and not notice.pinged else None
-    if (digest == notice.sent and not role) or listener.address in _deleted_webhooks:
+    if (wanted == notice.sent and not role) or listener.address in _deleted_webhooks:
         return False
 
     async def send() -> None:
         from cujo_service.notify.channels import open_channel
 
         async with open_channel(settings.discord, listener.address) as channel:
-            if digest != notice.sent:
+            if wanted != notice.sent:
                 nonce = _nonce(notice, f"card after {notice.message_id}")
-                notice.message_id, notice.sent = await channel.show(card, notice.message_id, nonce), digest
+                notice.message_id, notice.sent = await channel.show(card, notice.message_id, nonce), wanted
                 _record(db, run, notice, "card")
             if role:
                 await channel.ping(role, headline(run), _nonce(notice, "ping"))
@@ -93,7 +92,7 @@ def _forget_if_deleted(db: Database, address: WebhookAddress | int, error: Deliv
 
 def _nonce(notice: Notice, purpose: str) -> str:
     """The same on every try, and within Discord's 25 characters."""
-    return hashlib.sha256(f"{notice.run_id} {notice.recipient} {purpose}".encode()).hexdigest()[:25]
+    return sha256(f"{notice.run_id} {notice.recipient} {purpose}")[:25]
 
 
 def _record(db: Database, run: Run, notice: Notice, what: str) -> None:

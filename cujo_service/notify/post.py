@@ -8,8 +8,8 @@ from collections.abc import Mapping
 import httpx
 
 from cujo_service.notify.errors import DeliveryError
-from cujo_service.settings.board import TelemetrySettings
 from cujo_service.settings.notify import WebhookSettings
+from cujo_service.settings.telemetry import TelemetrySettings
 
 REQUEST_SECONDS = 30
 

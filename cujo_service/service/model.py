@@ -8,7 +8,7 @@ from sqlalchemy import select
 from cujo_service.authority import leases
 from cujo_service.errors import CancelledError, CujoError
 from cujo_service.review.poster import Poster
-from cujo_service.review.reviewer import review_by_rules
+from cujo_service.review.rule_based import review_by_rules
 from cujo_service.review.subject import Subject
 from cujo_service.scan.result import ScanResult
 from cujo_service.service.code import checkout

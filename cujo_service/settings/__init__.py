@@ -9,7 +9,7 @@ from pydantic import Field, SecretStr
 
 from cujo_service.redact import remember
 from cujo_service.settings import secrets
-from cujo_service.settings.board import BoardSettings, TelemetrySettings
+from cujo_service.settings.board import BoardSettings
 from cujo_service.settings.box import BoxSettings
 from cujo_service.settings.github import GitHubSettings
 from cujo_service.settings.loader import Loader, default_home
@@ -18,6 +18,7 @@ from cujo_service.settings.notify import DiscordSettings, WebhookSettings
 from cujo_service.settings.queue import QueueSettings
 from cujo_service.settings.scan import ScanSettings
 from cujo_service.settings.section import Section
+from cujo_service.settings.telemetry import TelemetrySettings
 
 
 class Settings(Section):

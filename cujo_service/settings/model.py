@@ -1,21 +1,16 @@
 """The model reviewer."""
 
-import os
 from pathlib import Path
 
 from pydantic import Field, HttpUrl, SecretStr
 
+from cujo_service.settings.secrets import conventional
 from cujo_service.settings.section import Section
-
-
-def _conventional_key() -> SecretStr | None:
-    key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
-    return SecretStr(key) if key else None
 
 
 class ModelSettings(Section):
     api_key: SecretStr | None = Field(
-        default_factory=_conventional_key,
+        default_factory=lambda: conventional("ANTHROPIC_API_KEY"),
         description="An Anthropic key; else `ANTHROPIC_API_KEY`. Without one, no model is called.",
     )
     name: str = Field(default="claude-sonnet-5-6", min_length=1, description="The model's id.")

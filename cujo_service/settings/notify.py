@@ -6,8 +6,8 @@ from urllib.parse import parse_qs, urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
-from cujo_service.settings.board import check_private_url
 from cujo_service.settings.section import Section, Words
+from cujo_service.settings.urls import confidential_host
 
 _DISCORD_HOST = re.compile(r"(?:(?:canary|ptb)\.)?discord(?:app)?\.com")
 _WEBHOOK_PATH = re.compile(r"/api(?:/v\d+)?/webhooks/(\d{1,20})/([\w-]+)/?", re.ASCII)
@@ -88,7 +88,7 @@ class DiscordSettings(Section):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        api_host = check_private_url(self.api_url, "api_url")
+        api_host = confidential_host(self.api_url, "api_url")
         for channel in self.all_channels:
             # The token is sent to `api_url`, whichever host it came with.
             host = WebhookAddress.parse(channel.webhook_url).host
@@ -108,7 +108,7 @@ class WebhookSettings(Section):
     @model_validator(mode="after")
     def _is_signed(self) -> Self:
         if self.url is not None:
-            check_private_url(self.url.get_secret_value(), "url")
+            confidential_host(self.url.get_secret_value(), "url")
             if not self.secret:
                 raise ValueError("url needs a secret to sign with; make one with `openssl rand -hex 32`")
         return self

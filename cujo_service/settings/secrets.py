@@ -41,6 +41,11 @@ def read_secret(path: Path, setting: str) -> SecretStr:
     return SecretStr(text)
 
 
+def conventional(variable: str) -> SecretStr | None:
+    """A secret in a variable that other tools read too."""
+    return SecretStr(value) if (value := os.environ.get(variable, "").strip()) else None
+
+
 def stored_path(home: Path, variable: str) -> Path:
     return home / "secrets" / variable
 

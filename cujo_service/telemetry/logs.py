@@ -12,7 +12,7 @@ import structlog
 from structlog.typing import EventDict, Processor
 
 from cujo_service.redact import redact
-from cujo_service.settings.board import TelemetrySettings
+from cujo_service.settings.telemetry import TelemetrySettings
 from cujo_service.text import clip, visible
 
 MAX_VALUE = 16_000  # characters: room for a chained traceback

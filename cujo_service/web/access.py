@@ -1,11 +1,12 @@
 """Who may see the board."""
 
-import hashlib
 import hmac
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from cujo_service.settings.board import BoardSettings, is_loopback
+from cujo_service.authority.chain import sha256
+from cujo_service.settings.board import BoardSettings
+from cujo_service.settings.urls import is_loopback
 
 COOKIE = "cujo_board"
 
@@ -39,4 +40,4 @@ class Access:
 
 def _digest(token: str) -> str:
     """The token as the cookie holds it, whatever characters the operator chose."""
-    return hashlib.sha256(token.strip().encode()).hexdigest()
+    return sha256(token.strip())

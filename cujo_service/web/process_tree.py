@@ -31,9 +31,8 @@ class Node:
         if not shown:
             shown = sorted(self.children, key=lambda child: not (child.new or child.touches))[:MAX_PLAIN_SIBLINGS]
         kept = set(shown)
-        return [child for child in self.children if child in kept], [
-            child for child in self.children if child not in kept
-        ]
+        folded = [child for child in self.children if child not in kept]
+        return [child for child in self.children if child in kept], folded
 
 
 class ProcessTree:

@@ -1,16 +1,15 @@
-import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
-from cujo_service.authority import audit
 from cujo_service.authority.acceptance import TYPING_TIME, PullRequestNow, accept
 from cujo_service.authority.principal import Principal
 from cujo_service.authority.rights import Actor, RefusedError
 from cujo_service.store.database import now
 from cujo_service.store.grants import Acceptance
+from tests.audit_log import audited
 from tests.authority.runs import AUTHOR, IMPOSTORS, OPERATOR, POLICY, REPOSITORY, WRITER, add_run
 
 PULL = PullRequestNow(REPOSITORY, 7, AUTHOR, "a1" * 20, "main")
@@ -27,7 +26,7 @@ def comment(db, arguments="it is our own host", actor=WRITER, pull=PULL, at=None
 def test_an_acceptance_records_who_why_and_exactly_what(database, verdict, actor):
     run = add_run(database, verdict)
     acceptance = comment(database, actor=actor)
-    [row] = map(json.loads, audit.lines(database))
+    [row] = audited(database)
     assert (acceptance.run_id, acceptance.audit_hash) == (run.id, row["hash"])
     assert (row["principal"]["id"], row["details"]["reason"]) == (actor.principal.id, "it is our own host")
     assert row["details"]["bound_to"].items() > {"head": run.head_sha, "base": "b" * 40, "policy": POLICY}.items()
@@ -74,7 +73,7 @@ def test_there_must_be_a_reason_and_a_current_run_that_closes_the_gate(database,
 def test_a_scan_that_could_not_be_made_can_be_accepted(database):
     run = add_run(database, None, state="failed", error="The policy has a mistake.", finished_at=now())
     comment(database)
-    assert json.loads(next(audit.lines(database)))["details"]["bound_to"] == {"head": run.head_sha, "error": run.error}
+    assert audited(database)[0]["details"]["bound_to"] == {"head": run.head_sha, "error": run.error}
 
 
 def test_a_push_that_races_with_the_comment_is_not_covered(database):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cujo_service.authority import bundle, chain
-from cujo_service.authority.record import digest
+from cujo_service.authority.chain import digest
 from tests.repos import BROKEN_ROUNDING, UNITTEST_PROJECT, make_repo
 
 pytestmark = pytest.mark.sandbox

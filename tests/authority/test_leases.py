@@ -1,15 +1,15 @@
-import json
 from datetime import timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cujo_service.authority import audit, leases
+from cujo_service.authority import leases
 from cujo_service.authority.leases import Terms
 from cujo_service.authority.rights import RefusedError
 from cujo_service.scan.request import HostException
 from cujo_service.store.database import now
+from tests.audit_log import audited
 from tests.authority.runs import IMPOSTORS, MAINTAINER, OPERATOR, POLICY, REPOSITORY_ID, WRITER, add_run
 
 HOST = "cdn.parcel.invalid"
@@ -101,7 +101,7 @@ def test_a_lease_is_revoked_only_from_its_own_repository(each_database):
     revoke(each_database, lease)
     revoke(each_database, lease)
     assert applying(each_database) == ()
-    rows = [json.loads(line) for line in audit.lines(each_database)]
+    rows = audited(each_database)
     assert [(row["action"], row["details"]["lease"]["id"]) for row in rows] == [
         ("grant", lease.id),
         ("revoke", lease.id),

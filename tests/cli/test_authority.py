@@ -7,6 +7,7 @@ from cujo_service.authority import audit
 from cujo_service.authority.principal import CUJO
 from cujo_service.cli.main import app
 from cujo_service.errors import CujoError
+from tests.audit_log import audited
 from tests.authority.runs import POLICY, add_run
 
 
@@ -52,7 +53,7 @@ def test_the_operator_grants_lists_and_revokes(cujo, database):
         cujo("revoke", "00000000")
     with pytest.raises(CujoError, match="finished run of the App"):
         cujo("allow", add_run(database, repository_id=None).id, "cdn.parcel.invalid")
-    rows = [json.loads(line) for line in audit.lines(database)]
+    rows = audited(database)
     assert [row["action"] for row in rows] == ["grant", "revoke", "refusal", "refusal"]
     assert {row["principal"]["kind"] for row in rows} == {"operator"}
 

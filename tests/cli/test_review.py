@@ -14,8 +14,9 @@ from cujo_service.cli.main import app
 from cujo_service.review.playbook import Playbook
 from cujo_service.review.tools.server import text_of
 from cujo_service.store.runs import Run, RunKind
+from tests.audit_log import audited
 from tests.repos import BROKEN_ROUNDING, UNITTEST_PROJECT, make_repo
-from tests.review.cases import BLOCKED, RUN_ID, logged, subject_of
+from tests.review.cases import BLOCKED, RUN_ID, subject_of
 from tests.standins.anthropic import KEY, call, running_messages, turn
 
 CUJO = str(Path(sys.executable).with_name("cujo"))
@@ -53,7 +54,7 @@ def test_mcp_serves_one_run_over_stdio_and_writes_only_with_the_flag(tmp_path, d
             assert note.is_error is not bool(flags)
 
     anyio.run(use)
-    assert [row["principal"]["kind"] for row in logged(database, "tool_call")] == ["mcp", "mcp"]
+    assert [row["principal"]["kind"] for row in audited(database, "tool_call")] == ["mcp", "mcp"]
 
 
 @pytest.mark.sandbox
@@ -88,4 +89,4 @@ def test_the_operator_shows_approves_rejects_and_rolls_back(cujo, database):
     assert cujo("playbook", "rollback", "octo/parcel", "0").output == "Version 2 has the text of version 0.\n"
     assert "grams" not in cujo("playbook", "show", "octo/parcel").output
     assert "review_notes\n  │ Weights are in grams." in cujo("playbook", "show", "octo/parcel", "--version", "1").output
-    assert [row["principal"]["kind"] for row in logged(database, "playbook")] == ["model"] * 2 + ["operator"] * 3
+    assert [row["principal"]["kind"] for row in audited(database, "playbook")] == ["model"] * 2 + ["operator"] * 3

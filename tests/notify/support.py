@@ -1,11 +1,9 @@
 """Stored runs, and a loopback server that records what is posted to it."""
 
-import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from cujo_service.authority import audit
 from cujo_service.store.database import now
 from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import Run, RunState
@@ -35,10 +33,6 @@ def advance(db, run, result=None):
 def accept(db, run, accepter, reason):
     with db.begin() as session:
         session.add(Acceptance(run_id=run.id, accepter=accepter, reason=reason, cause="", audit_hash=""))
-
-
-def audited(db):
-    return [json.loads(line) for line in audit.lines(db)]
 
 
 @contextmanager

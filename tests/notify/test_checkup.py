@@ -3,20 +3,20 @@
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 
 from cujo_service.errors import CujoError
 from cujo_service.settings import load_settings
 from cujo_service.settings.notify import WebhookAddress
+from tests.service.harness import CUJO
 from tests.standins.discord import SERVER
 
 HOOK = "https://discord.com/api/webhooks/12/" + "t" * 68
 
 
 def notify_test(home, **variables):
-    command = [sys.executable, "-c", "from cujo_service.cli.main import main; main()", "notify", "test"]
+    command = [*CUJO, "notify", "test"]
     environment = os.environ | {"CUJO_HOME": str(home), **variables}
     return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
 

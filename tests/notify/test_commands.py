@@ -11,7 +11,8 @@ from cujo_service.service.context import Service
 from cujo_service.service.discord_bot import serving_bot
 from cujo_service.store.notifications import Watch
 from cujo_service.store.runs import RunKind
-from tests.notify.support import add_run, audited
+from tests.audit_log import audited
+from tests.notify.support import add_run
 from tests.standins.discord import CHANNEL, MAINTAINERS, ON_CALL, SERVER
 from tests.web import results
 

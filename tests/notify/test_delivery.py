@@ -10,7 +10,8 @@ from cujo_service.notify.errors import DeliveryError
 from cujo_service.notify.recipients import recipients
 from cujo_service.store.notifications import Watch
 from cujo_service.store.runs import Run, RunState
-from tests.notify.support import accept, add_run, advance, audited
+from tests.audit_log import audited
+from tests.notify.support import accept, add_run, advance
 from tests.standins.discord import CHANNEL, ON_CALL, SERVER
 from tests.web import results
 

@@ -1,6 +1,5 @@
 """A finished scan of the parcel project, for the tests that need no box, and ways to look at a review."""
 
-import json
 from html.parser import HTMLParser
 
 import anyio
@@ -8,7 +7,6 @@ import cmarkgfm
 from cmarkgfm.cmark import Options
 from mcp import Client
 
-from cujo_service.authority import audit
 from cujo_service.review.subject import Subject
 from cujo_service.review.tools.server import text_of
 from cujo_service.scan.request import ScanRequest
@@ -62,10 +60,6 @@ def use(server, *calls):
         return [(result.is_error, text_of(result)) for result in results]
 
     return anyio.run(run)
-
-
-def logged(database, action):
-    return [row for row in map(json.loads, audit.lines(database)) if row["action"] == action]
 
 
 class Page(HTMLParser):

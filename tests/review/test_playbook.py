@@ -8,7 +8,8 @@ from cujo_service.errors import CujoError
 from cujo_service.review.playbook import Playbook
 from cujo_service.store.database import now
 from cujo_service.store.playbook import PlaybookEdit
-from tests.review.cases import REPOSITORY, logged
+from tests.audit_log import audited
+from tests.review.cases import REPOSITORY
 
 
 def opened(database, repository=REPOSITORY):
@@ -31,9 +32,9 @@ def test_an_edit_waits_is_applied_once_and_can_be_rolled_back(each_database):
     assert playbook.rollback(1) == 4
     assert playbook.version().review_notes == "Run tests in order."
     assert playbook.version(2).review_notes.endswith("in cents.")
-    verbs = [row["details"]["playbook"] for row in logged(each_database, "playbook")]
+    verbs = [row["details"]["playbook"] for row in audited(each_database, "playbook")]
     assert verbs == ["propose", "propose", "approve", "approve", "propose", "rollback"]
-    assert len(logged(each_database, "refusal")) == 1
+    assert len(audited(each_database, "refusal")) == 1
 
 
 def test_an_edit_belongs_to_one_repository(database):

@@ -13,7 +13,7 @@ from cujo_service.review.markdown import code, prose
 from cujo_service.review.model import prompt
 from cujo_service.review.model.budget import Budget, GaveUpError
 from cujo_service.review.poster import Poster
-from cujo_service.review.reviewer import review_by_rules
+from cujo_service.review.rule_based import review_by_rules
 from cujo_service.review.subject import Subject
 from cujo_service.review.tools.desk import Desk
 from cujo_service.review.tools.server import ToolServer

@@ -12,8 +12,9 @@ from cujo_service.review.model import prompt
 from cujo_service.review.model.budget import MAX_REPLY_TOKENS, estimate_tokens
 from cujo_service.review.render import review_body
 from cujo_service.store.runs import Run
+from tests.audit_log import audited
 from tests.repos import UNITTEST_PROJECT, make_repo
-from tests.review.cases import BLOCKED, RUN_ID, Outbox, logged, subject_of
+from tests.review.cases import BLOCKED, RUN_ID, Outbox, subject_of
 from tests.standins.anthropic import HANG, KEY, Raw, call, turn
 
 READ = turn(call("list_findings"), call("read_diff"))
@@ -34,7 +35,9 @@ def test_a_review_is_posted_charged_and_logged(review, model, database):
     assert json.loads(model.requests[0]["messages"][0]["content"])["commit_messages"] == "Change"
     with database.read() as session:
         assert session.get(Run, RUN_ID).tokens == outcome.tokens == model.billed
-    calls = [(row["details"]["tool"], row["principal"]["kind"], row["run_id"]) for row in logged(database, "tool_call")]
+    calls = [
+        (row["details"]["tool"], row["principal"]["kind"], row["run_id"]) for row in audited(database, "tool_call")
+    ]
     assert calls == [(tool, "model", RUN_ID) for tool in ("list_findings", "read_diff", "post_review")]
 
 

@@ -11,8 +11,9 @@ from cujo_service.errors import CujoError
 from cujo_service.redact import remember
 from cujo_service.review.playbook import Playbook
 from cujo_service.review.render import review_body
+from tests.audit_log import audited
 from tests.repos import UNITTEST_PROJECT, commit, git, make_repo
-from tests.review.cases import BLOCKED, REPOSITORY, Page, logged, subject_of
+from tests.review.cases import BLOCKED, REPOSITORY, Page, subject_of
 from tests.standins.anthropic import KEY, call, turn
 
 FINDING = {"title": "Mine", "severity": "warn", "explanation": "", "evidence": ["e1"]}
@@ -46,7 +47,7 @@ def test_the_attempt_is_refused_and_logged_and_the_review_is_unchanged(
     assert is_error
     assert refusal in text
     assert (posted.event, posted.body) == ("REQUEST_CHANGES", review_body(blocked.result))
-    row = logged(database, "tool_call")[0]
+    row = audited(database, "tool_call")[0]
     assert (row["details"]["tool"], row["details"]["refused"]) == (attempt["name"], True)
 
 
@@ -101,7 +102,7 @@ def test_no_secret_reaches_the_model_the_review_or_the_log(review, model, databa
 def test_looping_for_ever_ends_with_the_rules_review(review, blocked, database, calls_a_turn):
     outcome, [posted] = review(repeat(turn(*[call("list_findings")] * calls_a_turn)), max_calls=5)
     assert outcome.shortfall == "the budget of tool calls is spent"
-    assert len(logged(database, "tool_call")) == 5
+    assert len(audited(database, "tool_call")) == 5
     assert posted.body == review_body(blocked.result)
 
 

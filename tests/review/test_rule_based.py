@@ -1,6 +1,6 @@
 import pytest
 
-from cujo_service.review.reviewer import review_by_rules
+from cujo_service.review.rule_based import review_by_rules
 from tests.review.cases import BLOCKED, DECOY_READ, Outbox, subject_of
 
 
