@@ -98,6 +98,8 @@ def _is_empty(node: yaml.Node) -> bool:
 def _text(node: yaml.Node) -> str:
     if not isinstance(node, yaml.ScalarNode) or "\0" in node.value:
         raise _MistakeError(node, "expected text; put it in quotes if it holds `: ` or starts with `[` or `{`")
+    if "\xa0" in node.value:
+        raise _MistakeError(node, "it holds a no-break space, as text pasted from a page can; type a plain one")
     return str(node.value).strip()
 
 

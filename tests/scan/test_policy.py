@@ -68,6 +68,7 @@ def test_a_list_of_commands_runs_in_order():
         ("allow_hosts: ['*.github.io']\n", r":1: `allow_hosts`: .* public suffix"),
         ("boot: a\nsmoke: [GET http://example.invalid:80/]\n", r":2: `smoke`: expected a line such as"),
         ("smoke: [GET http://localhost:80/]\n", r":1: `smoke`: it needs `boot`"),
+        ("test: make\xa0check\n", r":1: `test`: it holds a no-break space"),
         ("mode: off\n", r":1: `mode`: expected `enforce` or `advisory`"),
         ("- test\n", r":1: expected keys"),
         ("test: a\n\tboot: b\n", r":2: this is not valid YAML"),
