@@ -1,16 +1,17 @@
 """Running the App, and looking at its runs."""
 
-from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+from cujo_service.cli.arguments import AnyRepository, Json, RunId
+from cujo_service.cli.startup import open_database
 
 if TYPE_CHECKING:
     from cujo_service.settings import Settings
 
 app = typer.Typer()
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Kind = Literal["docker", "bubblewrap"]
 Sandbox = Annotated[Kind | None, typer.Option(help="Default: CUJO_SANDBOX, else Docker.")]
 
@@ -70,13 +71,13 @@ def setup(
 
 @app.command()
 def rescan(
-    repository: Annotated[str, typer.Argument(metavar="OWNER/REPO")],
+    repository: Annotated[str, typer.Argument(metavar="OWNER/REPO", help="One that the App is installed on.")],
     branch: Annotated[str | None, typer.Option(metavar="NAME", help="A branch; it needs no pull request.")] = None,
     pr: Annotated[int | None, typer.Option(metavar="N", min=1, help="A pull request's number.")] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Print the report, and exit as `cujo scan` does.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Have the App scan a branch or a pull request again, without the cache."""
+    """Have the App scan a branch or a pull request again. It uses no cached report."""
     settings = _settings()
     from cujo_service.authority.principal import Principal
     from cujo_service.cli import runs
@@ -100,31 +101,29 @@ def rescan(
 
 @app.command()
 def runs(
-    repository: Annotated[str | None, typer.Argument(metavar="[OWNER/REPO]")] = None,
+    repository: AnyRepository = None,
     pr: Annotated[int | None, typer.Option(metavar="N", min=1, max=2**31 - 1, help="Only this pull request.")] = None,
-    verdict: Annotated[Literal["block", "inconclusive", "warn", "pass"] | None, typer.Option()] = None,
-    limit: Annotated[int, typer.Option(min=1, max=2**31 - 1, help="How many to list.")] = 50,
+    verdict: Annotated[
+        Literal["block", "inconclusive", "warn", "pass"] | None, typer.Option(help="Only this verdict.")
+    ] = None,
+    limit: Annotated[int, typer.Option(metavar="N", min=1, max=2**31 - 1, help="How many to list.")] = 50,
     as_json: Json = False,
 ) -> None:
     """List runs, the newest first."""
     from cujo_service.cli.runs import print_runs
     from cujo_service.scan.result import Verdict
-    from cujo_service.store.database import Database
     from cujo_service.store.runs import list_runs
 
     wanted = Verdict(verdict) if verdict else None
-    with closing(Database.open(_settings())) as db, db.read() as session:
+    with open_database() as db, db.read() as session:
         found = list_runs(session, repository=repository, pull_number=pr, verdict=wanted, limit=limit)
     print_runs(found, as_json=as_json)
 
 
 @app.command()
-def show(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the start of it.")], as_json: Json = False
-) -> None:
+def show(run: RunId, as_json: Json = False) -> None:
     """Show a run's report."""
     from cujo_service.cli.runs import print_run
-    from cujo_service.store.database import Database
 
-    with closing(Database.open(_settings())) as db:
+    with open_database() as db:
         print_run(db, run, as_json=as_json)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 from urllib.parse import quote
 
 from cujo_service.github.api import GitHubError, unless_missing
@@ -10,8 +10,7 @@ from cujo_service.github.app import App, Installed, Permission
 from cujo_service.github.payloads import Identified, Named, Payload, Post, PullRequest, Repository, Sha, User
 
 Role = Literal["admin", "maintain", "write", "triage", "read", "none"]
-WRITERS: tuple[Role, ...] = ("admin", "maintain", "write")
-_ROLES: tuple[Role, ...] = (*WRITERS, "triage", "read")
+_ROLES: tuple[Role, ...] = get_args(Role)
 
 
 class _Access(Payload):

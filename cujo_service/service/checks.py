@@ -2,9 +2,8 @@
 
 import structlog
 
-from cujo_service.authority import audit
-from cujo_service.authority.principal import CUJO
-from cujo_service.authority.record import digest
+from cujo_service.authority.chain import digest
+from cujo_service.authority.record import record
 from cujo_service.review.markdown import block, code, escape
 from cujo_service.review.render import check_summary, check_title
 from cujo_service.scan.result import ScanResult
@@ -99,14 +98,5 @@ def _show(service: Service, run: Run, fields: dict[str, object], *, may_create: 
     with service.db.begin() as session:
         row = session.get_one(Run, run.id, with_for_update=True)
         row.check_id, row.check_url, row.check_digest = check_id, url, digest(fields)
-        audit.append(
-            session,
-            "post",
-            CUJO,
-            cause=run.cause,
-            run_id=run.id,
-            repository=run.repository,
-            check=check_id,
-            shows=shown,
-        )
+        record(session, "post", run, check=check_id, shows=shown)
     log.info("check updated", shows=shown)

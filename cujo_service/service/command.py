@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from cujo_service.authority.principal import Principal
+from cujo_service.authority.rights import WRITERS
 from cujo_service.errors import CujoError
 from cujo_service.github.payloads import User
-from cujo_service.github.remote import WRITERS, Remote, Role
+from cujo_service.github.remote import Remote, Role
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 from cujo_service.authority import audit
 from cujo_service.authority.principal import CUJO
+from cujo_service.authority.rights import WRITERS
 from cujo_service.errors import CujoError
 from cujo_service.github.api import UnavailableError
 from cujo_service.github.app import Installed
@@ -14,12 +15,12 @@ from cujo_service.github.comments import visible_lines
 from cujo_service.github.events import CommentEvent
 from cujo_service.github.payloads import User
 from cujo_service.github.posts import Mark, comment_once, mark_of
-from cujo_service.github.remote import WRITERS, Remote
+from cujo_service.github.remote import Remote
 from cujo_service.review.markdown import escape
-from cujo_service.service import authority
+from cujo_service.service import overrides
 from cujo_service.service.command import Command
 from cujo_service.service.context import Service
-from cujo_service.service.model_playbook import playbook_command
+from cujo_service.service.playbook import playbook_command
 from cujo_service.service.queue import Lane, job
 from cujo_service.service.rescans import rescan_command
 from cujo_service.store.database import now
@@ -28,10 +29,10 @@ type Handler = Callable[[Service, Command], str]
 
 COMMANDS: dict[str, Handler] = {
     "rescan": rescan_command,
-    "accept": authority.accept,
-    "allow": authority.allow,
-    "grants": authority.grants,
-    "revoke": authority.revoke,
+    "accept": overrides.accept,
+    "allow": overrides.allow,
+    "grants": overrides.grants,
+    "revoke": overrides.revoke,
     "playbook": playbook_command,
 }
 # GitHub lets the App post 500 times an hour, and an outsider must not use that up.
@@ -62,7 +63,7 @@ def question(service: Service, event: dict[str, Any], text: str) -> None:
 
 
 def _ask(service: Service, command: Command) -> str:
-    from cujo_service.service.model import answer  # the MCP SDK is large
+    from cujo_service.service.reviewing import answer  # the MCP SDK is large
 
     return answer(service, command)
 

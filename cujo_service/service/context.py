@@ -6,9 +6,11 @@ from functools import cached_property
 from threading import Event
 from typing import TYPE_CHECKING, Self
 
+from cujo_service.authority import leases
 from cujo_service.github.app import App, Installed
 from cujo_service.github.mirrors import Mirrors
 from cujo_service.github.remote import Remote
+from cujo_service.scan.request import HostException
 from cujo_service.service.inbox import Inbox
 from cujo_service.service.queue import Queue
 from cujo_service.settings import Settings
@@ -64,3 +66,10 @@ class Service:
     def remote(self, run: Run) -> Remote:
         assert run.installation_id is not None, "a local run has no repository on GitHub"
         return Remote(self.github, Installed(run.repository, run.repository_id, run.installation_id))
+
+    def leased_hosts(self, run: Run, policy_digest: str) -> tuple[HostException, ...]:
+        """Each granter's role is read from GitHub now."""
+        remote = self.remote(run)
+        return leases.exceptions(
+            self.db, run.repository_id or 0, policy_digest, lambda granter: remote.role(granter.name, granter.id)
+        )

@@ -1,12 +1,12 @@
 """Where every run begins."""
 
-import hashlib
 from datetime import timedelta
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from cujo_service.authority import audit
+from cujo_service.authority.chain import sha256
 from cujo_service.authority.principal import Principal
 from cujo_service.github.app import Installed
 from cujo_service.github.payloads import PullRequest
@@ -19,7 +19,7 @@ from cujo_service.store.runs import ACTIVE, Run, RunKind, RunState, runs_like
 
 def run_id_for(cause: str) -> str:
     """A delivery or a comment that is handled twice names the same run."""
-    return hashlib.sha256(cause.encode()).hexdigest()[:12]
+    return sha256(cause)[:12]
 
 
 def new_run(installed: Installed, default_branch: str | None, kind: RunKind, **fields: object) -> Run:
@@ -73,7 +73,7 @@ def submit(service: Service, session: Session, run: Run, principal: Principal, c
         lifecycle.end(service, session, run, RunState.FAILED, reason)
     else:
         service.queue.add(session, scan(run.id), run.repository)
-        lifecycle.changed(service, session, run)
+        lifecycle.republish(service, session, run)
     return run
 
 

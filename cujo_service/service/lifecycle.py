@@ -2,8 +2,7 @@
 
 from sqlalchemy.orm import Session
 
-from cujo_service.authority import audit
-from cujo_service.authority.principal import CUJO
+from cujo_service.authority.record import record
 from cujo_service.redact import redact
 from cujo_service.service.checks import sync_check
 from cujo_service.service.context import Service
@@ -27,13 +26,8 @@ def still_active(session: Session, run: Run) -> Run | None:
     return current if current.state in ACTIVE else None
 
 
-def changed(service: Service, session: Session, run: Run) -> None:
-    """Called once for each new state, after its row in the audit log."""
-    republish(service, session, run)
-
-
 def republish(service: Service, session: Session, run: Run) -> None:
-    """Bring the check, the reviews that block, and the notifications in line with the run."""
+    """Bring the check, the reviews that block, and the notifications in line with the run, once it is logged."""
     service.queue.add(session, sync_check(run.id), run.target)
     announce(service, session, run)
 
@@ -41,7 +35,5 @@ def republish(service: Service, session: Session, run: Run) -> None:
 def end(service: Service, session: Session, run: Run, state: RunState, reason: str) -> None:
     """End a held run that has no verdict. Its scan, if one is under way, notices and removes its boxes."""
     run.state, run.error, run.finished_at = state, clip(redact(visible(reason)), MAX_REASON), now()
-    run.audit_hash = audit.append(
-        session, "verdict", CUJO, cause=run.cause, run_id=run.id, repository=run.repository, state=state, reason=reason
-    )
-    changed(service, session, run)
+    run.audit_hash = record(session, "verdict", run, state=state, reason=reason)
+    republish(service, session, run)

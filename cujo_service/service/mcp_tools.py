@@ -16,7 +16,7 @@ from cujo_service.scan.result import ScanResult
 from cujo_service.scan.scanner import Scanner
 from cujo_service.scan.source import Repository
 from cujo_service.service.context import Service
-from cujo_service.service.model import subject_of
+from cujo_service.service.reviewing import subject_of
 from cujo_service.service.reviews import RunPoster, awaits_review
 from cujo_service.settings import Settings
 from cujo_service.store.runs import Run, RunKind, find_run

@@ -6,9 +6,8 @@ from typing import Any
 import structlog
 from pydantic import TypeAdapter
 
-from cujo_service.authority import audit
-from cujo_service.authority.principal import CUJO
-from cujo_service.authority.record import digest
+from cujo_service.authority.chain import digest
+from cujo_service.authority.record import record
 from cujo_service.github.api import GitHubError
 from cujo_service.github.posts import Mark, own_reviews, review_once
 from cujo_service.review.poster import Review
@@ -51,7 +50,7 @@ def write_review(service: Service, run_id: str) -> None:
         run = session.get_one(Run, run_id)
         result = run.result
     if result and (result.notable or service.settings.model.api_key) and awaits_review(service, run):
-        from cujo_service.service.model import review_run  # the MCP SDK is large
+        from cujo_service.service.reviewing import review_run  # the MCP SDK is large
 
         review_run(service, run, result, RunPoster(service, run), lambda: awaits_review(service, run))
 
@@ -81,8 +80,7 @@ def post_review(service: Service, run_id: str, fields: dict[str, Any]) -> None:
     with service.db.begin() as session:
         row = session.get_one(Run, run.id, with_for_update=True)
         row.review_id, row.review_url = posted.id, posted.html_url
-        details = {"review": posted.id, "event": review.event}
-        audit.append(session, "post", CUJO, cause=run.cause, run_id=run.id, repository=run.repository, **details)
+        record(session, "post", run, review=posted.id, event=review.event)
     log.info("review posted", review=posted.id)
 
 
@@ -104,6 +102,4 @@ def _dismiss(service: Service, run: Run, review_id: int, message: str) -> None:
     except GitHubError as error:
         log.warning("cannot dismiss a review; add the App to the branch's dismissal list", error=str(error))
         return
-    audit.append(
-        service.db, "post", CUJO, cause=run.cause, run_id=run.id, repository=run.repository, dismissed=review_id
-    )
+    record(service.db, "post", run, dismissed=review_id)

@@ -8,7 +8,6 @@ from threading import Event, Thread
 import structlog
 from sqlalchemy.exc import DBAPIError
 
-from cujo_service.authority import leases
 from cujo_service.authority.record import record_verdict
 from cujo_service.errors import CancelledError, CujoError
 from cujo_service.github.api import UnavailableError
@@ -16,7 +15,7 @@ from cujo_service.github.mirrors import FetchError, Mirror
 from cujo_service.scan.policy import read_policy
 from cujo_service.scan.request import ScanRequest
 from cujo_service.service import lifecycle
-from cujo_service.service.code import fetch
+from cujo_service.service.checkout import fetch
 from cujo_service.service.context import Service
 from cujo_service.service.queue import Lane, LaterError, job
 from cujo_service.store.database import now
@@ -71,7 +70,7 @@ def _start(service: Service, queued: Run) -> Run | None:
         run.starts += 1
         if run.state is RunState.QUEUED:
             run.state, run.started_at = RunState.RUNNING, now()
-            lifecycle.changed(service, session, run)
+            lifecycle.republish(service, session, run)
         return run
 
 
@@ -87,17 +86,14 @@ def _scan(service: Service, run: Run) -> None:
         if current := lifecycle.still_active(session, run):
             current.base_sha, current.policy_sha = request.base, request.policy_commit
             current.audit_hash = record_verdict(session, current, done.result, done.observations)
-            lifecycle.changed(service, session, current)
+            lifecycle.republish(service, session, current)
     log.info("scan finished", verdict=done.result.verdict, seconds=done.result.seconds)
 
 
 def _request(service: Service, run: Run, mirror: Mirror) -> ScanRequest:
     base, policy_commit = fetch(service, run, mirror)
     policy = read_policy(mirror.tree(policy_commit), service.settings.scan)
-    remote = service.remote(run)
-    exceptions = leases.exceptions(
-        service.db, run.repository_id or 0, policy.digest, lambda granter: remote.role(granter.name, granter.id)
-    )
+    exceptions = service.leased_hosts(run, policy.digest)
     return ScanRequest(mirror, run.id, base, run.head_sha, policy_commit, run.use_cache, exceptions)
 
 

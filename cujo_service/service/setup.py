@@ -7,7 +7,6 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from html import escape
 from secrets import token_urlsafe
-from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -17,7 +16,7 @@ from starlette.routing import Route
 from cujo_service.errors import CujoError
 from cujo_service.github.manifest import convert, manifest, registration_page
 from cujo_service.settings import Settings, secrets
-from cujo_service.settings.github import is_loopback
+from cujo_service.settings.urls import is_confidential
 from cujo_service.web.listener import answering, listen
 
 PATIENCE_SECONDS = 3600  # as long as GitHub's code lasts
@@ -33,13 +32,9 @@ class Wish:
 
     @property
     def webhook_url(self) -> str:
-        try:
-            url = urlsplit(self.url)
-        except ValueError:
-            url = urlsplit("")
-        if not (url.hostname and (url.scheme == "https" or (url.scheme == "http" and is_loopback(url.hostname)))):
+        if not is_confidential(self.url):
             raise CujoError("Give the https address at which GitHub will reach Cujo, such as https://cujo.example.com.")
-        return f"{self.url.rstrip('/').removesuffix('/webhook')}/webhook"
+        return f"{self.url.strip().rstrip('/').removesuffix('/webhook')}/webhook"
 
 
 def register(settings: Settings, wish: Wish, port: int, show: Callable[[str], None]) -> str:

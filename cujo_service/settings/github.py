@@ -1,23 +1,12 @@
 """The GitHub App."""
 
-import ipaddress
-import os
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator
 
+from cujo_service.settings.secrets import conventional
 from cujo_service.settings.section import Section, Words
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def _conventional_token() -> SecretStr | None:
-    return SecretStr(token) if (token := os.environ.get("GITHUB_TOKEN", "").strip()) else None
+from cujo_service.settings.urls import is_confidential, is_loopback
 
 
 class GitHubSettings(Section):
@@ -29,7 +18,7 @@ class GitHubSettings(Section):
         description="For Enterprise Server, `https://HOST/api/v3`. Code is fetched from the same GitHub only.",
     )
     token: SecretStr | None = Field(
-        default_factory=_conventional_token,
+        default_factory=lambda: conventional("GITHUB_TOKEN"),
         description="Lets `cujo scan URL` read a private repository. Without it, `GITHUB_TOKEN` is used.",
     )
     accounts: Words = Field(default=(), description="The users and organisations that may use the App. Empty: all.")
@@ -43,8 +32,7 @@ class GitHubSettings(Section):
     @classmethod
     def _https(cls, value: str) -> str:
         url = urlsplit(value.strip())
-        secure = url.scheme == "https" or (url.scheme == "http" and is_loopback(url.hostname or ""))
-        if not (secure and url.hostname and url.port != 0) or "@" in url.netloc or url.query or url.fragment:
+        if not is_confidential(value) or "@" in url.netloc or url.query or url.fragment:
             raise ValueError("must look like https://HOST/api/v3; plain http is for loopback only")
         return f"{url.scheme}://{url.netloc.lower()}{url.path.rstrip('/')}"
 

@@ -11,4 +11,6 @@ class QueueSettings(Section):
     worker_timeout: float = Field(
         default=60, ge=1, description="Seconds of silence after which a worker's jobs are taken over."
     )
-    keep_days: float = Field(default=90, ge=0, description="Days after which a run expires; 0 keeps runs for ever.")
+    keep_days: float = Field(
+        default=90, ge=0, le=36_500, description="Days after which a run expires; 0 keeps runs for ever."
+    )

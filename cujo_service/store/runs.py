@@ -157,6 +157,11 @@ def list_runs(
     return session.scalars(query).all()
 
 
+def last_finished(session: Session, repository: str, pull_number: int | None = None) -> Run | None:
+    found = list_runs(session, repository=repository, pull_number=pull_number, states=[RunState.FINISHED], limit=1)
+    return found[0] if found else None
+
+
 def runs_like(run: Run) -> Select[Run]:
     """The runs of the same pull request, branch or merge group, the newest first."""
     same = Run.pull_number == run.pull_number if run.pull_number else Run.branch == run.branch

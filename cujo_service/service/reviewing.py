@@ -3,19 +3,16 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import select
-
-from cujo_service.authority import leases
 from cujo_service.errors import CancelledError, CujoError
 from cujo_service.review.poster import Poster
 from cujo_service.review.rule_based import review_by_rules
 from cujo_service.review.subject import Subject
 from cujo_service.scan.result import ScanResult
-from cujo_service.service.code import checkout
+from cujo_service.service.checkout import checkout
 from cujo_service.service.command import Command
 from cujo_service.service.context import Service
 from cujo_service.service.queue import LaterError
-from cujo_service.store.runs import Run, RunState
+from cujo_service.store.runs import Run, last_finished
 
 
 def review_run(service: Service, run: Run, result: ScanResult, poster: Poster, wanted: Callable[[], bool]) -> None:
@@ -35,9 +32,8 @@ def answer(service: Service, command: Command) -> str:
     command.require_write()
     if not command.argument:
         raise CujoError("Write the question after `@cujo`.")
-    here = (Run.repository == command.repository, Run.pull_number == command.number, Run.state == RunState.FINISHED)
     with service.db.read() as session:
-        run = session.scalar(select(Run).where(*here).order_by(Run.created_at.desc()).limit(1))
+        run = last_finished(session, command.repository, command.number)
         if not (run and (result := run.result)):
             raise CujoError("There is no finished scan here to ask about.")
     service.reviewer.admit_question(command.repository)
@@ -48,10 +44,7 @@ def answer(service: Service, command: Command) -> str:
 @contextmanager
 def subject_of(service: Service, run: Run, result: ScanResult) -> Iterator[Subject]:
     """For a run on GitHub. Its probes may reach the hosts that are leased, as its scan could."""
-    remote = service.remote(run)
-    description = remote.pull(run.pull_number).body if run.pull_number else None
-    exceptions = leases.exceptions(
-        service.db, run.repository_id or 0, result.policy_digest, lambda granter: remote.role(granter.name, granter.id)
-    )
+    description = service.remote(run).pull(run.pull_number).body if run.pull_number else None
+    exceptions = service.leased_hosts(run, result.policy_digest)
     with checkout(service, run) as repository:
         yield Subject.of(run, result, repository, exceptions, description or "")

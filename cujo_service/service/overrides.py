@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
 
 from cujo_service.authority import acceptance, leases
 from cujo_service.authority.principal import Principal
@@ -16,7 +15,7 @@ from cujo_service.service.context import Service
 from cujo_service.service.intake import run_id_for
 from cujo_service.service.rescans import current_run, start
 from cujo_service.store.grants import Grant
-from cujo_service.store.runs import Run, RunState, list_runs
+from cujo_service.store.runs import last_finished
 
 _ROUNDING = timedelta(seconds=1)  # GitHub drops the fraction from a comment's time
 
@@ -40,7 +39,8 @@ def allow(service: Service, command: Command) -> str:
     terms = leases.Terms.parse(command.argument)
     _open_pull(command)
     with service.db.begin() as session:
-        run = _last_judged(session, command)
+        if not (run := last_finished(session, command.repository, command.number)):
+            raise RefusedError("A lease is bound to the policy of a finished scan. Wait for one, then comment again.")
         lease = session.scalar(select(Grant).filter_by(cause=command.cause, repository=command.repository))
         lease = lease or leases.grant(session, _actor(command), run, terms, command.cause)
         findings = result.notable if (result := run.result) else ()
@@ -56,8 +56,8 @@ def grants(service: Service, command: Command) -> str:
     command.require_write()
     with service.db.read() as session:
         found = leases.in_force(session, _repository_id(command))
-        latest = list_runs(session, repository=command.repository, states=[RunState.FINISHED], limit=1)
-        policy = next((result.policy_digest for run in latest if (result := run.result)), None)
+        latest = last_finished(session, command.repository)
+        policy = result.policy_digest if latest and (result := latest.result) else None
     lapsed = " (lapsed: the policy has changed)"
     lines = (f"- {_describe(lease)}{'' if policy in (None, lease.policy_digest) else lapsed}" for lease in found)
     return "\n".join(lines) or "This repository has no leases."
@@ -82,15 +82,6 @@ def _open_pull(command: Command) -> PullRequest:
     if not command.on_pull or (pull := command.remote.pull(command.number)).state != "open":
         raise RefusedError("Write this on the open pull request that it is about.")
     return pull
-
-
-def _last_judged(session: Session, command: Command) -> Run:
-    runs = list_runs(
-        session, repository=command.repository, pull_number=command.number, states=[RunState.FINISHED], limit=1
-    )
-    if not runs:
-        raise RefusedError("A lease is bound to the policy of a finished scan. Wait for one, then comment again.")
-    return runs[0]
 
 
 def _describe(lease: Grant) -> str:
