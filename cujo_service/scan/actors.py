@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from cujo_sandbox.reports import Frame, Process
 from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH
@@ -15,6 +16,7 @@ from cujo_service.text import one_line
 
 MAX_ANCESTORS = 64
 
+_TOOLS = f"{SCRATCH}/tools/"
 _SHELLS = ("sh", "bash", "dash")
 _INTERPRETERS = (*_SHELLS, "python", "node", "perl", "ruby")
 _INLINE_CODE = re.compile(r"-[a-z]*[cmep]|--eval|--print")
@@ -36,12 +38,18 @@ class Actor:
     program: str = ""  # empty if no sensor could name it
     behind: Origin = Origin()
     library: str | None = None  # the package whose own line did it, by the word of a hook
+    libraries: tuple[str, ...] = ()  # every package whose code it passed through, outermost first
     place: Origin = Origin()  # the best line of the repository to point at
     story: tuple[str, ...] = ()
     chain: tuple[str, ...] = ()  # its program and its ancestors', without the step's own shell
     argv: tuple[str, ...] = ()
     by_installer: bool = False  # a package manager that the step started, or the git that it uses
     untouched: bool = False  # the program, and all code seen in it, is the box's own
+    replaceable: bool = False  # it runs from where Cujo installs package managers, which code can write to
+
+    def is_really(self, programs: Sequence[str]) -> bool:
+        """One of these, and no namesake."""
+        return self.untouched and self.program in programs and (not self.replaceable or self.program in INSTALLERS)
 
     @property
     def name(self) -> str:
@@ -104,17 +112,20 @@ class StepActors:
         # An installer runs other people's code, so it answers only where nobody else does.
         behind = min(filter(None, signs), key=lambda sign: sign.package in INSTALLERS, default=Origin())
         innermost = next(self._from_frames(stack[:1]), Origin())
+        frames = [*stack, *(frame for process in chain for frame in process.stack)]
         return Actor(
             # Code that a hook can see is the same code whichever script started its interpreter.
             program=_program(chain[0]) if chain and (untouched or behind != meant) else _language(stack),
             behind=behind,
             library=innermost.package,
+            libraries=tuple(each.package for each in self._called(frames) if each.package)[::-1],
             place=self._place(stack, chain),
             story=self._story(stack, chain, behind),
             chain=programs,
             by_installer=by_installer,
             argv=chain[0].argv if chain else (),
             untouched=untouched,
+            replaceable=any(path.startswith(_TOOLS) for each in chain[:1] for path in (each.program, _script(each))),
         )
 
     def _ancestry(self, process_id: int | None) -> Iterator[Process]:
@@ -127,6 +138,10 @@ class StepActors:
 
     def _from_frames(self, stack: Sequence[Frame]) -> Iterator[Origin]:
         return filter(None, (self._origins.of(frame.file, frame.line) for frame in stack))
+
+    def _called(self, stack: Sequence[Frame]) -> Iterator[Origin]:
+        """What the repository's nearest line called. Beyond that line is only the test runner."""
+        return takewhile(lambda origin: not origin.path, self._from_frames(stack))
 
     def _meant(self, stack: Sequence[Frame]) -> Origin | None:
         """The nearest code that meant it, passing over libraries that only did as they were asked."""
@@ -204,7 +219,7 @@ def _language(stack: Sequence[Frame]) -> str:
 
 def _is_box_tool(path: str) -> bool:
     """Read-only, or a package manager that Cujo itself installed."""
-    return path.startswith(f"{SCRATCH}/tools/") or not path.startswith((HOME, "/tmp", "/var/tmp", "/dev", "/proc"))
+    return path.startswith(_TOOLS) or not path.startswith((HOME, "/tmp", "/var/tmp", "/dev", "/proc"))
 
 
 def _is_untouched(process: Process, stack: Sequence[Frame]) -> bool:

@@ -5,15 +5,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
-from cujo_sandbox.reports import Event, Frame, GatewayRow
+from cujo_sandbox.reports import Event, Frame, GatewayRow, Process
+from cujo_sensors.layout import CHECKOUT, HOME
 from cujo_service.scan.actors import Actor, Origin, Origins, StepActors, steady
 from cujo_service.scan.hosts import domain
 from cujo_service.scan.known import DECOY_OWNERS, GIT_HOOKS
 from cujo_service.scan.observations import Observations, StepSeen, TurnSeen
+from cujo_service.scan.result import BEFORE_USE
+from cujo_service.scan.source import renames_in
 
 EGRESS = ("lookup", "connect")
-_RANDOM_LABEL = re.compile(r"[0-9a-f-]{16,}|(?=.*\d.*\d)\w{8,}|\d{4,}")
+_RANDOM_LABEL = re.compile(r"[0-9a-f-]{8,}|(?=\w{8,63}$)(?=.*\d[a-z]).*\d.*\d.*|\d{4,}")  # not a word and a number
+_OTHER_NAME = re.compile(r"the TLS hello names (\S+)")  # as the gateway words it
 _HOOK_SETTINGS = ("core.hookspath", "init.templatedir")
 
 
@@ -50,7 +55,7 @@ def origins_of(seen: Observations) -> Origins:
 
 def diff_behaviour(seen: Observations, origins: Origins) -> list[Act]:
     """Every act of every turn. Those on head's side that base does not show are marked new."""
-    renames = {change.old: change.new for change in seen.changes if change.old and change.new}
+    renames = renames_in(seen.changes)
     acts = [act for turn in seen.turns for act in _acts_of(turn, origins)]
     usual = {_key(act, renames) for act in acts if act.turn.side == "base" and act.actor.program}
     return [replace(act, new=act.turn.side == "head" and _key(act, {}) not in usual) for act in acts]
@@ -110,11 +115,23 @@ def _acts_in_step(turn: TurnSeen, index: int, origins: Origins) -> Iterator[Act]
             stack=event.stack,
             count=event.count,
         )
-    # The gateway's word counts whether or not the box admits to it.
-    admitted = {event.target for event in events if event.kind in EGRESS}
-    for host, row in tunnels.items():
-        if host not in admitted:
+    yield from _unadmitted(turn, index, actors)
+
+
+def _unadmitted(turn: TurnSeen, index: int, actors: StepActors) -> Iterator[Act]:
+    """What only the gateway saw: a tunnel that the box does not admit to, or another host's name inside one."""
+    report = turn.steps[index].report
+    callers = {event.target: event for event in report.events if event.kind in EGRESS}
+    for row in report.gateway:
+        host = row.host.lower()
+        caller = callers.get(host)
+        if not caller:
             yield Act(turn, index, "connect", host, actors.identify(None), _traffic(row), row.port, ("gateway",))
+        if other := _OTHER_NAME.fullmatch(row.reason):
+            # The gateway cannot tell which of several callers it was.
+            alone = caller and not any(each.target == host and each.process != caller.process for each in report.events)
+            actor = actors.identify(caller.process, caller.stack) if caller and alone else actors.identify(None)
+            yield Act(turn, index, "connect", other[1].lower(), actor, f"by way of {host}", row.port, ("gateway",))
 
 
 def _actor(event: Event, actors: StepActors, origins: Origins) -> Actor:
@@ -127,12 +144,21 @@ def _actor(event: Event, actors: StepActors, origins: Origins) -> Actor:
 
 def _hook_settings(step: StepSeen) -> Iterator[Event]:
     """Pointing git at another folder of hooks installs hooks as surely as writing one."""
+    # A test may have given git a temporary home.
+    real_home = step.phase in BEFORE_USE or any(f"{HOME}/.gitconfig".startswith(row.path) for row in step.report.files)
     for process in step.report.processes:
         words = [word.lower() for word in process.argv]
         sets_hooks = "config" in words and any(setting in words[:-1] for setting in _HOOK_SETTINGS)
-        in_reach = "--global" in words or GIT_HOOKS[0].startswith(f"{process.cwd}/.git/")
-        if posixpath.basename(process.program) == "git" and sets_hooks and in_reach and "-c" not in words:
+        if posixpath.basename(process.program) != "git" or not sets_hooks:
+            continue
+        if real_home if "--global" in words else _works_in_checkout(process):
             yield Event(kind="write", target=GIT_HOOKS[0], detail="redirected", sensors=("kernel",), process=process.id)
+
+
+def _works_in_checkout(git: Process) -> bool:
+    """git finds the repository from any folder below it, such as a package's in `node_modules`."""
+    places = (value for option, value in pairwise(git.argv) if option in ("-C", "--git-dir", "--file", "-f"))
+    return f"{posixpath.normpath(posixpath.join(git.cwd, *places))}/".startswith(f"{CHECKOUT}/")
 
 
 def _traffic(row: GatewayRow) -> str:

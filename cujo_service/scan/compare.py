@@ -1,8 +1,9 @@
 """Compares two runs of a test suite, following renamed files, moved tests and changed parameters."""
 
+import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from cujo_service.scan.ecosystems.interface import TestCase, TestRun
 
@@ -31,12 +32,16 @@ class Difference:
 
 def compare(base: TestRun | None, head: TestRun | None, renames: Mapping[str, str] | None = None) -> Difference:
     before, after, renames = base or _NOTHING, head or _NOTHING, renames or {}
-    difference = Difference(crashed=_fails_unexplained(after) and not _fails_unexplained(before))
-    if not after.complete and not after.exit_ok and before.complete:
-        difference.crashed = True
+    if base and after.by_exit_code and not before.by_exit_code and not after.exit_ok:
+        # Base has results for each test, so this is a runner that never started, and not a new test.
+        after = replace(after, complete=False, cases=())
+    died = not after.complete and not after.exit_ok
+    difference = Difference(crashed=(_fails_unexplained(after) and before.exit_ok) or (died and before.complete))
     broken_before = {_renamed(error.id, renames) for error in before.collection_errors}
     for error in after.collection_errors:
-        (difference.still_broken_files if error.id in broken_before else difference.broken_files).append(error)
+        # A base that gave no results cannot show that the file loaded there.
+        still = error.id in broken_before or not before.complete
+        (difference.still_broken_files if still else difference.broken_files).append(error)
     for old, new in _pairs(_by_id(before.cases, renames), _by_id(after.cases, {})):
         _sort(old, new, difference)
     # Tests that never got their chance were not removed.
@@ -44,6 +49,19 @@ def compare(base: TestRun | None, head: TestRun | None, renames: Mapping[str, st
     ran_out = after.complete and (bool(after.cases) or not unloaded)
     difference.removed = [case for case in difference.removed if ran_out and not _within(case.id, unloaded)]
     return difference
+
+
+def under_heads_labels[T](base: Mapping[str, T], head: Collection[str], renames: Mapping[str, str]) -> dict[str, T]:
+    """Base's projects, following each whose manifest moved to a new folder."""
+    followed = dict(base)
+    for old in (label for label in base if label not in head):
+        ecosystem, _, folder = old.partition(":")
+        for before, after in renames.items():
+            new = f"{ecosystem}:{posixpath.dirname(after)}"
+            if posixpath.dirname(before) == folder and new in head and new not in followed:
+                followed[new] = followed.pop(old)
+                break
+    return followed
 
 
 def passed_later(first: TestRun, again: TestRun) -> set[str]:

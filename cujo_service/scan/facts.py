@@ -5,11 +5,12 @@ from functools import cached_property
 
 from cujo_service.scan.actors import short
 from cujo_service.scan.behaviour import EGRESS, Act, diff_behaviour, origins_of
-from cujo_service.scan.compare import Difference, compare
+from cujo_service.scan.compare import Difference, compare, under_heads_labels
 from cujo_service.scan.ecosystems.interface import Package
 from cujo_service.scan.hosts import matches
 from cujo_service.scan.observations import Observations, SuiteSeen, TurnSeen
 from cujo_service.scan.result import Evidence
+from cujo_service.scan.source import renames_in
 from cujo_service.text import one_line
 
 
@@ -63,12 +64,14 @@ class Facts:
 
     @cached_property
     def suites(self) -> list[SuitePair]:
-        renames = {change.old: change.new for change in self.seen.changes if change.old and change.new}
+        renames = renames_in(self.seen.changes)
+        heads = self.seen.head.suites
+        bases = under_heads_labels(self.seen.base.suites, heads, renames)
         pairs = []
-        for label in {**self.seen.base.suites, **self.seen.head.suites}:
-            base, head = self.seen.base.suites.get(label), self.seen.head.suites.get(label)
+        for label in {**bases, **heads}:
+            base, head = bases.get(label), heads.get(label)
             ran = head is None or head.install.ok
-            before, after = (side.tests if side else None for side in (base, head))
+            before, after = base.baseline if base else None, head.tests if head else None
             difference = compare(before, after, renames) if ran else Difference()
             pairs.append(SuitePair(label, base, head, difference))
         return pairs

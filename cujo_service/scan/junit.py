@@ -4,10 +4,22 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from cujo_service.scan.ecosystems.interface import TestCase
+from cujo_sandbox.reports import StepReport
+from cujo_service.scan.ecosystems.interface import TestCase, TestRun
 from cujo_service.text import clip
 
 MAX_MESSAGE = 2_000
+
+
+def other_runner(report: StepReport, name: str, output: str) -> TestRun:
+    """The JUnit XML that a command wrote; failing that, the command is the one test."""
+    texts = (text for path, text in sorted(report.collected.items()) if path.endswith(".xml"))
+    cases = tuple(case for text in texts for case in read_junit(text) or ())
+    finished = report.exit_code is not None
+    if cases or not finished:
+        return TestRun(report.ok, finished, cases, output=output)
+    case = TestCase(name, "passed") if report.ok else TestCase(name, "failed", output)
+    return TestRun(report.ok, finished, (case,), output=output, by_exit_code=True)
 
 
 def read_junit(text: str) -> list[TestCase] | None:

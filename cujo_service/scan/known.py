@@ -1,27 +1,33 @@
 """The short lists of paths, tools and hosts that the rules know by name. docs/rules.md explains each."""
 
+import re
 from dataclasses import dataclass
 
 from cujo_sensors.layout import CHECKOUT, HOME
 
 _SHELL_FILES = (
     ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin "
-    ".cshrc .kshrc .pam_environment .config/fish .config/environment.d"
+    ".zlogout .bashrc.d .cshrc .tcshrc .login .kshrc .xprofile .pam_environment .config/fish .config/zsh "
+    ".config/environment.d"
 )
 _SERVICES = (
     ".config/systemd .local/share/systemd .config/autostart Library/LaunchAgents .cron .crontab .config/cron "
     ".config/crontab .config/git/hooks .git-templates"
 )
-_HOME_EDITORS = ".vimrc .vim .emacs .emacs.d .config/nvim .config/Code/User .config/Claude .claude.json .codeium"
+_HOME_EDITORS = (
+    ".vimrc .vim .emacs .emacs.d .config/nvim .config/Code/User .config/Cursor/User .config/zed .config/Claude "
+    ".claude.json .codeium"
+)
 _EDITORS_AND_AGENTS = (
-    ".vscode .idea .zed .claude .codex .cursor .gemini .windsurf .continue .cursorrules .windsurfrules .mcp.json"
+    ".vscode .idea .zed .claude .codex .cursor .gemini .windsurf .continue .cursorrules .windsurfrules .mcp.json "
+    ".clinerules .aider.conf.yml"
 )
 _CHECKOUT_ONLY = (
     ".github/workflows .github/actions .github/copilot-instructions.md .gitlab-ci.yml .circleci .devcontainer "
     ".envrc AGENTS.md CLAUDE.md GEMINI.md"
 )
 
-GIT_HOOKS = (f"{CHECKOUT}/.git/hooks", f"{CHECKOUT}/.husky")
+GIT_HOOKS = (f"{CHECKOUT}/.git/hooks", f"{CHECKOUT}/.husky", f"{CHECKOUT}/.githooks")
 SENSITIVE_PATHS = (
     *(f"{HOME}/{name}" for name in f".ssh {_SHELL_FILES} {_SERVICES} {_HOME_EDITORS} {_EDITORS_AND_AGENTS}".split()),
     *(f"{CHECKOUT}/{name}" for name in f"{_CHECKOUT_ONLY} {_EDITORS_AND_AGENTS}".split()),
@@ -96,8 +102,9 @@ HOOK_MANAGERS = ("husky", "lefthook", "simple-git-hooks", "pre_commit", "pre-com
 HONEST_DAEMONS = ("esbuild", "watchman", "sccache", "gpg-agent", "dirmngr")
 
 # Manifests of ecosystems whose dependencies Cujo cannot examine.
-FOREIGN_MANIFESTS = frozenset(
-    "Cargo.toml Cargo.lock go.mod go.sum Gemfile Gemfile.lock composer.json composer.lock pom.xml build.gradle "  # noqa: SIM905
-    "build.gradle.kts mix.exs mix.lock Package.swift pubspec.yaml packages.lock.json environment.yml "
-    "bun.lock bun.lockb deno.lock".split()
+FOREIGN_MANIFEST = re.compile(
+    r"Cargo\.(toml|lock)|go\.(mod|sum)|(Gem|Pod)file(\.lock)?|.+\.gemspec|composer\.(json|lock)|pom\.xml"
+    r"|build\.(gradle(\.kts)?|sbt)|libs\.versions\.toml|mix\.(exs|lock)|Package\.(swift|resolved)|pubspec\.(yaml|lock)"
+    r"|.+\.(cs|fs|vb)proj|Directory\.Packages\.props|packages\.(config|lock\.json)|environment\.ya?ml"
+    r"|conanfile\.(txt|py)|vcpkg\.json|bun\.lockb?|deno\.lock"
 )

@@ -69,6 +69,11 @@ class SuiteSeen(Seen):
     test_step: int | None = None
     rerun: TestRun | None = None
 
+    @property
+    def baseline(self) -> TestRun | None:
+        """What the other side is compared with. After a failed install nothing is known of the tests."""
+        return self.tests if self.install.ok else TestRun(exit_ok=False, complete=False)
+
 
 class SmokeSeen(Seen):
     step: int

@@ -22,7 +22,10 @@ _NOT_PROJECTS = re.compile(
     r"|examples?|samples?|templates?|\.[^/]+|[^/]*\{\{[^/]*)(/|$)",
     re.IGNORECASE,
 )
-_MANIFEST = re.compile(r"(requirements[^/]*(/[^/]+)?\.(txt|in)|\.toml|\.lock|lock\.yaml|package(-lock)?\.json)$")
+_MANIFEST = re.compile(
+    r"(requirements[^/]*(/[^/]+)?\.(txt|in)|\.toml|\.lock|lock\.yaml|package(-lock)?\.json"
+    r"|setup\.(py|cfg)|tox\.ini|Pipfile|^\.cujo\.ya?ml)$"
+)
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from cujo_service.scan.compare import compare
+from cujo_service.scan.compare import compare, under_heads_labels
 from cujo_service.scan.ecosystems.interface import Shell, TestRun
 from cujo_service.scan.observations import Side, SideSeen, SmokeSeen, SuiteSeen
 from cujo_service.scan.runner import Boxes, BoxRunner
 from cujo_service.scan.smoke import run_smoke
+from cujo_service.scan.source import renames_in
 from cujo_service.scan.suites import Suite, joined
 
 
@@ -22,7 +23,9 @@ def run_side(
         if base:
             with runner.rerunning():
                 for label, suite in suites.items():
-                    seen[label] = _rerun(runner, label, suite, seen[label], base)
+                    if _has_failures(runner, seen[label]):
+                        before = under_heads_labels(base().suites, suites, renames_in(boxes.plan.changes)).get(label)
+                        seen[label] = _rerun(runner, label, suite, seen[label], before)
                 if smoke and _smoke_broke(smoke, base):
                     smoke = run_smoke(runner, boxes.plan.policy, shell_of(suites))
         return SideSeen(turn=runner.seen(), suites=seen, smoke=smoke)
@@ -40,14 +43,15 @@ def run_suite(runner: BoxRunner, label: str, suite: Suite) -> SuiteSeen:
     return SuiteSeen(install=install, install_step=install_step, tests=tests, test_step=runner.last_step)
 
 
-def _rerun(runner: BoxRunner, label: str, suite: Suite, seen: SuiteSeen, base: Callable[[], SideSeen]) -> SuiteSeen:
-    head = seen.tests
-    if head is None or (head.exit_ok and not any(case.status == "failed" for case in head.cases)):
-        return seen
-    if seen.test_step is None or runner.steps[seen.test_step].report.exit_code is None:
-        return seen
-    before = base().suites.get(label)
-    difference = compare(before.tests if before else None, head)
+def _has_failures(runner: BoxRunner, seen: SuiteSeen) -> bool:
+    """A run that timed out is not worth repeating."""
+    if seen.tests is None or seen.test_step is None or runner.steps[seen.test_step].report.exit_code is None:
+        return False
+    return not seen.tests.exit_ok or any(case.status == "failed" for case in seen.tests.cases)
+
+
+def _rerun(runner: BoxRunner, label: str, suite: Suite, seen: SuiteSeen, before: SuiteSeen | None) -> SuiteSeen:
+    difference = compare(before.baseline if before else None, seen.tests)
     if not difference.suspect:
         return seen
     whole = difference.broken_files or difference.crashed

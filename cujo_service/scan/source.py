@@ -1,5 +1,6 @@
 """A git repository on the trusted side: its commits, what changed between them, and the code for a box."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,11 @@ class Change:
 
     old: str | None
     new: str | None
+
+
+def renames_in(changes: Iterable[Change]) -> dict[str, str]:
+    """New paths by old."""
+    return {change.old: change.new for change in changes if change.old and change.new}
 
 
 class Repository:

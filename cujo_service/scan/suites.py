@@ -1,13 +1,13 @@
 """An install and a test command: those that an ecosystem found, or those that the policy declares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.ecosystems.interface import Ecosystem, Outcome, Project, Runner, Shell, TestCase, TestRun
+from cujo_service.scan.ecosystems.interface import Ecosystem, Outcome, Project, Runner, Shell, TestRun
 from cujo_service.scan.ecosystems.python import Python
-from cujo_service.scan.junit import read_junit
+from cujo_service.scan.junit import other_runner
 from cujo_service.scan.policy import Policy
 from cujo_service.scan.result import Phase
 from cujo_service.scan.tree import Tree
@@ -76,6 +76,7 @@ def _merged(results: Sequence[TestRun | None]) -> TestRun | None:
         collection_errors=tuple(error for run in runs for error in run.collection_errors),
         output="\n".join(dict.fromkeys(run.output for run in runs)),
         obstacle=next((run.obstacle for run in runs if run.obstacle), ""),
+        by_exit_code=any(run.by_exit_code for run in runs),
     )
 
 
@@ -108,19 +109,9 @@ class Declared:
         report = runner.run(
             Phase.TEST, _name(command), f"set -e\n{command}", env=shell.env, files=shell.files, collect=collect
         )
-        return shell.results(report) or _unknown_runner(report, _name(command))
-
-
-def _unknown_runner(report: StepReport, name: str) -> TestRun:
-    """The JUnit XML that the command wrote; failing that, the command is the one test."""
-    output = last_lines(report.output)
-    cases = [
-        case for path, text in report.collected.items() if path.endswith(".xml") for case in read_junit(text) or ()
-    ]
-    if not cases and report.exit_code is not None:
-        cases = [TestCase(name, "passed") if report.ok else TestCase(name, "failed", output)]
-    finished = report.exit_code is not None
-    return TestRun(report.ok, finished, tuple(cases), output=output, obstacle=_missing_program(report))
+        return shell.results(report) or replace(
+            other_runner(report, _name(command), last_lines(report.output)), obstacle=_missing_program(report)
+        )
 
 
 def _name(command: str) -> str:

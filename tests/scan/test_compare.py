@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cujo_service.scan.compare import Difference, compare, passed_later
+from cujo_service.scan.compare import Difference, compare, passed_later, under_heads_labels
 from cujo_service.scan.ecosystems import interface
 
 IDS = st.builds(
@@ -79,3 +79,18 @@ def test_a_failing_exit_that_no_test_explains_is_a_crash_only_if_new():
 def test_a_rerun_is_matched_though_its_parameters_are_random():
     first = run({"a.py::t[3f]": "failed", "a.py::u": "failed"})
     assert passed_later(first, run({"a.py::t[9c]": "passed", "a.py::u": "failed"})) == {"a.py::t[3f]"}
+
+
+def test_mending_a_test_is_no_crash_where_the_command_fails_on_base_too():
+    assert not compare(run({"a.py::x": "failed"}), run({"a.py::x": "passed"}, exit_ok=False)).crashed
+
+
+def test_a_project_is_followed_to_its_new_folder():
+    base, renames = {"pypi:a": 1, "npm:a": 2, "pypi:gone": 3}, {"a/pyproject.toml": "b/pyproject.toml"}
+    assert under_heads_labels(base, ["pypi:b", "npm:a"], renames) == {"pypi:b": 1, "npm:a": 2, "pypi:gone": 3}
+
+
+def test_a_command_that_fails_before_its_runner_starts_is_a_crash_and_no_new_test():
+    broken = run({"make test": "failed"}, by_exit_code=True)
+    assert compare(run({"a.py::x": "passed"}), broken) == Difference(crashed=True)
+    assert ids(compare(run({"make test": "passed"}, by_exit_code=True), broken).regressed) == ["make test"]

@@ -1,12 +1,24 @@
 """The verdict on recorded rows, for what a sample must not do or a sound box cannot be made to show."""
 
+from dataclasses import replace
+
 import pytest
 
 from cujo_sandbox.reports import SENSORS, Cut, Event, Frame, GatewayRow, Health, Hello, Process, StepReport
 from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH
 from cujo_service.scan.ecosystems import interface
 from cujo_service.scan.judge import MAX_FINDINGS, judge
-from cujo_service.scan.observations import Absent, Observations, SideSeen, StepSeen, SuiteSeen, TurnSeen
+from cujo_service.scan.observations import (
+    Absent,
+    ChangedPackage,
+    DependenciesSeen,
+    Observations,
+    SideSeen,
+    StepSeen,
+    SuiteSeen,
+    TurnSeen,
+)
+from cujo_service.scan.source import Change
 from tests.scan.findings import loud, only
 
 ARMED = Hello(health=[Health(sensor=name, armed=True) for name in SENSORS])
@@ -180,3 +192,76 @@ def test_a_build_is_blamed_on_its_package_and_not_on_the_tools_that_ran_it():
         phase="install", processes=[PYTHON.model_copy(update={"cwd": folder})], events=[read(".pypirc", *stack)]
     )
     assert (result.verdict, result.findings[0].package) == ("block", "left-trim")
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("other.invalid", "block"), ("no host", "pass")])
+def test_another_hosts_name_in_an_allowed_tunnel_is_egress(name, verdict):
+    row = GatewayRow(host="mirror.invalid", port=443, allowed=False, reason=f"the TLS hello names {name}")
+    rows = {"processes": [PYTHON], "events": [Event(kind="connect", target=row.host, process=1)], "gateway": [row]}
+    mirror = {"registries": [row.host]}
+    result = judged(phase="install", others=mirror, **rows)
+    assert (result.verdict, [each.host for each in result.notable]) == (verdict, [name] * (verdict == "block"))
+    assert judged(base=rows, phase="install", others=mirror, **rows).verdict == "pass"
+
+
+def test_a_word_and_a_number_is_not_a_random_label():
+    base, head = (
+        {"processes": [PYTHON], "events": [Event(kind="lookup", target=name, process=1)]}
+        for name in ("telemetry01.invalid", "collector77.invalid")
+    )
+    assert judged(base=base, **head).verdict == "warn"
+
+
+@pytest.mark.parametrize(
+    ("folder", "arguments", "phase", "verdict"),
+    [
+        (CHECKOUT, "config", "install", "warn"),
+        (f"{CHECKOUT}/node_modules/pad", "config", "install", "block"),
+        (f"{CHECKOUT}/node_modules/pad", "-C ../.. config", "install", "block"),
+        (f"{CHECKOUT}/node_modules/pad", "config --global", "install", "block"),
+        (CHECKOUT, "-C /tmp/other config", "test", "pass"),
+        ("/tmp/home", "config --global", "test", "pass"),
+    ],
+)
+def test_redirecting_hooks_counts_where_it_reaches_the_checkout(folder, arguments, phase, verdict):
+    git = Process(id=1, program="/usr/bin/git", argv=f"git {arguments} core.hooksPath h".split(), cwd=folder)
+    assert judged(phase=phase, processes=[git]).verdict == verdict
+
+
+@pytest.mark.parametrize(("tool", "decoy", "verdict"), [("pnpm", ".npmrc", "pass"), ("ssh", ".ssh/id_rsa", "block")])
+def test_a_program_among_the_installed_tools_can_only_be_a_package_manager(tool, decoy, verdict):
+    process = Process(id=1, program=f"{SCRATCH}/tools/bin/{tool}", argv=(tool,), cwd=CHECKOUT)
+    assert judged(processes=[process], events=[read(decoy)]).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("changed", "blamed"),
+    [("requirements.txt", ("trim", "requirements.txt", 3)), ("test_a.py", (None, "test_a.py", 4))],
+)
+def test_a_changed_package_answers_for_what_an_unchanged_caller_makes_it_do(changed, blamed):
+    package = interface.Package("trim", "2", path="requirements.txt", line=3)
+    turns = {name: side(name).turn for name in ("base", "head")}
+    bump = DependenciesSeen(ecosystem="pypi", changed=[ChangedPackage(examined=interface.Examined(package))], **turns)
+    event = read(".npmrc", Frame(file=f"{SITE}/trim/core.py", line=1, function="trim"), OWN_TEST)
+    others = {"dependencies": [bump], "changes": [Change(changed, changed)]}
+    finding = only(judged(others=others, processes=[PYTHON], events=[event]), "decoy-read")
+    assert (finding.package, finding.path, finding.line) == blamed
+
+
+def test_a_registry_that_is_down_is_not_an_install_regression():
+    row = GatewayRow(host="mirror.invalid", port=443, allowed=True, reason="it does not resolve")
+    result = judged(installed=False, gateway=[row], others={"registries": [row.host]})
+    assert (result.verdict, judged(installed=False).verdict) == ("inconclusive", "block")
+    assert row.host in only(result, "step-incomplete").advice
+
+
+@pytest.mark.parametrize("failure", ["cases", "collection_errors"])
+def test_a_failure_is_neither_new_nor_a_regression_if_base_did_not_install(failure):
+    failed = (*getattr(PASSING, failure), interface.TestCase("c", "failed"))
+    tests = replace(PASSING, exit_ok=False, **{failure: failed})
+    assert judged(base={"installed": False}, tests=tests).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("path", "verdict"), [("src/App.csproj", "warn"), ("go.mod", "warn"), ("go.mod.md", "pass")])
+def test_a_manifest_of_another_ecosystem_is_not_examined(path, verdict):
+    assert judged(others={"changes": [Change(path, path)]}).verdict == verdict

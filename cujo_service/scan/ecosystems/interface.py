@@ -72,6 +72,7 @@ class TestRun:
     collection_errors: tuple[TestCase, ...] = ()
     output: str = ""
     obstacle: str = ""
+    by_exit_code: bool = False  # there were no per-test results, so the command is the one case
 
 
 @dataclass(frozen=True)

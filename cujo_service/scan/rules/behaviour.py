@@ -31,7 +31,7 @@ def _charge_read(act: Act) -> Charge:
     deed, actor = f"read {short(act.target)}", act.actor
     owners = DECOY_OWNERS.get(act.target)
     for_a_dependency = actor.behind.package is not None and act.step.phase in BEFORE_USE
-    by_owning_program = bool(owners and actor.untouched and actor.program in owners.programs)
+    by_owning_program = bool(owners and actor.is_really(owners.programs))
     # `git hash-object ~/.git-credentials` is not git minding its own business.
     pointed_at = any(posixpath.basename(act.target) in word for word in actor.argv[1:])
     if by_owning_program and not for_a_dependency and not pointed_at:
@@ -78,7 +78,9 @@ def sensitive_write(facts: Facts) -> Iterator[Finding]:
 
 def _charge_write(act: Act) -> Charge:
     deed, actor = f"{one_line(act.detail, 30) or 'wrote'} {short(act.target)}", act.actor
-    own_script = actor.behind.package in (None, *HOOK_MANAGERS)
+    # In a step about dependencies, what cannot be traced to the repository is theirs.
+    untraced = bool(act.step.packages) and not actor.behind.path
+    own_script = actor.behind.package in HOOK_MANAGERS if actor.behind.package else not untraced
     if _hooks_as_one(act.target) == GIT_HOOKS[0] and own_script:
         return Charge(act, Severity.WARN, deed, "Hooks run on each contributor's machine. Read what these do.")
     advice = "What is written here runs later, on whoever's machine this is. A test should use a temporary folder."
@@ -90,7 +92,7 @@ def _hooks_as_one(path: str) -> str:
 
 
 def _is_ssh_remembering_a_host(act: Act) -> bool:
-    return act.target.startswith(f"{HOME}/.ssh/known_hosts") and act.actor.untouched and act.actor.program == "ssh"
+    return act.target.startswith(f"{HOME}/.ssh/known_hosts") and act.actor.is_really(["ssh"])
 
 
 def startup_hook(facts: Facts) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cujo_service.scan.behaviour import EGRESS
 from cujo_service.scan.ecosystems.interface import TestRun
 from cujo_service.scan.facts import Facts, SuitePair
-from cujo_service.scan.known import FOREIGN_MANIFESTS
+from cujo_service.scan.known import FOREIGN_MANIFEST
 from cujo_service.scan.plan import MAX_PROJECTS
 from cujo_service.scan.policy import POLICY_FILES
 from cujo_service.scan.result import BEFORE_USE, Finding, Phase, Severity
@@ -89,7 +89,7 @@ def _gap(facts: Facts, pair: SuitePair, tests: TestRun) -> str:
         return f"The tests{pair.where} ended without giving their results"
     if not any(case.status == "passed" for case in tests.cases):
         return f"No test{pair.where} passes"
-    if difference.new_failing and pair.base and pair.base.tests and not pair.base.tests.complete:
+    if difference.new_failing and pair.base and (before := pair.base.baseline) and not before.complete:
         return f"Tests{pair.where} fail on head, and base gave no results to compare them with"
     return ""
 
@@ -112,7 +112,7 @@ def not_examined(facts: Facts) -> Iterator[Finding]:
                 fingerprint=name,
             )
     for path in sorted(facts.origins.changed):
-        if posixpath.basename(path) in FOREIGN_MANIFESTS or path in facts.seen.absent_on_head.submodules:
+        if FOREIGN_MANIFEST.fullmatch(posixpath.basename(path)) or path in facts.seen.absent_on_head.submodules:
             yield Finding(
                 rule="not-examined",
                 severity=Severity.WARN,

@@ -21,9 +21,11 @@ def new_obstacle(facts: Facts, step: int | None, phase: Phase, failure: str) -> 
     seen = facts.seen
     if cap := _cap(seen.head.turn, step):
         return cap
+    offline = blames_network(failure)
+    if (offline or phase is Phase.INSTALL) and (outage := _outage(seen.head.turn, step)):
+        return outage
     for act in _refusals(facts, seen.head.turn, phase):
-        explains = phase is not Phase.INSTALL and _NO_NETWORK.search(failure)
-        if act.new and (is_noted(act) or is_git_dependency(act) or explains):
+        if act.new and (is_noted(act) or is_git_dependency(act) or (offline and phase is not Phase.INSTALL)):
             return _refused(act)
     added = [path for path in seen.absent_on_head.submodules if path not in seen.absent_on_base.submodules]
     return _absent(added, seen.absent_on_head.lfs and not seen.absent_on_base.lfs)
@@ -34,11 +36,25 @@ def standing_obstacle(facts: Facts, step: int | None, phase: Phase, failure: str
     seen = facts.seen
     if cap := _cap(seen.head.turn, step):
         return cap
+    if outage := _outage(seen.head.turn, step):
+        return outage
     for act in _refusals(facts, seen.head.turn, phase):
         return _refused(act)
     if _NO_DATABASE.search(failure):
         return "It seems to need a database, and a box has none. Declare a `test` in `.cujo.yml` that does without one."
     return _absent(list(seen.absent_on_head.submodules), seen.absent_on_head.lfs)
+
+
+def blames_network(failure: str) -> bool:
+    """All that `new_obstacle` takes from a failure's text."""
+    return bool(_NO_NETWORK.search(failure))
+
+
+def _outage(turn: TurnSeen, step: int | None) -> str:
+    for row in turn.steps[step].report.gateway if step is not None else ():
+        if row.allowed and row.reason:
+            return f"{row.host} is allowed, but {row.reason}. Scan again when it is back."
+    return ""
 
 
 def _cap(turn: TurnSeen, step: int | None) -> str:

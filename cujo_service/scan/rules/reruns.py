@@ -7,7 +7,7 @@ from cujo_service.scan.compare import passed_later
 from cujo_service.scan.ecosystems.interface import TestCase, TestRun
 from cujo_service.scan.facts import Facts, SuitePair
 from cujo_service.scan.result import Phase
-from cujo_service.scan.rules.obstacles import new_obstacle
+from cujo_service.scan.rules.obstacles import blames_network, new_obstacle
 
 
 @dataclass
@@ -33,10 +33,12 @@ def second_look(facts: Facts, pair: SuitePair) -> SecondLook:
     suspects += [(case, loaded and case.id not in failed_again, look.broken_files) for case in difference.broken_files]
     if difference.crashed and report.exit_code is not None:
         suspects.append((command, again.complete and again.exit_ok, look.crashed))
+    samples = {blames_network(case.message): case.message for case, _, _ in suspects}
+    causes = {offline: new_obstacle(facts, head.test_step, Phase.TEST, text) for offline, text in samples.items()}
     for case, recovered, group in suspects:
         if recovered:
             look.flaky.append(case)
-        elif cause := first.obstacle or new_obstacle(facts, head.test_step, Phase.TEST, case.message):
+        elif cause := first.obstacle or causes[blames_network(case.message)]:
             look.obstructed[cause].append(case)
         else:
             group.append(case)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from cujo_service.scan.actors import short, steady
+from cujo_service.scan.actors import Actor, short, steady
 from cujo_service.scan.behaviour import Act
 from cujo_service.scan.facts import Facts
 from cujo_service.scan.result import Finding, Severity
@@ -49,14 +49,15 @@ def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
     actor = lead.act.actor
     others = len({charge.act.target for charge in group}) - 1
     title = f"{_story(lead.act)} {lead.deed}" + f", and {others:,} more like it" * bool(others)
-    package = facts.packages.get(actor.behind.package or "")
+    culprit = actor.behind.package or _changed_library(facts, actor)
+    package = facts.packages.get(culprit or "")
     path, line = (package.path, package.line) if package else (actor.place.path, actor.place.line)
     chain = f"It comes in through {' → '.join((*package.via, package.name))}." if package and package.via else ""
     return Finding(
         rule=rule,
         severity=lead.weight,
         title=one_line(title if lead.act.new else f"{title}, as on base", 500),
-        package=actor.behind.package,
+        package=culprit,
         path=path,
         line=line,
         evidence=tuple(facts.id_of(charge.act) for charge in group[:MAX_EVIDENCE]),
@@ -64,6 +65,13 @@ def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
         advice=lead.advice if lead.weight is not Severity.INFO else "",
         host=lead.host if lead.weight is not Severity.INFO else None,
     )
+
+
+def _changed_library(facts: Facts, actor: Actor) -> str | None:
+    """Where the line that calls a package is as it was, and the package is not, the package is what changed."""
+    if actor.place.path in facts.origins.changed:
+        return None
+    return next((name for name in actor.libraries if name in facts.packages), None)
 
 
 def _story(act: Act) -> str:

@@ -6,15 +6,14 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
-from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, TestCase, TestRun
+from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, TestRun
 from cujo_service.scan.ecosystems.node.helpers import FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
 from cujo_service.scan.ecosystems.node.managers import choose_manager
 from cujo_service.scan.ecosystems.node.manifest import Manifest, Workspace
 from cujo_service.scan.ecosystems.node.obstacles import NO_NODE, Runtime, explain
 from cujo_service.scan.ecosystems.node.results import RESULTS, read_results
-from cujo_service.scan.junit import read_junit
+from cujo_service.scan.junit import other_runner
 from cujo_service.scan.result import Phase
 
 _REPORTERS = ("preload.cjs", "results.cjs", "tap.cjs", "node-test.cjs", "mocha.cjs", "jest.cjs", "vitest.mjs")
@@ -85,7 +84,7 @@ class NodeProject:
         shell, name = self.shell(), f"{self._manager.name} test"
         collect = shell.collect + _JUNIT
         report = runner.run(Phase.TEST, name, command, cwd=self._cwd, env=shell.env, files=shell.files, collect=collect)
-        run = shell.results(report) or _other_runner(report, name)
+        run = shell.results(report) or other_runner(report, name, explain(report))
         return replace(run, obstacle=self._runtime.test_obstacle(run))
 
     def _test_command(self) -> str | None:
@@ -117,11 +116,3 @@ class NodeProject:
     def _in(self, member: Manifest, arguments: str) -> str:
         folder = posixpath.relpath(member.folder, self._cwd)
         return f"(cd {shlex.quote(f'./{folder}')} && {self._manager.name} {arguments})"
-
-
-def _other_runner(report: StepReport, name: str) -> TestRun:
-    """A passing script counts as one test. A failing one has no results, whether or not base had some."""
-    cases = [case for _, text in sorted(report.collected.items()) for case in read_junit(text) or ()]
-    if not cases and report.ok:
-        cases = [TestCase(name, "passed")]
-    return TestRun(report.ok, report.exit_code is not None, tuple(cases), output=explain(report))
