@@ -176,7 +176,7 @@ def test_other_runners_and_failures_that_are_the_boxes(bubblewrap, tmp_path):
         outcome = Node().project(tree, "uninstallable").install(runner)
     assert statuses(runs["plain"]) == {"npm test": "passed"}
     assert statuses(runs["junit"]) == {"till::opens": "passed"}
-    assert (runs["failing"].exit_ok, runs["failing"].cases, runs["failing"].obstacle) == (False, (), "")
+    assert (statuses(runs["failing"]), runs["failing"].obstacle) == ({"npm test": "failed"}, "")
     assert runs["typo"].obstacle == ""
     assert "needs Node >=999, and the box has" in runs["future"].obstacle
     assert "runs bun, which the box lacks" in runs["bun"].obstacle
