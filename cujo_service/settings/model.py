@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from pydantic import Field, HttpUrl, SecretStr
+from pydantic import Field, HttpUrl, SecretStr, field_validator
 
 from cujo_service.settings.secrets import conventional
 from cujo_service.settings.section import Section
+from cujo_service.settings.urls import confidential_host
 
 
 class ModelSettings(Section):
@@ -32,3 +33,10 @@ class ModelSettings(Section):
         default=False,
         description="Apply the model's playbook edits with no approval. A pull request can then steer later reviews.",
     )
+
+    @field_validator("base_url")
+    @classmethod
+    def _keeps_the_key_private(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url:
+            confidential_host(str(url), "base_url")
+        return url

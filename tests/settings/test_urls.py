@@ -1,5 +1,6 @@
 import pytest
 
+from cujo_service.settings.model import ModelSettings
 from cujo_service.settings.urls import is_confidential
 
 
@@ -26,3 +27,8 @@ def test_https_and_loopback_are_confidential(url):
 )
 def test_any_other_address_is_not(url):
     assert not is_confidential(url)
+
+
+def test_the_models_key_is_never_sent_in_the_clear():
+    with pytest.raises(ValueError, match="base_url must start with https://"):
+        ModelSettings(base_url="http://a.invalid")
