@@ -30,6 +30,8 @@ index=${PIP_INDEX_URL:-$(cd / && python3 -m pip config get global.index-url 2>/d
 [[ -z $index ]] || export UV_DEFAULT_INDEX=${UV_DEFAULT_INDEX:-$index}
 
 [[ -x .venv/bin/python ]] || "$uv" venv --quiet --clear --python "$(find_python)" .venv
-"$uv" pip install --quiet --python .venv/bin/python --require-hashes -r requirements.lock
+# Bytecode is written now, or else every start would compile the libraries wherever Python is told not to keep it.
+"$uv" pip install --quiet --compile-bytecode --python .venv/bin/python --require-hashes -r requirements.lock
 .venv/bin/uv pip install --quiet --python .venv/bin/python --no-deps --editable .
+.venv/bin/python -m compileall -q cujo_service sandbox sensors
 echo "$wanted" >"$stamp"
