@@ -13,7 +13,7 @@ from cujo_sandbox.steps import Step
 from cujo_service.scan.known import SENSITIVE_PATHS
 from cujo_service.scan.source import Repository
 
-ROUNDS = 5
+ROUNDS = 3
 STRACE = "strace -f --seccomp-bpf -o /dev/null -e trace=execve,execveat,connect,sendto,sendmsg,openat,kill"
 
 

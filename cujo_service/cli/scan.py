@@ -1,5 +1,7 @@
 """Scanning a repository."""
 
+import atexit
+import gc
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -38,6 +40,11 @@ def scan(
 
     Exits with 0 for pass or warn, 1 for block, 2 for a wrong call or set-up, and 3 for inconclusive.
     """
+    # Most of this process's objects are modules and classes. Searching them for garbage, on the way in and again on
+    # the way out, is a good part of a short scan.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
     from cujo_service.cli.local_scan import LocalScan
     from cujo_service.settings import load_settings
 
