@@ -2,7 +2,6 @@ from cujo_sandbox.reports import MAX_ROWS
 from cujo_sandbox.sandbox import Options, Sandbox
 from cujo_sensors.events import MAX_ACTORS, MAX_TARGETS, Actor, Events
 from cujo_sensors.layout import CHECKOUT, HOME
-from cujo_sensors.layout import CHECKOUT
 from cujo_sensors.processes import Process
 from cujo_sensors.stacks import Frame
 from tests.sensors.steps import SENSITIVE, Box, ancestry, seen
