@@ -62,7 +62,8 @@ def stream(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] 
         if process.returncode:
             errors.seek(0)
             message = one_line(errors.read(2000).decode(errors="replace")) or f"exit {process.returncode}"
-            raise GitError(f"git {args[0]} failed: {message}")
+            fix = " This is a partial clone; clone it without `--filter`." * ("promisor" in message)
+            raise GitError(f"git {args[0]} failed: {message}.{fix}")
 
 
 def git(

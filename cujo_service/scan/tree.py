@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from cujo_service.errors import CujoError
 from cujo_service.scan.git import TooLargeError, git, stream
 
 MAX_FILES = 500_000
 MAX_CHECKOUT_BYTES = 4 * 2**30
 MAX_FILE_BYTES = 32 * 2**20  # of a file that the trusted side parses; the largest lock files are about a third of it
 _MAX_LINK_HOPS = 8
+_ROW_BYTES = 300  # on average, with the path
 _SYMLINK, _SUBMODULE = "120000", "160000"
 
 
@@ -30,22 +32,31 @@ class Tree:
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
-        """By path. A few objects can describe billions of files, so the limits are checked while listing."""
-        entries: dict[str, Entry] = {}
-        total, rest = 0, b""
-        for piece in stream(self._repository, "ls-tree", "-r", "-l", "-z", "--full-tree", self.commit):
-            *rows, rest = (rest + piece).split(b"\0")
-            for row in rows:
-                facts, _, path = row.decode(errors="replace").partition("\t")
-                mode, _, object_id, size = facts.split()
-                entries[path] = Entry(mode, object_id, int(size) if size.isdigit() else 0)
-                total += entries[path].size + len(row)
-            if len(entries) > MAX_FILES or total > MAX_CHECKOUT_BYTES:
-                raise TooLargeError(
-                    f"Commit {self.commit[:12]} holds more than {MAX_FILES:,} files or "
-                    f"{MAX_CHECKOUT_BYTES // 2**30} GB, which is Cujo's limit."
-                )
+        """By path."""
+        rows = (row.decode(errors="replace").split(maxsplit=2) for row in self._listing())
+        files = [(mode, *rest.split("\t", 1)) for mode, kind, rest in rows if kind != "tree"]
+        blobs = list({object_id for mode, object_id, _ in files if mode != _SUBMODULE})
+        answers = git(self._repository, "cat-file", "--batch-check=%(objectsize)", stdin="\n".join(blobs).encode())
+        if b"missing" in answers:
+            raise CujoError(f"This clone lacks files of commit {self.commit[:12]}. Clone it again.")
+        sizes = dict(zip(blobs, map(int, answers.split()), strict=True))
+        entries = {path: Entry(mode, object_id, sizes.get(object_id, 0)) for mode, object_id, path in files}
+        if sum(entry.size for entry in entries.values()) > MAX_CHECKOUT_BYTES:
+            raise self._too_large(f"{MAX_CHECKOUT_BYTES // 2**30} GB")
         return entries
+
+    def _listing(self) -> list[bytes]:
+        """A few objects can describe billions of files or folders, so they are counted as they come."""
+        listing, count = bytearray(), 0
+        for piece in stream(self._repository, "ls-tree", "-r", "-t", "-z", "--full-tree", self.commit):
+            listing += piece
+            count += piece.count(0)
+            if count > MAX_FILES or len(listing) > MAX_FILES * _ROW_BYTES:
+                raise self._too_large(f"{MAX_FILES:,} files and folders")
+        return bytes(listing).split(b"\0")[:-1]
+
+    def _too_large(self, limit: str) -> TooLargeError:
+        return TooLargeError(f"Commit {self.commit[:12]} holds more than {limit}, which is Cujo's limit.")
 
     @property
     def paths(self) -> KeysView[str]:

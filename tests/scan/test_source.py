@@ -76,8 +76,16 @@ def test_a_pack_holds_the_tags_of_its_own_history_only(repo, tmp_path):
     assert list(Repository(repo).pack(git(repo, "rev-parse", "main"), tmp_path / "pack").tags) == ["v1"]
 
 
-def test_a_git_bomb_is_refused_before_it_is_compared(repo):
-    entry = f"100644 blob {git(repo, 'rev-parse', 'main:a')}"
+def test_a_partial_clone_is_named_and_nothing_is_fetched_for_it(repo, tmp_path):
+    git(repo, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "--filter=blob:none", "--no-checkout", repo.as_uri(), "partial")
+    with pytest.raises(CujoError, match="without `--filter`"):
+        Repository(tmp_path / "partial").tree("main").read("a")
+
+
+@pytest.mark.parametrize(("mode", "kind"), [("100644", "blob"), ("040000", "tree")], ids=["files", "empty folders"])
+def test_a_git_bomb_is_refused_before_it_is_compared(repo, mode, kind):
+    entry = f"{mode} {kind} {git(repo, 'hash-object', '-w', '-t', kind, os.devnull)}"
     for _ in range(9):
         listing = "".join(f"{entry}\td{number}\n" for number in range(10))
         made = subprocess.run(["git", "mktree"], cwd=repo, input=listing, capture_output=True, text=True, check=True)
