@@ -8,15 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 from typing import TYPE_CHECKING
 
 from cujo_service.cli.progress import live_progress
 from cujo_service.cli.target import request_for
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
-from cujo_service.scan.request import ScanRequest
+from cujo_service.scan.request import Progress, ScanRequest
 from cujo_service.scan.result import ScanResult
-from cujo_service.scan.scanner import Scanner
+from cujo_service.scan.scanner import Scan, Scanner
 from cujo_service.settings import Settings
 
 if TYPE_CHECKING:
@@ -44,10 +45,14 @@ class LocalScan:
             Scanner.open(self.settings) as scanner,
             ThreadPoolExecutor(1) as beside,
         ):
-            # Loading the database takes as long as a small install, so it happens while the boxes work.
-            opening = beside.submit(self._record_start, request, name)
-            with live_progress(request) as progress:
-                scan = scanner.scan(request, progress=progress)
+            # Loading the database takes as long as a small install, so it happens while a box works. Any sooner, it
+            # would hold up the threads that start the boxes.
+            idle = Event()
+            opening = beside.submit(self._record_start, request, name, after=idle)
+            try:
+                scan = _scan(scanner, request, idle)
+            finally:
+                idle.set()
             with closing(opening.result()) as database:
                 from cujo_service.authority.record import record_local_scan
 
@@ -57,7 +62,8 @@ class LocalScan:
                     self._print_review(database, scanner, request, scan.result, name)
         return scan.result.exit_code
 
-    def _record_start(self, request: ScanRequest, name: str) -> "Database":
+    def _record_start(self, request: ScanRequest, name: str, after: Event) -> "Database":
+        after.wait()
         from cujo_service.authority.record import record_local_start
         from cujo_service.store.database import Database
 
@@ -86,6 +92,17 @@ class LocalScan:
                 path.write_text(_render(form, result), encoding="utf-8")
             except OSError as error:
                 raise CujoError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _scan(scanner: Scanner, request: ScanRequest, in_step: Event) -> Scan:
+    with live_progress(request) as show:
+
+        def hear(progress: Progress) -> None:
+            show(progress)
+            if progress.in_step:
+                in_step.set()
+
+        return scanner.scan(request, progress=hear)
 
 
 def _render(form: str, result: ScanResult) -> str:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from cujo_service.scan.source import Repository
 
+STARTING = "starting a box"
+
 
 @dataclass(frozen=True)
 class HostException:
@@ -30,3 +32,7 @@ class Progress:
     turn: str
     doing: str  # the name of the step that has just begun
     done: bool = False  # the turn is over
+
+    @property
+    def in_step(self) -> bool:
+        return not self.done and self.doing != STARTING

@@ -17,7 +17,7 @@ from cujo_service.errors import CancelledError
 from cujo_service.scan.known import SENSITIVE_PATHS
 from cujo_service.scan.observations import Side, StepSeen, TurnSeen
 from cujo_service.scan.plan import Plan
-from cujo_service.scan.request import Progress, ScanRequest
+from cujo_service.scan.request import STARTING, Progress, ScanRequest
 from cujo_service.scan.result import BEFORE_USE, Phase
 from cujo_service.text import clip
 
@@ -71,7 +71,7 @@ class Boxes:
 
     @contextmanager
     def open(self, name: str, side: Side) -> Iterator["BoxRunner"]:
-        self.progress(Progress(name, "starting a box"))
+        self.progress(Progress(name, STARTING))
         code = self._code(self.commit(side))
         with self.sandbox.turn(code, run_id=self.request.run_id, sensitive=SENSITIVE_PATHS, cancel=self.stop) as turn:
             yield BoxRunner(self, turn, name, side)
