@@ -11,7 +11,7 @@ from bench.projects import ENVIRONMENT, JINJA, bare
 from bench.timing import KINDS, medians
 from tests.repos import commit, git
 
-ROUNDS = 5
+ROUNDS = 9
 CUJO = Path(sys.executable).with_name("cujo")
 
 
@@ -30,7 +30,7 @@ def main() -> None:
 
         def without_cujo() -> None:
             name = uuid.uuid4().hex
-            assert bare(f"git clone -q {repo} {name} && cd {name} && {JINJA.install} && {JINJA.test}", folder) == 0
+            assert bare(f"git clone -q {repo} {name} && cd {name} && {JINJA.install()} && {JINJA.test}", folder) == 0
 
         def scan(kind: str, head: str) -> None:
             if head == first:

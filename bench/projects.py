@@ -17,9 +17,8 @@ class Release:
     needs: str  # for `uv pip install`
     test: str = "python -m pytest -q"
 
-    @property
-    def install(self) -> str:
-        environment = 'uv venv -q --python "$(command -v python3)" .venv && . .venv/bin/activate'
+    def install(self, python: str = '"$(command -v python3)"') -> str:
+        environment = f"uv venv -q --clear --no-python-downloads --python {python} .venv && . .venv/bin/activate"
         return f"{environment} && uv pip install -q --no-cache -e . {self.needs}"
 
     def repository(self, folder: Path) -> Path:
@@ -50,5 +49,5 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYT
 
 def bare(command: str, folder: Path) -> int:
     """With uv, and the Python that a bubblewrap box has."""
-    env = ENVIRONMENT | {"PATH": f"{Path(sys.executable).parent}:{os.defpath}"}
+    env = ENVIRONMENT | {"PATH": f"{Path(sys.executable).parent}:{sys.base_prefix}/bin:{os.defpath}"}
     return subprocess.run(["bash", "-c", command], cwd=folder, env=env, capture_output=True, check=False).returncode
