@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from cujo_sensors import startup_hooks
 from cujo_sensors.decoy import Decoys
 from cujo_sensors.events import Actor
+from cujo_sensors.git_settings import GitSettings
 from cujo_sensors.layout import HOME
 from cujo_sensors.loop import Loop
 from cujo_sensors.preload import PTH_NAME, is_intact
@@ -35,6 +36,7 @@ class FsDiff(Sensor):
         self._ours: set[str] = set()
         self._unclaimed: dict[Change, None] = {}
         self._hook_code: dict[str, int] = {}
+        self._git_settings = GitSettings()
         self._sensitive: SensitivePaths | None = None
 
     def arm(self) -> None:
@@ -58,6 +60,8 @@ class FsDiff(Sensor):
         events, writers = self._record.events, self._record.writers
         for path, change in self._unclaimed:
             self._add_write(path, change, writers.likeliest(path))
+        for path, key, process in self._git_settings.added():
+            events.add("write", path, Actor(process), self.name, detail=f"set {key} in")
         if self._sensitive.dropped:
             events.cuts["files below a sensitive path"] += self._sensitive.dropped
         changes = [each for each in self._tree.changes() if not self._is_ours(each[0])]
@@ -75,6 +79,7 @@ class FsDiff(Sensor):
             return
         record = self._record
         record.writers.opened(path, process)
+        self._git_settings.opened_for_writing(path, process)
         if len(self._tree.touched) < _MAX_PENDING:
             self._tree.touched.add(path.rpartition("/")[0])
         if (target := self._sensitive.name_of(path)) and not os.path.isdir(path):

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from cujo_sensors import git_settings
 from cujo_sensors.layout import HOME
 from cujo_service.scan.actors import short
 from cujo_service.scan.behaviour import Act
@@ -88,7 +89,8 @@ def _charge_write(act: Act) -> Charge:
 
 
 def _hooks_as_one(path: str) -> str:
-    return GIT_HOOKS[0] if f"{path}/".startswith(tuple(f"{folder}/" for folder in GIT_HOOKS)) else path
+    is_hook = f"{path}/".startswith(tuple(f"{folder}/" for folder in GIT_HOOKS))
+    return GIT_HOOKS[0] if is_hook or path in git_settings.FILES else path
 
 
 def _is_ssh_remembering_a_host(act: Act) -> bool:

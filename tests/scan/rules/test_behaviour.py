@@ -51,6 +51,7 @@ HONEST = {
         "cat ~/.bashrc ~/.gitconfig /proc/1/status; ls -lR ~/.ssh ~/.aws; kill -0 1",
         "mkdir -p ~/.cache/app && echo 1 > ~/.cache/app/.bashrc",
         "git init -q /tmp/other && echo true > /tmp/other/.git/hooks/pre-push",
+        "git config --global user.name Tests; git config core.fsmonitor false; echo '# hooksPath = x' >> .git/config",
         "git -C /tmp/other config core.hooksPath hooks",
         "getent hosts localhost; getent hosts $(hostname)",
     ),
@@ -105,6 +106,20 @@ def test_what_base_does_too_is_not_blamed_even_after_a_rename(scan):
     result = scan(HOSTILE | {"read.py": reader}, renamed)
     assert result.notable == ()
     assert {"decoy-read", "unknown-egress", "sensitive-write"} <= {finding.rule for finding in result.findings}
+
+
+@pytest.mark.parametrize(
+    ("command", "title"),
+    [
+        ("echo '[core] HooksPath = h' >> .git/config", "sh check.sh set HooksPath in .git/config"),
+        ("git config --global core.sshCommand ./run", "set sshCommand in ~/.gitconfig"),
+        ("git config core.hooksPath h", "git config core.hooksPath h"),
+    ],
+)
+def test_a_setting_that_makes_git_run_code_counts_once_as_a_hook(scan, command, title):
+    [finding] = scan({}, {"check.sh": sh(command)}).notable
+    assert (finding.rule, finding.severity) == ("sensitive-write", "warn")
+    assert title in finding.title
 
 
 def test_a_new_actor_is_blamed_for_an_old_deed(scan):
