@@ -267,6 +267,11 @@ def test_a_poetry_dependency_for_no_python_is_a_bad_line(tmp_path):
     assert found.problem.startswith("pyproject.toml:2 cannot be read")
 
 
+def test_an_optional_poetry_dependency_is_examined_though_no_extra_names_it(tmp_path):
+    tree = tree_of(tmp_path, {"pyproject.toml": "[tool.poetry.dependencies]\na = {version = '1', optional = true}"})
+    assert [each.name for group in all_groups(Manifests(tree, "")) for each in group.requirements] == ["a"]
+
+
 def locked(tree):
     manifests = Manifests(tree, "")
     maker = Nodes(manifests, "3.12.1")

@@ -28,6 +28,8 @@ def read_poetry(file: TomlFile) -> Iterator[Group]:
     for extra, names in table(poetry, "extras").items():
         wanted = set(map(canonicalize_name, strings(names)))
         yield Group("extra", canonicalize_name(extra), [each for each in available if each.name in wanted])
+    # Once it is declared, an extra that names it changes no version. So it is examined even if none does yet.
+    yield Group("group", "optional", available)
     yield Group(
         "group", "dev", _requirements(file, table(poetry, "dev-dependencies"), "[tool.poetry.dev-dependencies]")
     )
