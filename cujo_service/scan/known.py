@@ -106,5 +106,5 @@ FOREIGN_MANIFEST = re.compile(
     r"Cargo\.(toml|lock)|go\.(mod|sum)|(Gem|Pod)file(\.lock)?|.+\.gemspec|composer\.(json|lock)|pom\.xml"
     r"|build\.(gradle(\.kts)?|sbt)|libs\.versions\.toml|mix\.(exs|lock)|Package\.(swift|resolved)|pubspec\.(yaml|lock)"
     r"|.+\.(cs|fs|vb)proj|Directory\.Packages\.props|packages\.(config|lock\.json)|environment\.ya?ml"
-    r"|conanfile\.(txt|py)|vcpkg\.json|bun\.lockb?|deno\.lock"
+    r"|conanfile\.(txt|py)|vcpkg\.json|bun\.lockb?|deno\.(lock|jsonc?)|pixi\.(toml|lock)|conda-lock\.ya?ml"
 )

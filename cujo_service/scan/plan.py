@@ -72,11 +72,15 @@ class Plan:
 
 
 def find_targets(base: Tree, head: Tree, changed: Collection[str]) -> list[Target]:
-    """The root's projects, and every project that holds a changed file.
+    """The root's projects, every project that holds a changed file and, while there is room, their dependents.
 
     If that is none, the change may be to something that the projects share, so all of them run.
     """
-    return _targets_in(_folders(changed), base, head) or every_target(head)
+    if not (targets := _targets_in(_folders(changed), base, head)):
+        return every_target(head)
+    users = [Target(ecosystem, folder) for ecosystem in ECOSYSTEMS for folder in ecosystem.dependents(head, changed)]
+    more = [each for each in users if each not in targets and not _NOT_PROJECTS.search(each.folder)]
+    return targets + more[: max(0, MAX_PROJECTS - len(targets))]
 
 
 def every_target(tree: Tree) -> list[Target]:

@@ -35,6 +35,28 @@ def test_projects_are_found_from_the_changed_files(tmp_path, changed, labels):
     assert list(plan(tmp_path, MONOREPO, {changed: ""}).suites("head")) == labels
 
 
+@pytest.mark.parametrize(
+    ("changed", "labels"),
+    [
+        ("libs/core/core.py", ["pypi:", "pypi:libs/core", "pypi:libs/api", "pypi:job"]),
+        ("uv.lock", ["pypi:", "pypi:libs/api", "pypi:libs/core", "pypi:job"]),
+        ("job/run.py", ["pypi:", "pypi:job"]),
+        ("kit/index.js", ["pypi:", "npm:kit", "npm:web"]),
+    ],
+)
+def test_projects_that_install_what_changed_are_run_too(tmp_path, changed, labels):
+    files = {
+        "pyproject.toml": "[tool.uv]\nworkspace.members = ['libs/*']\nsources.core.workspace = true\n",
+        "libs/core/pyproject.toml": "[project]\nname = 'core'\n",
+        "libs/api/pyproject.toml": "[project]\nname = 'api'\ndependencies = ['core']\n",
+        "job/requirements.txt": "-e ../libs/api\n",
+        **{f"{folder}/test_a.py": "" for folder in ("libs/core", "libs/api", "job")},
+        "kit/package.json": NODE,
+        "web/package.json": '{"dependencies": {"kit": "file:../kit"}}',
+    }
+    assert list(plan(tmp_path, files, {changed: ""}).suites("head")) == labels
+
+
 def test_projects_past_the_limit_are_named(tmp_path):
     head = {f"p{number:02}/package.json": NODE for number in range(MAX_PROJECTS + 1)}
     assert plan(tmp_path, {"README.md": ""}, head).left_out == (f"p{MAX_PROJECTS}",)

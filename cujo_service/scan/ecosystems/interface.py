@@ -149,6 +149,9 @@ class Ecosystem(Protocol):
     def dependency_folders(self, base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
         """Folders whose dependencies the changed files may alter: by a manifest, a lock file or a vendored archive."""
 
+    def dependents(self, tree: Tree, changed: Collection[str]) -> list[str]:
+        """Projects that install a changed part of the repository, so that their tests may break with it."""
+
     def resolve(self, runner: Runner, tree: Tree, folder: str) -> Resolution:
         """Never raises for a bad manifest. A folder with no manifest has no packages."""
 

@@ -7,13 +7,20 @@ from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.node.graph import local_url
 from cujo_service.scan.ecosystems.node.managers import LOCK_FILES
-from cujo_service.scan.ecosystems.node.manifest import MANIFEST, PNPM_WORKSPACE, SECTIONS, Workspace, ancestors
+from cujo_service.scan.ecosystems.node.manifest import (
+    MANIFEST,
+    PNPM_WORKSPACE,
+    SECTIONS,
+    YARN_SETTINGS,
+    Workspace,
+    ancestors,
+)
 from cujo_service.scan.ecosystems.node.project import NodeProject
 from cujo_service.scan.ecosystems.node.resolution import NodeResolution
 from cujo_service.scan.ecosystems.node.resolve import Resolver
 from cujo_service.scan.tree import Tree
 
-_DEPENDENCY_FILES = {MANIFEST, PNPM_WORKSPACE, ".npmrc", *LOCK_FILES}
+_DEPENDENCY_FILES = {MANIFEST, PNPM_WORKSPACE, YARN_SETTINGS, ".npmrc", *LOCK_FILES}
 _ARCHIVES = (".tgz", ".tar.gz", ".tar")
 # A package.json below one of these is installed or is test data, and is often broken on purpose.
 _NOT_PROJECTS = {"node_modules", "fixtures", "__fixtures__", "testdata"}
@@ -41,6 +48,10 @@ class Node:
             folders |= set(_users(head, touched, archives))
         roots = {_root_of(head, folder) for folder in folders}
         return sorted(root for root in roots if root is not None and self.project(head, root))
+
+    def dependents(self, tree: Tree, changed: Collection[str]) -> list[str]:
+        """A workspace is one project, which leaves those that install a changed folder or archive."""
+        return self.dependency_folders(tree, tree, changed)
 
     def resolve(self, runner: Runner, tree: Tree, folder: str) -> NodeResolution:
         workspace = Workspace(tree, folder)

@@ -15,7 +15,7 @@ from cujo_service.scan.yaml_file import load_documents
 
 MANIFEST = "package.json"
 PNPM_WORKSPACE = "pnpm-workspace.yaml"
-# Where a name is in several, the last one counts, as it does for npm.
+YARN_SETTINGS = ".yarnrc.yml"
 SECTIONS = ("peerDependencies", "dependencies", "optionalDependencies", "devDependencies")
 _JSON_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|[{}\n]')
 
@@ -91,14 +91,25 @@ class Manifest:
         return bool(script) and not re.fullmatch(r"echo [^;&|]*no test[^;&|]*(&& exit \d)?", script, re.IGNORECASE)
 
     def declared(self) -> list[Declared]:
+        """Where a name is in several sections, the last one counts, as it does for npm."""
         optional_peers = mapping(self.fields.get("peerDependenciesMeta"))
         found = {
-            alias: Declared(alias, spec, self.path, self.lines.get((section, alias)))
+            each.alias: each
             for section in SECTIONS
-            for alias, spec in strings(self.fields.get(section)).items()
-            if not (section == "peerDependencies" and mapping(optional_peers.get(alias)).get("optional"))
+            for each in self._section(section)
+            if not (section == "peerDependencies" and mapping(optional_peers.get(each.alias)).get("optional"))
         }
         return list(found.values())
+
+    def shadowed(self) -> list[Declared]:
+        """Lines that a later section overrules here, and that the package's users, or another manager, install."""
+        chosen = {each.alias: each.spec for each in self.declared()}
+        runtime = (*self._section("dependencies"), *self._section("optionalDependencies"))
+        return [each for each in runtime if each.spec != chosen[each.alias]]
+
+    def _section(self, section: str) -> list[Declared]:
+        specs = strings(self.fields.get(section))
+        return [Declared(alias, spec, self.path, self.lines.get((section, alias))) for alias, spec in specs.items()]
 
 
 class Workspace:
@@ -124,10 +135,17 @@ class Workspace:
 
     @cached_property
     def pnpm_settings(self) -> dict[str, Any]:
+        return self._settings(PNPM_WORKSPACE)
+
+    @cached_property
+    def yarn_settings(self) -> dict[str, Any]:
+        return self._settings(YARN_SETTINGS)
+
+    def _settings(self, name: str) -> dict[str, Any]:
         try:
-            documents = load_documents(self.text(PNPM_WORKSPACE), PNPM_WORKSPACE)
+            documents = load_documents(self.text(name), name)
         except CujoError:
-            return {}  # pnpm says what is wrong with it when it installs
+            return {}  # the manager says what is wrong with it when it installs
         return mapping(documents[0]) if documents else {}
 
     @cached_property
@@ -149,8 +167,9 @@ class Workspace:
         return [self.root, *(Manifest(self.tree, folder) for folder in folders if self.includes(folder))]
 
     @cached_property
-    def members(self) -> set[str]:
-        return {str(manifest.fields.get("name")) for manifest in self.manifests[1:]}
+    def members(self) -> dict[str, str]:
+        """Each one's version, by its name."""
+        return {str(each.fields.get("name")): str(each.fields.get("version", "")) for each in self.manifests[1:]}
 
     @cached_property
     def urls(self) -> set[str]:

@@ -13,10 +13,11 @@ from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.node.graph import Graph, Pin, local_url, real_name, split_spec
 from cujo_service.scan.ecosystems.node.helpers import HELPERS, QUICK_RETRIES
 from cujo_service.scan.ecosystems.node.managers import LOCK_FILES, choose_manager
-from cujo_service.scan.ecosystems.node.manifest import PNPM_WORKSPACE, Declared, Workspace, mapping, strings
+from cujo_service.scan.ecosystems.node.manifest import Declared, Workspace
 from cujo_service.scan.ecosystems.node.npm_lock import read_npm_lock
 from cujo_service.scan.ecosystems.node.obstacles import explain
 from cujo_service.scan.ecosystems.node.pnpm_lock import read_pnpm_lock
+from cujo_service.scan.ecosystems.node.settings import catalog, from_settings
 from cujo_service.scan.ecosystems.node.yarn_lock import read_yarn_lock
 from cujo_service.scan.result import Phase
 from cujo_service.text import one_line
@@ -49,59 +50,51 @@ class Resolver:
         broken = [self._unreadable(each.path, each.problem) for each in workspace.manifests if each.problem]
         uses_npm = choose_manager(workspace).name == "npm"
         locks = [self._read_lock(name, declared) for name in LOCK_FILES if workspace.has(name)]
+        unlocked = [each for manifest in workspace.manifests for each in manifest.shadowed()]
         if uses_npm and declared and isinstance(whole := self._lock(workspace.folder or ".", {}, declared), Graph):
-            return [whole, *locks, *broken]
-        unlocked = [self._in_npm_terms(each) for each in declared if not any(each in lock.roots for lock in locks)]
+            return [whole, *locks, *self._apart(unlocked), *broken]
+        unlocked += [each for each in declared if not any(each in lock.roots for lock in locks)]
         pinned = {(pin.name, pin.version) for lock in locks for pin in lock.pins}
-        unlocked += [each for each in self._overrides() if (each.alias, each.spec) not in pinned]
-        return [*locks, *(graph for batch in _batches(unlocked) for graph in self._bisect(batch)), *broken]
+        extra = map(self._in_npm_terms, from_settings(workspace))
+        unlocked += [each for each in extra if (each.alias, each.spec) not in pinned]
+        return [*locks, *self._apart(unlocked), *broken]
+
+    def _apart(self, declared: Sequence[Declared]) -> list[Graph]:
+        foreign = [each for each in map(self._in_npm_terms, declared) if not self._is_own(each)]
+        return [graph for batch in _batches(foreign) for graph in self._bisect(batch)]
 
     def _is_own(self, declared: Declared) -> bool:
-        url = local_url(declared.spec, declared.folder)
-        return declared.spec.startswith("workspace:") or (
-            url in self._workspace.urls
-            if url
-            else declared.alias in self._workspace.members and ":" not in declared.spec
-        )
+        if url := local_url(declared.spec, declared.folder):
+            return url in self._workspace.urls
+        version = self._workspace.members.get(declared.alias)
+        return declared.spec.startswith("workspace:") or (version is not None and _may_mean(declared.spec, version))
 
     def _read_lock(self, name: str, declared: Sequence[Declared]) -> Graph:
         path = self._workspace.path(name)
+        # pnpm records "catalog:" as it is written, and Yarn the range that it stands for.
+        in_ranges = LOCK_FILES[name] == "yarn"
+        asked = {self._from_catalog(each) if in_ranges else each: each for each in declared}
         try:
-            return _READERS[LOCK_FILES[name]](self._workspace.tree.text(path) or "", path, declared)
+            graph = _READERS[LOCK_FILES[name]](self._workspace.tree.text(path) or "", path, list(asked))
         except CujoError as error:
             return self._unreadable(path, str(error))
+        return Graph(graph.pins, {asked[each]: pin for each, pin in graph.roots.items()})
 
     def _unreadable(self, path: str, problem: str) -> Graph:
         return Graph([Pin(path, None, checksum=self._workspace.tree.entries[path].id, path=path, problem=problem)])
 
     def _in_npm_terms(self, declared: Declared) -> Declared:
-        """Yarn's patch stands for the package that it patches, and pnpm's catalog for a range."""
+        """Yarn's patch stands for the package that it patches, and a catalog for a range."""
         if declared.spec.startswith("patch:"):
             patched = unquote(declared.spec.removeprefix("patch:").partition("#")[0])
             return replace(declared, spec=split_spec(patched)[1])
+        return self._from_catalog(declared)
+
+    def _from_catalog(self, declared: Declared) -> Declared:
         if not declared.spec.startswith("catalog:"):
             return declared
-        settings = self._workspace.pnpm_settings
-        catalogs = {"default": settings.get("catalog")} | mapping(settings.get("catalogs"))
-        catalog = strings(catalogs.get(declared.spec.removeprefix("catalog:") or "default"))
-        return replace(declared, spec=catalog.get(declared.alias, declared.spec))
-
-    def _overrides(self) -> Iterator[Declared]:
-        """They can replace a package without a change to the lock file, so each target is resolved as well."""
-        root = self._workspace.root
-        tables = (
-            (root.path, "resolutions", root.fields.get("resolutions")),
-            (root.path, "overrides", root.fields.get("overrides")),
-            (root.path, "overrides", mapping(root.fields.get("pnpm")).get("overrides")),
-            (self._workspace.path(PNPM_WORKSPACE), "", self._workspace.pnpm_settings.get("overrides")),
-        )
-        for path, section, table in tables:
-            for selector, spec in strings(table).items():
-                last = re.split(r">(?=[@a-z])", selector)[-1]
-                alias = re.findall(r"(?:^|/)((?:@[^/@]+/)?[^/@]+)", last)[-1:]
-                declared = self._in_npm_terms(Declared("".join(alias), spec, path, root.lines.get((section, selector))))
-                if not spec.startswith(("$", "-")) and not self._is_own(declared):
-                    yield declared
+        ranges = catalog(self._workspace, declared.spec.removeprefix("catalog:") or "default")
+        return replace(declared, spec=ranges.get(declared.alias, declared.spec))
 
     def _bisect(self, declared: Sequence[Declared]) -> Iterator[Graph]:
         """npm gives up at the first declaration that it cannot resolve."""
@@ -151,6 +144,13 @@ class Resolver:
         # npm silently drops an optional dependency that it cannot fetch. On another machine it may succeed.
         dropped = _unresolved([each for each in declared if each not in graph.roots], "npm could not resolve it")
         return Graph(graph.pins + dropped.pins, graph.roots | dropped.roots)
+
+
+def _may_mean(spec: str, version: str) -> bool:
+    """A member answers for its name, unless the line is an address or plainly asks for another release."""
+    if not (simple := re.fullmatch(r"([\^~]?)((\d+)\.\d+\.\d+)", spec)) or not version:
+        return ":" not in spec and "/" not in spec
+    return version.startswith(f"{simple[3]}.") if simple[1] else version == simple[2]
 
 
 def _unresolved(declared: Sequence[Declared], problem: str) -> Graph:

@@ -18,6 +18,7 @@ from cujo_service.scan.junit import MAX_MESSAGE
 from cujo_service.text import clip, visible
 
 RESULTS = f"{HELPERS}/results/"
+MAX_MEMBER_DEPTH = 5
 
 
 class _Row(BaseModel):
@@ -60,14 +61,21 @@ def _case(row: _Row, folder: str) -> TestCase:
     file = (row.file or "").removeprefix("file://")
     path = file.removeprefix(f"{CHECKOUT}/") if file.startswith(f"{CHECKOUT}/") else None
     name = posixpath.relpath(path, folder or ".") if path else file
-    failed_at = re.search(rf"{re.escape(name)}:(\d{{1,9}})", visible(row.stack)) if path and row.stack else None
     return TestCase(
         id="::".join(filter(None, (name, *row.titles))),
         status=row.status,
         message=clip(visible(row.message).strip(), MAX_MESSAGE),
         path=path,
-        line=int(failed_at[1]) if failed_at else row.line,
+        line=(_line_in(visible(row.stack), name) if path else None) or row.line,
     )
+
+
+def _line_in(stack: str, file: str) -> int | None:
+    """Mocha writes paths from where it runs, which in a workspace is the member's folder."""
+    parts = file.split("/")
+    endings = "|".join(re.escape("/".join(parts[start:])) for start in range(1, min(len(parts), MAX_MEMBER_DEPTH + 1)))
+    found = re.search(rf"(?:{re.escape(file)}|(?<=[ (])(?:{endings or '(?!)'})):(\d{{1,9}})", stack) if stack else None
+    return int(found[1]) if found else None
 
 
 def _numbered(cases: list[TestCase]) -> tuple[TestCase, ...]:

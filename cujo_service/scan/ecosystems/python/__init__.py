@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from cujo_service.scan.ecosystems.interface import Project, Resolution, Runner
 from cujo_service.scan.ecosystems.python.changes import dependency_folders
+from cujo_service.scan.ecosystems.python.dependents import dependents
 from cujo_service.scan.ecosystems.python.locations import package_at
 from cujo_service.scan.ecosystems.python.manifests.folders import is_project
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
@@ -24,6 +25,9 @@ class Python:
 
     def dependency_folders(self, base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
         return dependency_folders(head, changed)
+
+    def dependents(self, tree: Tree, changed: Collection[str]) -> list[str]:
+        return dependents(tree, changed)
 
     def resolve(self, runner: Runner, tree: Tree, folder: str) -> Resolution:
         return PythonResolution(runner, Manifests(tree, folder))

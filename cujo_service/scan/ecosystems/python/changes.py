@@ -9,7 +9,8 @@ from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import ARCHIVES
 from cujo_service.scan.tree import Tree
 
-_SHARED = (*ARCHIVES, *MANIFESTS, ".txt", ".in", ".pip")
+_LISTS = (".txt", ".in", ".pip")
+_SHARED = (*ARCHIVES, *MANIFESTS, *_LISTS)
 
 
 def dependency_folders(head: Tree, changed: Collection[str]) -> list[str]:
@@ -27,6 +28,8 @@ def _depends_on(manifests: Manifests, changed: set[str]) -> bool:
         return False
     if not changed.isdisjoint((*map(manifests.path, MANIFESTS), *manifests.lock_files, *manifests.requirement_files)):
         return True
+    if manifests.is_dynamic and _build_names(manifests, changed):
+        return True
     declared = [each for group in all_groups(manifests) for each in group.requirements]
     archives = [path for path in changed if path.endswith(ARCHIVES)]
     if archives:
@@ -38,3 +41,9 @@ def _depends_on(manifests: Manifests, changed: set[str]) -> bool:
         or any(posixpath.dirname(path) in local for path in changed if path.endswith(MANIFESTS))
         or any(posixpath.dirname(path) in manifests.reader.link_folders for path in archives)
     )
+
+
+def _build_names(manifests: Manifests, changed: set[str]) -> bool:
+    """A build that computes its requirements may read them from a file of any name."""
+    text = f"{manifests.tree.text(manifests.path('setup.py'))} {manifests.pyproject.text}"
+    return any(path.endswith(_LISTS) and posixpath.basename(path) in text for path in changed)

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 
 from cujo_service.scan.ecosystems.python.manifests.declared import Environment, Group
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.scan.ecosystems.python.manifests.requirements import requirement
+from cujo_service.scan.ecosystems.python.manifests.workspace import members
 
 _TEST_WORDS = frozenset({"test", "tests", "testing", "pytest", "unit", "unittest", "unittests"})
 _DEV_WORDS = frozenset({"dev", "devel", "develop", "development", "ci", "local"})
-_PLAIN_WORDS = frozenset({"requirements", "requirement", "reqs", "txt", "in", "pip", "base", "common", "main", "core"})
+_PLAIN_WORDS = frozenset(
+    {"requirements", "requirement", "reqs", "txt", "in", "pip", "base", "common", "main", "core", "lock"}
+)
 _TEST_ENVIRONMENT = re.compile(r"testenv(:(py|tests?))?|hatch-test|tests?")
 
 
@@ -33,8 +37,25 @@ def select(manifests: Manifests) -> Selection:
             extras = ["test", "tests", "testing"]  # uv passes over those that the build does not have
     if not (manifests.is_package and _is_complete(environment)):
         groups += _files(manifests, frozenset())
+    groups += _from_workspace(manifests)
     group, extras = manifests.combine([named["runtime", ""], *groups], extras)
     return Selection(group, extras, environment)
+
+
+def _from_workspace(manifests: Manifests) -> list[Group]:
+    """A uv workspace has one environment: members use the root's test tools, and a root's tests use its members."""
+    tree, root = manifests.tree, manifests.workspace
+    if root.folder != manifests.folder:
+        above = Manifests(tree, root.folder)
+        test, dev = (
+            [each for each in _named(above, words) if each.kind == "group"] for words in (_TEST_WORDS, _DEV_WORDS)
+        )
+        return [above.combine(test or dev)[0]]
+    if manifests.is_package:
+        return []
+    asked = {each.local for each in manifests.named["runtime", ""].requirements}
+    built = [each for each in members(tree, root.folder) if each not in asked and Manifests(tree, each).is_package]
+    return [Group("runtime", "", [requirement(f"./{each}", "", root.path, None, editable=True) for each in built])]
 
 
 def _test_environment(manifests: Manifests) -> Environment:

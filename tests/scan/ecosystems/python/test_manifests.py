@@ -272,6 +272,85 @@ def test_an_optional_poetry_dependency_is_examined_though_no_extra_names_it(tmp_
     assert [each.name for group in all_groups(Manifests(tree, "")) for each in group.requirements] == ["a"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Pipfile", "[scripts]\nb = 'c'\n[docs]\na = '*'"),
+        ("pyproject.toml", "[tool.rye]\ndev-dependencies = ['a']"),
+        ("pyproject.toml", "[tool.hatch.build.targets.wheel.hooks.b]\ndependencies = ['a']"),
+        ("pyproject.toml", "[tool.hatch.envs.b.overrides]\nmatrix.c.dependencies = [{value = 'a', if = ['d']}]"),
+        ("hatch.toml", "[env]\nrequires = ['a']"),
+        ("pyproject.toml", "[tool.uv.extra-build-dependencies]\nb = [{requirement = 'a'}]"),
+        ("pyproject.toml", "[tool.poetry.requires-plugins]\na = '^1'"),
+        ("pyproject.toml", "[tool.pdm]\nplugins = ['a']"),
+        ("pyproject.toml", "[tool.pdm.resolution.overrides]\na = '1.0'"),
+        ("tox.ini", "[tox]\nrequires = a"),
+    ],
+)
+def test_what_only_a_tool_installs_is_examined_and_kept_from_the_tests(name, text):
+    manifests = Manifests(Files({name: text.encode()}), "")
+    assert [(each.name, each.line) for group in all_groups(manifests) for each in group.requirements] == [
+        ("a", text.count("\n") + 1)
+    ]
+    assert "rye" in text or not select(manifests).group.requirements
+
+
+def test_each_uv_source_keeps_its_marker_and_its_group():
+    text = (
+        "[project]\ndependencies = ['a']\n[dependency-groups]\nfast = ['b']\nslow = ['b']\n[tool.uv.sources]\n"
+        "a = [{path = 'mac.zip', marker = 'os_name == \"mac\"'}, {path = 'nt.zip', marker = 'os_name == \"nt\"'}]\n"
+        "b = [{path = 'b.zip', group = 'fast'}]\n"
+    )
+    named = Manifests(Files({"pyproject.toml": text.encode()}), "").named
+    assert {
+        name: [(each.local, each.marker) for each in group.requirements]
+        for (_, name), group in named.items()
+        if group.requirements
+    } == {
+        "": [(None, ""), ("mac.zip", 'os_name == "mac"'), ("nt.zip", 'os_name == "nt"')],
+        "fast": [("b.zip", "")],
+        "slow": [(None, "")],
+    }
+
+
+def test_a_pipfile_package_keeps_its_index_and_its_marker():
+    text = "".join(f"[[source]]\nname = '{name}'\nurl = 'https://{name}.invalid'\n" for name in ("main", "own", "idle"))
+    text += "[packages]\na = {index = 'own', os_name = \"== 'nt'\"}\nb = {index = 'main'}"
+    [group] = all_groups(Manifests(Files({"Pipfile": text.encode()}), ""))
+    assert group.options == ["--extra-index-url https://own.invalid"]
+    assert [each.marker for each in group.requirements] == ['os_name == "nt"', ""]
+
+
+@pytest.mark.parametrize(
+    ("files", "changed", "folders"),
+    [
+        ({"pyproject.toml": PROJECT}, "pylock.dev.toml", [""]),
+        ({"pyproject.toml": PROJECT}, "requirements-dev.lock", [""]),
+        ({"requirements.txt": ""}, "requirements.lock", []),
+        ({"setup.py": "import setuptools\nopen('deps/base.txt')"}, "deps/base.txt", [""]),
+        ({"setup.py": "import setuptools"}, "notes.txt", []),
+    ],
+)
+def test_lists_of_packages_under_other_names(files, changed, folders):
+    tree = Files({path: text.encode() for path, text in {**files, changed: ""}.items()})
+    assert Python().dependency_folders(tree, tree, [changed]) == folders
+
+
+def test_a_uv_workspace_shares_its_test_tools_and_its_members():
+    package = "[build-system]\nrequires = []\n[project]\nname = '{}'\n"
+    files = {
+        "pyproject.toml": "[dependency-groups]\ndev = ['t']\n"
+        "[tool.uv.workspace]\nmembers = ['libs/*']\nexclude = ['libs/old']",
+        **{f"libs/{name}/pyproject.toml": package.format(name[-3:]) for name in ("one", "old", "one/demo/app")},
+    }
+    tree = Files({path: text.encode() for path, text in files.items()})
+    assert [Python().project(tree, folder).describe()[0] for folder in ("", "libs/one", "libs/old")] == [
+        "uv pip install t -e ./libs/one",
+        "uv pip install -e . t",
+        "uv pip install -e .",
+    ]
+
+
 def locked(tree):
     manifests = Manifests(tree, "")
     maker = Nodes(manifests, "3.12.1")

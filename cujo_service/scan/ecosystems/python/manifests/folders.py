@@ -9,7 +9,17 @@ from cujo_service.scan.ecosystems.python.manifests.locks import LOCK_FILES
 from cujo_service.scan.ecosystems.python.manifests.setuptools import is_build_script
 from cujo_service.scan.tree import Tree
 
-MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "tox.toml", "hatch.toml", "Pipfile", *LOCK_FILES)
+MANIFESTS = (
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "tox.ini",
+    "tox.toml",
+    "hatch.toml",
+    "uv.toml",
+    "Pipfile",
+    *LOCK_FILES,
+)
 TEST_FOLDERS = frozenset({"test", "tests", "testing", "t", "unittests", "unit_tests"})
 DOC_FOLDERS = frozenset({"doc", "docs", "example", "examples", "benchmarks", "samples"})
 _SAMPLE_FOLDERS = frozenset({"fixtures", "testdata", "test_data", "node_modules", "site-packages"})

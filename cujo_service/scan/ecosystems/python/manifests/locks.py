@@ -23,6 +23,7 @@ from cujo_service.scan.ecosystems.python.manifests.requirements import archive_i
 from cujo_service.scan.tree import Tree
 
 LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock")
+NAMED_LOCK = re.compile(r"pylock\.[^./]+\.toml")
 _HASH = re.compile(r"sha\d+:[0-9a-f]+")
 
 

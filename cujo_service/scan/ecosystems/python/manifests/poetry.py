@@ -17,6 +17,13 @@ from cujo_service.scan.ecosystems.python.manifests.declared import (
 )
 from cujo_service.scan.ecosystems.python.manifests.pyproject import TomlFile, relocated
 
+# A Pipfile may give each of these as a key, with the rest of the marker as its value.
+_MARKER_KEYS = (
+    *("os_name", "sys_platform", "platform_machine", "platform_system", "platform_python_implementation"),
+    *("python_version", "python_full_version", "implementation_name"),
+)
+_PIPFILE_SETTINGS = ("source", "requires", "scripts", "pipenv", "pipfile")
+
 
 def read_poetry(file: TomlFile) -> Iterator[Group]:
     poetry = file.table("tool", "poetry")
@@ -36,11 +43,26 @@ def read_poetry(file: TomlFile) -> Iterator[Group]:
     for name, group in table(poetry, "group").items():
         heading = f"[tool.poetry.group.{name}.dependencies]"
         yield Group("group", canonicalize_name(name), _requirements(file, table(group, "dependencies"), heading))
+    plugins = _requirements(file, table(poetry, "requires-plugins"), "[tool.poetry.requires-plugins]")
+    yield Group("build", "poetry", plugins)
 
 
 def read_pipfile(file: TomlFile) -> Iterator[Group]:
-    yield Group("runtime", "", _requirements(file, file.table("packages"), "[packages]"))
-    yield Group("group", "dev", _requirements(file, file.table("dev-packages"), "[dev-packages]"))
+    for category in _categories(file):
+        found = _requirements(file, file.table(category), f"[{category}]")
+        name = canonicalize_name(category).removesuffix("-packages")
+        yield Group("runtime", "", found) if category == "packages" else Group("group", name, found)
+
+
+def pipfile_indexes(file: TomlFile) -> list[str]:
+    """Those that a package names, or its namesake would be examined. The box's index stands for the first."""
+    named = [table(entry).get("index") for category in _categories(file) for entry in file.table(category).values()]
+    others = [source for source in map(table, array(file.data.get("source"))[1:]) if source.get("name") != "pypi"]
+    return strings([source.get("url") for source in others if source.get("name") in strings(named)])
+
+
+def _categories(pipfile: TomlFile) -> list[str]:
+    return [name for name in pipfile.data if name not in _PIPFILE_SETTINGS]
 
 
 def specifier(constraint: str) -> str:
@@ -78,8 +100,7 @@ def _pep_508(name: str, settings: dict[str, Any]) -> str:
         markers.append(create_nested_marker("python_version", pythons))
     if "platform" in settings:
         markers.append(f"sys_platform == '{settings['platform']}'")
-    if "sys_platform" in settings:
-        markers.append(f"sys_platform {settings['sys_platform']}")
+    markers += [f"{key} {settings[key]}" for key in _MARKER_KEYS if key in settings]
     marker = " and ".join(f"({each})" for each in markers if each)
     extras = ",".join(strings(settings.get("extras")))
     return f"{name}[{extras}]{specifier(str(settings.get('version', '*')))}" + (f" ; {marker}" if marker else "")

@@ -47,18 +47,22 @@ class TomlFile:
 
 def read_pyproject(file: TomlFile, reader: RequirementsReader) -> Iterator[Group]:
     project, flit = file.table("project"), file.table("tool", "flit", "metadata")
-    yield Group("runtime", "", _declared(file, project.get("dependencies") or flit.get("requires"), "dependencies"))
+    yield Group(
+        "runtime", "", requirements_in(file, project.get("dependencies") or flit.get("requires"), "dependencies")
+    )
     for name, texts in (table(project, "optional-dependencies") or table(flit, "requires-extra")).items():
-        yield Group("extra", canonicalize_name(name), _declared(file, texts, name))
-    yield Group("build", "", _declared(file, file.table("build-system").get("requires"), "requires"))
+        yield Group("extra", canonicalize_name(name), requirements_in(file, texts, name))
+    yield Group("build", "", requirements_in(file, file.table("build-system").get("requires"), "requires"))
     yield from _dependency_groups(file)
-    yield Group("group", "dev", _declared(file, file.table("tool", "uv").get("dev-dependencies"), "dev-dependencies"))
+    for tool in ("uv", "rye"):
+        texts = file.table("tool", tool).get("dev-dependencies")
+        yield Group("group", "dev", requirements_in(file, texts, "dev-dependencies"))
     for name, texts in file.table("tool", "pdm", "dev-dependencies").items():
-        yield Group("group", canonicalize_name(name), _declared(file, texts, name))
+        yield Group("group", canonicalize_name(name), requirements_in(file, texts, name))
     yield from _dynamic_files(file, reader)
 
 
-def _declared(file: TomlFile, texts: object, key: str) -> list[Declared]:
+def requirements_in(file: TomlFile, texts: object, key: str) -> list[Declared]:
     """PDM and Hatch allow `-e` and a placeholder for the project's folder."""
     start, found = file.lines.find(key), []
     for text in array(texts):
@@ -77,7 +81,7 @@ def _dependency_groups(file: TomlFile) -> Iterator[Group]:
     for name, items in file.table("dependency-groups").items():
         texts = [item for item in array(items) if "include-group" not in table(item)]
         included = [str(item["include-group"]) for item in array(items) if "include-group" in table(item)]
-        own[canonicalize_name(name)] = _declared(file, texts, name)
+        own[canonicalize_name(name)] = requirements_in(file, texts, name)
         includes[canonicalize_name(name)] = list(map(canonicalize_name, included))
     for name in own:
         reached, pending = {name: None}, [name]
@@ -105,28 +109,46 @@ def hatch_environments(file: TomlFile, *keys: str) -> Iterator[Environment]:
         inherits = name != "hatch-test" and not table(own).get("detached")
         settings = {**table(environments, str(table(own).get("template", "default" if inherits else ""))), **table(own)}
         found = [
-            each for key in ("dependencies", "extra-dependencies") for each in _declared(file, settings.get(key), key)
+            each
+            for key in ("dependencies", "extra-dependencies")
+            for each in requirements_in(file, settings.get(key), key)
         ]
         extras, groups = strings(settings.get("features")), strings(settings.get("dependency-groups"))
         yield Environment(Group("environment", name, found), extras, groups)
 
 
-def uv_settings(file: TomlFile, reader: RequirementsReader) -> Group:
+def uv_settings(file: TomlFile, reader: RequirementsReader, more_indexes: list[str]) -> Group:
     """Indexes and constraints, which hold for every group. uv itself is never allowed to read its settings."""
     settings = file.table("tool", "uv")
     indexes = [*array(settings.get("index")), *array(file.table("tool", "pdm").get("source"))]
     indexes += array(file.table("tool", "poetry").get("source"))
     urls = strings([table(index).get("url") for index in indexes]) + strings(settings.get("extra-index-url"))
+    urls += more_indexes
     options = [f"--extra-index-url {''.join(url.split())}" for url in urls if "://" in url]
     links = strings(settings.get("find-links")) + [url for url in urls if "://" not in url]
     options += [reader.find_links(link, file.path) for link in links]
     options += ["--no-index"] * bool(settings.get("no-index"))
-    constraints = _declared(file, settings.get("constraint-dependencies"), "constraint-dependencies")
+    constraints = requirements_in(file, settings.get("constraint-dependencies"), "constraint-dependencies")
     return Group("runtime", "", [], constraints, options)
 
 
 def uv_overrides(file: TomlFile) -> list[Declared]:
-    return _declared(file, file.table("tool", "uv").get("override-dependencies"), "override-dependencies")
+    return requirements_in(file, file.table("tool", "uv").get("override-dependencies"), "override-dependencies")
+
+
+def from_sources(declared: Declared, group: Group, sources: list[dict[str, Any]], folder: str) -> list[Declared]:
+    """A uv source may hold only for one extra or group, or under a marker. Where none holds, the index serves."""
+    found: list[Declared] = []
+    for source in sources:
+        only = {(kind, canonicalize_name(str(source[kind]))) for kind in ("extra", "group") if kind in source}
+        if only - {(group.kind, group.name)}:
+            continue
+        if "marker" not in source:
+            return [*found, relocated(declared, source, folder)]
+        marker = " and ".join(f"({each})" for each in (declared.marker, source["marker"]) if each)
+        if (moved := relocated(replace(declared, marker=marker), source, folder)).text != declared.text:
+            found.append(moved)
+    return [declared, *found]
 
 
 def relocated(declared: Declared, source: dict[str, Any], folder: str) -> Declared:

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatch
 from functools import cached_property
 
 from packaging.specifiers import SpecifierSet
@@ -14,7 +13,6 @@ from cujo_service.scan.ecosystems.python.manifests.declared import (
     Environment,
     Group,
     array,
-    inside,
     strings,
     table,
 )
@@ -26,10 +24,12 @@ from cujo_service.scan.ecosystems.python.manifests.folders import (
     project_files,
 )
 from cujo_service.scan.ecosystems.python.manifests.ini import IniFile
-from cujo_service.scan.ecosystems.python.manifests.locks import LOCK_FILES, Locked, read_lock
+from cujo_service.scan.ecosystems.python.manifests.locks import LOCK_FILES, NAMED_LOCK, Locked, read_lock
 from cujo_service.scan.ecosystems.python.manifests.pyproject import TomlFile
 from cujo_service.scan.ecosystems.python.manifests.requirements import RequirementsReader
 from cujo_service.scan.ecosystems.python.manifests.setuptools import SetupPy, read_setup_cfg
+from cujo_service.scan.ecosystems.python.manifests.tooling import read_tooling
+from cujo_service.scan.ecosystems.python.manifests.workspace import members
 from cujo_service.scan.tree import Tree
 
 
@@ -42,6 +42,7 @@ class Manifests:
         self.own_files = project_files(tree).get(folder, [])
         self.reader = RequirementsReader(tree, folder)
         self.pyproject = TomlFile(tree, self.path("pyproject.toml"))
+        self.pipfile = TomlFile(tree, self.path("Pipfile"))
         self.setup_cfg = self.ini("setup.cfg")
         self.setup_py = SetupPy(self.path("setup.py"), tree.text(self.path("setup.py")) or "")
 
@@ -56,7 +57,10 @@ class Manifests:
 
     @cached_property
     def requirement_files(self) -> list[str]:
-        return [path for path in self.own_files if is_requirements(path) and not is_sample(posixpath.dirname(path))]
+        found = [path for path in self.own_files if is_requirements(path) and not is_sample(posixpath.dirname(path))]
+        # Rye's. Away from a Python project, the name is Helm's.
+        locks = ("requirements.lock", "requirements-dev.lock") if self.pyproject.table("project") else ()
+        return found + [self.path(name) for name in locks if self.has(name)]
 
     def is_installable(self, path: str) -> bool:
         """Not a file of constraints, nor pip-compile's input where its output is there."""
@@ -111,36 +115,31 @@ class Manifests:
     @cached_property
     def workspace(self) -> TomlFile:
         """The pyproject.toml of the uv workspace that this is a member of, or its own."""
-        for folder in ancestors(self.folder):
-            above = TomlFile(self.tree, posixpath.join(folder, "pyproject.toml"))
-            if self.folder in self._members(above):
-                return above
-        return self.pyproject
-
-    def _members(self, root: TomlFile) -> list[str]:
-        globs = [inside(root.folder, each) for each in strings(root.table("tool", "uv", "workspace").get("members"))]
-        return [folder for folder in project_files(self.tree) if any(fnmatch(folder, glob) for glob in globs)]
+        root = next((each for each in ancestors(self.folder) if self.folder in members(self.tree, each)), None)
+        return self.pyproject if root is None else TomlFile(self.tree, posixpath.join(root, "pyproject.toml"))
 
     @cached_property
-    def _sources(self) -> dict[str, tuple[dict[str, object], str]]:
-        """uv's sources by name, each with the folder that its path starts from."""
-        sources: dict[str, tuple[dict[str, object], str]] = {}
+    def _sources(self) -> dict[str, tuple[list[dict[str, object]], str]]:
+        """uv's sources by name, with the folder that their paths start from."""
+        folders = {name: folder for folder, name in members(self.tree, self.workspace.folder).items()}
+        sources: dict[str, tuple[list[dict[str, object]], str]] = {}
         for file in (self.workspace, self.pyproject):
-            for name, source in file.table("tool", "uv", "sources").items():
-                sources[canonicalize_name(name)] = (table(next(iter(array(source)), source)), file.folder)
-        for folder in (*self._members(self.workspace), self.workspace.folder):
-            member = TomlFile(self.tree, posixpath.join(folder, "pyproject.toml")).table("project").get("name")
-            if sources.get(name := canonicalize_name(str(member)), ({}, ""))[0].get("workspace"):
-                sources[name] = ({"path": f"./{folder}", "editable": True}, "")
+            for key, written in file.table("tool", "uv", "sources").items():
+                name, choices = canonicalize_name(key), [table(each) for each in array(written) or [written]]
+                if name in folders and choices[0].get("workspace"):
+                    sources[name] = ([{"path": f"./{folders[name]}", "editable": True}], "")
+                else:
+                    sources[name] = (choices, file.folder)
         return sources
 
     @cached_property
     def settings(self) -> Group:
-        return pyproject.uv_settings(self.workspace, self.reader)
+        return pyproject.uv_settings(self.workspace, self.reader, poetry.pipfile_indexes(self.pipfile))
 
     @cached_property
     def lock_files(self) -> list[str]:
-        return [self.path(name) for name in LOCK_FILES if self.has(name)]
+        named = [path for path in self.own_files if NAMED_LOCK.fullmatch(path.removeprefix(self.path("")))]
+        return [self.path(name) for name in LOCK_FILES if self.has(name)] + named
 
     @cached_property
     def locks(self) -> dict[str, list[Locked]]:
@@ -162,24 +161,24 @@ class Manifests:
     @cached_property
     def named(self) -> dict[tuple[str, str], Group]:
         """By kind and name: the runtime's and the build's requirements, extras and dependency groups."""
-        pipfile = TomlFile(self.tree, self.path("Pipfile"))
-        unreadable = [file.problem for file in (self.pyproject, pipfile, self.setup_cfg) if file.problem]
+        tools = {tool: TomlFile(self.tree, self.path(f"{tool}.toml")) for tool in ("hatch", "tox", "uv")}
+        unreadable = [file.problem for file in (self.pyproject, self.pipfile, self.setup_cfg) if file.problem]
         groups: dict[tuple[str, str], Group] = {}
         for group in (
             Group("runtime", "", unreadable),
             *pyproject.read_pyproject(self.pyproject, self.reader),
             *poetry.read_poetry(self.pyproject),
-            *poetry.read_pipfile(pipfile),
+            *poetry.read_pipfile(self.pipfile),
             *read_setup_cfg(self.setup_cfg, self.reader),
             *self.setup_py.groups(),
+            *read_tooling(self.pyproject, tools, self.ini("tox.ini")),
         ):
-            group.requirements = [self._sourced(each) for each in group.requirements]
+            group.requirements = [found for each in group.requirements for found in self._sourced(each, group)]
             groups.setdefault((group.kind, group.name), Group(group.kind, group.name)).include(group)
         return groups
 
-    def _sourced(self, declared: Declared) -> Declared:
-        source = self._sources.get(declared.name or "")
-        return pyproject.relocated(declared, *source) if source else declared
+    def _sourced(self, declared: Declared, group: Group) -> list[Declared]:
+        return pyproject.from_sources(declared, group, *self._sources.get(declared.name or "", ([], "")))
 
     def is_itself(self, declared: Declared) -> bool:
         return declared.local == self.folder or (
