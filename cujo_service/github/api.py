@@ -62,7 +62,8 @@ _adapter = cache(TypeAdapter)
 class Api:
     """One credential. Nothing is retried here, since a repeated POST can post twice."""
 
-    def __init__(self, settings: GitHubSettings, auth: BaseAuthStrategy | None = None) -> None:
+    def __init__(self, settings: GitHubSettings, auth: BaseAuthStrategy | None = None, if_rejected: str = "") -> None:
+        self._if_rejected = if_rejected  # what to do about a 401
         self._github: GitHub[Any] = GitHub(
             auth,
             base_url=settings.api_url,
@@ -92,7 +93,7 @@ class Api:
         try:
             return self._github.request(method, path, json=body, params=query or None).raw_response
         except RequestFailed as error:
-            raise _refusal(f"{method} {path}", error) from None
+            raise _refusal(f"{method} {path}", error, self._if_rejected) from None
         except RequestError as error:
             cause = one_line(redact(str(error.exc))) or type(error.exc).__name__
             raise UnavailableError(f"No answer from {self._github.config.base_url}: {cause}.") from None
@@ -107,7 +108,7 @@ def _parse[T](reply: type[T], response: httpx.Response) -> T:
     return parsed
 
 
-def _refusal(request: str, error: RequestFailed) -> CujoError:
+def _refusal(request: str, error: RequestFailed, if_rejected: str) -> CujoError:
     status, text = error.response.status_code, error.response.text
     message = f"GitHub answered {status} to {request}: {one_line(redact(text[:2000]), 200)}"
     if isinstance(error, RateLimitExceeded):
@@ -115,6 +116,8 @@ def _refusal(request: str, error: RequestFailed) -> CujoError:
     if status == 429 or (status == 403 and "rate limit" in text.lower()):
         return UnavailableError(message, status, _UNSTATED_WAIT)
     # A 401 ends with a new token, or when the operator has corrected the key or the clock.
-    if status in (401, 408) or status >= 500:
+    if status == 401:
+        return UnavailableError(f"{message} {if_rejected}".rstrip(), status)
+    if status == 408 or status >= 500:
         return UnavailableError(message, status)
     return GitHubError(message, status)

@@ -56,7 +56,8 @@ class App:
         if not (settings.app_id and settings.private_key):
             raise CujoError("Set CUJO_GITHUB_APP_ID and CUJO_GITHUB_PRIVATE_KEY_FILE, or run `cujo setup`.")
         self.settings = settings
-        self._api = Api(settings, AppAuthStrategy(settings.app_id, _rsa_key(settings.private_key.get_secret_value())))
+        auth = AppAuthStrategy(settings.app_id, _rsa_key(settings.private_key.get_secret_value()))
+        self._api = Api(settings, auth, "Check CUJO_GITHUB_APP_ID, the App's private key, and this machine's clock.")
         self._lock = Lock()
         self._tokens: dict[tuple[Installed, Permission], tuple[str, float]] = {}
         self._paused_until: dict[int, float] = {}

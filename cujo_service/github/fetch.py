@@ -18,7 +18,7 @@ from cujo_service.settings import Settings
 from cujo_service.settings.github import GitHubSettings
 
 _PATH = re.compile(rf"/({REPOSITORY_PATTERN})(?:/pull/([0-9]{{1,9}})(?:/.*)?|/tree/(.+))?")
-_PRIVATE = "If the repository is private, set GITHUB_TOKEN."
+_PRIVATE = "If the repository is private, set GITHUB_TOKEN to a token that can read it."
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _token(settings: GitHubSettings, name: str, permission: Permission) -> str |
 
 def _pull(settings: GitHubSettings, name: str, number: int) -> PullRequest:
     token = _token(settings, name, "pull_requests:read")
-    api = Api(settings, TokenAuthStrategy(token) if token else None)
+    api = Api(settings, TokenAuthStrategy(token) if token else None, "Renew GITHUB_TOKEN, or unset it.")
     with unless_missing():
         return api.call(PullRequest, "GET", f"/repos/{name}/pulls/{number}")
     raise CujoError(f"GitHub shows no pull request {number} in {name}. {_PRIVATE}")

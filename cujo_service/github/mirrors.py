@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cujo_service.errors import CujoError
-from cujo_service.scan.git import GitError, TooLargeError, git
+from cujo_service.scan.git import TIMEOUT_SECONDS, GitError, TooLargeError, git
 from cujo_service.scan.source import Repository
 from cujo_service.settings import Settings
 
@@ -56,9 +56,19 @@ class Mirror(Repository):
 
     def _fetch(self, token: str | None, *args: str) -> None:
         try:
-            git(self.path, "fetch", "--quiet", "--no-recurse-submodules", *args, env=self._env(token))
+            git(self.path, "bounded-fetch", "--quiet", "--no-recurse-submodules", *args, env=self._env(token))
         except GitError as error:
-            raise FetchError(f"Could not fetch {self.url}: {str(error).rstrip('.')}.") from error
+            said = str(error).partition(": ")[2].rstrip(".")
+            cause = "GitHub refused access" if "could not read Username" in said else said
+            raise FetchError(f"Could not fetch {self.url}: {cause}.") from error
+        finally:
+            size = _size(self.path)
+            # What one pull request left unfinished must not put the repository past the limit for all the others.
+            for partial in self.path.glob("objects/pack/tmp_*"):
+                partial.unlink(missing_ok=True)
+            if size > MAX_MIRROR_BYTES:
+                limit = f"{MAX_MIRROR_BYTES // 2**30} GB"
+                raise TooLargeError(f"The repository is larger than {limit}, which is Cujo's limit.")
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -68,13 +78,15 @@ class Mirror(Repository):
                 stale.unlink(missing_ok=True)
             git(self.path, "init", "--quiet", "--bare", "--template=")
             yield
-        if _size(self.path) > MAX_MIRROR_BYTES:
-            raise TooLargeError(f"The repository is larger than {MAX_MIRROR_BYTES // 2**30} GB, which is Cujo's limit.")
 
     def _env(self, token: str | None) -> dict[str, str]:
         """The token travels in git's environment: other users can read arguments, and a remote would be stored."""
         config = {"http.followRedirects": "false", "http.lowSpeedLimit": "1", "http.lowSpeedTime": "120"}
-        config["gc.autoDetach"] = "false"
+        config |= {"gc.autoDetach": "false", "gc.autoPackLimit": "250"}
+        # Git has no limit on a download. So it keeps each as one file, and the kernel stops that file from growing.
+        # Killing an alias leaves its command running, so the command has a deadline of its own.
+        limits = f"ulimit -c 0; ulimit -f {MAX_MIRROR_BYTES // 512}; exec timeout {TIMEOUT_SECONDS}"
+        config |= {"fetch.unpackLimit": "1", "alias.bounded-fetch": f"!{limits} git fetch"}
         if token:
             basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
             config["http.extraHeader"] = f"Authorization: Basic {basic}"

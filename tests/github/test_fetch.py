@@ -1,8 +1,12 @@
+import os
+
 import pytest
 
 from cujo_service.errors import CujoError
+from cujo_service.github import mirrors
 from cujo_service.github.fetch import fetch_url
 from cujo_service.github.mirrors import FetchError, Mirrors
+from cujo_service.scan.git import TooLargeError
 from tests.repos import git
 
 NO_APP = {"CUJO_GITHUB_APP_ID": ""}
@@ -63,6 +67,27 @@ def test_a_mirror_has_history_and_tags_and_keeps_no_token(github, settings_with,
         assert mirror.has(newer)
         with pytest.raises(FetchError):
             mirror.require("1" * 40, token)
+
+
+def test_a_download_is_stopped_at_the_limit_and_spoils_no_other(github, settings_with, repository, monkeypatch):
+    monkeypatch.setattr(mirrors, "MAX_MIRROR_BYTES", 2**17)
+    huge = repository.commit("huge", {f"noise-{number}": os.urandom(2**16) for number in range(8)})
+    token = github.personal_token(repository)
+    with Mirrors(settings_with()).open(repository.name) as mirror:
+        with pytest.raises(TooLargeError):
+            mirror.require(huge, token, "refs/heads/huge")
+        assert not mirror.has(huge)
+        assert mirror.fetch(["refs/heads/pr"], token) == [repository.tip("pr")]
+
+
+def test_a_rejected_credential_is_named(settings_with, repository):
+    stale, pull = settings_with(CUJO_GITHUB_TOKEN="expired"), repository.open_pull()
+    with pytest.raises(CujoError, match="Renew GITHUB_TOKEN"):
+        fetched(stale, pull.url)
+    with pytest.raises(CujoError, match="GitHub refused access"):
+        fetched(stale, repository.url)
+    with pytest.raises(CujoError, match="Check CUJO_GITHUB_APP_ID"):
+        fetched(settings_with(CUJO_GITHUB_APP_ID="9"), pull.url)
 
 
 def test_a_redirect_is_not_followed(github, settings_with, repository):

@@ -142,7 +142,7 @@ def traces(postgres, tmp_path_factory):
             process.stop()
 
             children = [json.loads(line) for line in (folder / "children.jsonl").read_text().splitlines()]
-            fetches = [child for child in children if "'fetch'" in child["argv"]]
+            fetches = [child for child in children if "'bounded-fetch'" in child["argv"]]
             places = {
                 "the log": process.log,
                 "the database and queue": dump(app, url),
