@@ -75,6 +75,7 @@ def accept(
 def _parse(arguments: str) -> tuple[str, str]:
     text = one_line(redact(arguments), MAX_REASON)
     first, _, rest = text.partition(" ")
+    first = first.strip("`:,.()").lower()  # Cujo itself shows ids as code
     named, reason = (first, rest) if _RUN_OR_COMMIT.fullmatch(first) else ("", text)
     if reason.strip("<>").lower() in ("", "reason"):
         raise RefusedError("Say why, for the record: /cujo accept REASON")

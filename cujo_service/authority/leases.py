@@ -50,7 +50,7 @@ class Terms:
     @classmethod
     def parse(cls, arguments: str) -> Self:
         """What follows `/cujo allow`."""
-        if not (match := _COMMAND.fullmatch(" ".join(arguments.split()))):
+        if not (match := _COMMAND.fullmatch(" ".join(arguments.replace("`", "").split()))):
             raise RefusedError("Write it as: /cujo allow host NAME [for PACKAGE] [30d]")
         return cls.checked(match["host"], match["package"], int(match["days"] or DEFAULT_DAYS))
 

@@ -79,6 +79,7 @@ def rescan(
 ) -> None:
     """Have the App scan a branch or a pull request again. It uses no cached report."""
     settings = _settings()
+    from cujo_service.authority import audit
     from cujo_service.authority.principal import Principal
     from cujo_service.cli import runs
     from cujo_service.errors import CujoError
@@ -89,7 +90,12 @@ def rescan(
     if (branch is None) == (pr is None):
         raise CujoError("Give either --branch NAME or --pr N.")
     with Service.open(settings) as service:
-        run = rescans.rescan(service, repository, Principal.operator(), "cujo rescan", pull=pr, branch=branch)
+        operator, cause = Principal.operator(), "cujo rescan"
+        try:
+            run = rescans.rescan(service, repository, operator, cause, pull=pr, branch=branch)
+        except CujoError as error:
+            audit.append(service.db, "refusal", operator, cause=cause, repository=repository.lower(), reason=str(error))
+            raise
         queued = f"Run {run.id} of {one_line(run.target)} is queued for `cujo serve` or `cujo worker`."
         typer.echo(queued, err=wait or as_json)
         if wait:

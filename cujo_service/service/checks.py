@@ -20,7 +20,7 @@ BRANCH_CHECK_NAME = "Cujo (branch)"
 _CREATING = "creating"
 _HELD_BY_TWIN = (
     "A check belongs to a commit, so a pass here would let that pull request through as well. "
-    "Settle or close it, then re-run this check."
+    "Accept that one too, or close it. If you change it instead, re-run this check."
 )
 
 log = structlog.get_logger()
@@ -32,18 +32,14 @@ def sync_check(service: Service, run_id: str) -> None:
         run = session.get_one(Run, run_id)
         result, acceptance = run.result, session.get(Acceptance, run_id)
         newest_of_head = session.scalar(runs_like(run).where(Run.head_sha == run.head_sha).limit(1))
-    held_by = twins.holding_back(service, run) if twins.lets_through(result, acceptance) else None
+    passes = twins.lets_through(result, acceptance)
+    held_by = twins.holding_back(service, run, accepted=acceptance is not None) if passes else None
     fields = _fields(run, result, acceptance, held_by)
     if link := service.settings.board.link(run.id):
         fields["details_url"] = link
     if digest(fields) != run.check_digest:
         # GitHub goes by a commit's newest check, so one that is created late would hide its successor's.
         _show(service, run, fields, may_create=newest_of_head is run)
-    if acceptance:
-        with service.db.begin() as session:
-            for twin in twins.of(session, run):
-                if not session.get(Acceptance, twin.id):
-                    service.queue.add(session, sync_check(twin.id), twin.target)
     if (result or acceptance) and run.kind is RunKind.PULL_REQUEST:
         settle_reviews(service, run, result, acceptance)
 

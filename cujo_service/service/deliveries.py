@@ -7,6 +7,8 @@ from sqlalchemy import select
 
 from cujo_service.authority import audit
 from cujo_service.authority.principal import Principal
+from cujo_service.errors import CujoError
+from cujo_service.github.api import UnavailableError
 from cujo_service.github.events import (
     EVENTS,
     CommentEvent,
@@ -17,7 +19,8 @@ from cujo_service.github.events import (
     RerunEvent,
 )
 from cujo_service.github.remote import Remote
-from cujo_service.service import rescans
+from cujo_service.service import lifecycle, rescans
+from cujo_service.service.checks import sync_check
 from cujo_service.service.commands import on_comment
 from cujo_service.service.context import Service
 from cujo_service.service.intake import has_overtaken, hold_latest, new_run, pull_run, run_id_for, submit, supersede
@@ -35,6 +38,7 @@ _REPEATED = (
     "pull_updated_at",
     "url",
 )
+_LOST_ACCESS = "The App lost its access to the repository."
 
 log = structlog.get_logger()
 
@@ -76,6 +80,7 @@ def _on_pull_request(service: Service, event: PullRequestEvent, sender: Principa
             latest.pull_updated_at = run.pull_updated_at
         if event.action == "closed":
             supersede(service, session, run, "The pull request was closed.")
+            lifecycle.release_twins(service, session, run)
         elif event.pull_request.state == "open" and not (latest and _covers(latest, run, event.action)):
             submit(service, session, run, sender, cause)
 
@@ -83,8 +88,10 @@ def _on_pull_request(service: Service, event: PullRequestEvent, sender: Principa
 def _covers(latest: Run, wanted: Run, action: str) -> bool:
     """A push that has its verdict is a repeat. Reopening, or leaving draft, asks afresh: base may have moved."""
     same_code = (latest.head_sha, latest.base_branch) == (wanted.head_sha, wanted.base_branch)
+    # A repository that was deleted and made again has the old one's name, numbers and commits, but not its checks.
+    same_repository = latest.repository_id == wanted.repository_id
     repeat = latest.state is RunState.FINISHED and action in ("opened", "synchronize")
-    return same_code and (latest.state in ACTIVE or repeat)
+    return same_code and same_repository and (latest.state in ACTIVE or repeat)
 
 
 def _on_merge_group(service: Service, event: MergeGroupEvent, sender: Principal, cause: str) -> None:
@@ -109,14 +116,15 @@ def _on_merge_group(service: Service, event: MergeGroupEvent, sender: Principal,
 
 def _on_rerun(service: Service, event: RerunEvent, sender: Principal, cause: str) -> None:
     """GitHub shows the button only to those with write access."""
-    if run := _run_again(service, event):
-        rescans.start(service, run, run_id_for(cause), sender, cause)
-    else:
-        reason = "The run has expired, and GitHub names no pull request for it."
-        audit.append(service.db, "refusal", sender, cause=cause, repository=event.installed.name, reason=reason)
+    try:
+        rescans.start(service, _run_again(service, event), run_id_for(cause), sender, cause)
+    except UnavailableError:
+        raise
+    except CujoError as error:
+        audit.append(service.db, "refusal", sender, cause=cause, repository=event.installed.name, reason=str(error))
 
 
-def _run_again(service: Service, event: RerunEvent) -> Run | None:
+def _run_again(service: Service, event: RerunEvent) -> Run:
     check, remote = event.check, Remote(service.github, event.installed)
     query = select(Run).filter_by(repository=event.installed.name, head_sha=check.head_sha)
     if check.external_id:
@@ -133,7 +141,7 @@ def _run_again(service: Service, event: RerunEvent) -> Run | None:
         return rescans.current_run(service, remote, latest.pull_number, None if latest.pull_number else latest.branch)
     if check.pull_requests:
         return rescans.current_run(service, remote, check.pull_requests[0].number, None)
-    return None
+    raise CujoError("The run has expired, and GitHub names no pull request for it.")
 
 
 def _on_installation(service: Service, event: InstallationEvent, sender: Principal, cause: str) -> None:
@@ -147,7 +155,16 @@ def _on_installation(service: Service, event: InstallationEvent, sender: Princip
         names = session.scalars(lost.with_only_columns(Run.repository).distinct()).all()
     for run in active:
         with service.db.begin() as session:
-            supersede(service, session, run, "The App lost its access to the repository.")
+            supersede(service, session, run, _LOST_ACCESS)
     for name in names:
         service.mirrors.remove(name)
+    if event.action in ("unsuspend", "added"):
+        _conclude_abandoned(service, event.installation.id)
     audit.append(service.db, "installation", sender, cause=cause, change=event.action, id=event.installation.id)
+
+
+def _conclude_abandoned(service: Service, installation_id: int) -> None:
+    """Without access, Cujo could not conclude the checks of the scans that it stopped."""
+    with service.db.begin() as session:
+        for run in session.scalars(select(Run).filter_by(installation_id=installation_id, error=_LOST_ACCESS)).all():
+            service.queue.add(session, sync_check(run.id), run.target)

@@ -58,6 +58,7 @@ def submit(service: Service, session: Session, run: Run, principal: Principal, c
     over_limit = run.by_stranger and _recent_scans(session, run) >= service.settings.github.stranger_scans_per_hour
     supersede(service, session, run, f"A newer scan, of `{run.head_sha[:12]}`, took this one's place.")
     session.add(run)
+    reason = f"{principal.name} has caused as many scans this hour as the operator allows someone from outside."
     run.audit_hash = audit.append(
         session,
         "refusal" if over_limit else "scan",
@@ -67,9 +68,9 @@ def submit(service: Service, session: Session, run: Run, principal: Principal, c
         repository=run.repository,
         target=run.target,
         head=run.head_sha,
+        **({"reason": reason} if over_limit else {}),
     )
     if over_limit:
-        reason = f"{principal.name} has caused as many scans this hour as the operator allows someone from outside."
         lifecycle.end(service, session, run, RunState.FAILED, reason)
     else:
         service.queue.add(session, scan(run.id), run.repository)

@@ -4,6 +4,7 @@ from sqlalchemy.orm import Session
 
 from cujo_service.authority.record import record
 from cujo_service.redact import redact
+from cujo_service.service import twins
 from cujo_service.service.checks import sync_check
 from cujo_service.service.context import Service
 from cujo_service.service.notifications import announce
@@ -30,6 +31,12 @@ def republish(service: Service, session: Session, run: Run) -> None:
     """Bring the check, the reviews that block, and the notifications in line with the run, once it is logged."""
     service.queue.add(session, sync_check(run.id), run.target)
     announce(service, session, run)
+
+
+def release_twins(service: Service, session: Session, run: Run) -> None:
+    """The run was accepted or its pull request closed, so the checks that it held back may pass now."""
+    for twin in twins.of(session, run):
+        service.queue.add(session, sync_check(twin.id), twin.target)
 
 
 def end(service: Service, session: Session, run: Run, state: RunState, reason: str) -> None:

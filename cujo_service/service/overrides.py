@@ -31,6 +31,7 @@ def accept(service: Service, command: Command) -> str:
             session, _actor(command), current, command.argument, written_at=written_at, cause=command.cause
         )
         lifecycle.republish(service, session, run)
+        lifecycle.release_twins(service, session, run)
     return f"Accepted run {code(run.id)} of {code(run.head_sha[:12])}. A new push or a rescan is judged afresh."
 
 

@@ -12,6 +12,7 @@ from sqlalchemy.exc import OperationalError
 
 from cujo_service.errors import CujoError
 from cujo_service.github.api import UnavailableError
+from cujo_service.github.mirrors import FetchError
 from cujo_service.service import checks, commands, deliveries, missed, notifications, reviews, scans
 from cujo_service.service.context import Service
 from cujo_service.service.heartbeat import Heartbeat
@@ -115,13 +116,18 @@ def attempt(service: Service, order: Order, tries: int) -> float | None:
                 raise LaterError("only a newer Cujo knows this job")
             job.run(service, **order["arguments"])
         except (LaterError, UnavailableError, OperationalError) as error:
-            wait = max(pause, getattr(error, "wait", 0))
-            log.warning("job postponed", reason=str(getattr(error, "orig", error)), seconds=wait)
+            wait, reason = max(pause, getattr(error, "wait", 0)), str(getattr(error, "orig", error))
+            if tries >= MAX_TRIES:
+                log.error("job dropped", reason=reason)
+                return None
+            log.warning("job postponed", reason=reason, seconds=wait)
             # In an outage every job fails at once. Keeping its thread for a moment bounds how fast they come round.
             service.stopping.wait(_HOLD_SECONDS)
-            return wait - _HOLD_SECONDS if tries < MAX_TRIES else None
+            return wait - _HOLD_SECONDS
         except CujoError as error:
             log.error("job failed", reason=str(error))
+            # A review that is written on another machine than its scan has to fetch the code again.
+            return pause if isinstance(error, FetchError) and tries < MAX_CRASHES else None
         except Exception:  # DBOS would store the error's text, unredacted, and not try again
             log.exception("job crashed")
             return pause if tries < MAX_CRASHES else None

@@ -54,6 +54,7 @@ def test_only_another_person_with_write_access_accepts(database, actor):
         ({}, {"arguments": " \u200b "}, "Say why"),
         ({}, {"arguments": "a1a1a1a <reason>"}, "Say why"),
         ({}, {"arguments": "c2c2c2c looks fine"}, "neither the latest run"),
+        ({}, {"arguments": "`C2C2C2C`: looks fine"}, "neither the latest run"),
         ({}, {"pull": PUSHED}, "has changed"),
         ({}, {"pull": replace(PULL, base_branch="release")}, "has changed"),
         ({"pull_number": 8}, {}, "has not scanned"),

@@ -1,10 +1,14 @@
 import json
+from contextlib import closing
 
 import pytest
 
 from cujo_service.service.commands import MAX_OUTSIDER_ANSWERS
+from cujo_service.store.database import Database
+from tests.audit_log import audited
 from tests.repos import BROKEN_ROUNDING
 from tests.service.samples import DOCS_ONLY, conclusions, run_of
+from tests.standins.github.repository import Pull
 
 pytestmark = pytest.mark.sandbox
 
@@ -79,3 +83,18 @@ def test_the_operator_can_rescan_and_look_at_runs(served):
 
     missing = served.cli("rescan", repository.name, "--pr", "9")
     assert (missing.returncode, missing.stderr) == (2, f"cujo: {repository.name} has no pull request 9.\n")
+    with closing(Database.open(served.settings())) as db:
+        assert audited(db, "refusal")[-1]["cause"] == "cujo rescan"
+
+
+def test_a_scan_of_a_pull_requests_url_posts_nothing(served, tmp_path):
+    repository = served.repository(BROKEN_ROUNDING | {".cujo.yml": "mode: advisory\n"})
+    pull = repository.issues[1] = Pull(repository, 1, "pr", "main", "stranger", "From a fork", fork=True)
+    person = {"CUJO_GITHUB_APP_ID": "", "GITHUB_TOKEN": served.github.personal_token(repository)}
+    done = served.cli("scan", pull.url, "--json", "--sarif", str(tmp_path / "out.sarif"), **person)
+    assert done.returncode == 1, done.stderr
+    result = json.loads(done.stdout)
+    assert (result["verdict"], result["base"], result["head"]) == ("block", repository.tip("main"), pull.head)
+    assert "test-regression" in (tmp_path / "out.sarif").read_text()
+    assert person["GITHUB_TOKEN"] not in done.stdout + done.stderr
+    assert (repository.checks, pull.reviews) == ([], [])

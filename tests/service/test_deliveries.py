@@ -1,7 +1,10 @@
+from contextlib import closing
+
 import pytest
 
 from cujo_service.authority import audit
 from cujo_service.store.database import Database
+from tests.audit_log import audited
 from tests.repos import BROKEN_ROUNDING, UNITTEST_PROJECT, git, make_repo
 from tests.service.samples import DOCS_ONLY, SlowTest, conclusions, run_of
 
@@ -53,6 +56,8 @@ def test_a_fork_is_scanned_and_its_owner_is_limited(served):
     refused = served.concluded(pull)
     assert refused["conclusion"] == "action_required"
     assert "as many scans this hour" in refused["output"]["summary"]
+    with closing(Database.open(served.settings())) as db:
+        assert "as many scans this hour" in audited(db, "refusal")[-1]["details"]["reason"]
 
     repository.rerun(refused)  # a fork's check names no pull request
     assert served.concluded(pull, 2)["conclusion"] == "success"
@@ -113,8 +118,23 @@ def test_a_second_pull_request_cannot_turn_a_blocked_commit_green(served):
     assert conclusions(blocked.checks) == ["failure", "action_required"]
 
     blocked.send("closed")
-    repository.rerun(harmless.checks[-1])
-    assert served.concluded(harmless, 3)["conclusion"] == "success"
+    served.settle()
+    assert conclusions(harmless.checks) == ["failure", "success"]
+
+    harmless.push({"README.md": "Moved on.\n"}, send=False)
+    harmless.send("closed")
+    repository.send("check_run", "rerequested", check_run={"head_sha": harmless.head, "pull_requests": [{"number": 2}]})
+    served.settle()
+    with closing(Database.open(served.settings())) as db:
+        assert "is closed" in audited(db, "refusal")[-1]["details"]["reason"]
+
+
+def test_a_repository_that_is_made_again_under_its_name_gets_its_own_check(served):
+    deleted = served.repository(DOCS_ONLY)
+    served.concluded(deleted.open_pull())
+    pull = served.github.add_repository(deleted.name, deleted.path).open_pull()
+    served.settle()
+    assert conclusions(pull.checks) == ["success"]
 
 
 def test_another_account_is_refused(served, tmp_path):
@@ -136,9 +156,16 @@ def test_losing_a_repository_ends_its_scans_and_removes_its_code(served):
     pull = running.open_pull()
     served.wait(slow.is_running)
 
+    served.wait(lambda: [check["status"] for check in pull.checks] == ["in_progress"])
+    running.installed = False
     removed = [{"full_name": finished.name}, {"full_name": running.name}]
     served.github.deliver("installation_repositories", {"action": "removed", "repositories_removed": removed})
     served.settle()
     assert not slow.is_running()
     assert "lost its access" in run_of(served, pull.checks[0]).error
     assert set(served.home.glob("mirrors/*.git")) == before
+
+    running.installed = True
+    served.github.deliver("installation_repositories", {"action": "added"})
+    served.settle()
+    assert conclusions(pull.checks) == ["cancelled"]

@@ -8,6 +8,7 @@ import pytest
 from cujo_service.authority.bundle import verify
 from tests.repos import BROKEN_ROUNDING, PY_GUARD, UNITTEST_PROJECT
 from tests.service.harness import installed_app
+from tests.service.samples import conclusions
 
 pytestmark = pytest.mark.sandbox
 
@@ -94,6 +95,21 @@ def test_the_mending_of_a_broken_policy_can_be_accepted(app):
     assert [check["conclusion"] for check in pull.checks] == ["success"]
 
 
+def test_an_acceptance_does_not_cover_another_pull_request_of_the_same_commit(app):
+    repository = app.repository(base=UNITTEST_PROJECT | {".cujo.yml": "image: mine\n"})
+    own = repository.open_pull(by="writer")
+    app.concluded(own)
+    copy = repository.open_pull(by="stranger")
+    app.concluded(copy, 2)
+    say(app, copy, "/cujo accept Not mine, so I may", by="writer")
+    app.settle()
+    assert conclusions(own.checks) == ["action_required"] * 2
+
+    say(app, own, "/cujo accept A second person has looked")
+    app.settle()
+    assert conclusions(own.checks) == ["success"] * 2
+
+
 def test_a_lease_settles_exactly_what_it_names_for_as_long_as_it_stands(app):
     pull = app.repository(calling(HOST)).open_pull()
     repository = pull.repository
@@ -105,7 +121,7 @@ def test_a_lease_settles_exactly_what_it_names_for_as_long_as_it_stands(app):
 
     [printed] = re.findall(r"^/cujo allow .*", app.concluded(pull)["output"]["summary"], re.MULTILINE)
     assert "maintain or admin" in say(app, pull, printed, by="writer")
-    assert "settles none" in say(app, pull, f"/cujo allow host {HOST} for left-trim")
+    assert "settles none" in say(app, pull, f"/cujo allow host `{HOST}` for `left-trim`")
     assert "settles none" in say(app, pull, "/cujo allow host parcel.invalid")
     assert rescanned() == "neutral"
 

@@ -3,12 +3,16 @@ from datetime import timedelta
 
 import docker
 import pytest
+from structlog.testing import CapturingLogger
 
 from cujo_sandbox.container import RUN_LABEL
 from cujo_service.authority import audit
 from cujo_service.authority.principal import CUJO
+from cujo_service.github.api import UnavailableError
+from cujo_service.github.mirrors import FetchError
+from cujo_service.service import worker
 from cujo_service.service.context import Service
-from cujo_service.service.queue import Order
+from cujo_service.service.queue import Lane, Order, job
 from cujo_service.service.scans import MAX_STARTS, scan
 from cujo_service.service.upkeep import expire
 from cujo_service.service.worker import attempt
@@ -51,6 +55,21 @@ def test_a_job_from_a_newer_release_waits_for_a_worker_that_knows_it(service):
     assert attempt(service, Order(job="not-invented-yet", lane="posts", arguments={}), tries=20) == pytest.approx(
         300, abs=1
     )
+
+
+def test_a_failed_fetch_is_tried_again_and_a_dropped_job_is_logged(tmp_path, monkeypatch):
+    errors = [FetchError("a hiccup"), UnavailableError("still down")]
+
+    @job("failing", Lane.POSTS)
+    def failing(_service):
+        raise errors.pop(0)
+
+    monkeypatch.setattr(worker, "JOBS", [failing])
+    monkeypatch.setattr(worker, "log", log := CapturingLogger())
+    with Service.open(Settings(home=tmp_path)) as service:
+        assert attempt(service, failing(), tries=0)
+        assert attempt(service, failing(), tries=worker.MAX_TRIES) is None
+    assert log.calls[-1].args == ("job dropped",)
 
 
 @pytest.mark.sandbox
