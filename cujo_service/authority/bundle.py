@@ -25,7 +25,7 @@ class Bundle(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     bundle_version: Literal[1]
-    cujo_version: str
+    cujo_version: str  # that judged the run, which may be older than the one that exported it
     run_id: str
     repository: str
     digests: dict[str, str]
@@ -44,9 +44,10 @@ def export(db: Database, run_prefix: str) -> Bundle:
             raise CujoError(f"Run {run.id} is {run.state}, and only a finished run has evidence to export.")
         parts = {"result": parse(run.result_json), "observations": parse(observations)}
     parts["audit"] = [parse(line) for line in audit.lines(db, run.id)]
+    judged_by = (row["details"].get("cujo_version") for row in parts["audit"] if row["action"] == "verdict")
     return Bundle(
         bundle_version=1,
-        cujo_version=version("cujo"),
+        cujo_version=next(judged_by, None) or "unknown",
         run_id=run.id,
         repository=run.repository,
         digests={name: digest(part) for name, part in parts.items()},

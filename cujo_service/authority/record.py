@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import timedelta
+from importlib.metadata import version
 
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
@@ -35,6 +36,7 @@ def record_verdict(session: Session, run: Run, result: ScanResult, observations:
         "verdict",
         run,
         verdict=result.verdict,
+        cujo_version=version("cujo"),  # whose rules gave it
         base=result.base,
         head=result.head,
         policy_digest=result.policy_digest,

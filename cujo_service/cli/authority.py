@@ -71,7 +71,7 @@ def grants(repository: AnyRepository = None, as_json: Json = False) -> None:
             lease for lease in leases.in_force(session) if not repository or lease.repository == repository.lower()
         ]
     if as_json:
-        typer.echo(json.dumps([lease.terms() for lease in found], indent=2))
+        typer.echo(json.dumps([{"schema_version": 1, **lease.terms()} for lease in found], indent=2))
     else:
         typer.echo("\n".join(map(str, found)) or "There are no leases.")
 

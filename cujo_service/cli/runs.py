@@ -8,13 +8,14 @@ import typer
 
 from cujo_service.cli.terminal import print_report
 from cujo_service.store.database import Database
+from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import ACTIVE, Run, RunState, find_run
 from cujo_service.text import one_line, visible
 
 
 def print_runs(runs: Sequence[Run], *, as_json: bool) -> None:
     if as_json:
-        typer.echo(json.dumps([run.describe() for run in runs], indent=2))
+        typer.echo(json.dumps([{"schema_version": 1, **run.describe()} for run in runs], indent=2))
         return
     if not runs:
         typer.echo("No runs.", err=True)
@@ -32,13 +33,16 @@ def print_run(db: Database, run_id: str, *, as_json: bool) -> int:
     """Returns the exit code that `cujo scan` would have given."""
     with db.read() as session:
         run = find_run(session, run_id)
-        result = run.result
+        result, acceptance = run.result, session.get(Acceptance, run.id)
     if as_json:
         scan = result.model_dump(mode="json") if result else {"schema_version": 1, "run_id": run.id, "verdict": None}
-        typer.echo(json.dumps({**scan, "run": run.describe()}, indent=2))
+        accepted = {"by": acceptance.accepter, "reason": acceptance.reason} if acceptance else None
+        typer.echo(json.dumps({**scan, "run": run.describe(), "accepted": accepted}, indent=2))
     else:
         typer.echo(one_line(f"{run.target} {run.title}"))
         typer.echo(one_line(f"Run {run.id}, asked by {run.requested_by} at {run.created_at.astimezone():%F %T %Z}"))
+        if acceptance:
+            typer.echo(one_line(f"Accepted by {acceptance.accepter}: {acceptance.reason}", 1000))
         for link in filter(None, (run.check_url, run.review_url)):
             typer.echo(one_line(link))
         typer.echo()

@@ -3,10 +3,11 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from cujo_service.authority import audit
+from cujo_service.authority import audit, record
 from cujo_service.authority.principal import CUJO
 from cujo_service.cli.main import app
 from cujo_service.errors import CujoError
+from cujo_service.store.grants import Acceptance
 from tests.audit_log import audited
 from tests.authority.runs import POLICY, add_run
 
@@ -56,6 +57,25 @@ def test_the_operator_grants_lists_and_revokes(cujo, database):
     rows = audited(database)
     assert [row["action"] for row in rows] == ["grant", "revoke", "refusal", "refusal"]
     assert {row["principal"]["kind"] for row in rows} == {"operator"}
+
+
+def test_a_run_shows_its_acceptance_and_lists_carry_a_version(cujo, database):
+    run = add_run(database)
+    with database.begin() as session:
+        session.add(Acceptance(run_id=run.id, accepter="writer", reason="Our mirror", cause="comment 1", audit_hash=""))
+    assert "Accepted by writer: Our mirror" in cujo("show", run.id).stdout
+    assert json.loads(cujo("show", run.id, "--json").stdout)["accepted"] == {"by": "writer", "reason": "Our mirror"}
+    cujo("allow", run.id, "cdn.parcel.invalid")
+    for command in ("runs", "grants"):
+        assert [item["schema_version"] for item in json.loads(cujo(command, "--json").stdout)] == [1]
+
+
+def test_a_bundle_names_the_release_that_judged_its_run(cujo, database, monkeypatch):
+    run = add_run(database)
+    monkeypatch.setattr(record, "version", lambda _: "0.0.1")
+    with database.begin() as session:
+        record.record_verdict(session, session.merge(run), run.result, observations=run.result)
+    assert json.loads(cujo("export", run.id, "-o", "-").stdout)["cujo_version"] == "0.0.1"
 
 
 def test_a_run_with_no_result_has_no_bundle(cujo, database):
