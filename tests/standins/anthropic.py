@@ -31,6 +31,7 @@ class Raw:
 
 
 HANG = object()  # no answer until the server closes
+LOST = object()  # the request is taken, and the connection is dropped
 
 
 def call(name, **arguments):
@@ -61,7 +62,7 @@ class Messages:
         self._signed = {}
 
     def play(self, script):
-        """Any iterable of `turn`, `Raw` and `HANG`."""
+        """Any iterable of `turn`, `Raw`, `HANG` and `LOST`."""
         self._script = iter(script)
 
     def results(self):
@@ -85,6 +86,8 @@ class Messages:
         if step is HANG:
             self.closed.wait()
             return Raw(504)
+        if step is LOST:
+            return None
         return step if isinstance(step, Raw) else Raw(200, json.dumps(self._message(request, step)).encode())
 
     def _check(self, request):
@@ -177,7 +180,7 @@ def running_messages():
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             reply = messages.answer(self.path, self.headers, self.rfile.read(int(self.headers["content-length"])))
-            if messages.closed.is_set():
+            if reply is None or messages.closed.is_set():
                 return
             self.send_response(reply.status)
             self.send_header("content-type", "application/json")

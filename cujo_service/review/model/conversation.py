@@ -1,5 +1,6 @@
 """The loop: the model asks for tools, the host calls them through MCP, and the budget decides when it is over."""
 
+import logging
 import time
 from collections.abc import Callable
 from threading import Event
@@ -11,13 +12,19 @@ from anthropic.types import Message, Usage
 from mcp import Client
 from pydantic import ValidationError
 
+from cujo_service.redact import redact
 from cujo_service.review.model import prompt
 from cujo_service.review.model.budget import MAX_REPLY_TOKENS, Budget, GaveUpError
 from cujo_service.review.tools.server import ToolServer, text_of
 from cujo_service.settings.model import ModelSettings
+from cujo_service.text import one_line
 
 _POLL_SECONDS = 0.5
 _MAX_BELIEVABLE_TOKENS = 10**7
+_NEVER_SENT = ("ConnectError", "ConnectTimeout")  # by name, because the SDK chooses its own HTTP library
+_HINTS = {401: "; check CUJO_MODEL_API_KEY", 404: "; check CUJO_MODEL_NAME and CUJO_MODEL_BASE_URL"}
+
+logger = logging.getLogger(__name__)
 
 
 class Conversation:
@@ -51,6 +58,7 @@ class Conversation:
             api_key=self._settings.api_key.get_secret_value(),
             base_url=str(self._settings.base_url) if self._settings.base_url else None,
             timeout=self._settings.max_seconds,
+            middleware=[self._pay],
         )
         async with api, Client(server) as tools, anyio.create_task_group() as group:
             group.start_soon(self._watch, stop, cancelled)
@@ -103,29 +111,45 @@ class Conversation:
             self._messages.append({"role": "user", "content": content})
 
     async def _ask(self, api: anthropic.AsyncAnthropic) -> Message:
-        with self._budget.paying_for(self._request) as bill:
-            try:
-                response = await api.messages.with_raw_response.create(
-                    model=self._settings.name,
-                    max_tokens=MAX_REPLY_TOKENS,
-                    cache_control={"type": "ephemeral"},
-                    **self._request,
-                )
-                raw = await response.json()
-                bill.tokens = _reported_tokens(raw) or bill.tokens
-                # The SDK does not validate replies. Usage is left out of it, because a reply is good without.
-                reply = Message.model_validate({**raw, "usage": Usage(input_tokens=0, output_tokens=0)})
-            except anthropic.APIStatusError as error:
-                bill.tokens = 0  # the API bills nothing for a request that it turns down
-                raise GaveUpError(f"the API answered {error.status_code}") from error
-            except anthropic.APIError as error:
-                raise GaveUpError("the API could not be reached") from error
-            except (ValueError, TypeError) as error:
-                raise GaveUpError("the reply was not a message") from error
+        try:
+            response = await api.messages.with_raw_response.create(
+                model=self._settings.name,
+                max_tokens=MAX_REPLY_TOKENS,
+                cache_control={"type": "ephemeral"},
+                **self._request,
+            )
+            raw = await response.json()
+            # The SDK does not validate replies. Usage is left out of it, because a reply is good without.
+            reply = Message.model_validate({**raw, "usage": Usage(input_tokens=0, output_tokens=0)})
+        except anthropic.APIStatusError as error:
+            # The API's own words are for the operator. The reason below may be posted on a pull request.
+            logger.warning("The model's API said: %s", one_line(redact(error.message)))
+            raise GaveUpError(f"the API answered {error.status_code}{_HINTS.get(error.status_code, '')}") from error
+        except anthropic.APIError as error:
+            raise GaveUpError("the API could not be reached") from error
+        except (ValueError, TypeError) as error:
+            raise GaveUpError("the reply was not a message") from error
         if reply.stop_reason not in ("tool_use", "end_turn") or not reply.content:
             raise GaveUpError(f"the model stopped early ({reply.stop_reason})")
         self._messages.append({"role": "assistant", "content": raw["content"]})
         return reply
+
+    async def _pay(
+        self, request: anthropic.APIRequest, send: anthropic.AsyncCallNext
+    ) -> anthropic.AsyncAPIResponse[Any]:
+        """Runs for each of the SDK's tries, since the API bills for one whose answer was lost."""
+        with self._budget.paying_for(self._request) as bill:
+            try:
+                response = await send(request)
+            except anthropic.APIConnectionError as error:
+                if type(error.__cause__).__name__ in _NEVER_SENT:
+                    bill.tokens = 0
+                raise
+            if response.http_response.is_success:
+                bill.tokens = _reported_tokens(await response.json()) or bill.tokens
+            else:
+                bill.tokens = 0  # the API bills nothing for a request that it turns down
+            return response
 
 
 def _reported_tokens(reply: Any) -> int | None:

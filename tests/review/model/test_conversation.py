@@ -1,6 +1,7 @@
 """The real SDK against the stand-in: the loop, its budgets, and every way in which it can fail."""
 
 import json
+import socket
 from itertools import repeat
 from threading import Event
 
@@ -15,7 +16,7 @@ from cujo_service.store.runs import Run
 from tests.audit_log import audited
 from tests.repos import UNITTEST_PROJECT, make_repo
 from tests.review.cases import BLOCKED, RUN_ID, Outbox, subject_of
-from tests.standins.anthropic import HANG, KEY, Raw, call, turn
+from tests.standins.anthropic import HANG, KEY, LOST, Raw, call, turn
 
 READ = turn(call("list_findings"), call("read_diff"))
 POST = turn(call("post_review", summary="It truncates."))
@@ -52,7 +53,7 @@ def test_a_review_is_posted_charged_and_logged(review, model, database):
         ([Raw(200, b"{}")], {}, "not a message"),
         ([turn(content=[{"type": "tool_use"}])], {}, "not a message"),
         (repeat(Raw(500)), {}, "answered 500"),
-        ([], {"api_key": "wrong"}, "answered 401"),
+        ([], {"api_key": "wrong"}, "answered 401; check CUJO_MODEL_API_KEY"),
         ([HANG], {"max_seconds": 1}, "budget of time"),
         (repeat(READ), {"max_tokens": 20_000}, "budget of tokens"),
         ([], {"daily_tokens": 5_000}, "daily cap"),
@@ -78,6 +79,27 @@ def test_missing_usage_is_charged_as_the_longest_reply(review, model, usage):
     outcome, _ = review([turn(call("post_review"), usage=usage)])
     assert outcome.shortfall == ""
     assert outcome.tokens > model.billed + MAX_REPLY_TOKENS
+
+
+def test_a_try_whose_answer_is_lost_is_charged_and_can_spend_the_budget(review, model):
+    outcome, _ = review([LOST, POST])
+    assert outcome.shortfall == ""
+    assert outcome.tokens > model.billed + MAX_REPLY_TOKENS
+    outcome, _ = review(repeat(LOST), max_tokens=2 * MAX_REPLY_TOKENS)
+    assert (outcome.shortfall, len(model.requests)) == ("the budget of tokens is spent", 3)
+
+
+def test_an_api_that_takes_no_connection_costs_nothing(review, model):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        model.url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        outcome, _ = review([])
+    assert (outcome.shortfall, outcome.tokens) == ("the API could not be reached", 0)
+
+
+def test_the_apis_own_words_go_to_the_log_only(review, caplog):
+    outcome, _ = review([Raw(400)])
+    assert (outcome.shortfall, "Scripted" in caplog.text) == ("the API answered 400", True)
 
 
 def test_the_daily_cap_spans_reviews(review):
