@@ -1,6 +1,7 @@
 """The tools that only read: this run's result, and the git objects of its two commits."""
 
 import json
+import posixpath
 from collections.abc import Callable, Sequence
 from typing import Annotated, Literal
 
@@ -55,12 +56,19 @@ class Reading:
         return "\n".join([*map(account, rows), *steps])
 
     def read_diff(self, path: Path = "", offset: Offset = 0) -> str:
-        """The diff from base to head: the start of each file's or, with a path, all of that file's."""
-        if not path:
-            return _page(list(self._diff.changes), offset, "files", self._patch)
-        if path not in self._diff.changes:
+        """The diff from base to head: all of one file's, or the start of each file's in a folder or everywhere."""
+        changes, path = self._diff.changes, posixpath.normpath(path)
+        if path in changes:
+            return _page(self._patch(path).split("\n"), offset, "lines", lambda line: clip(line, MAX_LINE_CHARS))
+        # A file that moved away is found by its old name too.
+        within = [
+            name
+            for name, change in changes.items()
+            if path == "." or any(f"{each}/".startswith(f"{path}/") for each in (change.old, change.new) if each)
+        ]
+        if not within and path != ".":
             raise CujoError(f"{path} did not change.")
-        return _page(self._patch(path).split("\n"), offset, "lines", lambda line: clip(line, MAX_LINE_CHARS))
+        return _page(within, offset, "files", self._patch)
 
     def read_file(self, path: Path, side: Literal["head", "base"] = "head", offset: Offset = 0) -> str:
         """A file of the repository with line numbers, after `offset` lines. For a folder or ".", its entries."""
@@ -77,7 +85,9 @@ class Reading:
         return _page(range(len(lines)), offset, "lines", lambda n: f"{n + 1}\t{clip(lines[n], MAX_LINE_CHARS)}")
 
     def _patch(self, path: str) -> str:
-        return self._diff.patch(path) or f"{path}: the diff is too large to show; use read_file."
+        patch = self._diff.patch(path) or f"{path}: the diff is too large to show; use read_file."
+        # A minus ends a private key for `redact`, which would leave a removed one whole. No line starts with \v.
+        return redact(patch.replace("\n-", "\n\v")).replace("\n\v", "\n-")
 
 
 def account(row: Evidence) -> str:
