@@ -12,6 +12,7 @@ from cujo_service.cli.startup import open_database, settings_with_logging
 
 if TYPE_CHECKING:
     from cujo_service.review.playbook import Playbook
+    from cujo_service.store.database import Database
 
 app = typer.Typer()
 playbook_app = typer.Typer(help="Show and govern what the model has noted about a repository.", no_args_is_help=True)
@@ -45,12 +46,22 @@ def _playbook(repository: str) -> Iterator["Playbook"]:
     from cujo_service.authority.principal import Principal
     from cujo_service.review.playbook import Playbook
 
-    if Path(repository).is_dir():
-        repository = str(Path(repository).resolve())
-    elif "://" not in repository and not Path(repository).is_absolute():
-        repository = repository.lower()
     with open_database() as db:
-        yield Playbook(db, repository, Principal.operator(), "cujo playbook")
+        yield Playbook(db, _recorded_name(db, repository), Principal.operator(), "cujo playbook")
+
+
+def _recorded_name(db: "Database", typed: str) -> str:
+    """A slip must not pass for an empty playbook, nor a clone in `./octo/parcel` hide the one of `octo/parcel`."""
+    from cujo_service.cli.target import local_repository
+    from cujo_service.errors import CujoError
+    from cujo_service.review.playbook import is_known
+
+    for each in (typed, typed.lower()):
+        if is_known(db, each):
+            return each
+    if Path(typed).is_dir():
+        return str(local_repository(Path(typed)).path)
+    raise CujoError(f"{typed} has no run and no playbook here. `cujo runs` shows the repositories' names.")
 
 
 @playbook_app.command()

@@ -1,5 +1,6 @@
 """The model's review of a scan on the command line, where nothing is posted."""
 
+import shlex
 from collections.abc import Iterator
 from textwrap import indent
 
@@ -31,7 +32,11 @@ def review_locally(settings: ModelSettings, db: Database, scanner: Scanner, subj
         return f"No review from the model: {outcome.shortfall}."
     heading = f"From the model, {settings.name} ({plural(outcome.tokens, 'token')}). It can be wrong."
     said = redact(visible("\n\n".join(_paragraphs(outcome.commentary)))) or "It has nothing to add."
-    return f"{heading}\n{indent(said, '│ ', lambda _: True)}"
+    text = f"{heading}\n{indent(said, '│ ', lambda _: True)}"
+    if waiting := outcome.commentary.waiting_edits:
+        command = shlex.join(["cujo", "playbook", "show", visible(subject.repository)])
+        text += f"\nPlaybook edits that wait for you: {waiting}. See `{command}`."
+    return text
 
 
 class _Nowhere:

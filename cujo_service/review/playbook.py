@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from textwrap import indent
 
+from sqlalchemy import select, true
 from sqlalchemy.orm import Session
 
 from cujo_service.authority import audit
@@ -13,6 +14,7 @@ from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.store.database import Database, lock, now
 from cujo_service.store.playbook import PENDING, PlaybookEdit, PlaybookVersion, count_edits, pending_edits, versions
+from cujo_service.store.runs import Run
 from cujo_service.text import one_line, visible
 
 SECTIONS = ("review_notes", "probe_hints")
@@ -38,7 +40,8 @@ class Playbook:
         """A version's text, the latest versions, and the edits that wait, as plain text."""
         with self._db.read() as session:
             shown, history = self._version(session, number), versions(session, self._repository, MAX_HISTORY)
-        parts = [f"Version {shown.number}", *(f"{name}\n{_quoted(text)}" for name, text in shown.sections.items())]
+        parts = [f"Version {shown.number} of the playbook of {one_line(self._repository)}"]
+        parts += [f"{name}\n{_quoted(text)}" for name, text in shown.sections.items()]
         if history:
             rows = (f"  {row.number}  {row.created_at:%Y-%m-%d %H:%M}  {row.author}  {row.reason}" for row in history)
             parts.append("\n".join(["Versions", *rows]))
@@ -154,6 +157,13 @@ class Playbook:
             PlaybookVersion(repository=self._repository, number=number, author=author, reason=reason, **sections)
         )
         return number
+
+
+def is_known(db: Database, repository: str) -> bool:
+    """Runs expire, and edits do not."""
+    runs = select(Run.id).where(Run.repository == repository).limit(1)
+    with db.read() as session:
+        return bool(count_edits(session, repository, true()) or session.scalar(runs))
 
 
 def _quoted(text: str) -> str:

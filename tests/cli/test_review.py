@@ -62,13 +62,15 @@ def test_scan_review_takes_the_conventional_key_and_changes_neither_json_nor_exi
     repo = make_repo(tmp_path / "repo", UNITTEST_PROJECT, BROKEN_ROUNDING)
     command = [CUJO, "scan", repo, "--base", "main", "--head", "pr", "--sandbox", "bubblewrap", "--json", "--review"]
     with running_messages() as model:
-        model.play([turn(call("post_review", summary="Looks good to me."))])
+        note = call("propose_note", section="probe_hints", text="Use unittest.")
+        model.play([turn(note, call("post_review", summary="Looks good to me."))])
         environment = {**os.environ, "CUJO_HOME": str(tmp_path / "home"), "CUJO_MODEL_BASE_URL": model.url}
         keyless = subprocess.run(command, env=environment, capture_output=True, text=True)
         scanned = subprocess.run(command, env={**environment, "ANTHROPIC_API_KEY": KEY}, capture_output=True, text=True)
     assert (keyless.returncode, "Set CUJO_MODEL_API_KEY" in keyless.stderr) == (2, True)
     assert (scanned.returncode, json.loads(scanned.stdout)["verdict"]) == (1, "block")
     assert "│ Looks good to me." in scanned.stderr
+    assert f"Playbook edits that wait for you: 1. See `cujo playbook show {repo}`." in scanned.stderr
 
 
 def test_mcp_names_what_is_wrong_with_a_run(cujo, database):
@@ -90,3 +92,13 @@ def test_the_operator_shows_approves_rejects_and_rolls_back(cujo, database):
     assert "grams" not in cujo("playbook", "show", "octo/parcel").output
     assert "review_notes\n  │ Weights are in grams." in cujo("playbook", "show", "octo/parcel", "--version", "1").output
     assert [row["principal"]["kind"] for row in audited(database, "playbook")] == ["model"] * 2 + ["operator"] * 3
+
+
+def test_a_playbook_is_found_by_its_name_or_from_any_folder_of_its_repository(cujo, database, tmp_path, monkeypatch):
+    clone = make_repo(tmp_path / "octo/parcel", UNITTEST_PROJECT)
+    for repository, note in (("octo/parcel", "On GitHub."), (str(clone.resolve()), "Local.")):
+        Playbook(database, repository, Principal.model("claude"), "").propose("r", "probe_hints", note, "", apply=True)
+    monkeypatch.chdir(tmp_path)
+    assert "On GitHub." in cujo("playbook", "show", "octo/parcel").output
+    assert "Local." in cujo("playbook", "show", "./octo/parcel/tests").output
+    assert "no run and no playbook" in str(cujo("playbook", "show", "octo/parcle").exception)
