@@ -33,8 +33,9 @@ def test() -> None:
         try:
             check()
             print(f"ok      {name}")
-        except DeliveryError as error:
-            print(f"FAILED  {name}: {one_line(redact(str(error)))}")
+        except Exception as error:  # noqa: BLE001 (one odd recipient must not keep the others from being tried)
+            odd = "" if isinstance(error, DeliveryError) else f"Check its address and token. {type(error).__name__}: "
+            print(f"FAILED  {name}: {odd}{one_line(redact(str(error)))}")
             status = 1
     raise typer.Exit(status)
 

@@ -42,9 +42,9 @@ def recipients(session: Session, settings: Settings, run: Run) -> list[str]:
 
 
 def listeners(session: Session, settings: DiscordSettings, run: Run) -> dict[str, Listener]:
-    """By name, so that a channel that hears of a repository twice over still gets one card."""
+    """By name, so that a channel that hears of a repository twice over still gets one card, and its ping."""
     trouble = run.state is RunState.FAILED or run.verdict not in (None, Verdict.PASS)
-    found = _of_repository(session, settings, run.repository)
+    found = sorted(_of_repository(session, settings, run.repository), key=lambda listener: bool(listener.ping_role))
     return {listener.name: listener for listener in found if trouble or not listener.only_trouble}
 
 

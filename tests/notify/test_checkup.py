@@ -47,6 +47,16 @@ def test_each_recipient_is_tried_and_no_secret_is_printed(tmp_path, discord, rec
         assert secret not in done.stdout + done.stderr
 
 
+def test_an_address_that_is_not_discords_fails_alone(tmp_path, discord, receiver):
+    done = notify_test(
+        tmp_path,
+        CUJO_DISCORD_API_URL=receiver.url,
+        CUJO_DISCORD_WEBHOOK_URL=discord.add_webhook(),
+        CUJO_TELEMETRY_OTLP_URL=receiver.url,
+    )
+    assert (done.returncode, [line.split()[0] for line in done.stdout.splitlines()]) == (1, ["FAILED", "ok"])
+
+
 def test_having_no_recipient_is_a_wrong_set_up(tmp_path):
     done = notify_test(tmp_path)
     assert done.returncode == 2

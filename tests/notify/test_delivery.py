@@ -134,6 +134,13 @@ def test_each_channel_hears_only_what_it_was_given(database, configure, discord)
     assert heard == {1: ["blind", "broken"], 2: ["clean"], 3: [], 4: ["queued", "clean"]}
 
 
+def test_a_channel_that_is_listed_twice_gets_one_card_and_keeps_its_ping(database, configure, discord):
+    url = discord.add_webhook()
+    settings = configure(webhook_url=url, ping_role=ON_CALL, channels=[{"webhook_url": url}])
+    tell_all(database, settings, add_run(database, results.blocked()))
+    assert (len(discord.cards()), discord.pings) == (1, [ON_CALL])
+
+
 def test_a_watch_lapses_when_the_operator_unties_its_repository(database, configure, discord):
     watch(database)
     watch(database, "octo/*")
