@@ -1,6 +1,7 @@
 """The board's routes. None of them writes anything."""
 
 from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
 from typing import Annotated
 from urllib.parse import parse_qs, quote
 
@@ -8,7 +9,7 @@ from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 from prometheus_client import CONTENT_TYPE_LATEST
-from pydantic import AwareDatetime, BeforeValidator, StringConstraints
+from pydantic import AwareDatetime, BeforeValidator, Field, StringConstraints
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 from starlette.exceptions import HTTPException as AnyHTTPException
@@ -36,6 +37,7 @@ _HEADERS = {
 }
 
 Name = Annotated[str, StringConstraints(max_length=500, pattern=r"^[^\x00]*$")]  # PostgreSQL refuses a NUL
+Moment = Annotated[AwareDatetime, Field(gt=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9999, 1, 1, tzinfo=UTC))]
 routes = APIRouter()
 
 
@@ -49,7 +51,7 @@ def runs(
     request: Request,
     repository: Name = "",
     verdict: Annotated[Verdict | None, BeforeValidator(lambda value: value or None)] = None,
-    before: AwareDatetime | None = None,
+    before: Moment | None = None,
 ) -> HTMLResponse:
     repository = repository.strip()
     with _session(request) as session:

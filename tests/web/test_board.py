@@ -122,6 +122,7 @@ def test_the_board_is_read_only_and_checks_host(board, database):
             "/runs/gone": 404,
             "/?verdict=x": 400,
             "/?before=x": 400,
+            "/?before=0001-01-01T00:00:00%2B10:00": 400,
             "/runs/%00": 400,
         }
         for path, status in statuses.items():
