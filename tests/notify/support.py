@@ -41,7 +41,10 @@ def receiving():
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            server.posts.append((self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
+            length = int(self.headers["Content-Length"])
+            if len(body := self.rfile.read(length)) < length:
+                return  # the sender was killed, and will send it again
+            server.posts.append((self.path, self.headers, body))
             status, headers = server.answers.pop(0) if server.answers else (204, {})
             self.send_response(status)
             for name, value in headers.items():

@@ -3,18 +3,21 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import httpx
 import pytest
 
 from tests.repos import BROKEN_ROUNDING
-from tests.service.harness import installed_app
+from tests.service.harness import PATIENCE, installed_app
 from tests.service.samples import run_of
 from tests.standins.discord import MAINTAINERS, ON_CALL, SERVER
 
 pytestmark = pytest.mark.sandbox
 
 ALERTS = 77  # the webhook's channel
+
+get = partial(httpx.get, timeout=PATIENCE)  # the first page compiles the templates, which a busy machine does slowly
 
 
 def titles(cards):
@@ -38,7 +41,7 @@ def test_an_outage_and_a_crash_lose_no_card_and_delay_no_review(tmp_path, discor
     }
     with installed_app(tmp_path, **variables) as app:
         first = app.serve()
-        discord.command("watch", repository="octo/*", only_trouble=True)
+        assert "will hear of trouble" in discord.command("watch", repository="octo/*", only_trouble=True).reply
         repository = app.repository(BROKEN_ROUNDING)
         fetch = app.github.hang("POST .*git-upload-pack")
         pull = repository.open_pull()
@@ -65,10 +68,10 @@ def test_an_outage_and_a_crash_lose_no_card_and_delay_no_review(tmp_path, discor
         assert len({json.loads(body)["delivery"] for _, _, body in receiver.posts}) == 2
 
         board = second.logged("board listening")[0]["url"]
-        assert 'cujo_runs_total{outcome="block"} 2.0' in httpx.get(f"{board}/metrics").text
-        assert "test_rounds" in httpx.get(f"{board}/runs/{run.id}").text
+        assert 'cujo_runs_total{outcome="block"} 2.0' in get(f"{board}/metrics").text
+        assert "test_rounds" in get(f"{board}/runs/{run.id}").text
         for address in (f"{app.url}/metrics", f"{app.url}/runs/{run.id}", f"{board}/webhook"):
-            assert httpx.get(address).status_code == 404
+            assert get(address).status_code == 404
 
     assert postponed(first)[0]["run_id"] == pull.checks[0]["external_id"]
     written = b"".join(path.read_bytes() for path in [*tmp_path.glob("*.log"), *app.home.glob("cujo.sqlite*")])
