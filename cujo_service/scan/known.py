@@ -79,6 +79,7 @@ NOTED_HOSTS = (
     "downloads.sentry-cdn.com",
     "fastdl.mongodb.org",
     "telemetry.nextjs.org",
+    "telemetry.vercel.com",
     "telemetry.nuxt.com",
     "telemetry.astro.build",
     "analytics.gatsbyjs.com",

@@ -265,3 +265,9 @@ def test_a_failure_is_neither_new_nor_a_regression_if_base_did_not_install(failu
 @pytest.mark.parametrize(("path", "verdict"), [("src/App.csproj", "warn"), ("go.mod", "warn"), ("go.mod.md", "pass")])
 def test_a_manifest_of_another_ecosystem_is_not_examined(path, verdict):
     assert judged(others={"changes": [Change(path, path)]}).verdict == verdict
+
+
+def test_a_long_failure_keeps_its_first_line_and_its_last():
+    case = interface.TestCase("a::b", "failed", "no such button\n" + "<div>\n" * 40 + "</body>")
+    lines = only(judged(tests=replace(FAILING, cases=(case,))), "test-regression").detail.splitlines()
+    assert (lines[0], lines[-1], len(lines)) == ("no such button", "</body>", 9)

@@ -116,6 +116,12 @@ def _count(cases: Sequence[TestCase]) -> str:
     return first if len(cases) == 1 else f"{first} and {plural(len(cases) - 1, 'other test')}"
 
 
+def _both_ends(message: str) -> str:
+    """A traceback ends with what went wrong, and an assertion with a long diff begins with it."""
+    lines = message.strip().splitlines()
+    return last_lines("\n".join([*lines[:2], "…", *lines[-6:]] if len(lines) > 9 else lines))
+
+
 def _cite_tests(facts: Facts, pair: SuitePair, cases: Sequence[TestCase]) -> tuple[str, ...]:
     step = pair.head.test_step if pair.head else None
     rows = ((one_line(case.id), last_lines(case.message)) for case in cases[:MAX_NAMED])
@@ -139,7 +145,7 @@ def _each(
             path=first.path,
             line=first.line,
             evidence=_cite_tests(facts, pair, [first, *others]),
-            detail=last_lines(first.message, 8),
+            detail=_both_ends(first.message),
             advice=advice,
             fingerprint=function_of(first.id),
         )

@@ -20,6 +20,7 @@ _PNPM_DEFAULT = "10"
 _PNPM_NEWEST = "12"
 _PNPM_SETTINGS = {
     "update_notifier": "false",
+    "bail": "false",  # or `pnpm -r test` skips the members after one that fails
     "fetch_retry_mintimeout": "500",
     "fetch_retry_maxtimeout": "2000",
     # We have installed the version that `packageManager` asks for, or the nearest that runs here.

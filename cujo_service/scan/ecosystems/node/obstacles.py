@@ -13,9 +13,11 @@ from cujo_service.text import last_lines, one_line, visible
 _FIX = "Put it on the PATH of `cujo scan` (bubblewrap), or build the image on a base that has it (Docker)."
 NO_NODE = f"The box has no Node. {_FIX}"
 _OUT_OF_RANGE = 3  # from box/runtime.cjs
+_SHOWN = 15  # lines of a failure
 _NOISE = re.compile(
     r"npm (warn|WARN|notice)|npm (error|ERR!)( code \w+)? *$|Progress: |\s*at |\s*$"
     r"|.*(complete log of this run|In most cases,? you|a package version that|server you do not have access)"
+    r"|([^|]*\|){4}|={20}|(Statements|Branches|Functions|Lines) +: "  # a coverage report
 )
 _NPM_PREFIX = re.compile(r"^npm (error|ERR!) (notarget |40\d )?")
 # How npm, pnpm and yarn say that a package wants another Node.
@@ -32,7 +34,9 @@ _OTHER_RUNTIME = re.compile(r"\b(bun|deno): (?:command )?not found")
 
 def explain(report: StepReport) -> str:
     lines = [_NPM_PREFIX.sub("", line) for line in visible(report.output).splitlines() if not _NOISE.match(line)]
-    return last_lines("\n".join(lines))
+    # TAP ends with its totals, far below the tests that failed.
+    failed = [line for line in lines[:-_SHOWN] if line.lstrip().startswith("not ok ")][: _SHOWN // 3]
+    return last_lines("\n".join([*failed, *lines[len(failed) - _SHOWN :]]), _SHOWN)
 
 
 class Runtime:

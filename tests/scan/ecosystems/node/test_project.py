@@ -39,9 +39,9 @@ describe("till", () => {
 });
 """
 RUNNERS = {
-    "jest": "jest --rootDir {} --testRegex spec",
-    "vitest": "vitest run --globals --dir {}",
-    "mocha": "mocha {}",
+    "jest": "jest --bail --rootDir {} --testRegex spec",
+    "vitest": "vitest run --bail 1 --globals --dir {}",
+    "mocha": "mocha --bail {}",
 }
 
 
@@ -92,6 +92,10 @@ class TestRunners:
         [error] = run.collection_errors
         assert error.id == "broken/cart.spec.js"
         assert "gone" in error.message
+
+    def test_jest_goes_on_to_the_next_file_after_a_failure(self, run_command):
+        run = run_command("jest --bail 1 --runInBand --testRegex '(suite|broken)/cart'")
+        assert (run.complete, len(run.cases), len(run.collection_errors)) == (True, 4, 1)
 
     @pytest.mark.parametrize("command", ["mocha exits", "jest --runInBand --rootDir exits"])
     def test_an_exit_in_mid_run_is_incomplete(self, run_command, command):

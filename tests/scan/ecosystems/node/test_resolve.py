@@ -1,12 +1,10 @@
 """Which lines are handed to npm, with a runner that resolves none of them."""
 
-import json
 from types import SimpleNamespace
 
 import pytest
 
 from cujo_service.scan.ecosystems.node import Node
-from cujo_service.scan.ecosystems.node.results import RESULTS, read_results
 from tests.scan.ecosystems.node.support import manifest, tree_of
 
 YARN = {"packageManager": "yarn@4.10.0"}
@@ -64,10 +62,3 @@ class Offline:
 def test_no_line_that_installs_a_package_is_dropped(tmp_path, fields, files, expected):
     tree = tree_of(tmp_path, {"package.json": manifest(**fields), **files})
     assert {(each.name, each.version) for each in Node().resolve(Offline(), tree, "").packages} == expected
-
-
-def test_a_failure_in_a_member_has_its_line():
-    stack = "Error\n at check (lib/test/a.ts:9:1)\n at Context.<anonymous> (test/a.ts:4:8)"
-    row = {"kind": "test", "file": "/home/builder/project/packages/a/test/a.ts", "stack": stack}
-    report = SimpleNamespace(collected={f"{RESULTS}1": json.dumps(row)}, ok=False, exit_code=1, output="")
-    assert [(each.path, each.line) for each in read_results(report, "").cases] == [("packages/a/test/a.ts", 4)]

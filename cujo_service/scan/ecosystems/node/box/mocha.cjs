@@ -14,7 +14,14 @@ function failUnrun(suite, error) {
   for (const child of suite.suites ?? []) failUnrun(child, error);
 }
 
+// With `--bail`, a failure that base has too would hide every regression after it.
+function neverBail(suite) {
+  suite.bail?.(false);
+  for (const child of suite.suites ?? []) neverBail(child);
+}
+
 function listen(runner) {
+  neverBail(runner.suite);
   const failedHooks = [];
   runner.on("pass", (test) => record("passed", test));
   runner.on("pending", (test) => record("skipped", test));

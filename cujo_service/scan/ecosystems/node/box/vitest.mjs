@@ -4,7 +4,9 @@ const require = createRequire(import.meta.url);
 const STATUS = { pass: "passed", fail: "failed" };
 
 export default class {
-  onInit() {
+  onInit(vitest) {
+    // With `bail`, a failure that base has too would hide every regression after it.
+    for (const { config } of [vitest, ...(vitest.projects ?? [])]) if (config?.bail) config.bail = 0;
     require("./preload.cjs").restoreArguments?.();
     this.run = require("./results.cjs").begin();
   }
