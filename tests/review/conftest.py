@@ -29,7 +29,7 @@ def reviewer(model, database):
     """Makes a reviewer that talks to the stand-in, with these settings."""
     with database.begin() as session:
         session.add(Run(id=RUN_ID, repository=REPOSITORY, head_sha="b" * 40))
-    return lambda **settings: Reviewer(ModelSettings(**{"api_key": KEY, **settings}, base_url=model.url), database)
+    return lambda **settings: Reviewer(ModelSettings(**{"api_key": KEY, "base_url": model.url} | settings), database)
 
 
 @pytest.fixture

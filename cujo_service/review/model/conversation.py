@@ -17,6 +17,7 @@ from cujo_service.review.model import prompt
 from cujo_service.review.model.budget import MAX_REPLY_TOKENS, Budget, GaveUpError
 from cujo_service.review.tools.server import ToolServer, text_of
 from cujo_service.settings.model import ModelSettings
+from cujo_service.settings.urls import is_confidential
 from cujo_service.text import one_line
 
 _POLL_SECONDS = 0.5
@@ -60,6 +61,8 @@ class Conversation:
             timeout=self._settings.max_seconds,
             middleware=[self._pay],
         )
+        if not is_confidential(str(api.base_url)):  # with no setting of ours, the SDK follows its own variable
+            raise GaveUpError("ANTHROPIC_BASE_URL would send the key in the clear; use https")
         async with api, Client(server) as tools, anyio.create_task_group() as group:
             group.start_soon(self._watch, stop, cancelled)
             words = await self._converse(api, tools, finished)

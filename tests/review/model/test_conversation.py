@@ -65,6 +65,12 @@ def test_on_any_failure_the_rules_review_is_posted(review, blocked, script, sett
     assert (posted.event, posted.body) == ("REQUEST_CHANGES", review_body(blocked.result))
 
 
+def test_the_sdks_own_variable_cannot_send_the_key_in_the_clear(review, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://model.invalid")
+    outcome, [_] = review([], base_url=None)
+    assert "ANTHROPIC_BASE_URL" in outcome.shortfall
+
+
 def test_a_model_is_reminded_to_post_and_warned_before_its_budget_ends(review, model):
     outcome, _ = review([turn("Looks fine."), READ, POST], max_calls=4)
     assert outcome.shortfall == ""
