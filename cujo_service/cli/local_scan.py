@@ -77,6 +77,7 @@ class LocalScan:
         from cujo_service.review.local import review_locally
         from cujo_service.review.subject import Subject
 
+        print(f"Asking {self.settings.model.name} for its review", file=sys.stderr)
         text = review_locally(self.settings.model, database, scanner, Subject(request, result, redact(name)))
         print(text, file=sys.stderr if self.as_json else sys.stdout)
 
