@@ -20,10 +20,10 @@ lint: setup
 bench: setup
 	$(BIN)/python -m bench
 
-# It stops at the first failure, so running out of time (status 124) means that there was none.
+# Rounds of every property test, with fresh seeds, until one fails or the time is up.
 fuzz: setup
-	timeout --signal=INT $(FUZZ_SECONDS) $(BIN)/pytest -x -n auto -m hypothesis --hypothesis-profile=fuzz --timeout=0 \
-		$(PYTEST_ARGS) || [ $$? = 124 ]
+	end=$$(($$(date +%s) + $(FUZZ_SECONDS))); while [ $$(date +%s) -lt $$end ]; do \
+		$(BIN)/pytest -q -x -n auto -m hypothesis --hypothesis-profile=fuzz $(PYTEST_ARGS) || exit; done
 
 lock: setup
 	$(BIN)/uv pip compile pyproject.toml --extra otlp --group dev --generate-hashes --universal --no-header \
