@@ -75,6 +75,7 @@ def _launch(service: Service, worker_id: str) -> None:
         with service.db.begin() as session:
             service.queue.add(session, order, partition, key=key, delay=pause, tries=tries)
 
+    limits = service.settings.queue
     config = DBOSConfig(
         name=APPLICATION,
         system_database_url=service.queue.url,
@@ -83,10 +84,11 @@ def _launch(service: Service, worker_id: str) -> None:
         serializer=DBOSPortableJSONSerializer(),
         log_level="WARNING",
         sys_db_pool_size=8,
+        # One for each job, and a lane's worth for DBOS itself. With no bound, the pool keeps adding idle threads.
+        max_executor_threads=limits.scans_per_worker + _THREADS * len(Lane),
         run_migrations=False,
     )
     DBOS(config=config)
-    limits = service.settings.queue
     DBOS.launch()
     for lane in Lane:
         DBOS.register_queue(
