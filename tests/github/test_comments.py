@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from cujo_service.github.comments import visible_lines
@@ -64,4 +64,5 @@ def test_any_text_gives_single_lines(text):
 
 @given(MARKDOWN)
 def test_nothing_gets_out_of_an_html_comment(text):
+    assume("-->" not in text)  # which `<!--` and `>` add up to
     assert list(visible_lines(f"<!--\n{text}\n-->")) == []
