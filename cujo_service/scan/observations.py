@@ -119,6 +119,7 @@ class Observations(Seen):
     changes: tuple[Change, ...] = ()
     dependencies: tuple[DependenciesSeen, ...] = ()
     left_out: tuple[str, ...] = ()  # folders past the limit on projects
+    dependents_left_out: tuple[str, ...] = ()  # the same, of unchanged projects that install a changed one
     head_policy_error: str = ""
     absent_on_base: Absent = Absent()
     absent_on_head: Absent = Absent()

@@ -46,6 +46,7 @@ class Observer:
             registries=tuple(boxes.sandbox.registries),
             changes=tuple(plan.changes),
             left_out=plan.left_out,
+            dependents_left_out=plan.dependents_left_out,
             head_policy_error=self._head_policy_error(),
             absent_on_base=absent_from_box(plan.base),
             absent_on_head=absent_from_box(plan.head),

@@ -39,6 +39,7 @@ class Plan:
     targets: list[Target]
     dependency_folders: dict[str, list[str]]  # by ecosystem
     left_out: tuple[str, ...]
+    dependents_left_out: tuple[str, ...]
 
     @classmethod
     def of(cls, request: ScanRequest, settings: ScanSettings) -> "Plan":
@@ -50,6 +51,10 @@ class Plan:
         changes = repository.changes(base.commit, head.commit) if base.paths | head.paths else []
         changed = sorted({path for change in changes for path in (change.old, change.new) if path})
         targets = find_targets(base, head, changed)
+        dependents = (
+            [] if policy.declares_commands else [each for each in _dependents(head, changed) if each not in targets]
+        )
+        room = max(0, MAX_PROJECTS - len(targets))
         folders = {each.name: each.dependency_folders(base, head, changed) for each in ECOSYSTEMS}
         left_out = [folder for each in folders.values() for folder in each[MAX_PROJECTS:]]
         if not policy.declares_commands:
@@ -61,9 +66,10 @@ class Plan:
             policy=policy,
             timeout=policy.timeout or settings.timeout,
             code_hosts=tuple(sorted({*git_hosts(base, settings.code_hosts), *git_hosts(head, settings.code_hosts)})),
-            targets=targets[:MAX_PROJECTS],
+            targets=targets[:MAX_PROJECTS] + dependents[:room],
             dependency_folders={name: each[:MAX_PROJECTS] for name, each in folders.items()},
             left_out=tuple(sorted(set(left_out))),
+            dependents_left_out=tuple(each.folder for each in dependents[room:]),
         )
 
     def suites(self, side: Side) -> dict[str, Suite]:
@@ -72,15 +78,16 @@ class Plan:
 
 
 def find_targets(base: Tree, head: Tree, changed: Collection[str]) -> list[Target]:
-    """The root's projects, every project that holds a changed file and, while there is room, their dependents.
+    """The root's projects, and every project that holds a changed file.
 
     If that is none, the change may be to something that the projects share, so all of them run.
     """
-    if not (targets := _targets_in(_folders(changed), base, head)):
-        return every_target(head)
+    return _targets_in(_folders(changed), base, head) or every_target(head)
+
+
+def _dependents(head: Tree, changed: Collection[str]) -> list[Target]:
     users = [Target(ecosystem, folder) for ecosystem in ECOSYSTEMS for folder in ecosystem.dependents(head, changed)]
-    more = [each for each in users if each not in targets and not _NOT_PROJECTS.search(each.folder)]
-    return targets + more[: max(0, MAX_PROJECTS - len(targets))]
+    return [each for each in users if not _NOT_PROJECTS.search(each.folder)]
 
 
 def every_target(tree: Tree) -> list[Target]:

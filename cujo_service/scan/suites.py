@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from cujo_sandbox.reports import StepReport
+from cujo_service.scan.chains import stops_early
 from cujo_service.scan.ecosystems.interface import Ecosystem, Outcome, Project, Runner, Shell, TestRun
 from cujo_service.scan.ecosystems.python import Python
 from cujo_service.scan.junit import other_runner
@@ -77,6 +78,7 @@ def _merged(results: Sequence[TestRun | None]) -> TestRun | None:
         output="\n".join(dict.fromkeys(run.output for run in runs)),
         obstacle=next((run.obstacle for run in runs if run.obstacle), ""),
         by_exit_code=any(run.by_exit_code for run in runs),
+        stops_early=any(run.stops_early for run in runs),
     )
 
 
@@ -109,9 +111,10 @@ class Declared:
         report = runner.run(
             Phase.TEST, _name(command), f"set -e\n{command}", env=shell.env, files=shell.files, collect=collect
         )
-        return shell.results(report) or replace(
+        run = shell.results(report) or replace(
             other_runner(report, _name(command), last_lines(report.output)), obstacle=_missing_program(report)
         )
+        return replace(run, stops_early=stops_early(command))
 
 
 def _name(command: str) -> str:

@@ -69,6 +69,11 @@ def test_a_lapse_on_either_side_is_inconclusive_and_hides_nothing(lapse, rule):
     assert judged(events=[read(".bash_history")], **lapse).verdict == "block"
 
 
+def test_untested_dependents_warn_and_hold_nothing_up():
+    result = judged(others={"dependents_left_out": ("web",)})
+    assert (result.verdict, loud(result)) == ("warn", {"evidence-truncated": "warn"})
+
+
 def test_a_cut_warns():
     result = judged(cuts=[Cut(what="processes", dropped=7)])
     assert (result.verdict, loud(result)) == ("warn", {"evidence-truncated": "warn"})

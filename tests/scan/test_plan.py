@@ -62,6 +62,12 @@ def test_projects_past_the_limit_are_named(tmp_path):
     assert plan(tmp_path, {"README.md": ""}, head).left_out == (f"p{MAX_PROJECTS}",)
 
 
+def test_dependents_past_the_limit_are_named_apart(tmp_path):
+    users = {f"p{number:02}/package.json": '{"dependencies": {"kit": "file:../kit"}}' for number in range(MAX_PROJECTS)}
+    found = plan(tmp_path, users | {"kit/package.json": NODE}, {"kit/index.js": ""})
+    assert (found.left_out, found.dependents_left_out) == ((), (f"p{MAX_PROJECTS - 1}",))
+
+
 def test_a_code_host_is_opened_only_for_a_git_dependency_on_it(tmp_path):
     head = {"requirements.txt": "a @ git+https://code.invalid/a\nb @ git+https://unlisted.invalid/b\n"}
     found = plan(tmp_path, {"README.md": "git+https://other.invalid/"}, head, code_hosts="code.invalid other.invalid")

@@ -73,6 +73,7 @@ class TestRun:
     output: str = ""
     obstacle: str = ""
     by_exit_code: bool = False  # there were no per-test results, so the command is the one case
+    stops_early: bool = False  # a failure keeps the command's later suites from running
 
 
 @dataclass(frozen=True)

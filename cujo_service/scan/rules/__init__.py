@@ -25,6 +25,7 @@ RULES: tuple[Callable[[Facts], Iterator[Finding]], ...] = (
     coverage.step_incomplete,
     coverage.not_examined,
     coverage.evidence_truncated,
+    coverage.tests_cut_short,
     coverage.no_tests,
     coverage.policy_changed,
 )

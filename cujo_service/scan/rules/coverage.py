@@ -139,6 +139,28 @@ def evidence_truncated(facts: Facts) -> Iterator[Finding]:
             )
 
 
+def tests_cut_short(facts: Facts) -> Iterator[Finding]:
+    """Not inconclusive: the change's own tests ran, and its author may be able to mend neither cause."""
+    turn = facts.seen.head.turn
+    for pair in facts.suites:
+        if pair.head and pair.head.tests and pair.head.tests.stops_early and pair.difference.still_failing:
+            yield Finding(
+                rule="evidence-truncated",
+                severity=Severity.WARN,
+                title=f"The tests{pair.where} stop at a failure that base has too, so later suites may not have run",
+                evidence=(facts.cite(turn, pair.head.test_step, "step", "tests", last_lines(pair.head.tests.output)),),
+                advice="Mend that failure, or have the command go on after one.",
+            )
+    if folders := facts.seen.dependents_left_out:
+        yield Finding(
+            rule="evidence-truncated",
+            severity=Severity.WARN,
+            title=f"Past the limit of {MAX_PROJECTS} projects, {len(folders)} that install a changed one went untested",
+            evidence=(facts.cite(turn, None, "file", one_line(folders[0])),),
+            advice="To run them all, declare one `test` in `.cujo.yml`.",
+        )
+
+
 def no_tests(facts: Facts) -> Iterator[Finding]:
     head = facts.seen.head
     if head.smoke or head.turn.faults:

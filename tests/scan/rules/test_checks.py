@@ -45,6 +45,14 @@ def test_a_failure_on_both_sides_and_a_moved_test_pass(scan):
     assert (result.verdict, result.tests.head.passed, result.tests.head.failed) == ("pass", 2, 1)
 
 
+def test_a_suite_behind_one_that_always_fails_is_not_passed_in_silence(scan):
+    base = {
+        ".cujo.yml": "test: [python3 -m unittest tests.test_old, python3 -m unittest tests.test_parcel]\n",
+        "tests/test_old.py": unittest_file(known_bug="assert False", sound="pass"),
+    }
+    assert loud(scan(base, BROKEN_ROUNDING)) == {"evidence-truncated": "warn"}
+
+
 def test_code_that_no_longer_loads_is_a_regression(scan):
     assert loud(scan({}, {"parcel.py": "def grams(:\n"})) == {"test-regression": "critical"}
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cujo_sensors.layout import CHECKOUT
+from cujo_service.scan.chains import stops_early
 from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, TestRun
 from cujo_service.scan.ecosystems.node.helpers import FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
 from cujo_service.scan.ecosystems.node.managers import choose_manager
@@ -85,13 +86,17 @@ class NodeProject:
         collect = shell.collect + _JUNIT
         report = runner.run(Phase.TEST, name, command, cwd=self._cwd, env=shell.env, files=shell.files, collect=collect)
         run = shell.results(report) or other_runner(report, name, explain(report))
-        return replace(run, obstacle=self._runtime.test_obstacle(run))
+        chained = any(stops_early(manifest.scripts.get("test", "")) for manifest in self._tested())
+        return replace(run, obstacle=self._runtime.test_obstacle(run), stops_early=chained)
+
+    def _tested(self) -> list[Manifest]:
+        root = self._workspace.root
+        return [root] if root.has_tests else [each for each in self._workspace.manifests if each.has_tests]
 
     def _test_command(self) -> str | None:
         if self._workspace.root.has_tests:
             return f"{self._manager.name} test"
-        members = [manifest for manifest in self._workspace.manifests if manifest.has_tests]
-        runs = [f"{self._in(member, 'test')} || failed=1" for member in members]
+        runs = [f"{self._in(member, 'test')} || failed=1" for member in self._tested()]
         return "; ".join(["failed=0", *runs, "exit $failed"]) if runs else None
 
     def _build_command(self) -> str | None:
