@@ -76,8 +76,10 @@ def public_urls(urls: Iterable[str]) -> list[str]:
     for url in urls:
         with suppress(ValueError):
             parts = urlsplit(url.strip())
-            if parts.scheme in _PORTS and parts.hostname and parts.port != 0:
-                kept.append(f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}{parts.path}")
+            # What is kept is what gets checked: a bracket may have opened in the credentials.
+            public = urlsplit(f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}{parts.path}")
+            if parts.netloc and public.scheme in _PORTS and public.hostname and public.port != 0:
+                kept.append(public.geturl())
     return list(dict.fromkeys(kept))
 
 

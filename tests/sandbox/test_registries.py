@@ -4,7 +4,7 @@ import socket
 import threading
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from cujo_sandbox.environment import box_environment
@@ -97,6 +97,7 @@ def test_a_host_without_npm_takes_the_images_default(docker_sandbox, user, monke
 
 
 @given(st.text("htps:/@[]#?.a1 %\\", max_size=20))
+@example("[::%@]")
 def test_any_url_is_dropped_or_usable_and_without_credentials(rest):
     urls = public_urls([rest, f"https://{rest}", f"https://me:hunter2@{rest}"])
     assert "hunter2" not in repr(urls)
