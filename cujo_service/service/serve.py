@@ -32,13 +32,19 @@ def serve(settings: Settings, host: str, port: int, *, worker: bool) -> None:
         stack.enter_context(serving_board(settings, service.db))
         stack.enter_context(serving_bot(service))
         log.info("listening", host=host, port=listener.getsockname()[1])
-        service.stopping.wait()
+        _await_stop(service)
 
 
 def work(settings: Settings) -> None:
     with _until_stopped(settings) as service, working(service):
         log.info("working")
-        service.stopping.wait()
+        _await_stop(service)
+
+
+def _await_stop(service: Service) -> None:
+    """The kernel may give a signal to any thread, and Python runs the handler only when this one next wakes."""
+    while not service.stopping.wait(0.5):
+        pass
 
 
 @contextmanager
