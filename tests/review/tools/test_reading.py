@@ -13,7 +13,7 @@ PRIVATE_KEY = "-----BEGIN PRIVATE KEY-----\n" + "c2VjcmV0\n" * 3 + "-----END PRI
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    head = {"long.py": "".join(f"value = {n}\n" for n in range(1, 3001)), "a/b/c.py": "x" * 10**6, "image": b"\0"}
+    head = {"long.py": "".join(f"value = {n}\n" for n in range(1, 3001)), "a/b/c.py": "~" * 10**6, "image": b"\0"}
     base = {"long.py": "before\n", "a/key.pem": PRIVATE_KEY, "a/old.txt": "moved\n"}
     head |= {"a/key.pem": None, "a/old.txt": None, "a/new.txt": "moved\n"}
     subject = subject_of(
@@ -42,11 +42,11 @@ def test_pages_are_bounded_and_lose_no_line(server, tool):
     [
         ("read_file", {"path": "long.py", "side": "base"}, False, "1\tbefore"),
         ("read_file", {"path": "."}, False, "a/\nimage\nlong.py"),
-        ("read_file", {"path": "a/b/c.py"}, False, "xx…"),
+        ("read_file", {"path": "a/b/c.py"}, False, "~~…"),
         ("read_file", {"path": "long.py", "offset": 10**30}, False, "[There are 3,000 lines.]"),
         ("read_file", {"path": "image"}, True, "image is not text."),
         ("read_diff", {"path": "none.py"}, True, "none.py did not change."),
-        ("read_diff", {"path": "a/b/"}, False, "xx…"),
+        ("read_diff", {"path": "a/b/"}, False, "~~…"),
         ("read_diff", {"path": "./a/old.txt"}, False, "rename to a/new.txt\n"),
         ("read_diff", {"path": "a/key.pem"}, False, "@@\n-[redacted]\n"),
         ("get_evidence", {"ids": ["e1"]}, False, "...1 failed"),
