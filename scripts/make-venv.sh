@@ -7,31 +7,42 @@ stamp=.venv/.made-from
 wanted=$(pwd && sha256sum requirements.lock pyproject.toml)
 [[ -x .venv/bin/python && -f $stamp && $(<"$stamp") == "$wanted" ]] && exit
 
-# A pyenv shim fails unless its version is the active one, so the installs behind the shims come first.
+# Puts one package of the lock into .tools, an environment of whichever Python this machine has.
+bootstrap() {
+    # From the root, where no .python-version can name a Python that pyenv lacks.
+    [[ -x .tools/bin/pip ]] || (cd / && python3 -m venv "$OLDPWD/.tools")
+    # An entry's last line has no backslash.
+    sed -n "/^$1==/,/[^\\\\]\$/p" requirements.lock >".tools/$1.lock.txt"
+    .tools/bin/pip install --quiet --disable-pip-version-check --no-deps --require-hashes -r ".tools/$1.lock.txt" >&2
+}
+
 find_python() {
-    for python in "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.1[2-9]*/bin/python3 python3 python3.1{2..9}; do
-        "$python" -c 'import sys; assert sys.version_info >= (3, 12); print(sys.executable)' 2>/dev/null && return
+    for python in python3 python3.1{2..9}; do
+        (cd / && "$python" -c 'import sys; assert sys.version_info >= (3, 12); print(sys.executable)') 2>/dev/null && return
     done
-    echo 3.12  # for uv to fetch
+    # Outside the checkout, so that every clone shares one download.
+    local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/cujo/python-3.12
+    if [[ ! -f $prefix/.complete ]]; then
+        echo "This machine has no Python 3.12 or later; fetching one from conda-forge into $prefix" >&2
+        bootstrap py-rattler && .tools/bin/python scripts/fetch_python.py 3.12 "$prefix" >&2 || return
+    fi
+    echo "$prefix/bin/python3"
 }
 
 echo "Making .venv from requirements.lock" >&2
 uv=$(command -v .venv/bin/uv || command -v uv || echo .tools/bin/uv)
-if [[ ! -x $uv ]]; then
-    # From the root, where no .python-version can name a Python that pyenv lacks.
-    (cd / && python3 -m venv "$OLDPWD/.tools")
-    # The entry's last line has no backslash.
-    sed -n '/^uv==/,/[^\\]$/p' requirements.lock >.tools/uv.lock.txt
-    .tools/bin/pip install --quiet --disable-pip-version-check --require-hashes -r .tools/uv.lock.txt
-fi
+[[ -x $uv ]] || bootstrap uv
 
 # uv does not read pip's settings, and a company's mirror is usually named only there.
 index=${PIP_INDEX_URL:-$(cd / && python3 -m pip config get global.index-url 2>/dev/null || true)}
 [[ -z $index ]] || export UV_DEFAULT_INDEX=${UV_DEFAULT_INDEX:-$index}
 
-[[ -x .venv/bin/python ]] || "$uv" venv --quiet --clear --python "$(find_python)" .venv
+if [[ ! -x .venv/bin/python ]]; then
+    python=$(find_python)
+    "$uv" venv --quiet --clear --python "$python" .venv
+fi
 # Bytecode is written now, or else every start would compile the libraries wherever Python is told not to keep it.
 "$uv" pip install --quiet --compile-bytecode --python .venv/bin/python --require-hashes -r requirements.lock
 .venv/bin/uv pip install --quiet --python .venv/bin/python --no-deps --editable .
-.venv/bin/python -m compileall -q cujo_service sandbox sensors
+.venv/bin/python -m compileall -q cujo_aliases cujo_service sandbox sensors
 echo "$wanted" >"$stamp"
