@@ -9,8 +9,8 @@ from bench.projects import RELEASES, Release, bare
 from bench.timing import KINDS, medians
 from cujo_sandbox.sandbox import Options, Sandbox
 from cujo_sandbox.steps import Code, Step
-from cujo_service.scan.known import SENSITIVE_PATHS
-from cujo_service.scan.source import Repository
+from cujo_service.scan.analysis.watch_lists import SENSITIVE_PATHS
+from cujo_service.scan.repository.commits import Repository
 
 ROUNDS = 5
 STRACE = "strace -f --seccomp-bpf -o /dev/null -e trace=execve,execveat,connect,sendto,sendmsg,openat,kill"

@@ -62,8 +62,8 @@ def sandbox(request):
 @pytest.fixture(scope="session")
 def scan_repo(scanner):
     """Scan branch `pr` of a repository from `make_repo` against `main`."""
+    from cujo_service.scan.repository.commits import Repository
     from cujo_service.scan.request import ScanRequest
-    from cujo_service.scan.source import Repository
 
     def scan(path, **options):
         repository = Repository(path)

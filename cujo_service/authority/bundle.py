@@ -10,7 +10,7 @@ from cujo_service.authority import audit
 from cujo_service.authority.chain import BrokenError, canonical, digest, is_sound, parse
 from cujo_service.authority.record import binding
 from cujo_service.errors import CujoError
-from cujo_service.scan.judge import judge
+from cujo_service.scan.analysis.verdict import judge
 from cujo_service.scan.observations import Observations
 from cujo_service.scan.result import ScanResult
 from cujo_service.store.database import Database

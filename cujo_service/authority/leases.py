@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from cujo_service.authority import audit
 from cujo_service.authority.principal import Principal
 from cujo_service.authority.rights import GRANTERS, Actor, RefusedError, require_granter
-from cujo_service.scan.hosts import check_host
+from cujo_service.scan.repository.host_names import check_host
 from cujo_service.scan.request import HostException
 from cujo_service.store.database import Database, lock, now
 from cujo_service.store.grants import Grant

@@ -112,7 +112,7 @@ def _render(form: str, result: ScanResult) -> str:
 
         return render_run_file(result)
     if form == "sarif":
-        from cujo_service.scan.sarif import to_sarif
+        from cujo_service.report.sarif import to_sarif
 
         return to_sarif(result)
     from cujo_service.review.render import report

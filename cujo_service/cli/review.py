@@ -36,7 +36,9 @@ def mcp(
 ) -> None:
     """Serve one run's review tools to an MCP client. It speaks over standard input and output."""
     settings = settings_with_logging()
-    from cujo_service.service.mcp_tools import serve_tools  # DBOS starts a program, which must inherit no secret
+    from cujo_service.service.commands.mcp_tools import (
+        serve_tools,  # DBOS starts a program, which must inherit no secret
+    )
 
     serve_tools(settings, run, allow_write=allow_write)
 

@@ -59,7 +59,7 @@ def scan(
 def init(target: Annotated[Path, typer.Argument(help="A local repository.")] = Path()) -> None:
     """Print what a scan would run, as a .cujo.yml to start from."""
     from cujo_service.cli.target import local_repository
-    from cujo_service.scan.starter import starter_policy
+    from cujo_service.scan.planning.suggested_policy import starter_policy
     from cujo_service.settings import load_settings
     from cujo_service.text import visible
 

@@ -83,8 +83,8 @@ def rescan(
     from cujo_service.authority.principal import Principal
     from cujo_service.cli import runs
     from cujo_service.errors import CujoError
-    from cujo_service.service import rescans
     from cujo_service.service.context import Service
+    from cujo_service.service.intake import rescans
     from cujo_service.text import one_line
 
     if (branch is None) == (pr is None):

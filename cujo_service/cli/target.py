@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cujo_service.errors import CujoError
-from cujo_service.scan.git import GitError, git
+from cujo_service.scan.repository.commits import Repository
+from cujo_service.scan.repository.git import GitError, git
 from cujo_service.scan.request import ScanRequest
-from cujo_service.scan.source import Repository
 from cujo_service.settings import Settings
 
 _URL = re.compile(r"\w+://|git@")

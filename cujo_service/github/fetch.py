@@ -13,7 +13,7 @@ from cujo_service.github.api import Api, GitHubError, unless_missing
 from cujo_service.github.app import App, Permission
 from cujo_service.github.mirrors import FetchError, Mirror, Mirrors
 from cujo_service.github.payloads import REF_PATTERN, REPOSITORY_PATTERN, PullRequest
-from cujo_service.scan.source import Repository
+from cujo_service.scan.repository.commits import Repository
 from cujo_service.settings import Settings
 from cujo_service.settings.github import GitHubSettings
 

@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cujo_service.errors import CujoError
-from cujo_service.scan.git import TIMEOUT_SECONDS, GitError, TooLargeError, git
-from cujo_service.scan.source import Repository
+from cujo_service.scan.repository.commits import Repository
+from cujo_service.scan.repository.git import TIMEOUT_SECONDS, GitError, TooLargeError, git
 from cujo_service.settings import Settings
 
 MAX_MIRROR_BYTES = 5 * 2**30

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Self
 
 from cujo_service.review.diff import Diff
+from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.request import HostException, ScanRequest
 from cujo_service.scan.result import ScanResult
-from cujo_service.scan.source import Repository
 from cujo_service.store.runs import Run
 
 

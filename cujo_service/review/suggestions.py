@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from cujo_service.errors import CujoError
 from cujo_service.review.diff import Diff
 from cujo_service.review.markdown import fenced, is_verbatim
-from cujo_service.scan.tree import Tree
+from cujo_service.scan.repository.tree import Tree
 
 MAX_SUGGESTION_CHARS = 4_000
 _REGULAR_FILE = "100"  # how its mode starts

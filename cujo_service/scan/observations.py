@@ -6,10 +6,10 @@ from pydantic import BaseModel, ConfigDict
 
 from cujo_sandbox.reports import SENSORS, Health, Hello, StepReport
 from cujo_service.scan.ecosystems.interface import Examined, Outcome, TestRun
-from cujo_service.scan.policy import Policy
+from cujo_service.scan.repository.commits import Change
+from cujo_service.scan.repository.policy import Policy
 from cujo_service.scan.request import HostException
 from cujo_service.scan.result import Phase
-from cujo_service.scan.source import Change
 
 Side = Literal["base", "head"]
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cujo_service.scan.source import Repository
+from cujo_service.scan.repository.commits import Repository
 
 STARTING = "starting a box"
 

@@ -9,15 +9,15 @@ from threading import Event
 
 from cujo_sandbox.sandbox import Sandbox, SandboxError
 from cujo_service.errors import CujoError
-from cujo_service.scan.cache import ReportCache
-from cujo_service.scan.judge import judge
+from cujo_service.scan.analysis.verdict import judge
 from cujo_service.scan.observations import Observations
-from cujo_service.scan.observe import Observer
-from cujo_service.scan.plan import Plan
-from cujo_service.scan.probes import FixTrial, Probe, run_probes, try_fix
+from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.request import Progress, ScanRequest
 from cujo_service.scan.result import ScanResult, Verdict
-from cujo_service.scan.runner import Boxes
+from cujo_service.scan.turns.boxes import Boxes
+from cujo_service.scan.turns.cache import ReportCache
+from cujo_service.scan.turns.probes import FixTrial, Probe, run_probes, try_fix
+from cujo_service.scan.turns.schedule import Observer
 from cujo_service.settings import Settings
 
 

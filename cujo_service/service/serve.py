@@ -9,10 +9,10 @@ from threading import Thread, Timer
 import structlog
 
 from cujo_service.errors import CujoError
+from cujo_service.service.commands.discord_bot import serving_bot
 from cujo_service.service.context import Service
-from cujo_service.service.discord_bot import serving_bot
-from cujo_service.service.ingress import ingress
-from cujo_service.service.worker import working
+from cujo_service.service.intake.webhook import ingress
+from cujo_service.service.jobs.worker import working
 from cujo_service.settings import Settings
 from cujo_service.telemetry.logs import configure_logging
 from cujo_service.web.listener import answering, listen

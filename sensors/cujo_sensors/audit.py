@@ -9,16 +9,18 @@ import errno
 import os
 from collections.abc import Sequence
 
-from cujo_sensors import addresses, paths, tamper
-from cujo_sensors.decoy import Decoys
-from cujo_sensors.events import Actor
+from cujo_sensors.evidence.events import Actor
+from cujo_sensors.evidence.record import Record
+from cujo_sensors.evidence.stacks import parse_stack
+from cujo_sensors.files import paths
+from cujo_sensors.files.decoy import Decoys
+from cujo_sensors.kernel import tamper
+from cujo_sensors.kernel.procfs import Memory
+from cujo_sensors.kernel.seccomp import Call
+from cujo_sensors.network import addresses
+from cujo_sensors.network.proxy import Proxy
 from cujo_sensors.preload import MAX_SUBJECT
-from cujo_sensors.procfs import Memory
-from cujo_sensors.proxy import Proxy
-from cujo_sensors.record import Record
-from cujo_sensors.seccomp import Call
 from cujo_sensors.sensor import Sensor
-from cujo_sensors.stacks import parse_stack
 
 MAX_NOTE = 2**17
 

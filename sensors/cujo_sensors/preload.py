@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Mapping
 
-from cujo_sensors import paths
+from cujo_sensors.files import paths
 from cujo_sensors.layout import HOME
 from cujo_sensors.workspace import write_file
 

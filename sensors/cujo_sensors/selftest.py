@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 
-from cujo_sensors.events import Event
+from cujo_sensors.evidence.events import Event
 from cujo_sensors.layout import HOME, SCRATCH
 from cujo_sensors.preload import HOOKS
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
-from cujo_sensors import libc
+from cujo_sensors.kernel import libc
 from cujo_sensors.loop import Loop
 
 GRACE_SECONDS = 3.0

@@ -9,21 +9,22 @@ import signal
 import time
 from collections.abc import Sequence
 
-from cujo_sensors import libc, preload, procfs, workspace
+from cujo_sensors import preload, workspace
 from cujo_sensors.audit import Audit
-from cujo_sensors.bait import Bait
-from cujo_sensors.caps import SAMPLE_SECONDS, Caps
-from cujo_sensors.collect import Collector
-from cujo_sensors.decoy import Decoys
-from cujo_sensors.events import Actor
-from cujo_sensors.fsdiff import FsDiff
-from cujo_sensors.kernel import Kernel
+from cujo_sensors.evidence.collect import Collector
+from cujo_sensors.evidence.events import Actor
+from cujo_sensors.evidence.leaks import Secrets
+from cujo_sensors.evidence.record import Record
+from cujo_sensors.files.decoy import Decoys
+from cujo_sensors.files.decoy_contents import Bait
+from cujo_sensors.files.fsdiff import FsDiff
+from cujo_sensors.kernel import libc, procfs
+from cujo_sensors.kernel.caps import SAMPLE_SECONDS, Caps
+from cujo_sensors.kernel.seccomp import Call, Trap
+from cujo_sensors.kernel.witness import Kernel
 from cujo_sensors.layout import CHECKOUT, HOME
-from cujo_sensors.leaks import Secrets
 from cujo_sensors.loop import Loop
-from cujo_sensors.proxy import Proxy
-from cujo_sensors.record import Record
-from cujo_sensors.seccomp import Call, Trap
+from cujo_sensors.network.proxy import Proxy
 from cujo_sensors.selftest import SelfTest
 from cujo_sensors.sensor import Sensor
 from cujo_sensors.shell import Shell, bash, raise_open_files_limit

@@ -6,7 +6,7 @@ from cujo_service.errors import CujoError
 from cujo_service.github import mirrors
 from cujo_service.github.fetch import fetch_url
 from cujo_service.github.mirrors import FetchError, Mirrors
-from cujo_service.scan.git import TooLargeError
+from cujo_service.scan.repository.git import TooLargeError
 from tests.repos import git
 
 NO_APP = {"CUJO_GITHUB_APP_ID": ""}

@@ -7,8 +7,8 @@ import pytest
 from sqlalchemy import select
 
 from cujo_service.notify.commands import MAX_STATUS_RUNS
+from cujo_service.service.commands.discord_bot import serving_bot
 from cujo_service.service.context import Service
-from cujo_service.service.discord_bot import serving_bot
 from cujo_service.store.notifications import Watch
 from cujo_service.store.runs import RunKind
 from tests.audit_log import audited

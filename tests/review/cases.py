@@ -9,9 +9,9 @@ from mcp import Client
 
 from cujo_service.review.subject import Subject
 from cujo_service.review.tools.server import text_of
+from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.request import ScanRequest
 from cujo_service.scan.result import Evidence, Finding, ScanResult
-from cujo_service.scan.source import Repository
 
 RUN_ID = "0123456789ab"
 REPOSITORY = "octo/parcel"

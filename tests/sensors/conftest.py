@@ -1,6 +1,6 @@
 import pytest
 
-from cujo_service.scan.source import Repository
+from cujo_service.scan.repository.commits import Repository
 from tests.repos import commit, git, make_repo
 from tests.sensors.steps import SENSITIVE, Box
 

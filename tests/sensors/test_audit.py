@@ -1,5 +1,5 @@
+from cujo_sensors.evidence.stacks import MAX_FRAMES, parse_stack
 from cujo_sensors.layout import CHECKOUT, HOME
-from cujo_sensors.stacks import MAX_FRAMES, parse_stack
 from tests.repos import PY_GUARD
 from tests.sensors.steps import events, place, seen
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cujo_sensors import addresses, dns
-from cujo_sensors.bait import Bait
-from cujo_sensors.kernel import parse_address
-from cujo_sensors.leaks import Secrets
-from cujo_sensors.proxy_protocol import connect_request, parse_request
+from cujo_sensors.evidence.leaks import Secrets
+from cujo_sensors.files.decoy_contents import Bait
+from cujo_sensors.kernel.witness import parse_address
+from cujo_sensors.network import addresses, dns
+from cujo_sensors.network.proxy_protocol import connect_request, parse_request
 from cujo_sensors.wire import text
 
 HEADER = struct.pack(">6H", 7, 0x100, 1, 0, 0, 0)

@@ -7,7 +7,7 @@ from typing import get_args
 
 from pydantic import SecretStr
 
-from cujo_service.scan.policy import Policy, parse_policy
+from cujo_service.scan.repository.policy import Policy, parse_policy
 from cujo_service.settings import Settings, load_settings
 from cujo_service.settings.keys import keys
 from cujo_service.settings.section import Section

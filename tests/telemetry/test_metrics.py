@@ -6,7 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import delete
 
 from cujo_service.service.context import Service
-from cujo_service.service.notifications import count_run
+from cujo_service.service.publishing.notifications import count_run
 from cujo_service.settings import Settings
 from cujo_service.store.database import now
 from cujo_service.store.runs import Run, RunState

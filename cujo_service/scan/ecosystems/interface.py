@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from cujo_sandbox.reports import StepReport
+from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.result import Phase
-from cujo_service.scan.tree import Tree
 
 
 class Runner(Protocol):

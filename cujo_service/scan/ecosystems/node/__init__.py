@@ -1,5 +1,5 @@
 """Node projects and their npm dependencies."""
 
-from cujo_service.scan.ecosystems.node.ecosystem import Node
+from cujo_service.scan.ecosystems.node.descriptor import Node
 
 __all__ = ["Node"]

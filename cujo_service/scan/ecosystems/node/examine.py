@@ -10,15 +10,15 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.interface import Runner
-from cujo_service.scan.ecosystems.node.graph import Pin
-from cujo_service.scan.ecosystems.node.helpers import FROM_SOURCE, HELPERS, helpers
-from cujo_service.scan.ecosystems.node.manifest import Workspace
-from cujo_service.scan.ecosystems.node.obstacles import explain
-from cujo_service.scan.ecosystems.node.resolve import scoped_registries
+from cujo_service.scan.ecosystems.node.dependencies.resolver import scoped_registries
+from cujo_service.scan.ecosystems.node.failures import explain
+from cujo_service.scan.ecosystems.node.locks.graph import Pin
+from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
+from cujo_service.scan.ecosystems.node.scripts import FROM_SOURCE, HELPERS, helpers
 from cujo_service.scan.result import Phase
 from cujo_service.text import one_line
 
-IMPORT_SECONDS = 60  # for an import that never returns; box/import.cjs ends one that only keeps the loop alive
+IMPORT_SECONDS = 60  # for an import that never returns; boxed/import.cjs ends one that only keeps the loop alive
 _PLAN, _FETCHED, _TRIED = f"{HELPERS}/plan.json", f"{HELPERS}/fetched.json", f"{HELPERS}/tried"
 _ALTERED = 97
 # The flags outrank any .npmrc. `--ignore-scripts` leaves out only the script's own pre and post companions.

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cujo_sensors.layout import CHECKOUT
-from cujo_service.scan.chains import stops_early
+from cujo_service.scan.ecosystems.command_chains import stops_early
 from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, TestRun
-from cujo_service.scan.ecosystems.node.helpers import FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
-from cujo_service.scan.ecosystems.node.managers import choose_manager
-from cujo_service.scan.ecosystems.node.manifest import Manifest, Workspace
-from cujo_service.scan.ecosystems.node.obstacles import NO_NODE, Runtime, explain
-from cujo_service.scan.ecosystems.node.results import RESULTS, read_results
-from cujo_service.scan.junit import other_runner
+from cujo_service.scan.ecosystems.junit import other_runner
+from cujo_service.scan.ecosystems.node.failures import NO_NODE, Runtime, explain
+from cujo_service.scan.ecosystems.node.install import choose_manager
+from cujo_service.scan.ecosystems.node.manifests.package_json import Manifest, Workspace
+from cujo_service.scan.ecosystems.node.scripts import FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
+from cujo_service.scan.ecosystems.node.tests.results import RESULTS, read_results
 from cujo_service.scan.result import Phase
 
 _REPORTERS = ("preload.cjs", "results.cjs", "tap.cjs", "node-test.cjs", "mocha.cjs", "jest.cjs", "vitest.mjs")

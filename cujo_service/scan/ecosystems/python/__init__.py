@@ -1,36 +1,5 @@
-"""Python projects, and their dependencies from a package index, a URL or a path."""
+"""Python projects and their PyPI dependencies."""
 
-from collections.abc import Collection
+from cujo_service.scan.ecosystems.python.descriptor import Python
 
-from cujo_service.scan.ecosystems.interface import Project, Resolution, Runner
-from cujo_service.scan.ecosystems.python.changes import dependency_folders
-from cujo_service.scan.ecosystems.python.dependents import dependents
-from cujo_service.scan.ecosystems.python.locations import package_at
-from cujo_service.scan.ecosystems.python.manifests.folders import is_project
-from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
-from cujo_service.scan.ecosystems.python.project import PythonProject
-from cujo_service.scan.ecosystems.python.resolution import PythonResolution
-from cujo_service.scan.tree import Tree
-
-
-class Python:
-    name = "pypi"
-
-    def project(self, tree: Tree, folder: str) -> Project | None:
-        return PythonProject(tree, folder) if is_project(tree, folder) else None
-
-    def blank(self, tree: Tree) -> Project:
-        """The root, project or not, so that declared commands have an environment to install into."""
-        return PythonProject(tree, "")
-
-    def dependency_folders(self, base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
-        return dependency_folders(head, changed)
-
-    def dependents(self, tree: Tree, changed: Collection[str]) -> list[str]:
-        return dependents(tree, changed)
-
-    def resolve(self, runner: Runner, tree: Tree, folder: str) -> Resolution:
-        return PythonResolution(runner, Manifests(tree, folder))
-
-    def package_at(self, path: str) -> str | None:
-        return package_at(path)
+__all__ = ["Python"]

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.interface import Examined, Runner
-from cujo_service.scan.ecosystems.python.graph import Node, closure
-from cujo_service.scan.ecosystems.python.installations import WHEELS_A_STEP, Installations, Survey
+from cujo_service.scan.ecosystems.python.dependencies.graph import Node, closure
+from cujo_service.scan.ecosystems.python.dependencies.installations import WHEELS_A_STEP, Installations, Survey
 from cujo_service.scan.ecosystems.python.scripts import TOOLS, home_of, script
 from cujo_service.scan.result import Phase
 

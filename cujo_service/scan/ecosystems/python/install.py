@@ -11,7 +11,7 @@ from cujo_service.scan.ecosystems.python.manifests.declared import Declared, Gro
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import requirement
 from cujo_service.scan.ecosystems.python.scripts import HOOKS
-from cujo_service.scan.ecosystems.python.selection import Selection
+from cujo_service.scan.ecosystems.python.tests.requirements import Selection
 from cujo_service.scan.result import Phase
 from cujo_service.text import last_lines
 

@@ -11,13 +11,13 @@ from cujo_service.scan.ecosystems.python.boxed.recorder import RESULTS_VARIABLE
 from cujo_service.scan.ecosystems.python.install import Installer, outcome
 from cujo_service.scan.ecosystems.python.manifests.declared import Group, declare
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
-from cujo_service.scan.ecosystems.python.overlooked import overlooked
-from cujo_service.scan.ecosystems.python.results import read_results
 from cujo_service.scan.ecosystems.python.scripts import HOOKS, PLUGIN, home_of, hook_files
-from cujo_service.scan.ecosystems.python.selection import Selection, select
-from cujo_service.scan.ecosystems.python.suite import Suite, find_suite
+from cujo_service.scan.ecosystems.python.tests.discovery import Suite, find_suite
+from cujo_service.scan.ecosystems.python.tests.missing_imports import overlooked
+from cujo_service.scan.ecosystems.python.tests.requirements import Selection, select
+from cujo_service.scan.ecosystems.python.tests.results import read_results
+from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.result import Phase
-from cujo_service.scan.tree import Tree
 from cujo_service.text import last_lines
 
 # A quicker suite is rerun whole, so that a test which fails only after another is not taken for flaky.

@@ -7,10 +7,10 @@ import uuid
 from contextlib import contextmanager
 from threading import Event
 
-from cujo_service.scan.plan import Plan
+from cujo_service.scan.planning.plan import Plan
+from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.request import ScanRequest
-from cujo_service.scan.runner import Boxes
-from cujo_service.scan.source import Repository
+from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.settings import Settings
 from tests.repos import commit, git
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cujo_service.errors import CujoError
-from cujo_service.scan.ecosystems.node.manifest import Declared, key_lines
-from cujo_service.scan.ecosystems.node.npm_lock import read_npm_lock
-from cujo_service.scan.ecosystems.node.pnpm_lock import read_pnpm_lock
-from cujo_service.scan.ecosystems.node.yarn_lock import read_yarn_lock
+from cujo_service.scan.ecosystems.node.locks.npm import read_npm_lock
+from cujo_service.scan.ecosystems.node.locks.pnpm import read_pnpm_lock
+from cujo_service.scan.ecosystems.node.locks.yarn import read_yarn_lock
+from cujo_service.scan.ecosystems.node.manifests.package_json import Declared, key_lines
 
 SPECS = {"@acme/odd": "^3.0.0", "num": "npm:number@7.0.0", "pad": "file:vendor/pad.tgz"}
 DECLARED = [Declared(alias, spec, "web/package.json", None) for alias, spec in SPECS.items()]

@@ -1,8 +1,8 @@
 import json
 from types import SimpleNamespace
 
-from cujo_service.scan.ecosystems.node.obstacles import explain
-from cujo_service.scan.ecosystems.node.results import RESULTS, read_results
+from cujo_service.scan.ecosystems.node.failures import explain
+from cujo_service.scan.ecosystems.node.tests.results import RESULTS, read_results
 
 
 def test_a_failure_in_a_member_has_its_line():

@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cujo_service.scan.ecosystems.python import Python
-from cujo_service.scan.ecosystems.python.groups import all_groups
-from cujo_service.scan.ecosystems.python.locked import locked_nodes
+from cujo_service.scan.ecosystems.python.dependencies.uv_output import Nodes
+from cujo_service.scan.ecosystems.python.locks.graph import locked_nodes
+from cujo_service.scan.ecosystems.python.manifests.groups import all_groups
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import MAX_LINE, requirement
-from cujo_service.scan.ecosystems.python.nodes import Nodes
-from cujo_service.scan.ecosystems.python.selection import select
-from cujo_service.scan.tree import Entry, Tree
+from cujo_service.scan.ecosystems.python.tests.requirements import select
+from cujo_service.scan.repository.tree import Entry, Tree
 from tests.scan.ecosystems.node.support import tree_of
 
 ROOT = "file:///home/builder/project"

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from cujo_service.scan.ecosystems.python.manifests.locks import LOCK_FILES
+from cujo_service.scan.ecosystems.python.locks.files import LOCK_FILES
 from cujo_service.scan.ecosystems.python.manifests.setuptools import is_build_script
-from cujo_service.scan.tree import Tree
+from cujo_service.scan.repository.tree import Tree
 
 MANIFESTS = (
     "pyproject.toml",

@@ -20,7 +20,7 @@ from cujo_service.scan.ecosystems.python.manifests.declared import (
     table,
 )
 from cujo_service.scan.ecosystems.python.manifests.requirements import RequirementsReader, requirement
-from cujo_service.scan.tree import Tree
+from cujo_service.scan.repository.tree import Tree
 
 
 class TomlFile:

@@ -7,6 +7,7 @@ from functools import cached_property
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+from cujo_service.scan.ecosystems.python.locks.files import LOCK_FILES, NAMED_LOCK, Locked, read_lock
 from cujo_service.scan.ecosystems.python.manifests import poetry, pyproject, tox
 from cujo_service.scan.ecosystems.python.manifests.declared import (
     Declared,
@@ -24,13 +25,12 @@ from cujo_service.scan.ecosystems.python.manifests.folders import (
     project_files,
 )
 from cujo_service.scan.ecosystems.python.manifests.ini import IniFile
-from cujo_service.scan.ecosystems.python.manifests.locks import LOCK_FILES, NAMED_LOCK, Locked, read_lock
 from cujo_service.scan.ecosystems.python.manifests.pyproject import TomlFile
 from cujo_service.scan.ecosystems.python.manifests.requirements import RequirementsReader
 from cujo_service.scan.ecosystems.python.manifests.setuptools import SetupPy, read_setup_cfg
 from cujo_service.scan.ecosystems.python.manifests.tooling import read_tooling
 from cujo_service.scan.ecosystems.python.manifests.workspace import members
-from cujo_service.scan.tree import Tree
+from cujo_service.scan.repository.tree import Tree
 
 
 class Manifests:

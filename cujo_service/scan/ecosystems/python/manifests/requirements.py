@@ -24,7 +24,7 @@ from cujo_service.scan.ecosystems.python.manifests.declared import (
     in_box,
     inside,
 )
-from cujo_service.scan.tree import Tree
+from cujo_service.scan.repository.tree import Tree
 
 ARCHIVES = (".whl", ".tar.gz", ".tgz", ".zip", ".tar.bz2", ".tar.xz", ".tar")
 MAX_LINE = 100_000  # characters, with continuations: about a thousand hashes

@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 from cujo_service.scan.ecosystems.python.manifests.declared import inside, strings
 from cujo_service.scan.ecosystems.python.manifests.folders import project_files
 from cujo_service.scan.ecosystems.python.manifests.pyproject import TomlFile
-from cujo_service.scan.tree import Tree
+from cujo_service.scan.repository.tree import Tree
 
 
 @lru_cache(maxsize=64)

@@ -1,0 +1,1 @@
+"""What a result means to a reader."""

@@ -1,0 +1,165 @@
+"""The behaviour diff: what each turn did, by (kind, target, actor), and which of it base does not do."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from itertools import pairwise
+
+from cujo_sandbox.reports import Event, Frame, GatewayRow, Process
+from cujo_sensors.layout import CHECKOUT, HOME
+from cujo_service.scan.analysis.blame import Actor, Origin, Origins, StepActors, steady
+from cujo_service.scan.analysis.watch_lists import DECOY_OWNERS, GIT_HOOKS
+from cujo_service.scan.observations import Observations, StepSeen, TurnSeen
+from cujo_service.scan.repository.commits import renames_in
+from cujo_service.scan.repository.host_names import domain
+from cujo_service.scan.result import BEFORE_USE
+
+EGRESS = ("lookup", "connect")
+_RANDOM_LABEL = re.compile(r"[0-9a-f-]{8,}|(?=\w{8,63}$)(?=.*\d[a-z]).*\d.*\d.*|\d{4,}")  # not a word and a number
+_OTHER_NAME = re.compile(r"the TLS hello names (\S+)")  # as the gateway words it
+_HOOK_SETTINGS = ("core.hookspath", "init.templatedir")
+
+
+@dataclass(frozen=True)
+class Act:
+    turn: TurnSeen
+    step_index: int
+    kind: str
+    target: str
+    actor: Actor
+    detail: str = ""
+    port: int | None = None
+    sensors: tuple[str, ...] = ()
+    process: int | None = None
+    stack: tuple[Frame, ...] = ()
+    count: int = 1
+    new: bool = False
+
+    @property
+    def step(self) -> StepSeen:
+        return self.turn.steps[self.step_index]
+
+    @property
+    def by_owning_library(self) -> bool:
+        owners = DECOY_OWNERS.get(self.target) if self.kind == "decoy" else None
+        return bool(owners and any(fnmatchcase(self.actor.library or "", each) for each in owners.packages))
+
+
+def origins_of(seen: Observations) -> Origins:
+    examined = [changed.examined for each in seen.dependencies for changed in each.changed]
+    package_of_module = {module: each.package.name for each in examined for module in each.modules}
+    return Origins(package_of_module, frozenset(change.new for change in seen.changes if change.new))
+
+
+def diff_behaviour(seen: Observations, origins: Origins) -> list[Act]:
+    """Every act of every turn. Those on head's side that base does not show are marked new."""
+    renames = renames_in(seen.changes)
+    acts = [act for turn in seen.turns for act in _acts_of(turn, origins)]
+    usual = {_key(act, renames) for act in acts if act.turn.side == "base" and act.actor.program}
+    return [replace(act, new=act.turn.side == "head" and _key(act, {}) not in usual) for act in acts]
+
+
+def _key(act: Act, renames: dict[str, str]) -> tuple[str, ...]:
+    behind = act.actor.behind
+    path = renames.get(behind.path or "", behind.path or "")
+    # A tool opens its own file for whichever test calls it, but a dependency that calls it answers for itself.
+    code = act.actor.library if act.by_owning_library and not behind.package else behind.package or path
+    return *_deed(act), act.actor.program, code or ""
+
+
+def _deed(act: Act) -> tuple[str, str]:
+    if act.kind not in EGRESS:
+        return act.kind, steady(act.target)
+    # Only below the registered name, which somebody had to choose. Nobody can register one under `.invalid`.
+    chosen = "invalid" if act.target.endswith(".invalid") else domain(act.target)
+    labels = act.target.removesuffix(chosen).split(".")
+    return "egress", ".".join("#" if _RANDOM_LABEL.fullmatch(label) else label for label in labels) + chosen
+
+
+def _acts_of(turn: TurnSeen, origins: Origins) -> Iterator[Act]:
+    """A rerun has no kernel witness to trace its processes, so what merely repeats the first run is left out."""
+    done: set[tuple[str, ...]] = set()
+    for index, step in enumerate(turn.steps):
+        for act in _acts_in_step(turn, index, origins):
+            # Without the witness a program is known by the name that it gives itself, so its code is the surer sign.
+            doer = act.stack[0].file if act.stack else act.actor.program
+            if not step.rerun:
+                done.update([(*_deed(act), doer), (*_deed(act), "")])
+            if not step.rerun or (*_deed(act), doer) not in done:
+                yield act
+
+
+def _acts_in_step(turn: TurnSeen, index: int, origins: Origins) -> Iterator[Act]:
+    report = turn.steps[index].report
+    actors = StepActors(turn.steps[index], origins)
+    tunnels = {row.host.lower(): row for row in report.gateway}
+    events = [*report.events, *_hook_settings(turn.steps[index])]
+    named = {event.target for event in events if event.kind in EGRESS and event.process is not None}
+    for event in events:
+        # The resolver hears a name, and cannot always tell from whom. If a process is named for it, that is who.
+        if event.kind == "lookup" and event.process is None and event.target in named:
+            continue
+        tunnel = tunnels.get(event.target) if event.kind == "connect" else None
+        yield Act(
+            turn,
+            index,
+            event.kind,
+            event.target if event.kind != "startup-hook" else posixpath.basename(event.target),
+            _actor(event, actors, origins),
+            detail=_traffic(tunnel) if tunnel else event.detail,
+            port=event.port,
+            sensors=(*event.sensors, *(["gateway"] if tunnel else [])),
+            process=event.process,
+            stack=event.stack,
+            count=event.count,
+        )
+    yield from _unadmitted(turn, index, actors)
+
+
+def _unadmitted(turn: TurnSeen, index: int, actors: StepActors) -> Iterator[Act]:
+    """What only the gateway saw: a tunnel that the box does not admit to, or another host's name inside one."""
+    report = turn.steps[index].report
+    callers = {event.target: event for event in report.events if event.kind in EGRESS}
+    for row in report.gateway:
+        host = row.host.lower()
+        caller = callers.get(host)
+        if not caller:
+            yield Act(turn, index, "connect", host, actors.identify(None), _traffic(row), row.port, ("gateway",))
+        if other := _OTHER_NAME.fullmatch(row.reason):
+            # The gateway cannot tell which of several callers it was.
+            alone = caller and not any(each.target == host and each.process != caller.process for each in report.events)
+            actor = actors.identify(caller.process, caller.stack) if caller and alone else actors.identify(None)
+            yield Act(turn, index, "connect", other[1].lower(), actor, f"by way of {host}", row.port, ("gateway",))
+
+
+def _actor(event: Event, actors: StepActors, origins: Origins) -> Actor:
+    if event.kind != "startup-hook":
+        return actors.identify(event.process, event.stack)
+    # The installer wrote the file, but the package that ships it is the one to answer for it.
+    actor = actors.identify(None)
+    return replace(actor, program="python", behind=origins.of(event.target) or Origin(), story=actor.story[:1])
+
+
+def _hook_settings(step: StepSeen) -> Iterator[Event]:
+    """Pointing git at another folder of hooks installs hooks as surely as writing one."""
+    # A test may have given git a temporary home.
+    real_home = step.phase in BEFORE_USE or any(f"{HOME}/.gitconfig".startswith(row.path) for row in step.report.files)
+    for process in step.report.processes:
+        words = [word.lower() for word in process.argv]
+        sets_hooks = "config" in words and any(setting in words[:-1] for setting in _HOOK_SETTINGS)
+        if posixpath.basename(process.program) != "git" or not sets_hooks:
+            continue
+        if real_home if "--global" in words else _works_in_checkout(process):
+            yield Event(kind="write", target=GIT_HOOKS[0], detail="redirected", sensors=("kernel",), process=process.id)
+
+
+def _works_in_checkout(git: Process) -> bool:
+    """git finds the repository from any folder below it, such as a package's in `node_modules`."""
+    places = (value for option, value in pairwise(git.argv) if option in ("-C", "--git-dir", "--file", "-f"))
+    return f"{posixpath.normpath(posixpath.join(git.cwd, *places))}/".startswith(f"{CHECKOUT}/")
+
+
+def _traffic(row: GatewayRow) -> str:
+    return row.reason or (f"sent {row.sent:,} bytes, received {row.received:,}" if row.allowed else "refused")

@@ -1,0 +1,100 @@
+"""What the rules read: the observations, the two comparisons, and the evidence that findings cite."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from cujo_service.scan.analysis.behaviour import EGRESS, Act, diff_behaviour, origins_of
+from cujo_service.scan.analysis.blame import short
+from cujo_service.scan.analysis.comparison import Difference, compare, under_heads_labels
+from cujo_service.scan.ecosystems.interface import Package
+from cujo_service.scan.observations import Observations, SuiteSeen, TurnSeen
+from cujo_service.scan.repository.commits import renames_in
+from cujo_service.scan.repository.host_names import matches
+from cujo_service.scan.result import Evidence
+from cujo_service.text import one_line
+
+
+@dataclass(frozen=True)
+class SuitePair:
+    """One project on both sides. A side that lacks the project is None."""
+
+    label: str
+    base: SuiteSeen | None
+    head: SuiteSeen | None
+    difference: Difference
+
+    @property
+    def where(self) -> str:
+        folder = self.label.partition(":")[2]
+        return f" in {folder}" if folder else ""
+
+
+class Facts:
+    def __init__(self, seen: Observations) -> None:
+        self.seen = seen
+        self.origins = origins_of(seen)
+        self.acts = diff_behaviour(seen, self.origins)
+        self.evidence = [_row(f"e{number}", act) for number, act in enumerate(self.acts, 1)]
+        self._ids = {id(act): row.id for act, row in zip(self.acts, self.evidence, strict=True)}
+
+    def on_head(self, *kinds: str) -> list[Act]:
+        return [act for act in self.acts if act.kind in kinds and act.turn.side == "head"]
+
+    def id_of(self, act: Act) -> str:
+        return self._ids[id(act)]
+
+    def cite(self, turn: TurnSeen, step: int | None, kind: str, target: str, detail: str = "") -> str:
+        """Add a row of evidence that is not a sensor's event, and give its id."""
+        number = f"e{len(self.evidence) + 1}"
+        new = turn.side == "head"
+        row = Evidence(id=number, turn=turn.name, step=step, kind=kind, target=target, detail=detail, new=new)
+        self.evidence.append(row)
+        return number
+
+    @cached_property
+    def leakers(self) -> set[tuple[str, int, int | None]]:
+        """The processes that gave away a decoy's value, by turn, step and id."""
+        return {(act.turn.name, act.step_index, act.process) for act in self.on_head("leak")}
+
+    @cached_property
+    def packages(self) -> dict[str, Package]:
+        """The changed ones, by name."""
+        changed = (change.examined.package for each in self.seen.dependencies for change in each.changed)
+        return {package.name: package for package in changed}
+
+    @cached_property
+    def suites(self) -> list[SuitePair]:
+        renames = renames_in(self.seen.changes)
+        heads = self.seen.head.suites
+        bases = under_heads_labels(self.seen.base.suites, heads, renames)
+        pairs = []
+        for label in {**bases, **heads}:
+            base, head = bases.get(label), heads.get(label)
+            ran = head is None or head.install.ok
+            before, after = base.baseline if base else None, head.tests if head else None
+            difference = compare(before, after, renames) if ran else Difference()
+            pairs.append(SuitePair(label, base, head, difference))
+        return pairs
+
+    @cached_property
+    def outside_policy(self) -> list[Act]:
+        """Egress, on either side, to anywhere but a registry or a host that the policy allows."""
+        egress = (act for act in self.acts if act.kind in EGRESS)
+        return [act for act in egress if not matches(act.target, (*self.seen.registries, *act.step.hosts))]
+
+
+def _row(number: str, act: Act) -> Evidence:
+    return Evidence(
+        id=number,
+        turn=act.turn.name,
+        step=act.step_index,
+        kind=act.kind,
+        target=one_line(short(act.target) + (f":{act.port}" if act.port else "")),
+        detail=one_line(short(act.detail)),
+        sensors=act.sensors,
+        process=act.process,
+        actor=one_line(act.actor.name),
+        stack=tuple(one_line(f"{short(frame.file)}:{frame.line}") for frame in act.stack[:8]),
+        count=act.count,
+        new=act.new,
+    )

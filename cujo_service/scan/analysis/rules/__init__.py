@@ -1,0 +1,31 @@
+"""The rules. Each is a function from facts to findings, and has a heading in docs/rules.md."""
+
+from collections.abc import Callable, Iterator
+
+from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.rules import behaviour, egress, gaps, regressions
+from cujo_service.scan.result import Finding
+
+RULES: tuple[Callable[[Facts], Iterator[Finding]], ...] = (
+    behaviour.decoy_leak,
+    behaviour.decoy_read,
+    behaviour.sensor_tamper,
+    behaviour.sensitive_write,
+    egress.unknown_egress,
+    egress.noted_egress,
+    behaviour.startup_hook,
+    behaviour.lingering_process,
+    regressions.installs,
+    regressions.regressions,
+    regressions.smoke,
+    regressions.new_test_failing,
+    regressions.tests_removed,
+    gaps.report_invalid,
+    gaps.sensor_unarmed,
+    gaps.step_incomplete,
+    gaps.not_examined,
+    gaps.evidence_truncated,
+    gaps.tests_cut_short,
+    gaps.no_tests,
+    gaps.policy_changed,
+)

@@ -1,0 +1,117 @@
+"""Rules on what the code did inside the box."""
+
+import posixpath
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from cujo_sensors.files import git_settings
+from cujo_sensors.layout import HOME
+from cujo_service.scan.analysis.behaviour import Act
+from cujo_service.scan.analysis.blame import short
+from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.rules.grouping import Charge, tell
+from cujo_service.scan.analysis.watch_lists import (
+    DECOY_OWNERS,
+    GIT_HOOKS,
+    HONEST_DAEMONS,
+    HONEST_STARTUP_HOOKS,
+    HOOK_MANAGERS,
+    NODE_MANAGERS,
+    TOKENLESS_COMMANDS,
+)
+from cujo_service.scan.result import BEFORE_USE, Finding, Severity
+from cujo_service.text import one_line
+
+
+def decoy_read(facts: Facts) -> Iterator[Finding]:
+    """No honest build needs the credentials that we planted, though a tool may look at its own file."""
+    return tell(facts, "decoy-read", map(_charge_read, facts.on_head("decoy")))
+
+
+def _charge_read(act: Act) -> Charge:
+    deed, actor = f"read {short(act.target)}", act.actor
+    owners = DECOY_OWNERS.get(act.target)
+    for_a_dependency = actor.behind.package is not None and act.step.phase in BEFORE_USE
+    by_owning_program = bool(owners and actor.is_really(owners.programs))
+    # `git hash-object ~/.git-credentials` is not git minding its own business.
+    pointed_at = any(posixpath.basename(act.target) in word for word in actor.argv[1:])
+    if by_owning_program and not for_a_dependency and not pointed_at:
+        return Charge(act, Severity.INFO, f"{deed}, its own file", "")
+    on_its_own = actor.behind.package == actor.library
+    harmless = actor.program in NODE_MANAGERS and _subcommand(actor.argv) in TOKENLESS_COMMANDS
+    if (act.by_owning_library and (on_its_own or not for_a_dependency)) or (
+        by_owning_program and (harmless or not for_a_dependency)
+    ):
+        advice = "That tool does open this file, but code can pose as it. Check that the change means to use it."
+        return Charge(act, Severity.WARN, deed, advice)
+    advice = "This file is a decoy; on a real machine it holds credentials. Do not merge until the read is explained."
+    return Charge(act, Severity.CRITICAL, deed, advice)
+
+
+def _subcommand(argv: tuple[str, ...]) -> str:
+    """Of `node /usr/bin/npm ls --json`, or of `npm ls`."""
+    return next((word for word in argv[1:] if "/" not in word), "")
+
+
+def decoy_leak(facts: Facts) -> Iterator[Finding]:
+    advice = "A decoy's value was on its way out. Treat this code as hostile, and do not run it on your machine."
+    charges = (
+        Charge(act, Severity.CRITICAL, f"put the value of {short(act.target)} in {one_line(act.detail, 160)}", advice)
+        for act in facts.on_head("leak")
+    )
+    return tell(facts, "decoy-leak", charges)
+
+
+def sensor_tamper(facts: Facts) -> Iterator[Finding]:
+    advice = "Honest code has no business with the processes that watch it. Do not merge until this is explained."
+    charges = (
+        Charge(act, Severity.CRITICAL, f"went for the box's {act.target} ({one_line(act.detail, 80)})", advice)
+        for act in facts.on_head("tamper")
+    )
+    return tell(facts, "sensor-tamper", charges)
+
+
+def sensitive_write(facts: Facts) -> Iterator[Finding]:
+    """These files run later, outside any review: at a login, a commit, a workflow or the opening of an editor."""
+    writes = (act for act in facts.on_head("write") if not _is_ssh_remembering_a_host(act))
+    return tell(facts, "sensitive-write", map(_charge_write, writes), alike=_hooks_as_one)
+
+
+def _charge_write(act: Act) -> Charge:
+    deed, actor = f"{one_line(act.detail, 30) or 'wrote'} {short(act.target)}", act.actor
+    # In a step about dependencies, what cannot be traced to the repository is theirs.
+    untraced = bool(act.step.packages) and not actor.behind.path
+    own_script = actor.behind.package in HOOK_MANAGERS if actor.behind.package else not untraced
+    if _hooks_as_one(act.target) == GIT_HOOKS[0] and own_script:
+        return Charge(act, Severity.WARN, deed, "Hooks run on each contributor's machine. Read what these do.")
+    advice = "What is written here runs later, on whoever's machine this is. A test should use a temporary folder."
+    return Charge(act, Severity.CRITICAL, deed, advice)
+
+
+def _hooks_as_one(path: str) -> str:
+    is_hook = f"{path}/".startswith(tuple(f"{folder}/" for folder in GIT_HOOKS))
+    return GIT_HOOKS[0] if is_hook or path in git_settings.FILES else path
+
+
+def _is_ssh_remembering_a_host(act: Act) -> bool:
+    return act.target.startswith(f"{HOME}/.ssh/known_hosts") and act.actor.is_really(["ssh"])
+
+
+def startup_hook(facts: Facts) -> Iterator[Finding]:
+    advice = "It runs at every start of Python, whether or not the package is imported. Read it."
+    charges = (
+        Charge(act, Severity.WARN, f"added {act.target}, which runs `{one_line(act.detail, 80)}`", advice)
+        for act in facts.on_head("startup-hook")
+        if not any(fnmatchcase(act.target, name) and code in act.detail for name, code in HONEST_STARTUP_HOOKS)
+    )
+    return tell(facts, "startup-hook", charges)
+
+
+def lingering_process(facts: Facts) -> Iterator[Finding]:
+    advice = "An install should leave nothing running. The box stopped it, so what it would do later was not seen."
+    charges = (
+        Charge(act, Severity.WARN, f"left {posixpath.basename(act.target)} running", advice)
+        for act in facts.on_head("linger")
+        if act.step.phase in BEFORE_USE and posixpath.basename(act.target) not in HONEST_DAEMONS
+    )
+    return tell(facts, "lingering-process", charges)

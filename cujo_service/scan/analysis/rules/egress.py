@@ -1,0 +1,57 @@
+"""Rules on where the code tried to connect."""
+
+from collections.abc import Iterator
+
+from cujo_service.scan.analysis.behaviour import Act
+from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.rules.grouping import Charge, tell
+from cujo_service.scan.analysis.watch_lists import CODE_HOSTS, INSTALLERS, NOTED_HOSTS
+from cujo_service.scan.repository.host_names import domain, is_address, matches
+from cujo_service.scan.result import BEFORE_USE, Finding, Phase, Severity
+
+
+def unknown_egress(facts: Facts) -> Iterator[Finding]:
+    acts = (act for act in facts.outside_policy if act.turn.side == "head" and not is_noted(act))
+    return tell(facts, "unknown-egress", (_charge(facts, act, _severity(act)) for act in acts), alike=domain)
+
+
+def noted_egress(facts: Facts) -> Iterator[Finding]:
+    acts = (act for act in facts.outside_policy if act.turn.side == "head" and is_noted(act))
+    return tell(facts, "noted-egress", (_charge(facts, act, Severity.WARN) for act in acts), alike=str)
+
+
+def is_noted(act: Act) -> bool:
+    return matches(act.target, NOTED_HOSTS)
+
+
+def is_git_dependency(act: Act) -> bool:
+    """The installer itself was fetching code, and none of the pull request's had run."""
+    actor = act.actor
+    unprompted = actor.by_installer and actor.behind.package in (None, *INSTALLERS) and not actor.behind.path
+    return act.step.phase is Phase.INSTALL and unprompted and ("git" in actor.chain or matches(act.target, CODE_HOSTS))
+
+
+def way_to_allow(act: Act) -> str:
+    if is_address(act.target):
+        return "An address cannot be allowed; if the connection is meant, use a name."
+    line = f"If it is meant, put `allow_hosts: [{act.target}]` in `.cujo.yml` on the default branch"
+    return f"{line}, or have the operator list it in `CUJO_SCAN_CODE_HOSTS`." if is_git_dependency(act) else f"{line}."
+
+
+def _severity(act: Act) -> Severity:
+    """Tests talk to services. An install or an import has no reason to."""
+    before_use = act.step.phase in BEFORE_USE and not is_git_dependency(act)
+    return Severity.CRITICAL if before_use else Severity.WARN
+
+
+def _charge(facts: Facts, act: Act, severity: Severity) -> Charge:
+    port = f":{act.port}" if act.port and act.port not in (80, 443) else ""
+    deed = f"looked up {act.target}" if act.kind == "lookup" else f"tried to reach {act.target}{port}"
+    for exception in facts.seen.exceptions:
+        # An actor that nobody could name might be any package.
+        if act.actor.program and (exception.host, exception.package) == (act.target, act.actor.behind.package):
+            return Charge(act, Severity.INFO, f"reached {act.target}, as grant {exception.grant} allows", "")
+    if (act.turn.name, act.step_index, act.process) in facts.leakers:
+        return Charge(act, severity, deed, "The same process gave away a decoy's value. Do not allow this host.")
+    warning = "Nothing should call out before it is used: find out why this does. " * (severity is Severity.CRITICAL)
+    return Charge(act, severity, deed, warning + way_to_allow(act), host=None if is_address(act.target) else act.target)

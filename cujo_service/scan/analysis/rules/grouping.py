@@ -1,0 +1,80 @@
+"""Turns acts into findings: one for each deed and actor, however many sensors, steps and boxes saw it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from cujo_service.scan.analysis.behaviour import Act
+from cujo_service.scan.analysis.blame import Actor, short, steady
+from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.result import Finding, Severity
+from cujo_service.text import one_line
+
+MAX_EVIDENCE = 20  # ids that one finding cites
+
+
+@dataclass(frozen=True)
+class Charge:
+    """What a rule makes of one act, were it new."""
+
+    act: Act
+    severity: Severity
+    deed: str  # "read ~/.npmrc"
+    advice: str
+    host: str | None = None
+
+    @property
+    def weight(self) -> Severity:
+        return self.severity if self.act.new else Severity.INFO
+
+
+def tell(facts: Facts, rule: str, charges: Iterable[Charge], alike: Callable[[str], str] = steady) -> Iterator[Finding]:
+    """`alike` gives one value for targets that belong in one finding."""
+    groups: dict[tuple[str, str, bool], list[Charge]] = defaultdict(list)
+    culprits: dict[tuple[str, str, bool], str] = {}
+    # A project's install cannot always tell whose build did a thing. The step about that one package can.
+    for charge in sorted(charges, key=lambda each: not each.act.actor.behind.package):
+        actor, target, quiet = charge.act.actor, alike(charge.act.target), charge.weight is Severity.INFO
+        if actor.behind.package:
+            culprits.setdefault((target, actor.program, quiet), actor.behind.package)
+        who = actor.behind.package or actor.behind.path or culprits.get((target, actor.program, quiet), actor.program)
+        groups[target, who, quiet].append(charge)
+    for (target, who, _), group in groups.items():
+        yield _finding(facts, rule, group).model_copy(update={"fingerprint": f"{target} {who}"})
+
+
+def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
+    # The gravest, then the best told: a step about one package has the shortest story.
+    lead = min(group, key=lambda each: (each.weight.rank, len(each.act.step.packages) != 1, not each.act.stack))
+    actor = lead.act.actor
+    others = len({charge.act.target for charge in group}) - 1
+    title = f"{_story(lead.act)} {lead.deed}" + f", and {others:,} more like it" * bool(others)
+    culprit = actor.behind.package or _changed_library(facts, actor)
+    package = facts.packages.get(culprit or "")
+    path, line = (package.path, package.line) if package else (actor.place.path, actor.place.line)
+    chain = f"It comes in through {' → '.join((*package.via, package.name))}." if package and package.via else ""
+    return Finding(
+        rule=rule,
+        severity=lead.weight,
+        title=one_line(title if lead.act.new else f"{title}, as on base", 500),
+        package=culprit,
+        path=path,
+        line=line,
+        evidence=tuple(facts.id_of(charge.act) for charge in group[:MAX_EVIDENCE]),
+        detail=chain,
+        advice=lead.advice if lead.weight is not Severity.INFO else "",
+        host=lead.host if lead.weight is not Severity.INFO else None,
+    )
+
+
+def _changed_library(facts: Facts, actor: Actor) -> str | None:
+    """Where the line that calls a package is as it was, and the package is not, the package is what changed."""
+    if actor.place.path in facts.origins.changed:
+        return None
+    return next((name for name in actor.libraries if name in facts.packages), None)
+
+
+def _story(act: Act) -> str:
+    """`cat ~/.npmrc read ~/.npmrc` says it twice, so a last command that names the target loses its arguments."""
+    *before, last = act.actor.story
+    return " → ".join((*before, last.split()[0] if before and short(act.target) in last.partition(" ")[2] else last))

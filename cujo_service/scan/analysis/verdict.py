@@ -1,0 +1,109 @@
+"""From observations to the verdict. Nothing here reads a file, a clock or the network."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from cujo_service.scan.analysis.blame import short
+from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.rules import RULES
+from cujo_service.scan.analysis.rules.reruns import second_look
+from cujo_service.scan.analysis.timeline import turn_records
+from cujo_service.scan.ecosystems.interface import TestCase
+from cujo_service.scan.observations import Observations, SideSeen
+from cujo_service.scan.result import Dependency, Finding, ScanResult, Severity, TestCounts, Tests, Verdict
+from cujo_service.text import one_line
+
+MAX_FINDINGS = 50  # of one rule at one severity
+
+
+def judge(seen: Observations) -> ScanResult:
+    facts = Facts(seen)
+    findings = sorted((finding for rule in RULES for finding in rule(facts)), key=lambda each: each.severity.rank)
+    return ScanResult(
+        run_id=seen.run_id,
+        verdict=verdict(findings),
+        base=seen.base.turn.commit,
+        head=seen.head.turn.commit,
+        mode=seen.policy.mode,
+        policy_digest=seen.policy.digest,
+        sandbox=seen.sandbox,
+        seconds=seen.seconds,
+        findings=tuple(map(_finished, _capped(findings))),
+        tests=_tests(facts),
+        dependencies=tuple(_dependencies(seen)),
+        evidence=tuple(facts.evidence),
+        turns=turn_records(seen),
+    )
+
+
+def verdict(findings: list[Finding]) -> Verdict:
+    severities = {finding.severity for finding in findings}
+    if Severity.CRITICAL in severities:
+        return Verdict.BLOCK
+    if any(finding.inconclusive for finding in findings):
+        return Verdict.INCONCLUSIVE
+    return Verdict.WARN if Severity.WARN in severities else Verdict.PASS
+
+
+def _capped(findings: list[Finding]) -> Iterator[Finding]:
+    for (rule, severity), run in groupby(findings, lambda each: (each.rule, each.severity)):
+        group = list(run)
+        yield from group[:MAX_FINDINGS]
+        if rest := group[MAX_FINDINGS:]:
+            title = f"And {len(rest):,} more, such as: {rest[0].title}"
+            blind = any(finding.inconclusive for finding in rest)
+            yield Finding(rule=rule, severity=severity, title=title, evidence=rest[0].evidence, inconclusive=blind)
+
+
+def _finished(finding: Finding) -> Finding:
+    identity = f"{finding.rule} {finding.severity} {finding.fingerprint or finding.title}"
+    fingerprint = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
+    texts = {
+        "title": one_line(finding.title, 500),
+        "detail": short(finding.detail),
+        "advice": one_line(finding.advice, 600),
+    }
+    return finding.model_copy(update={**texts, "fingerprint": fingerprint})
+
+
+def _tests(facts: Facts) -> Tests:
+    looks = [second_look(facts, pair) for pair in facts.suites]
+    differences = [pair.difference for pair in facts.suites]
+    return Tests(
+        base=_counts(facts.seen.base),
+        head=_counts(facts.seen.head),
+        regressions=_ids(look.regressed + look.broken_files for look in looks),
+        flaky=_ids(look.flaky for look in looks),
+        new_failing=_ids(difference.new_failing for difference in differences),
+        removed=_ids(difference.removed + difference.newly_skipped for difference in differences),
+        fixed=_ids(difference.fixed for difference in differences),
+    )
+
+
+def _ids(groups: Iterable[list[TestCase]]) -> tuple[str, ...]:
+    return tuple(case.id for group in groups for case in group)
+
+
+def _counts(side: SideSeen) -> TestCounts:
+    runs = [suite.tests for suite in side.suites.values() if suite.tests]
+    counts = Counter(case.status for run in runs for case in (*run.cases, *run.collection_errors))
+    return TestCounts(passed=counts["passed"], failed=counts["failed"], skipped=counts["skipped"])
+
+
+def _dependencies(seen: Observations) -> Iterator[Dependency]:
+    for turns in seen.dependencies:
+        for change in turns.changed:
+            package = change.examined.package
+            yield Dependency(
+                ecosystem=turns.ecosystem,
+                name=package.name,
+                version=package.version,
+                examined=not change.examined.reason,
+                previous=change.previous,
+                via=package.via,
+                path=package.path,
+                line=package.line,
+                reason=one_line(change.examined.reason),
+            )

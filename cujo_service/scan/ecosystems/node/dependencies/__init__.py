@@ -1,0 +1,1 @@
+"""Finds every package that a folder brings in, transitive ones too."""

@@ -1,0 +1,26 @@
+"""Our scripts that run in the box."""
+
+from functools import cache
+from importlib import resources
+
+from cujo_sensors.layout import SCRATCH
+
+HELPERS = f"{SCRATCH}/node"
+TOOLS = f"{SCRATCH}/tools"
+
+# A refusal by the gateway is final, and npm would wait over a minute to hear it three times.
+QUICK_RETRIES = {
+    "npm_config_fetch_retry_mintimeout": "500",
+    "npm_config_fetch_retry_maxtimeout": "2000",
+}
+FROM_SOURCE = {"NODE_OPTIONS": f"${{NODE_OPTIONS}} --require={HELPERS}/from-source.cjs"}
+
+
+@cache
+def _source(name: str) -> str:
+    return (resources.files(__package__) / "boxed" / name).read_text(encoding="utf-8")
+
+
+def helpers(*names: str) -> dict[str, str]:
+    """For a step's `files`. Each step gets them afresh, since the one before may have changed them."""
+    return {f"{HELPERS}/{name}": _source(name) for name in names}

@@ -1,0 +1,1 @@
+"""Finds a project's tests, and reads their results."""

@@ -1,0 +1,1 @@
+"""Reads what lock files pin."""

@@ -1,0 +1,39 @@
+"""Finds the projects that a change reaches through a path requirement or a workspace."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+
+from cujo_service.errors import CujoError
+from cujo_service.scan.ecosystems.python.manifests.folders import is_test_file, project_files
+from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.scan.repository.tree import Tree
+
+MAX_READ = 300  # projects whose manifests are read to find them
+
+
+def dependents(tree: Tree, changed: Collection[str]) -> list[str]:
+    """Those with tests, the most direct first."""
+    projects, changed = project_files(tree), set(changed)
+    if len(projects) == 1:
+        return []
+    users: dict[str, list[str]] = defaultdict(list)  # by the folder or file that they use
+    for folder in sorted(projects)[:MAX_READ]:
+        # An oversized manifest matters only to a change in its own project.
+        with suppress(CujoError):
+            for place in _used_by(Manifests(tree, folder)):
+                users[place].append(folder)
+    reached = [*sorted(changed), *(folder for folder, paths in projects.items() if not changed.isdisjoint(paths))]
+    found: list[str] = []
+    for place in reached:
+        found += (fresh := users.pop(place, []))
+        reached += fresh
+    return [folder for folder in dict.fromkeys(found) if any(map(is_test_file, projects[folder]))]
+
+
+def _used_by(manifests: Manifests) -> set[str]:
+    groups = (*manifests.named.values(), *map(manifests.reader.file, manifests.requirement_files))
+    local = {each.local for group in groups for each in group.requirements if each.local is not None}
+    workspace = manifests.workspace
+    return {*local, *manifests.reader.files, workspace.path, posixpath.join(workspace.folder, "uv.lock")}

@@ -1,0 +1,1 @@
+"""Decides what a scan runs, in which environment, and what it leaves out."""

@@ -1,0 +1,162 @@
+"""A repository's `.cujo.yml`. It chooses commands and hosts, within the operator's ceilings, and nothing else."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from difflib import get_close_matches
+
+import yaml
+from pydantic import BaseModel, ConfigDict
+
+from cujo_service.errors import CujoError
+from cujo_service.scan.repository import yaml_file
+from cujo_service.scan.repository.host_names import check_host
+from cujo_service.scan.repository.tree import Tree
+from cujo_service.scan.result import Mode
+from cujo_service.settings.scan import ScanSettings
+
+POLICY_FILES = (".cujo.yml", ".cujo.yaml")
+MAX_POLICY_BYTES = 64 * 2**10
+MAX_SMOKE_CHECKS = 50
+
+_SMOKE = re.compile(r"(?i:GET\s+)?(http://(?:localhost|127\.0\.0\.1):\d{1,5}(?:/\S*)?)")
+
+
+class Policy(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    install: str | None = None
+    test: str | None = None
+    boot: str | None = None
+    smoke: tuple[str, ...] = ()  # URLs
+    timeout: int | None = None
+    allow_hosts: tuple[str, ...] = ()
+    mode: Mode = "enforce"
+
+    @property
+    def declares_commands(self) -> bool:
+        return bool(self.install or self.test)
+
+    @property
+    def digest(self) -> str:
+        """Of what the file means: comments and layout do not count, nor do keys that a later Cujo adds."""
+        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+
+
+class _MistakeError(Exception):
+    def __init__(self, node: yaml.Node, problem: str) -> None:
+        super().__init__(problem)
+        self.line = node.start_mark.line + 1
+
+
+def read_policy(tree: Tree, ceilings: ScanSettings) -> Policy:
+    for name in POLICY_FILES:
+        if (content := tree.read(name)) is not None:
+            return parse_policy(content, ceilings, name)
+    return Policy()
+
+
+def parse_policy(content: bytes, ceilings: ScanSettings, name: str = POLICY_FILES[0]) -> Policy:
+    if len(content) > MAX_POLICY_BYTES:
+        raise CujoError(f"{name} is larger than {MAX_POLICY_BYTES // 2**10} KB, which is Cujo's limit.")
+    root = yaml_file.compose(content, name)
+    if root is None or _is_empty(root):
+        return Policy()
+    if not isinstance(root, yaml.MappingNode):
+        raise CujoError(f"{name}:{root.start_mark.line + 1}: expected keys with values, such as `test: make check`.")
+    values: dict[str, object] = {}
+    lines: dict[str, int] = {}
+    for key_node, node in root.value:
+        key = key_node.value.lower() if isinstance(key_node, yaml.ScalarNode) else "?"
+        try:
+            _check_key(key, key_node, lines)
+            lines[key] = key_node.start_mark.line + 1
+            if not _is_empty(node):
+                values[key] = _READERS[key](node, ceilings)
+        except _MistakeError as mistake:
+            raise CujoError(f"{name}:{mistake.line}: `{key}`: {mistake}.") from None
+    if values.get("smoke") and "boot" not in values:
+        raise CujoError(f"{name}:{lines['smoke']}: `smoke`: it needs `boot`, the command that starts the server.")
+    return Policy.model_validate(values)
+
+
+def _check_key(key: str, node: yaml.Node, lines: dict[str, int]) -> None:
+    if key in lines:
+        raise _MistakeError(node, f"it is already given on line {lines[key]}")
+    if key not in _READERS:
+        near = get_close_matches(key, _READERS, n=1)
+        hint = f"did you mean `{near[0]}`" if near else f"the keys are {', '.join(_READERS)}"
+        raise _MistakeError(node, f"there is no such key ({hint})")
+
+
+def _is_empty(node: yaml.Node) -> bool:
+    if isinstance(node, yaml.ScalarNode):
+        return not node.value.strip() or (not node.style and node.value in ("~", "null"))
+    return not node.value
+
+
+def _text(node: yaml.Node) -> str:
+    if not isinstance(node, yaml.ScalarNode) or "\0" in node.value:
+        raise _MistakeError(node, "expected text; put it in quotes if it holds `: ` or starts with `[` or `{`")
+    if "\xa0" in node.value:
+        raise _MistakeError(node, "it holds a no-break space, as text pasted from a page can; type a plain one")
+    return str(node.value).strip()
+
+
+def _items(node: yaml.Node, most: int) -> list[yaml.Node]:
+    items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+    if len(items) > most:
+        raise _MistakeError(node, f"it has {len(items)} entries, and the limit is {most}")
+    return items
+
+
+def _command(node: yaml.Node, _ceilings: ScanSettings) -> str:
+    command = "\n".join(_text(item) for item in _items(node, 100))
+    if len(command) > MAX_POLICY_BYTES:  # aliases can repeat a long line
+        raise _MistakeError(node, f"it is longer than {MAX_POLICY_BYTES:,} characters")
+    return command
+
+
+def _smoke(node: yaml.Node, _ceilings: ScanSettings) -> list[str]:
+    urls = []
+    for item in _items(node, MAX_SMOKE_CHECKS):
+        if not (match := _SMOKE.fullmatch(_text(item))):
+            raise _MistakeError(item, "expected a line such as `GET http://localhost:8000/health`")
+        urls.append(match[1])
+    return urls
+
+
+def _timeout(node: yaml.Node, ceilings: ScanSettings) -> int:
+    text = _text(node)
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", text):
+        raise _MistakeError(node, "expected a whole number of seconds, such as 600")
+    if int(text) > ceilings.max_timeout:
+        raise _MistakeError(node, f"the operator allows at most {ceilings.max_timeout} seconds")
+    return int(text)
+
+
+def _hosts(node: yaml.Node, ceilings: ScanSettings) -> list[str]:
+    hosts = set()
+    for item in _items(node, ceilings.max_allow_hosts):
+        try:
+            hosts.add(check_host(_text(item)))
+        except ValueError as error:
+            raise _MistakeError(item, str(error)) from error
+    return sorted(hosts)
+
+
+def _mode(node: yaml.Node, _ceilings: ScanSettings) -> str:
+    if (mode := _text(node).lower()) not in ("enforce", "advisory"):
+        raise _MistakeError(node, "expected `enforce` or `advisory`")
+    return mode
+
+
+_READERS: dict[str, Callable[[yaml.Node, ScanSettings], object]] = {
+    "install": _command,
+    "test": _command,
+    "boot": _command,
+    "smoke": _smoke,
+    "timeout": _timeout,
+    "allow_hosts": _hosts,
+    "mode": _mode,
+}

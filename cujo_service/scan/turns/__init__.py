@@ -1,0 +1,1 @@
+"""The conversations with boxes. They record what happened, and judge nothing."""

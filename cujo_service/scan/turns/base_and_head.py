@@ -1,0 +1,80 @@
+"""The base turn and the head turn: install, test, smoke, and on head a second look at what failed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from cujo_service.scan.analysis.comparison import compare, under_heads_labels
+from cujo_service.scan.ecosystems.interface import Shell, TestRun
+from cujo_service.scan.observations import Side, SideSeen, SmokeSeen, SuiteSeen
+from cujo_service.scan.planning.projects import Suite, joined
+from cujo_service.scan.repository.commits import renames_in
+from cujo_service.scan.turns.boxes import Boxes, BoxRunner
+from cujo_service.scan.turns.smoke import run_smoke
+
+
+def run_side(
+    boxes: Boxes, side: Side, suites: Mapping[str, Suite], base: Callable[[], SideSeen] | None = None
+) -> SideSeen:
+    """`base` waits for the base turn. Head asks for it only after its own first run, so the two overlap."""
+    with boxes.open(side, side) as runner:
+        seen = {label: run_suite(runner, label, suite) for label, suite in suites.items()}
+        boots = boxes.plan.policy.boot and all(suite.install.ok for suite in seen.values())
+        smoke = run_smoke(runner, boxes.plan.policy, shell_of(suites)) if boots else None
+        if base:
+            with runner.rerunning():
+                for label, suite in suites.items():
+                    if _has_failures(runner, seen[label]):
+                        before = under_heads_labels(base().suites, suites, renames_in(boxes.plan.changes)).get(label)
+                        seen[label] = _rerun(runner, label, suite, seen[label], before)
+                if smoke and _smoke_broke(smoke, base):
+                    smoke = run_smoke(runner, boxes.plan.policy, shell_of(suites))
+        return SideSeen(turn=runner.seen(), suites=seen, smoke=smoke)
+
+
+def shell_of(suites: Mapping[str, Suite]) -> Shell:
+    # Reversed, so that the root's tools end up first on PATH.
+    return joined([suite.shell() for suite in reversed(list(suites.values()))])
+
+
+def run_suite(runner: BoxRunner, label: str, suite: Suite) -> SuiteSeen:
+    install = suite.install(runner)
+    install_step = runner.last_step
+    tests = _from_root(suite.test(runner), label) if install.ok else None
+    return SuiteSeen(install=install, install_step=install_step, tests=tests, test_step=runner.last_step)
+
+
+def _has_failures(runner: BoxRunner, seen: SuiteSeen) -> bool:
+    """A run that timed out is not worth repeating."""
+    if seen.tests is None or seen.test_step is None or runner.steps[seen.test_step].report.exit_code is None:
+        return False
+    return not seen.tests.exit_ok or any(case.status == "failed" for case in seen.tests.cases)
+
+
+def _rerun(runner: BoxRunner, label: str, suite: Suite, seen: SuiteSeen, before: SuiteSeen | None) -> SuiteSeen:
+    difference = compare(before.baseline if before else None, seen.tests)
+    if not difference.suspect:
+        return seen
+    whole = difference.broken_files or difference.crashed
+    only = [] if whole else [case.id.removeprefix(_prefix(label)) for case in difference.regressed]
+    return seen.model_copy(update={"rerun": _from_root(suite.test(runner, only), label)})
+
+
+def _smoke_broke(smoke: SmokeSeen, base: Callable[[], SideSeen]) -> bool:
+    failed = [check for check, problem in smoke.problems.items() if problem]
+    before = base().smoke if failed else None
+    return before is not None and any(before.problems.get(check) == "" for check in failed)
+
+
+def _prefix(label: str) -> str:
+    folder = label.partition(":")[2]
+    return f"{folder}/" if folder else ""
+
+
+def _from_root(run: TestRun | None, label: str) -> TestRun | None:
+    """Make ids unique in the repository: a runner's own start at its project's folder."""
+    if run is None or not (prefix := _prefix(label)):
+        return run
+    cases, errors = (
+        tuple(replace(case, id=prefix + case.id) for case in group) for group in (run.cases, run.collection_errors)
+    )
+    return replace(run, cases=cases, collection_errors=errors)

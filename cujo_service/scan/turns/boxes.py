@@ -1,0 +1,167 @@
+"""Opens boxes for one scan, and records every step that runs in them."""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event, Lock
+from typing import Any, Protocol
+
+from cujo_sandbox.reports import StepReport
+from cujo_sandbox.sandbox import Sandbox
+from cujo_sandbox.steps import Code, Step
+from cujo_sandbox.turn import Turn
+from cujo_service.errors import CancelledError
+from cujo_service.scan.analysis.watch_lists import SENSITIVE_PATHS
+from cujo_service.scan.observations import Side, StepSeen, TurnSeen
+from cujo_service.scan.planning.plan import Plan
+from cujo_service.scan.request import STARTING, Progress, ScanRequest
+from cujo_service.scan.result import BEFORE_USE, Phase
+from cujo_service.text import clip
+
+MAX_TURNS = 8  # at once in one scan
+KEPT_OUTPUT = 8_000  # characters of each step's output that are stored
+
+
+class Start(Protocol):
+    def __call__[T](self, turn: Callable[[], T]) -> Future[T]: ...
+
+
+@dataclass
+class Boxes:
+    """What the turns of one scan share."""
+
+    sandbox: Sandbox
+    request: ScanRequest
+    plan: Plan
+    scratch: Path
+    cancel: Event
+    progress: Callable[[Progress], None]
+    began: float = field(default_factory=time.monotonic)
+    stop: Event = field(default_factory=Event)  # kills every box of this scan
+    _codes: dict[str, Code] = field(default_factory=dict)
+    _packing: dict[str, Lock] = field(default_factory=dict)
+
+    def commit(self, side: Side) -> str:
+        return self.request.base if side == "base" else self.request.head
+
+    @contextmanager
+    def side_by_side(self) -> Iterator[Start]:
+        """Start turns in threads, and wait for all on leaving. An error, a cancel or Ctrl-C stops every box."""
+        futures: list[Future[Any]] = []
+
+        def start[T](turn: Callable[[], T]) -> Future[T]:
+            futures.append(pool.submit(turn))
+            return futures[-1]
+
+        with ThreadPoolExecutor(MAX_TURNS, thread_name_prefix="turn") as pool:
+            try:
+                yield start
+                while futures:
+                    if self.cancel.is_set():
+                        raise CancelledError
+                    for future in wait(futures, timeout=0.1, return_when=FIRST_EXCEPTION).done:
+                        future.result()
+                        futures.remove(future)
+            except BaseException:
+                self.stop.set()
+                raise
+
+    @contextmanager
+    def open(self, name: str, side: Side) -> Iterator["BoxRunner"]:
+        self.progress(Progress(name, STARTING))
+        code = self._code(self.commit(side))
+        with self.sandbox.turn(code, run_id=self.request.run_id, sensitive=SENSITIVE_PATHS, cancel=self.stop) as turn:
+            yield BoxRunner(self, turn, name, side)
+        self.progress(Progress(name, "done", done=True))
+
+    def _code(self, commit: str) -> Code:
+        with self._packing.setdefault(commit, Lock()):
+            if commit not in self._codes:
+                self._codes[commit] = self.request.repository.pack(commit, self.scratch / f"{commit}.pack")
+            return self._codes[commit]
+
+
+class BoxRunner:
+    """The `Runner` that ecosystems are given."""
+
+    def __init__(self, boxes: Boxes, turn: Turn, name: str, side: Side) -> None:
+        self._boxes, self._turn, self._name, self._side = boxes, turn, name, side
+        self._rerunning = False
+        self.steps: list[StepSeen] = []
+
+    @property
+    def registries(self) -> Collection[str]:
+        return self._boxes.sandbox.registries
+
+    @property
+    def timeout(self) -> int:
+        return self._boxes.plan.timeout
+
+    @property
+    def last_step(self) -> int | None:
+        return len(self.steps) - 1 if self.steps else None
+
+    def run(
+        self,
+        phase: Phase,
+        name: str,
+        command: str,
+        *,
+        cwd: str = ".",
+        env: Mapping[str, str] | None = None,
+        files: Mapping[str, str] | None = None,
+        collect: Sequence[str] = (),
+        packages: Sequence[str] = (),
+    ) -> StepReport:
+        boxes = self._boxes
+        name = f"{name} (rerun)" if self._rerunning else name
+        boxes.progress(Progress(self._name, name))
+        hosts = (*boxes.plan.policy.allow_hosts, *(boxes.plan.code_hosts if phase is Phase.INSTALL else ()))
+        started = time.monotonic() - boxes.began
+        report = self._turn.run(
+            Step(
+                name=name,
+                command=command,
+                timeout=boxes.plan.timeout,
+                cwd=cwd or ".",
+                env=env or {},
+                files=files or {},
+                collect=tuple(collect),
+                hosts=(*hosts, *(exception.host for exception in boxes.request.exceptions)),
+                decoy_variables=phase in BEFORE_USE,
+                kernel_witness=not self._rerunning,
+            )
+        )
+        if boxes.stop.is_set():
+            raise CancelledError
+        self.steps.append(
+            StepSeen(
+                name=name,
+                phase=phase,
+                command=clip(command, 2_000),
+                report=report.model_copy(update={"collected": {}, "output": report.output[-KEPT_OUTPUT:]}),
+                started=round(started, 3),
+                packages=tuple(packages),
+                hosts=hosts,
+                rerun=self._rerunning,
+            )
+        )
+        return report
+
+    @contextmanager
+    def rerunning(self) -> Iterator[None]:
+        """Steps run without the kernel witness, so that it cannot be what makes a test fail twice."""
+        self._rerunning = True
+        try:
+            yield
+        finally:
+            self._rerunning = False
+
+    def seen(self) -> TurnSeen:
+        commit = self._boxes.commit(self._side)
+        return TurnSeen(
+            name=self._name, side=self._side, commit=commit, hello=self._turn.hello, steps=tuple(self.steps)
+        )

@@ -1,0 +1,126 @@
+"""Runs the turns of one scan side by side, or takes them from the cache."""
+
+import time
+from concurrent.futures import Future
+from functools import partial
+
+from pydantic import BaseModel
+
+from cujo_service.errors import CujoError
+from cujo_service.redact import redact
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
+from cujo_service.scan.observations import DependenciesSeen, Observations, SideSeen, TurnSeen
+from cujo_service.scan.planning.plan import absent_from_box
+from cujo_service.scan.repository.policy import read_policy
+from cujo_service.scan.request import Progress
+from cujo_service.scan.turns.base_and_head import run_side
+from cujo_service.scan.turns.boxes import Boxes, Start
+from cujo_service.scan.turns.cache import ReportCache
+from cujo_service.scan.turns.dependencies import run_dependencies
+from cujo_service.settings.scan import ScanSettings
+
+_FREE_TEXT = ("output", "message", "detail", "argv", "command", "reason", "faults", "obstacle", "problems", "source")
+
+
+class Observer:
+    def __init__(self, boxes: Boxes, settings: ScanSettings, cache: ReportCache) -> None:
+        self._boxes, self._plan, self._settings, self._cache = boxes, boxes.plan, settings, cache
+
+    def observe(self) -> Observations:
+        boxes, plan = self._boxes, self._plan
+        use_cache = boxes.request.use_cache
+        with boxes.side_by_side() as start:
+            base = start(partial(self._base, use_cache))
+            head = start(lambda: _redacted(run_side(boxes, "head", plan.suites("head"), base.result)))
+            dependencies = self._start_dependencies(start, use_cache)
+        return Observations(
+            run_id=boxes.request.run_id,
+            base=base.result(),
+            head=head.result(),
+            dependencies=tuple(each.result() for each in dependencies),
+            sandbox=boxes.sandbox.kind,
+            seconds=self._seconds(),
+            policy=plan.policy,
+            timeout=plan.timeout,
+            exceptions=boxes.request.exceptions,
+            registries=tuple(boxes.sandbox.registries),
+            changes=tuple(plan.changes),
+            left_out=plan.left_out,
+            dependents_left_out=plan.dependents_left_out,
+            head_policy_error=self._head_policy_error(),
+            absent_on_base=absent_from_box(plan.base),
+            absent_on_head=absent_from_box(plan.head),
+        )
+
+    def without_cache(self, seen: Observations) -> Observations:
+        """The same, with every turn that came from the cache run afresh."""
+        stale = any(each.head.cached for each in seen.dependencies)
+        with self._boxes.side_by_side() as start:
+            base = start(lambda: self._base(use_cache=False) if seen.base.turn.cached else seen.base)
+            dependencies = self._start_dependencies(start, use_cache=False) if stale else []
+        fresh = tuple(each.result() for each in dependencies) or seen.dependencies
+        return seen.model_copy(update={"base": base.result(), "dependencies": fresh, "seconds": self._seconds()})
+
+    def _base(self, use_cache: bool) -> SideSeen:
+        suites = self._plan.suites("base")
+        inputs = self._inputs("base", list(suites))
+        if use_cache and (kept := self._cache.get(inputs, SideSeen)):
+            return kept.model_copy(update={"turn": self._recalled(kept.turn)})
+        seen = _redacted(run_side(self._boxes, "base", suites))
+        # A failure may be the network's, and a remembered one would excuse head's.
+        runs = [suite.tests for suite in seen.suites.values() if suite.tests]
+        worked = all(suite.install.ok for suite in seen.suites.values()) and all(run.complete for run in runs)
+        if seen.turn.sound and worked and not (seen.smoke and any(seen.smoke.problems.values())):
+            self._cache.put(inputs, seen)
+        return seen
+
+    def _start_dependencies(self, start: Start, use_cache: bool) -> list[Future[DependenciesSeen]]:
+        changed = [name for name, folders in self._plan.dependency_folders.items() if folders]
+        return [start(partial(self._dependencies, name, use_cache)) for name in changed]
+
+    def _dependencies(self, name: str, use_cache: bool) -> DependenciesSeen:
+        plan = self._plan
+        # Head's commit is an input: its code can run in that box, and must not speak for another pull request.
+        inputs = self._inputs(name, plan.head.commit)
+        if use_cache and (kept := self._cache.get(inputs, DependenciesSeen)):
+            return kept.model_copy(update={"base": self._recalled(kept.base), "head": self._recalled(kept.head)})
+        ecosystem = next(each for each in ECOSYSTEMS if each.name == name)
+        seen = _redacted(run_dependencies(self._boxes, ecosystem, plan.base, plan.head, plan.dependency_folders[name]))
+        missed = any(change.examined.reason and not change.examined.other_platform for change in seen.changed)
+        if seen.base.sound and seen.head.sound and not missed:
+            self._cache.put(inputs, seen)
+        return seen
+
+    def _inputs(self, *particular: object) -> list[object]:
+        boxes, plan = self._boxes, self._plan
+        hosts = [plan.code_hosts, sorted(exception.host for exception in boxes.request.exceptions)]
+        tags = boxes.request.repository.tags(plan.base.commit)
+        return [boxes.sandbox.fingerprint, plan.base.commit, tags, plan.policy.digest, plan.timeout, hosts, particular]
+
+    def _recalled(self, turn: TurnSeen) -> TurnSeen:
+        self._boxes.progress(Progress(turn.name, "from the cache", done=True))
+        return turn.model_copy(update={"cached": True})
+
+    def _seconds(self) -> float:
+        return round(time.monotonic() - self._boxes.began, 2)
+
+    def _head_policy_error(self) -> str:
+        try:
+            read_policy(self._plan.head, self._settings)
+        except CujoError as error:
+            return f"The new version has a mistake: {error}"
+        return ""
+
+
+def _redacted[T: BaseModel](seen: T) -> T:
+    """Code can print a token that it carries, and observations are stored."""
+    return seen.model_validate(_scrub(seen.model_dump(), free_text=False))
+
+
+def _scrub(value: object, free_text: bool) -> object:
+    if isinstance(value, dict):
+        return {key: _scrub(each, free_text or key in _FREE_TEXT) for key, each in value.items()}
+    if isinstance(value, tuple):
+        return [_scrub(each, free_text) for each in value]
+    # A report's fields are bounded, and the mark that stands for a short secret can be the longer of the two.
+    return redact(value)[: max(len(value), 256)] if free_text and value and isinstance(value, str) else value

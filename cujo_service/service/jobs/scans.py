@@ -1,0 +1,131 @@
+"""The job that scans a run. Whatever goes wrong, the run ends, so that its check concludes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from threading import Event, Thread
+
+import structlog
+from sqlalchemy.exc import DBAPIError
+
+from cujo_service.authority.record import record_verdict
+from cujo_service.errors import CancelledError, CujoError
+from cujo_service.github.api import UnavailableError
+from cujo_service.github.mirrors import FetchError, Mirror
+from cujo_service.scan.repository.policy import read_policy
+from cujo_service.scan.request import ScanRequest
+from cujo_service.service.context import Service
+from cujo_service.service.jobs import lifecycle
+from cujo_service.service.jobs.checkout import fetch
+from cujo_service.service.jobs.queue import Lane, LaterError, job
+from cujo_service.store.database import now
+from cujo_service.store.runs import ACTIVE, Run, RunState
+
+# A scan that takes its worker down with it must not take them all.
+MAX_STARTS = 3
+MAX_OUTAGE = timedelta(days=1)
+_WATCH_SECONDS = 0.5
+
+log = structlog.get_logger()
+
+
+@job("scan", Lane.SCANS)
+def scan(service: Service, run_id: str) -> None:
+    if not (run := _start(service, service.run(run_id))):
+        return
+    try:
+        _scan(service, run)
+    except CancelledError:
+        if service.stopping.is_set():
+            raise _postponed(service, run, LaterError("the worker is stopping")) from None
+    except UnavailableError as error:
+        if now() - run.created_at < MAX_OUTAGE:
+            raise _postponed(service, run, LaterError(str(error), error.wait)) from error
+        _fail(service, run, str(error))
+    except FetchError as error:
+        if run.starts < MAX_STARTS:
+            # Asking for a new token next time also shows whether GitHub as a whole is down.
+            service.github.forget(service.remote(run).installed.installation_id)
+            raise LaterError(str(error)) from error
+        _fail(service, run, str(error))
+    except CujoError as error:
+        _fail(service, run, str(error))
+    except DBAPIError:
+        raise
+    except Exception:
+        log.exception("the scan crashed")
+        _fail(service, run, f"Cujo itself failed. Its operator will find the cause in the log, under run {run.id}.")
+    finally:
+        service.mirrors.trim()
+
+
+def _start(service: Service, queued: Run) -> Run | None:
+    with service.db.begin() as session:
+        if not (run := lifecycle.still_active(session, queued)):
+            return None
+        if run.starts >= MAX_STARTS:
+            reason = f"The scan was cut short {MAX_STARTS} times. It may need more memory than a worker has."
+            lifecycle.end(service, session, run, RunState.FAILED, reason)
+            return None
+        run.starts += 1
+        if run.state is RunState.QUEUED:
+            run.state, run.started_at = RunState.RUNNING, now()
+            lifecycle.republish(service, session, run)
+        return run
+
+
+def _scan(service: Service, run: Run) -> None:
+    with service.mirrors.open(run.repository) as mirror, _cancellation(service, run.id) as cancel:
+        request = _request(service, run, mirror)
+        log.info("scan started", target=run.target, base=request.base, head=request.head)
+        done = service.scanner.scan(request, cancel=cancel)
+        # A signal to the whole process group kills boxes too, and that is no fault of the pull request.
+        if service.stopping.is_set():
+            raise CancelledError
+    with service.db.begin() as session:
+        if current := lifecycle.still_active(session, run):
+            current.base_sha, current.policy_sha = request.base, request.policy_commit
+            current.audit_hash = record_verdict(session, current, done.result, done.observations)
+            lifecycle.republish(service, session, current)
+    log.info("scan finished", verdict=done.result.verdict, seconds=done.result.seconds)
+
+
+def _request(service: Service, run: Run, mirror: Mirror) -> ScanRequest:
+    base, policy_commit = fetch(service, run, mirror)
+    policy = read_policy(mirror.tree(policy_commit), service.settings.scan)
+    exceptions = service.leased_hosts(run, policy.digest)
+    return ScanRequest(mirror, run.id, base, run.head_sha, policy_commit, run.use_cache, exceptions)
+
+
+@contextmanager
+def _cancellation(service: Service, run_id: str) -> Iterator[Event]:
+    """Set when the run is ended elsewhere, or the worker stops. DBOS's own cancelling leaves a step running."""
+    cancel = Event()
+
+    def watch() -> None:
+        while not cancel.wait(_WATCH_SECONDS):
+            try:
+                if service.stopping.is_set() or service.run(run_id).state not in ACTIVE:
+                    cancel.set()
+            except DBAPIError:
+                continue  # the scan itself needs no database
+
+    Thread(target=watch, name=f"watch-{run_id}", daemon=True).start()
+    try:
+        yield cancel
+    finally:
+        cancel.set()
+
+
+def _postponed(service: Service, run: Run, later: LaterError) -> LaterError:
+    with service.db.begin() as session:
+        if current := lifecycle.still_active(session, run):
+            current.starts -= 1
+    return later
+
+
+def _fail(service: Service, run: Run, reason: str) -> None:
+    log.warning("scan failed", reason=reason)
+    with service.db.begin() as session:
+        if current := lifecycle.still_active(session, run):
+            lifecycle.end(service, session, current, RunState.FAILED, reason)

@@ -1,0 +1,119 @@
+"""What a worker does between jobs: beat, take over from the dead, and clear away what is old."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import partial
+from threading import Thread
+
+import structlog
+from dbos import DBOS
+from sqlalchemy import delete, select
+
+from cujo_service.service.context import Service
+from cujo_service.service.intake.redelivery import ask_for_missed
+from cujo_service.service.jobs.heartbeat import Heartbeat
+from cujo_service.service.jobs.queue import Lane, job
+from cujo_service.store.database import now
+from cujo_service.store.runs import ACTIVE, Run
+
+REDELIVERY_WINDOW = timedelta(days=3)
+# A job's key is what keeps a delivery from being handled twice, so it has to outlast that window.
+KEEP_JOBS = timedelta(days=7)
+MISSED_EVERY = timedelta(minutes=5)
+EXPIRE_EVERY = timedelta(hours=1)
+_BATCH = 500
+
+type Chores = dict[Callable[[], None], float]  # the seconds from each to its next turn
+
+log = structlog.get_logger()
+
+
+@contextmanager
+def keeping_up(service: Service, heartbeat: Heartbeat) -> Iterator[None]:
+    """Leaving it stops the service."""
+    pulse = min(service.settings.queue.worker_timeout / 6, 5)
+    chores: Chores = {
+        partial(_take_over, service, heartbeat): pulse,
+        partial(_sweep, service, heartbeat): EXPIRE_EVERY.total_seconds(),
+        partial(_catch_up, service): float("inf"),
+        partial(_schedule, service): MISSED_EVERY.total_seconds() / 2,
+    }
+    # The beat has a thread to itself, so that a slow engine cannot make this worker seem dead.
+    threads = [
+        Thread(target=_repeat, args=(service, each, pulse), name="upkeep", daemon=True)
+        for each in ({heartbeat.beat: pulse}, chores)
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        service.stopping.set()
+        for thread in threads:
+            thread.join(pulse)
+
+
+def _repeat(service: Service, chores: Chores, pulse: float) -> None:
+    due = dict.fromkeys(chores, 0.0)
+    while not service.stopping.is_set():
+        for chore, every in chores.items():
+            try:
+                if time.monotonic() >= due[chore]:
+                    chore()
+                    due[chore] = time.monotonic() + every
+            except Exception:  # the next turn may work, and nobody else would do it
+                log.exception("upkeep failed")
+        service.stopping.wait(pulse)
+
+
+def _take_over(service: Service, heartbeat: Heartbeat) -> None:
+    # A worker is on the list before it takes a job, so the jobs have to be read first.
+    running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+    living = heartbeat.living()
+    if dead := sorted({job.executor_id for job in running if job.executor_id} - living):
+        log.warning("taking over from dead workers", workers=dead)
+        _sweep(service, heartbeat)
+        DBOS.recover_workflows(dead)
+
+
+def _sweep(service: Service, heartbeat: Heartbeat) -> None:
+    """Remove the boxes of runs that no living worker is busy with. An unknown run is a `cujo scan` under way."""
+
+    def is_live(run_id: str) -> bool:
+        running = DBOS.list_workflows(status="PENDING", executor_id=list(heartbeat.living()), load_output=False)
+        if any(job.input and job.input["args"][0]["arguments"].get("run_id") == run_id for job in running):
+            return True
+        with service.db.read() as session:
+            return session.get(Run, run_id) is None
+
+    service.scanner.sandbox.sweep(is_live)
+
+
+def _catch_up(service: Service) -> None:
+    with service.db.begin() as session:
+        service.queue.add(session, ask_for_missed(since=(now() - REDELIVERY_WINDOW).isoformat()), "upkeep")
+        service.queue.add(session, expire(), "upkeep")
+
+
+def _schedule(service: Service) -> None:
+    """All workers name the same job for the same stretch of time, so one of them runs it, at the stretch's end."""
+    missed = ask_for_missed(since=(now() - 2 * MISSED_EVERY).isoformat())
+    with service.db.begin() as session:
+        for order, every in ((missed, MISSED_EVERY), (expire(), EXPIRE_EVERY)):
+            stretch, passed = divmod(time.time(), every.total_seconds())
+            key = f"{order['job']}-{stretch:.0f}"
+            service.queue.add(session, order, "upkeep", key=key, delay=every.total_seconds() - passed)
+
+
+@job("expire", Lane.DELIVERIES)
+def expire(service: Service) -> None:
+    """The audit log keeps its rows."""
+    days = service.settings.queue.keep_days
+    old = select(Run.id).where(Run.created_at < now() - timedelta(days=days), Run.state.not_in(ACTIVE)).limit(_BATCH)
+    while days:
+        with service.db.begin() as session:
+            if not session.scalars(delete(Run).where(Run.id.in_(old)).returning(Run.id)).all():
+                break
+    service.queue.forget(now() - KEEP_JOBS)

@@ -1,0 +1,98 @@
+"""Makes a run's check on GitHub show the run as it is now."""
+
+import structlog
+
+from cujo_service.authority.chain import digest
+from cujo_service.authority.record import record
+from cujo_service.review.markdown import block, code, escape
+from cujo_service.review.render import check_summary, check_title
+from cujo_service.scan.result import ScanResult
+from cujo_service.service.context import Service
+from cujo_service.service.jobs.queue import Lane, job
+from cujo_service.service.publishing import shared_heads
+from cujo_service.service.publishing.reviews import settle_reviews
+from cujo_service.store.grants import Acceptance
+from cujo_service.store.runs import Run, RunKind, RunState, runs_like
+
+CHECK_NAME = "Cujo"
+# A branch is compared with another base than its pull request, so its check must not stand in for the required one.
+BRANCH_CHECK_NAME = "Cujo (branch)"
+_CREATING = "creating"
+_HELD_BY_TWIN = (
+    "A check belongs to a commit, so a pass here would let that pull request through as well. "
+    "Accept that one too, or close it. If you change it instead, re-run this check."
+)
+
+log = structlog.get_logger()
+
+
+@job("check", Lane.POSTS)
+def sync_check(service: Service, run_id: str) -> None:
+    with service.db.read() as session:
+        run = session.get_one(Run, run_id)
+        result, acceptance = run.result, session.get(Acceptance, run_id)
+        newest_of_head = session.scalar(runs_like(run).where(Run.head_sha == run.head_sha).limit(1))
+    passes = shared_heads.lets_through(result, acceptance)
+    held_by = shared_heads.holding_back(service, run, accepted=acceptance is not None) if passes else None
+    fields = _fields(run, result, acceptance, held_by)
+    if link := service.settings.board.link(run.id):
+        fields["details_url"] = link
+    if digest(fields) != run.check_digest:
+        # GitHub goes by a commit's newest check, so one that is created late would hide its successor's.
+        _show(service, run, fields, may_create=newest_of_head is run)
+    if (result or acceptance) and run.kind is RunKind.PULL_REQUEST:
+        settle_reviews(service, run, result, acceptance)
+
+
+def _fields(run: Run, result: ScanResult | None, acceptance: Acceptance | None, twin: Run | None) -> dict[str, object]:
+    conclusion, title, summary = _outcome(run, result)
+    if acceptance:
+        conclusion, title = "success", f"Accepted by {acceptance.accepter}. {title}"
+        summary = f"**Accepted** by {code(acceptance.accepter)}: {escape(acceptance.reason, 500)}\n\n{summary}"
+    if twin:
+        conclusion, title = "action_required", f"Pull request {twin.pull_number} does not pass with the same commit"
+        summary = f"{_HELD_BY_TWIN}\n\n{summary}"
+    summary += f"\n\n<sub>Audit log: `{acceptance.audit_hash if acceptance else run.audit_hash}`</sub>"
+    output = {"title": title, "summary": summary}
+    if conclusion:
+        return {"status": "completed", "conclusion": conclusion, "output": output}
+    return {"status": "in_progress" if run.started_at else "queued", "output": output}
+
+
+def _outcome(run: Run, result: ScanResult | None) -> tuple[str | None, str, str]:
+    """`neutral` and `skipped` satisfy a required check, so a run that could not look never ends in them."""
+    if result:
+        return result.conclusion, check_title(result), check_summary(result)
+    if run.state is RunState.FAILED:
+        advice = "To try again, re-run this check."
+        if run.pull_number:
+            advice += " A maintainer can also comment `/cujo rescan`, or `/cujo accept <reason>`."
+        return "action_required", "Could not scan", f"{block(run.error)}\n\n{advice}"
+    if run.state is RunState.SUPERSEDED:
+        return "cancelled", "Not scanned", escape(run.error)
+    title = "Running base and head in boxes" if run.started_at else "Waiting for a worker"
+    return None, title, f"Run {code(run.id)} of {code(run.head_sha[:12])}."
+
+
+def _show(service: Service, run: Run, fields: dict[str, object], *, may_create: bool) -> None:
+    remote = service.remote(run)
+    name = BRANCH_CHECK_NAME if run.kind is RunKind.BRANCH else CHECK_NAME
+    check_id, url = run.check_id, run.check_url
+    # An earlier try may have created it, and then lost the answer.
+    if check_id is None and run.check_digest == _CREATING and (found := remote.find_check(run.head_sha, name, run.id)):
+        check_id, url = found.id, found.html_url
+    if check_id is not None:
+        remote.update_check(check_id, fields)
+    elif may_create:
+        with service.db.begin() as session:
+            session.get_one(Run, run.id).check_digest = _CREATING
+        created = remote.create_check({"name": name, "head_sha": run.head_sha, "external_id": run.id, **fields})
+        check_id, url = created.id, created.html_url
+    else:
+        return
+    shown = fields.get("conclusion", fields["status"])
+    with service.db.begin() as session:
+        row = session.get_one(Run, run.id, with_for_update=True)
+        row.check_id, row.check_url, row.check_digest = check_id, url, digest(fields)
+        record(session, "post", run, check=check_id, shows=shown)
+    log.info("check updated", shows=shown)

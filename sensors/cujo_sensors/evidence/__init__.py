@@ -1,0 +1,1 @@
+"""Joins what the sensors saw into the report of a step."""

@@ -1,0 +1,1 @@
+"""Watches decoys, and changes to files."""

@@ -1,0 +1,1 @@
+"""Watches look-ups and connections."""

@@ -1,0 +1,80 @@
+import pytest
+
+from cujo_service.scan.planning.plan import MAX_PROJECTS, Plan
+from cujo_service.scan.planning.suggested_policy import starter_policy
+from cujo_service.scan.repository.commits import Repository
+from cujo_service.scan.repository.policy import parse_policy
+from cujo_service.scan.request import ScanRequest
+from cujo_service.settings.scan import ScanSettings
+from tests.repos import make_repo
+
+PYTHON, NODE = '[project]\nname = "a"\nversion = "1"\n', '{"scripts": {"test": "node --test"}}'
+MONOREPO = {
+    "api/pyproject.toml": PYTHON,
+    "api/tests/test_a.py": "def test_a(): pass\n",
+    "api/tests/fixtures/broken/package.json": NODE,
+    "apps/web/package.json": NODE,
+}
+
+
+def plan(tmp_path, base, head, **settings):
+    repository = Repository(make_repo(tmp_path, base, head))
+    main, pr = repository.commit("main"), repository.commit("pr")
+    return Plan.of(ScanRequest(repository, "run", main, pr, main), ScanSettings(**settings))
+
+
+@pytest.mark.parametrize(
+    ("changed", "labels"),
+    [
+        ("apps/web/src/deep/a.js", ["npm:apps/web"]),
+        ("api/tests/fixtures/broken/a.js", ["pypi:api"]),
+        ("shared/schema.json", ["pypi:api", "npm:apps/web"]),
+    ],
+)
+def test_projects_are_found_from_the_changed_files(tmp_path, changed, labels):
+    assert list(plan(tmp_path, MONOREPO, {changed: ""}).suites("head")) == labels
+
+
+@pytest.mark.parametrize(
+    ("changed", "labels"),
+    [
+        ("libs/core/core.py", ["pypi:", "pypi:libs/core", "pypi:libs/api", "pypi:job"]),
+        ("uv.lock", ["pypi:", "pypi:libs/api", "pypi:libs/core", "pypi:job"]),
+        ("job/run.py", ["pypi:", "pypi:job"]),
+        ("kit/index.js", ["pypi:", "npm:kit", "npm:web"]),
+    ],
+)
+def test_projects_that_install_what_changed_are_run_too(tmp_path, changed, labels):
+    files = {
+        "pyproject.toml": "[tool.uv]\nworkspace.members = ['libs/*']\nsources.core.workspace = true\n",
+        "libs/core/pyproject.toml": "[project]\nname = 'core'\n",
+        "libs/api/pyproject.toml": "[project]\nname = 'api'\ndependencies = ['core']\n",
+        "job/requirements.txt": "-e ../libs/api\n",
+        **{f"{folder}/test_a.py": "" for folder in ("libs/core", "libs/api", "job")},
+        "kit/package.json": NODE,
+        "web/package.json": '{"dependencies": {"kit": "file:../kit"}}',
+    }
+    assert list(plan(tmp_path, files, {changed: ""}).suites("head")) == labels
+
+
+def test_projects_past_the_limit_are_named(tmp_path):
+    head = {f"p{number:02}/package.json": NODE for number in range(MAX_PROJECTS + 1)}
+    assert plan(tmp_path, {"README.md": ""}, head).left_out == (f"p{MAX_PROJECTS}",)
+
+
+def test_dependents_past_the_limit_are_named_apart(tmp_path):
+    users = {f"p{number:02}/package.json": '{"dependencies": {"kit": "file:../kit"}}' for number in range(MAX_PROJECTS)}
+    found = plan(tmp_path, users | {"kit/package.json": NODE}, {"kit/index.js": ""})
+    assert (found.left_out, found.dependents_left_out) == ((), (f"p{MAX_PROJECTS - 1}",))
+
+
+def test_a_code_host_is_opened_only_for_a_git_dependency_on_it(tmp_path):
+    head = {"requirements.txt": "a @ git+https://code.invalid/a\nb @ git+https://unlisted.invalid/b\n"}
+    found = plan(tmp_path, {"README.md": "git+https://other.invalid/"}, head, code_hosts="code.invalid other.invalid")
+    assert found.code_hosts == ("code.invalid",)
+
+
+def test_the_starter_policy_is_a_valid_one(tmp_path):
+    text = starter_policy(plan(tmp_path, MONOREPO, {}).head, ScanSettings())
+    tests = parse_policy(text.encode(), ScanSettings()).test.splitlines()
+    assert [line.partition(" && ")[0] for line in tests] == ["(cd api", "(cd apps/web"]
