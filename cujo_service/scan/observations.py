@@ -5,11 +5,12 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from cujo_sandbox.reports import SENSORS, Health, Hello, StepReport
+from cujo_service.scan.accounting import Planned, Skipped
 from cujo_service.scan.ecosystems.interface import Examined, Outcome, TestRun
 from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.policy import Policy
 from cujo_service.scan.request import HostException
-from cujo_service.scan.result import Phase
+from cujo_service.scan.result import Environment, Phase
 
 Side = Literal["base", "head"]
 
@@ -36,6 +37,7 @@ class TurnSeen(Seen):
     hello: Hello
     steps: tuple[StepSeen, ...] = ()
     cached: bool = False
+    skipped: tuple[Skipped, ...] = ()
 
     @property
     def faults(self) -> list[str]:
@@ -123,6 +125,9 @@ class Observations(Seen):
     head_policy_error: str = ""
     absent_on_base: Absent = Absent()
     absent_on_head: Absent = Absent()
+    planned: tuple[Planned, ...] = ()
+    skipped: tuple[Skipped, ...] = ()  # by the plan; each turn has its own
+    environment: Environment = Environment()
 
     @property
     def turns(self) -> list[TurnSeen]:

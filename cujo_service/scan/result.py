@@ -6,7 +6,7 @@ Every string here may hold text from the pull request. Escape it where it is sho
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Severity(StrEnum):
@@ -161,6 +161,35 @@ class Dependency(Published):
     reason: str = ""  # why it was not examined
 
 
+class NotChecked(Published):
+    what: str
+    reason: str
+
+
+class Environment(Published):
+    """What head ran with."""
+
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    tools: dict[str, str] = {}  # name to version
+    services: tuple[str, ...] = ()
+    read_from: tuple[str, ...] = Field(default=(), alias="from")  # the files that asked for these
+
+
+class LineRange(Published):
+    path: str
+    line: int
+    end_line: int
+
+
+class Coverage(Published):
+    """Of the changed lines that can run. It informs, and never changes the verdict."""
+
+    changed_lines: int = 0
+    ran: int = 0
+    not_run: tuple[LineRange, ...] = ()
+
+
 class ScanResult(Published):
     schema_version: Literal[1] = 1
     run_id: str
@@ -176,6 +205,9 @@ class ScanResult(Published):
     dependencies: tuple[Dependency, ...] = ()
     evidence: tuple[Evidence, ...] = ()
     turns: tuple[TurnRecord, ...] = ()
+    not_checked: tuple[NotChecked, ...] = ()
+    environment: Environment = Environment()
+    coverage: Coverage | None = None  # None where it was not measured
 
     @property
     def exit_code(self) -> int:

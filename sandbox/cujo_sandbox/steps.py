@@ -13,6 +13,8 @@ class Code:
     commit: str
     tags: Mapping[str, str] = field(default_factory=dict)  # name to object id
     shallow: tuple[str, ...] = ()  # commits whose parents are not in the pack
+    # Path to commit, outer ones first. The pack holds each commit and its files, and none of its history.
+    submodules: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,12 @@ class Turn:
                 self._lines = _lines(box.output())
                 self._watchdog = threading.Thread(target=self._watch, args=(box,), name="box-watchdog", daemon=True)
                 self._watchdog.start()
-            described = {"commit": code.commit, "tags": dict(code.tags), "shallow": code.shallow}
+            described = {
+                "commit": code.commit,
+                "tags": dict(code.tags),
+                "shallow": code.shallow,
+                "submodules": dict(code.submodules),
+            }
             first = _encode({**header, **described, "pack_bytes": code.pack.stat().st_size})
             message = chain([first], iter(partial(pack.read, CHUNK), b""))
             hello = self._exchange(message, self._options.start_seconds, parse_hello)

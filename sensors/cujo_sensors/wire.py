@@ -19,6 +19,7 @@ class Setup(NamedTuple):
     pack_bytes: int
     registries: Sequence[str]
     sensitive: Sequence[str]
+    submodules: Mapping[str, str] = {}
 
 
 class Step(NamedTuple):

@@ -41,6 +41,17 @@ def check_out(setup: Setup, pack: Iterable[bytes]) -> None:
     refs = {f"heads/{BRANCH}": setup.commit} | {f"tags/{name}": target for name, target in setup.tags.items()}
     write_file(f"{CHECKOUT}/.git/packed-refs", "".join(f"{target} refs/{name}\n" for name, target in refs.items()))
     _git("read-tree", "--reset", "-u", "HEAD")
+    for path, commit in setup.submodules.items():
+        _check_out_submodule(f"{CHECKOUT}/{path}", commit)
+
+
+def _check_out_submodule(folder: str, commit: str) -> None:
+    """A shallow clone that borrows the checkout's objects."""
+    _git("init", "--quiet", f"--initial-branch={BRANCH}", f"--object-format={_object_format(commit)}", folder)
+    write_file(f"{folder}/.git/objects/info/alternates", f"{CHECKOUT}/.git/objects\n")
+    write_file(f"{folder}/.git/shallow", f"{commit}\n")
+    write_file(f"{folder}/.git/HEAD", f"{commit}\n")
+    _git("-C", folder, "read-tree", "--reset", "-u", "HEAD")
 
 
 def _object_format(commit: str) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from cujo_sandbox.reports import StepReport
+from cujo_service.scan.accounting import Skipped
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.result import Phase
 
@@ -37,6 +38,9 @@ class Runner(Protocol):
         `packages` names the dependencies that the step is about. If there is one, it is blamed for whatever the step
         does that cannot be traced to other code.
         """
+
+    def skip(self, skipped: Skipped) -> None:
+        """Put on record work that this turn leaves out."""
 
 
 @dataclass(frozen=True)

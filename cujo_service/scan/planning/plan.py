@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
+from cujo_service.scan.accounting import Planned, Skipped
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.observations import Absent, Side
 from cujo_service.scan.planning.projects import Suite, Target, suites_for
@@ -40,6 +41,8 @@ class Plan:
     dependency_folders: dict[str, list[str]]  # by ecosystem
     left_out: tuple[str, ...]
     dependents_left_out: tuple[str, ...]
+    planned: tuple[Planned, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
 
     @classmethod
     def of(cls, request: ScanRequest, settings: ScanSettings) -> "Plan":

@@ -32,6 +32,7 @@ class Policy(BaseModel):
     timeout: int | None = None
     allow_hosts: tuple[str, ...] = ()
     mode: Mode = "enforce"
+    wake: bool = True
 
     @property
     def declares_commands(self) -> bool:

@@ -14,11 +14,12 @@ from cujo_sandbox.sandbox import Sandbox
 from cujo_sandbox.steps import Code, Step
 from cujo_sandbox.turn import Turn
 from cujo_service.errors import CancelledError
+from cujo_service.scan.accounting import Skipped
 from cujo_service.scan.analysis.watch_lists import SENSITIVE_PATHS
-from cujo_service.scan.observations import Side, StepSeen, TurnSeen
-from cujo_service.scan.planning.plan import Plan
+from cujo_service.scan.observations import Absent, Side, StepSeen, TurnSeen
+from cujo_service.scan.planning.plan import Plan, absent_from_box
 from cujo_service.scan.request import STARTING, Progress, ScanRequest
-from cujo_service.scan.result import BEFORE_USE, Phase
+from cujo_service.scan.result import BEFORE_USE, Environment, Phase
 from cujo_service.text import clip
 
 MAX_TURNS = 8  # at once in one scan
@@ -46,6 +47,16 @@ class Boxes:
 
     def commit(self, side: Side) -> str:
         return self.request.base if side == "base" else self.request.head
+
+    def environment(self, side: Side) -> Environment:
+        return Environment()
+
+    def absent(self, side: Side) -> Absent:
+        return absent_from_box(self.plan.base if side == "base" else self.plan.head)
+
+    def fingerprint(self, side: Side) -> str:
+        """Changes when what this side's boxes are given besides their commit does."""
+        return self.environment(side).model_dump_json() + self.absent(side).model_dump_json()
 
     @contextmanager
     def side_by_side(self) -> Iterator[Start]:
@@ -90,6 +101,7 @@ class BoxRunner:
     def __init__(self, boxes: Boxes, turn: Turn, name: str, side: Side) -> None:
         self._boxes, self._turn, self._name, self._side = boxes, turn, name, side
         self._rerunning = False
+        self._skipped: list[Skipped] = []
         self.steps: list[StepSeen] = []
 
     @property
@@ -151,6 +163,9 @@ class BoxRunner:
         )
         return report
 
+    def skip(self, skipped: Skipped) -> None:
+        self._skipped.append(skipped)
+
     @contextmanager
     def rerunning(self) -> Iterator[None]:
         """Steps run without the kernel witness, so that it cannot be what makes a test fail twice."""
@@ -163,5 +178,10 @@ class BoxRunner:
     def seen(self) -> TurnSeen:
         commit = self._boxes.commit(self._side)
         return TurnSeen(
-            name=self._name, side=self._side, commit=commit, hello=self._turn.hello, steps=tuple(self.steps)
+            name=self._name,
+            side=self._side,
+            commit=commit,
+            hello=self._turn.hello,
+            steps=tuple(self.steps),
+            skipped=tuple(dict.fromkeys(self._skipped)),
         )

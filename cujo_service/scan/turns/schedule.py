@@ -10,7 +10,6 @@ from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.observations import DependenciesSeen, Observations, SideSeen, TurnSeen
-from cujo_service.scan.planning.plan import absent_from_box
 from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.request import Progress
 from cujo_service.scan.turns.base_and_head import run_side
@@ -48,8 +47,11 @@ class Observer:
             left_out=plan.left_out,
             dependents_left_out=plan.dependents_left_out,
             head_policy_error=self._head_policy_error(),
-            absent_on_base=absent_from_box(plan.base),
-            absent_on_head=absent_from_box(plan.head),
+            absent_on_base=boxes.absent("base"),
+            absent_on_head=boxes.absent("head"),
+            planned=plan.planned,
+            skipped=plan.skipped,
+            environment=boxes.environment("head"),
         )
 
     def without_cache(self, seen: Observations) -> Observations:
@@ -95,7 +97,8 @@ class Observer:
         boxes, plan = self._boxes, self._plan
         hosts = [plan.code_hosts, sorted(exception.host for exception in boxes.request.exceptions)]
         tags = boxes.request.repository.tags(plan.base.commit)
-        return [boxes.sandbox.fingerprint, plan.base.commit, tags, plan.policy.digest, plan.timeout, hosts, particular]
+        box = [boxes.sandbox.fingerprint, boxes.fingerprint("base")]
+        return [box, plan.base.commit, tags, plan.policy.digest, plan.timeout, hosts, particular]
 
     def _recalled(self, turn: TurnSeen) -> TurnSeen:
         self._boxes.progress(Progress(turn.name, "from the cache", done=True))
