@@ -51,6 +51,18 @@ class Outcome:
     output: str = ""  # the few lines that explain a failure
     # Set when the failure is the box's and not the author's: the cause, then the fix.
     obstacle: str = ""
+    stage: Literal["install", "build", "set-up"] = "install"  # what failed
+
+
+@dataclass(frozen=True)
+class Chore:
+    """A command beside the tests, whose failure does not keep them from running."""
+
+    name: str
+    kind: Literal["build", "set-up", "check"]  # a check is a linter, a type checker or an audit
+    ok: bool
+    output: str = ""
+    obstacle: str = ""
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,7 @@ class TestRun:
     obstacle: str = ""
     by_exit_code: bool = False  # there were no per-test results, so the command is the one case
     stops_early: bool = False  # a failure keeps the command's later suites from running
+    chores: tuple[Chore, ...] = ()
 
 
 @dataclass(frozen=True)
