@@ -1,6 +1,6 @@
 """All that a scan saw, before any judgement. The verdict is a pure function of it, and it is what gets stored."""
 
-from typing import Literal
+from typing import Final, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -13,6 +13,7 @@ from cujo_service.scan.request import HostException
 from cujo_service.scan.result import Environment, Phase
 
 Side = Literal["base", "head"]
+VERSION: Final = 2
 
 
 class Seen(BaseModel):
@@ -98,6 +99,7 @@ class DependenciesSeen(Seen):
     base: TurnSeen
     head: TurnSeen
     changed: tuple[ChangedPackage, ...] = ()
+    folders: tuple[str, ...] = ()  # that were resolved on both sides
 
 
 class Absent(Seen):
@@ -108,7 +110,8 @@ class Absent(Seen):
 
 
 class Observations(Seen):
-    version: Literal[1] = 1
+    # Evidence is judged by the rules of its version, so that a stored bundle goes on verifying.
+    version: Literal[1, 2] = 1
     run_id: str
     base: SideSeen
     head: SideSeen

@@ -35,6 +35,7 @@ class Phase(StrEnum):
     TEST = "test"
     SMOKE = "smoke"
     PROBE = "probe"
+    WAKE = "wake"  # made-up calls of code that nothing else runs
 
 
 # Nobody has asked the code to do anything yet.
@@ -55,6 +56,29 @@ class Published(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class CauseKind(StrEnum):
+    """Why a scan could not look. An earlier one often brings on the later ones, so it leads."""
+
+    BOX = "box"  # it died, or a sensor did
+    CAP = "cap"  # it ran out of memory, disk or processes
+    TOOL = "tool"  # a toolchain, program or library that the box lacks
+    REGISTRY = "registry"  # down, private or in want of a login
+    HOST = "host"  # refused
+    SERVICE = "service"  # such as a database
+    FILES = "files"  # of a submodule, or of Git LFS
+    TIMEOUT = "timeout"
+    INSTALL = "install"
+    TESTS = "tests"
+    DEPENDENCY = "dependency"
+    LEFT_OUT = "left-out"
+
+
+class Cause(Published):
+    kind: CauseKind
+    text: str  # one line
+    remedy: str = ""  # the one line that mends it
+
+
 class Finding(Published):
     rule: str
     severity: Severity
@@ -69,6 +93,8 @@ class Finding(Published):
     host: str | None = None  # the name that, if allowed, would settle this finding
     # Equal for the same finding on another push, whatever its line or temporary names.
     fingerprint: str = ""
+    cause: Cause | None = None  # of an inconclusive finding
+    woken_by: str = ""  # the made-up call that set it off, where no install, import or test did
 
 
 class Evidence(Published):
@@ -147,6 +173,8 @@ class Tests(Published):
     new_failing: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()  # newly skipped ones too
     fixed: tuple[str, ...] = ()
+    new_skipped: tuple[str, ...] = ()  # base lacks them, and head skips them
+    still_failing: tuple[str, ...] = ()  # on both sides
 
 
 class Dependency(Published):
@@ -208,6 +236,7 @@ class ScanResult(Published):
     not_checked: tuple[NotChecked, ...] = ()
     environment: Environment = Environment()
     coverage: Coverage | None = None  # None where it was not measured
+    cause: Cause | None = None  # what an inconclusive result leads with; results stored without one have none
 
     @property
     def exit_code(self) -> int:

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.not_checked import not_checked
 from cujo_service.scan.analysis.rules import RULES
 from cujo_service.scan.analysis.rules.reruns import second_look
 from cujo_service.scan.analysis.timeline import turn_records
@@ -35,6 +36,8 @@ def judge(seen: Observations) -> ScanResult:
         dependencies=tuple(_dependencies(seen)),
         evidence=tuple(facts.evidence),
         turns=turn_records(seen),
+        not_checked=not_checked(facts),
+        environment=seen.environment,
     )
 
 

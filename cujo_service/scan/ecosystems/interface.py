@@ -45,12 +45,13 @@ class Runner(Protocol):
 
 @dataclass(frozen=True)
 class Outcome:
-    """Whether an install worked."""
+    """Whether all that comes before the tests worked."""
 
     ok: bool
     output: str = ""  # the few lines that explain a failure
-    # Set when the failure is the box's and not the author's: the cause, then the fix.
+    # Set when the failure is the box's and not the author's: the cause, then the fix unless `remedy` has it.
     obstacle: str = ""
+    remedy: str = ""
     stage: Literal["install", "build", "set-up"] = "install"  # what failed
 
 
@@ -90,6 +91,16 @@ class TestRun:
     obstacle: str = ""
     by_exit_code: bool = False  # there were no per-test results, so the command is the one case
     stops_early: bool = False  # a failure keeps the command's later suites from running
+    remedy: str = ""  # for the obstacle
+
+    @property
+    def failures(self) -> list[TestCase]:
+        return [*self.collection_errors, *(case for case in self.cases if case.status == "failed")]
+
+    @property
+    def is_clean(self) -> bool:
+        return self.complete and self.exit_ok and not self.failures
+
     chores: tuple[Chore, ...] = ()
 
 

@@ -25,7 +25,11 @@ def run_dependencies(
                 new = ecosystem.resolve(new_box, head, folder)
             changed += _examine(old.result(), new, new_box)
         return DependenciesSeen(
-            ecosystem=ecosystem.name, base=old_box.seen(), head=new_box.seen(), changed=tuple(changed)
+            ecosystem=ecosystem.name,
+            base=old_box.seen(),
+            head=new_box.seen(),
+            changed=tuple(changed),
+            folders=tuple(folders),
         )
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
-from cujo_service.scan.observations import DependenciesSeen, Observations, SideSeen, TurnSeen
+from cujo_service.scan.observations import VERSION, DependenciesSeen, Observations, SideSeen, TurnSeen
 from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.request import Progress
 from cujo_service.scan.turns.base_and_head import run_side
@@ -33,6 +33,7 @@ class Observer:
             head = start(lambda: _redacted(run_side(boxes, "head", plan.suites("head"), base.result)))
             dependencies = self._start_dependencies(start, use_cache)
         return Observations(
+            version=VERSION,
             run_id=boxes.request.run_id,
             base=base.result(),
             head=head.result(),
@@ -71,7 +72,7 @@ class Observer:
         seen = _redacted(run_side(self._boxes, "base", suites))
         # A failure may be the network's, and a remembered one would excuse head's.
         runs = [suite.tests for suite in seen.suites.values() if suite.tests]
-        worked = all(suite.install.ok for suite in seen.suites.values()) and all(run.complete for run in runs)
+        worked = all(suite.install.ok for suite in seen.suites.values()) and all(run.is_clean for run in runs)
         if seen.turn.sound and worked and not (seen.smoke and any(seen.smoke.problems.values())):
             self._cache.put(inputs, seen)
         return seen

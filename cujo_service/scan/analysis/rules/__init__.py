@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from cujo_service.scan.analysis.evidence import Facts
-from cujo_service.scan.analysis.rules import behaviour, egress, gaps, regressions
+from cujo_service.scan.analysis.rules import accounting, behaviour, egress, gaps, regressions
 from cujo_service.scan.result import Finding
 
 RULES: tuple[Callable[[Facts], Iterator[Finding]], ...] = (
@@ -24,6 +24,7 @@ RULES: tuple[Callable[[Facts], Iterator[Finding]], ...] = (
     gaps.sensor_unarmed,
     gaps.step_incomplete,
     gaps.not_examined,
+    accounting.left_out,
     gaps.evidence_truncated,
     gaps.tests_cut_short,
     gaps.no_tests,

@@ -112,7 +112,8 @@ def not_examined(facts: Facts) -> Iterator[Finding]:
                 fingerprint=name,
             )
     for path in sorted(facts.origins.changed):
-        if FOREIGN_MANIFEST.fullmatch(posixpath.basename(path)) or path in facts.seen.absent_on_head.submodules:
+        unread = FOREIGN_MANIFEST.fullmatch(posixpath.basename(path)) or path in facts.seen.absent_on_head.submodules
+        if unread and facts.seen.version == 1:
             yield Finding(
                 rule="not-examined",
                 severity=Severity.WARN,

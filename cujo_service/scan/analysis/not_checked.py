@@ -1,0 +1,63 @@
+"""All that a scan left out: what the plan and the turns put on record, and what was planned and never answered."""
+
+from collections.abc import Iterator
+
+from cujo_service.scan.accounting import Effect, Planned, Skipped
+from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.observations import Observations
+from cujo_service.scan.result import NotChecked
+from cujo_service.text import one_line
+
+MAX_ROWS = 200
+
+
+def records(seen: Observations) -> list[Skipped]:
+    """The gravest first. What base's turns leave out hides nothing that head does."""
+    on_record = [*seen.skipped, *(each for turn in seen.turns if turn.side == "head" for each in turn.skipped)]
+    answered = {each.what for each in on_record}
+    lost = [each for each in seen.planned if each.label not in answered and not _has_result(seen, each)]
+    remedy = "Scan again. If it repeats, it is a fault in Cujo: report it."
+    on_record += [
+        Skipped(each.label, f"its {each.kind} changed, and the scan has no result for it", Effect.INCONCLUSIVE, remedy)
+        for each in lost
+    ]
+    return sorted(dict.fromkeys(on_record), key=lambda each: -list(Effect).index(each.effect))
+
+
+def _has_result(seen: Observations, item: Planned) -> bool:
+    if item.kind == "project":
+        return item.label in seen.head.suites or item.label in seen.base.suites
+    return any(turns.ecosystem == item.ecosystem and item.folder in turns.folders for turns in seen.dependencies)
+
+
+def not_checked(facts: Facts) -> tuple[NotChecked, ...]:
+    pairs = [*((each.what, each.reason) for each in records(facts.seen)), *_without_result(facts)]
+    rows = [NotChecked(what=one_line(what), reason=one_line(reason)) for what, reason in dict.fromkeys(pairs)]
+    if rest := rows[MAX_ROWS:]:
+        return (*rows[:MAX_ROWS], NotChecked(what=f"{len(rest):,} more", reason=f"such as {rest[0].what}"))
+    return tuple(rows)
+
+
+def _without_result(facts: Facts) -> Iterator[tuple[str, str]]:
+    """Work that was tried and gave no answer. The rules weigh these."""
+    seen = facts.seen
+    if seen.base.turn.commit == seen.head.turn.commit:
+        yield "the change", "base and head are the same commit, so nothing was compared"
+    yield from ((folder or ".", "it is past the limit on projects") for folder in seen.left_out)
+    yield from ((folder or ".", "it is past the limit on projects") for folder in seen.dependents_left_out)
+    for pair in facts.suites:
+        if not pair.head:
+            continue
+        tests = f"the tests{pair.where}"
+        if not pair.head.install.ok:
+            yield tests, "the install failed"
+        elif not pair.head.tests:
+            yield f"the {pair.label.partition(':')[0]} project{pair.where}", "no tests were found"
+        elif not pair.head.tests.complete:
+            yield tests, "they did not finish"
+        elif pair.base and not pair.base.install.ok:
+            yield f"regressions{pair.where}", "base does not install, so head's results stand alone"
+        yield from ((case.id, "it cannot be loaded") for case in pair.difference.still_broken_files)
+    for examined in (change.examined for turns in seen.dependencies for change in turns.changed):
+        if examined.reason:
+            yield " ".join(filter(None, (examined.package.name, examined.package.version))), examined.reason
