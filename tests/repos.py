@@ -53,3 +53,12 @@ def make_repo(repo, base, head=None):
     commit(repo, head or {})
     git(repo, "switch", "main")
     return repo
+
+
+def pin_submodule(repo, path, url, pinned, name=None):
+    """Commit a submodule that is not checked out."""
+    Path(repo, path).mkdir(parents=True, exist_ok=True)
+    for key, value in {"path": path, "url": url}.items():
+        git(repo, "config", "--file=.gitmodules", "--", f"submodule.{name or path}.{key}", value)
+    git(repo, "update-index", "--add", "--cacheinfo", f"160000,{pinned},{path}")
+    return commit(repo, {})

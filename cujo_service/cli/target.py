@@ -2,13 +2,19 @@
 
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from cujo_service.errors import CujoError
+from cujo_service.github.addresses import repository_at
+from cujo_service.github.partial_clones import complete
+from cujo_service.github.submodules import GitHubSubmodules
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.git import GitError, git
+from cujo_service.scan.repository.submodules import Submodule, SubmoduleError
 from cujo_service.scan.request import ScanRequest
 from cujo_service.settings import Settings
 
@@ -21,13 +27,14 @@ def request_for(
     settings: Settings, target: str, base: str | None, head: str | None, use_cache: bool
 ) -> Iterator[tuple[ScanRequest, str]]:
     """The request, and the name under which its run is recorded."""
-    run_id = uuid.uuid4().hex[:16]
     if _URL.match(target):
         from cujo_service.github.fetch import fetch_url
 
         with fetch_url(settings, target, base=base, head=head) as fetched:
             baseline = fetched.repository.baseline(fetched.base, fetched.head)
-            yield ScanRequest(fetched.repository, run_id, baseline, fetched.head, fetched.policy, use_cache), target
+            source = _submodules(settings, fetched.name, by_stranger=fetched.by_stranger)
+            commits = baseline, fetched.head, fetched.policy
+            yield ScanRequest(fetched.repository, _run_id(), *commits, use_cache, submodules=source), target
         return
     repository = local_repository(Path(target))
     head_commit = repository.commit(head or "HEAD")
@@ -35,7 +42,29 @@ def request_for(
     # The default branch is compared with its first parent. Any other commit that is named twice, with itself.
     itself = base_commit == head_commit and base and base.removeprefix("origin/") not in _default_names(repository)
     baseline = head_commit if itself else repository.baseline(base_commit, head_commit)
-    yield ScanRequest(repository, run_id, baseline, head_commit, base_commit, use_cache), str(repository.path)
+    source = _prepare_local(settings, repository, [baseline, base_commit, head_commit])
+    request = ScanRequest(repository, _run_id(), baseline, head_commit, base_commit, use_cache, submodules=source)
+    yield request, str(repository.path)
+
+
+@contextmanager
+def history_for(settings: Settings, target: str, last: int) -> Iterator[tuple[list[ScanRequest], str]]:
+    """Requests for the last first-parent commits, the newest first, and the name under which runs are recorded.
+
+    Each is compared with its parent, under today's `.cujo.yml`. A root commit, or the end of a shallow clone, has none.
+    """
+    if _URL.match(target):
+        from cujo_service.github.fetch import fetch_url
+
+        with fetch_url(settings, target) as fetched:
+            line = fetched.repository.first_parents(fetched.head, last + 1)
+            source = _submodules(settings, fetched.name, by_stranger=fetched.by_stranger)
+            yield _each_with_its_parent(fetched.repository, line, fetched.policy, source), target
+        return
+    repository = local_repository(Path(target))
+    line = repository.first_parents(repository.commit("HEAD"), last + 1)
+    source = _prepare_local(settings, repository, line)
+    yield _each_with_its_parent(repository, line, line[0], source), str(repository.path)
 
 
 def local_repository(path: Path) -> Repository:
@@ -46,6 +75,42 @@ def local_repository(path: Path) -> Repository:
     except GitError as error:
         raise CujoError(f"{path} is not a git repository. Cujo compares commits, so commit the code first.") from error
     return Repository((path / up).resolve())
+
+
+def _run_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+def _each_with_its_parent(
+    repository: Repository, line: Sequence[str], policy: str, source: GitHubSubmodules
+) -> list[ScanRequest]:
+    return [
+        ScanRequest(repository, _run_id(), parent, commit, policy, submodules=source)
+        for commit, parent in pairwise(line)
+    ]
+
+
+def _prepare_local(settings: Settings, repository: Repository, commits: Sequence[str]) -> GitHubSubmodules:
+    complete(settings.github, repository, commits, partial(_own_token, settings))
+    return _submodules(settings, repository_at(settings.github, repository.origin()))
+
+
+def _submodules(settings: Settings, origin: str | None, *, by_stranger: bool = False) -> GitHubSubmodules:
+    def token_for(_submodule: Submodule, name: str) -> str:
+        if by_stranger:
+            raise SubmoduleError(f"{name} is not public, and the pull request comes from a stranger's fork", "")
+        if token := _own_token(settings, name):
+            return token
+        remedy = "Run `git submodule update --init --recursive`, or set GITHUB_TOKEN to a token that can read it."
+        raise SubmoduleError(f"{name} is not public", remedy)
+
+    return GitHubSubmodules(settings, origin, token_for)
+
+
+def _own_token(settings: Settings, name: str) -> str | None:
+    from cujo_service.github.fetch import token_for  # githubkit is large
+
+    return token_for(settings.github, name, "contents:read")
 
 
 def _default_names(repository: Repository) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from pydantic import AliasChoices, Field
 
 from cujo_service.github.app import Installed
 from cujo_service.github.payloads import (
+    INSIDERS,
     FullName,
     Id,
     Line,
@@ -16,8 +17,6 @@ from cujo_service.github.payloads import (
     Sha,
     User,
 )
-
-_INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR", "")
 
 
 class _Installation(Payload):
@@ -65,10 +64,9 @@ class PullRequestEvent(RepositoryEvent):
     @property
     def by_stranger(self) -> bool:
         """GitHub calls private members and installed Apps outsiders too, but only they can push to the repository."""
-        head = self.pull_request.head.repo
-        own_branch = head is not None and head.full_name.lower() == self.repository.full_name
+        own_branch = self.pull_request.is_from(self.repository.full_name)
         vouched = own_branch and (self.action == "synchronize" or self.sender.is_bot)
-        return self.pull_request.author_association not in _INSIDERS and not vouched
+        return self.pull_request.author_association not in (*INSIDERS, "") and not vouched
 
 
 class _Issue(Payload):

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote, urlsplit
 
 from githubkit import TokenAuthStrategy
 
 from cujo_service.errors import CujoError
+from cujo_service.github.addresses import REPOSITORY_PATTERN
 from cujo_service.github.api import Api, GitHubError, unless_missing
 from cujo_service.github.app import App, Permission
 from cujo_service.github.mirrors import FetchError, Mirror, Mirrors
-from cujo_service.github.payloads import REF_PATTERN, REPOSITORY_PATTERN, PullRequest
+from cujo_service.github.payloads import REF_PATTERN, PullRequest
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.settings import Settings
 from cujo_service.settings.github import GitHubSettings
@@ -29,6 +30,8 @@ class Fetched:
     base: str
     head: str
     policy: str
+    name: str | None = None  # `owner/name`
+    by_stranger: bool = False  # head comes from a stranger's fork
 
 
 @contextmanager
@@ -39,7 +42,8 @@ def fetch_url(settings: Settings, url: str, base: str | None = None, head: str |
     try:
         with mirrors.open(name) as mirror:
             pull = _pull(settings.github, name, number) if number else None
-            yield _fetch(mirror, _token(settings.github, name, "contents:read"), pull, base, head or branch)
+            fetched = _fetch(mirror, token_for(settings.github, name, "contents:read"), pull, base, head or branch)
+            yield replace(fetched, name=name.lower(), by_stranger=pull is not None and not pull.is_trusted(name))
     finally:
         mirrors.trim()
 
@@ -59,7 +63,7 @@ def _parse(settings: GitHubSettings, url: str) -> tuple[str, int | None, str | N
     return found[1].removesuffix(".git"), int(found[2]) if found[2] else None, found[3]
 
 
-def _token(settings: GitHubSettings, name: str, permission: Permission) -> str | None:
+def token_for(settings: GitHubSettings, name: str, permission: Permission) -> str | None:
     if settings.token:
         return settings.token.get_secret_value()
     if not (settings.app_id and settings.private_key):
@@ -73,7 +77,7 @@ def _token(settings: GitHubSettings, name: str, permission: Permission) -> str |
 
 
 def _pull(settings: GitHubSettings, name: str, number: int) -> PullRequest:
-    token = _token(settings, name, "pull_requests:read")
+    token = token_for(settings, name, "pull_requests:read")
     api = Api(settings, TokenAuthStrategy(token) if token else None, "Renew GITHUB_TOKEN, or unset it.")
     with unless_missing():
         return api.call(PullRequest, "GET", f"/repos/{name}/pulls/{number}")

@@ -8,6 +8,7 @@ import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from enum import StrEnum
 from pathlib import Path
 
 from cujo_service.errors import CujoError
@@ -22,6 +23,16 @@ _PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy")
 
 class FetchError(CujoError):
     """It may work a moment later."""
+
+    is_refusal = False  # GitHub wants a credential, or another one
+
+
+class Shelf(StrEnum):
+    """A repository has a mirror for each use that is made of it."""
+
+    WHOLE = ""
+    PUBLIC_SUBMODULE = " as a public submodule"
+    PRIVATE_SUBMODULE = " as a private submodule"
 
 
 class Mirror(Repository):
@@ -46,6 +57,16 @@ class Mirror(Repository):
             if not self.has(commit):
                 self._fetch(token, "--no-tags", self.url, f"+{commit}:{_local(commit)}")
 
+    def require_files(self, commit: str, token: str | None) -> None:
+        """The commit without its history."""
+        with self._writing():
+            if not self.find(_local(commit)):
+                self._fetch(token, "--no-tags", "--depth=1", self.url, f"+{commit}:{_local(commit)}")
+
+    def fetch_objects(self, ids: Sequence[str], token: str | None) -> None:
+        with self._writing():
+            self._fetch(token, "--no-tags", "--no-write-fetch-head", "--stdin", self.url, wanted="\n".join(ids))
+
     def has(self, commit: str) -> bool:
         """With all of its history: a fetch that was cut short can leave a commit without it."""
         try:
@@ -54,13 +75,17 @@ class Mirror(Repository):
             return False
         return True
 
-    def _fetch(self, token: str | None, *args: str) -> None:
+    def _fetch(self, token: str | None, *args: str, wanted: str = "") -> None:
+        command = ("bounded-fetch", "--quiet", "--no-recurse-submodules", *args)
         try:
-            git(self.path, "bounded-fetch", "--quiet", "--no-recurse-submodules", *args, env=self._env(token))
+            git(self.path, *command, stdin=wanted.encode(), env=self._env(token))
         except GitError as error:
-            said = str(error).partition(": ")[2].rstrip(".")
-            cause = "GitHub refused access" if "could not read Username" in said else said
-            raise FetchError(f"Could not fetch {self.url}: {cause}.") from error
+            is_refusal = "could not read Username" in error.said
+            failure = FetchError(
+                f"Could not fetch {self.url}: {'GitHub refused access' if is_refusal else error.said}."
+            )
+            failure.is_refusal = is_refusal
+            raise failure from error
         finally:
             size = _size(self.path)
             # What one pull request left unfinished must not put the repository past the limit for all the others.
@@ -106,8 +131,8 @@ class Mirrors:
         self._settings = settings.github
 
     @contextmanager
-    def open(self, name: str) -> Iterator[Mirror]:
-        path = self._path(name)
+    def open(self, name: str, shelf: Shelf = Shelf.WHOLE) -> Iterator[Mirror]:
+        path = self._path(name, shelf)
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
@@ -119,9 +144,10 @@ class Mirrors:
 
     def remove(self, name: str) -> None:
         """One that is in use goes at the next `trim`."""
-        with suppress(FileNotFoundError):
-            os.utime(self._path(name), (0, 0))
-            self.trim()
+        for shelf in Shelf:
+            with suppress(FileNotFoundError):
+                os.utime(self._path(name, shelf), (0, 0))
+        self.trim()
 
     def trim(self) -> None:
         """Keep the most recently used, up to the operator's limit, for a month."""
@@ -137,8 +163,8 @@ class Mirrors:
     def _url(self, name: str) -> str:
         return f"{self._settings.web_url}/{name}.git"
 
-    def _path(self, name: str) -> Path:
-        return self._folder / f"{_digest(self._url(name).lower())}.git"
+    def _path(self, name: str, shelf: Shelf) -> Path:
+        return self._folder / f"{_digest(self._url(name).lower() + shelf)}.git"
 
 
 def _local(ref: str) -> str:

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints
 
+from cujo_service.github.addresses import REPOSITORY_PATTERN as REPOSITORY_PATTERN
 from cujo_service.redact import redact
 from cujo_service.text import one_line
 
 # These end up in API paths and git's arguments.
-REPOSITORY_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}/\.{0,2}[A-Za-z0-9_-][A-Za-z0-9_.-]{0,99}"
 REF_PATTERN = r"[^\x00-\x20\x7f~^:?*\[\\]{1,500}"
 FullName = Annotated[str, StringConstraints(pattern=f"^{REPOSITORY_PATTERN}$"), AfterValidator(str.lower)]
 Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")]
@@ -16,6 +16,8 @@ Ref = Annotated[str, StringConstraints(pattern=f"^{REF_PATTERN}$")]
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Number = Annotated[int, Field(gt=0, lt=2**31)]
 Line = Annotated[str, AfterValidator(lambda text: one_line(redact(text)))]
+
+INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
 class Payload(BaseModel):
@@ -74,6 +76,14 @@ class PullRequest(Payload):
     user: User | None = None
     author_association: str = ""
     updated_at: AwareDatetime | None = None
+
+    def is_from(self, repository: str) -> bool:
+        """Its branch is in that repository, and in no fork."""
+        return self.head.repo is not None and self.head.repo.full_name.lower() == repository.lower()
+
+    def is_trusted(self, repository: str) -> bool:
+        """False for a stranger's fork, whoever asks for the scan."""
+        return self.is_from(repository) or self.author_association in INSIDERS
 
 
 class Post(Identified):

@@ -1,8 +1,12 @@
 """What a caller asks of a scan, and what it hears while waiting."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
+from cujo_sandbox.steps import Code
+from cujo_service.scan.accounting import Skipped
 from cujo_service.scan.repository.commits import Repository
+from cujo_service.scan.repository.submodules import Source, pack_with_submodules
 
 STARTING = "starting a box"
 
@@ -25,6 +29,12 @@ class ScanRequest:
     policy_commit: str  # where `.cujo.yml` is read from; never the pull request
     use_cache: bool = True
     exceptions: tuple[HostException, ...] = ()
+    submodules: Source | None = None  # fetches those that are not checked out
+    registry_logins: bool = True  # whether its boxes may be served with the operator's logins
+
+    def code(self, commit: str, destination: Path) -> tuple[Code, tuple[Skipped, ...]]:
+        """Pack a commit for a box. Each submodule that is left out has a record, whose `path` is its folder."""
+        return pack_with_submodules(self.repository, commit, destination, self.submodules)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """A git repository on the trusted side: its commits, what changed between them, and the code for a box."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from cujo_sandbox.steps import Code
@@ -83,21 +85,57 @@ class Repository:
         )
         return dict(row.split(" ") for row in rows.split("\n") if row)
 
-    def pack(self, commit: str, destination: Path) -> Code:
-        """Write the commit, its history and the tags on that history, and nothing from other branches."""
-        tags = self.tags(commit)
+    def first_parents(self, commit: str, count: int) -> list[str]:
+        """The commit and those before it, the newest first."""
+        return self._line("rev-list", "--first-parent", f"--max-count={count}", commit).split()
+
+    def origin(self) -> str:
+        return self._line("config", "--default=", "--get", "remote.origin.url")
+
+    def promisor(self) -> str:
+        """The address from which a partial clone expects what it lacks."""
+        rows = git(self.path, "config", "--local", "--list", "-z").decode(errors="replace").split("\0")
+        settings = dict(row.partition("\n")[::2] for row in rows)
+        remotes = (key.removesuffix(".promisor") for key in settings if key.endswith(".promisor"))
+        return next((settings.get(f"{remote}.url", "") for remote in remotes), "")
+
+    def missing(self, commits: Sequence[str]) -> list[str]:
+        """The ids of the files and folders of these commits that the clone lacks."""
+        rows = self._line("rev-list", "--objects", "--quiet", "--no-walk", "--missing=print", *commits).split()
+        return [row.removeprefix("?") for row in rows]
+
+    def git_path(self, name: str) -> Path:
+        return self.path / self._line("rev-parse", "--git-path", name)
+
+    def pack(
+        self, commit: str, destination: Path, submodules: Mapping[str, tuple["Repository", str]] | None = None
+    ) -> Code:
+        """Write the commit, the history that the clone has of it, and the tags on that; nothing from other branches.
+
+        `submodules` gives, by path, a repository and its pinned commit. They come without history.
+        """
+        tags, submodules = self.tags(commit), submodules or {}
         wanted = "".join(f"{object_id}\n" for object_id in (commit, *tags.values())).encode()
+        listings = [stream(self.path, "rev-list", "--objects", "--missing=allow-any", "--stdin", stdin=wanted)]
+        listings += [
+            stream(inner.path, "rev-list", "--objects", "--no-walk", pin) for inner, pin in submodules.values()
+        ]
+        # Git reads a quoted entry as C does, so that a colon in it separates nothing.
+        stores = {
+            json.dumps(str(inner.git_path("objects").absolute()), ensure_ascii=False)
+            for inner, _ in submodules.values()
+        }
+        env = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(stores)}
+        options = ("--stdout", "--delta-base-offset", "-q")
         with destination.open("wb") as file:
-            for piece in stream(
-                self.path, "pack-objects", "--revs", "--stdout", "--delta-base-offset", "-q", stdin=wanted
-            ):
+            for piece in stream(self.path, "pack-objects", *options, stdin=chain(*listings), env=env):
                 file.write(piece)
                 if file.tell() > MAX_PACK_BYTES:
                     raise TooLargeError(
                         f"The history is larger than {MAX_PACK_BYTES // 2**30} GB, which is Cujo's limit."
                     )
-        return Code(destination, commit, tags, self._shallow())
+        return Code(destination, commit, tags, self._shallow(), {path: pin for path, (_, pin) in submodules.items()})
 
     def _shallow(self) -> tuple[str, ...]:
-        listing = self.path / self._line("rev-parse", "--git-path", "shallow")
+        listing = self.git_path("shallow")
         return tuple(listing.read_text().split()) if listing.exists() else ()

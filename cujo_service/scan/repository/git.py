@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from threading import Timer
 
@@ -27,19 +27,24 @@ _ENVIRONMENT = {
 
 
 class GitError(CujoError):
-    """Git failed; the message is its own."""
+    """Git failed."""
+
+    said = ""  # in its own words
 
 
 class TooLargeError(CujoError):
     """An input is past one of the stated limits."""
 
 
-def stream(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> Iterator[bytes]:
+type Input = bytes | Iterable[bytes]
+
+
+def stream(folder: Path, *args: str, stdin: Input = b"", env: Mapping[str, str] | None = None) -> Iterator[bytes]:
     """Git's output, piece by piece. Closing the iterator stops git."""
     command = ["git", *(part for setting in _SETTINGS for part in ("-c", setting)), *args]
     environment = {"PATH": os.environ.get("PATH", os.defpath), **_ENVIRONMENT, **(env or {})}
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
-        given.write(stdin)
+        given.writelines([stdin] if isinstance(stdin, bytes) else stdin)
         given.seek(0)
         try:
             process = subprocess.Popen(
@@ -61,13 +66,15 @@ def stream(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] 
                 process.kill()
         if process.returncode:
             errors.seek(0)
-            message = one_line(errors.read(2000).decode(errors="replace")) or f"exit {process.returncode}"
-            fix = " This is a partial clone; clone it without `--filter`." * ("promisor" in message)
-            raise GitError(f"git {args[0]} failed: {message}.{fix}")
+            said = one_line(errors.read(2000).decode(errors="replace")).rstrip(".") or f"exit {process.returncode}"
+            fix = " This is a partial clone; clone it without `--filter`." if "promisor" in said else ""
+            failure = GitError(f"git {args[0]} failed: {said}.{fix}")
+            failure.said = said
+            raise failure
 
 
 def git(
-    folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, limit: int = MAX_OUTPUT
+    folder: Path, *args: str, stdin: Input = b"", env: Mapping[str, str] | None = None, limit: int = MAX_OUTPUT
 ) -> bytes:
     output = bytearray()
     for piece in stream(folder, *args, stdin=stdin, env=env):

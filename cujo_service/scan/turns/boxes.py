@@ -42,7 +42,7 @@ class Boxes:
     progress: Callable[[Progress], None]
     began: float = field(default_factory=time.monotonic)
     stop: Event = field(default_factory=Event)  # kills every box of this scan
-    _codes: dict[str, Code] = field(default_factory=dict)
+    _codes: dict[str, tuple[Code, tuple[Skipped, ...]]] = field(default_factory=dict)
     _packing: dict[str, Lock] = field(default_factory=dict)
 
     def commit(self, side: Side) -> str:
@@ -52,7 +52,11 @@ class Boxes:
         return Environment()
 
     def absent(self, side: Side) -> Absent:
-        return absent_from_box(self.plan.base if side == "base" else self.plan.head)
+        absent = absent_from_box(self.plan.base if side == "base" else self.plan.head)
+        if not absent.submodules:
+            return absent
+        _, left_out = self._code(self.commit(side))
+        return absent.model_copy(update={"submodules": tuple(skipped.what for skipped in left_out)})
 
     def fingerprint(self, side: Side) -> str:
         """Changes when what this side's boxes are given besides their commit does."""
@@ -83,15 +87,18 @@ class Boxes:
     @contextmanager
     def open(self, name: str, side: Side) -> Iterator["BoxRunner"]:
         self.progress(Progress(name, STARTING))
-        code = self._code(self.commit(side))
+        code, left_out = self._code(self.commit(side))
         with self.sandbox.turn(code, run_id=self.request.run_id, sensitive=SENSITIVE_PATHS, cancel=self.stop) as turn:
-            yield BoxRunner(self, turn, name, side)
+            runner = BoxRunner(self, turn, name, side)
+            for skipped in left_out:
+                runner.skip(skipped)
+            yield runner
         self.progress(Progress(name, "done", done=True))
 
-    def _code(self, commit: str) -> Code:
+    def _code(self, commit: str) -> tuple[Code, tuple[Skipped, ...]]:
         with self._packing.setdefault(commit, Lock()):
             if commit not in self._codes:
-                self._codes[commit] = self.request.repository.pack(commit, self.scratch / f"{commit}.pack")
+                self._codes[commit] = self.request.code(commit, self.scratch / f"{commit}.pack")
             return self._codes[commit]
 
 
