@@ -27,30 +27,38 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def scanner(tmp_path_factory):
+def tool_store(tmp_path_factory, worker_id):
+    """One for the whole run, so that each tool is downloaded once."""
+    base = tmp_path_factory.getbasetemp()
+    return (base if worker_id == "master" else base.parent) / "tools"
+
+
+@pytest.fixture(scope="session")
+def scanner(tmp_path_factory, tool_store):
     from cujo_service.scan.scanner import Scanner
     from cujo_service.settings import Settings
 
-    with Scanner.open(Settings(home=tmp_path_factory.mktemp("home"), sandbox="bubblewrap")) as opened:
+    settings = Settings(home=tmp_path_factory.mktemp("home"), sandbox="bubblewrap", box={"tool_store": tool_store})
+    with Scanner.open(settings) as opened:
         yield opened
 
 
 @pytest.fixture(scope="session")
-def bubblewrap():
+def bubblewrap(tool_store):
     from cujo_sandbox.sandbox import Options, Sandbox
 
-    with Sandbox.open("bubblewrap", Options()) as opened:
+    with Sandbox.open("bubblewrap", Options(tool_store=tool_store)) as opened:
         yield opened
 
 
 @pytest.fixture(scope="session")
-def docker_sandbox():
+def docker_sandbox(tool_store):
     """A missing engine is a visible skip, which `.ci/run` refuses. A broken one is a failure."""
     from cujo_sandbox.sandbox import Options, Sandbox
 
     if not os.environ.get("DOCKER_HOST"):
         pytest.skip("set DOCKER_HOST to an engine that has Cujo's image")
-    with Sandbox.open("docker", Options()) as opened:
+    with Sandbox.open("docker", Options(tool_store=tool_store)) as opened:
         yield opened
 
 

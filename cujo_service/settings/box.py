@@ -49,6 +49,15 @@ class BoxSettings(Section):
     ca_bundle: Path | None = Field(
         None, description="A PEM file of the certificates that boxes trust. By default, those that the host trusts."
     )
+    tool_store: Path | None = Field(
+        None, description="The folder of downloaded tools. By default, `tools` in the home."
+    )
+    tool_store_mb: int = Field(
+        Options.tool_store_mb, ge=1, description="Above this size, the tools that were used longest ago are removed."
+    )
+    conda_channel: str = Field(
+        Options.conda_channel, min_length=1, description="Where tools come from: conda-forge, or a mirror's URL."
+    )
 
     def options(self, home: Path) -> Options:
         return Options(home=home, **dict(self))

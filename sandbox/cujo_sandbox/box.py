@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from cujo_sandbox.tools.tool import Tool
 from cujo_sensors.layout import HOME, SENSORS_ROOT
 
 Kind = Literal["docker", "bubblewrap"]
@@ -53,8 +54,12 @@ class Form(Protocol):
 
     kind: Kind
     identity: str  # changes when the tools in its boxes do
+    python: str  # the path of the Python that its boxes have
 
     def start(self, launch: Launch) -> Box: ...
+
+    def own_tools(self, name: str) -> list[Tool]:
+        """The versions of a tool that its boxes can have with no download, best first."""
 
     def npm_registry(self) -> str | None:
         """The default of an npm that its boxes have and the host lacks."""

@@ -12,7 +12,9 @@ from pathlib import Path
 
 from cujo_sandbox.box import CHUNK, MAX_COMPLAINT, SCRATCH_MOUNTS, Kind, Launch, SandboxError
 from cujo_sandbox.options import Options
-from cujo_sandbox.toolchain import host_toolchain
+from cujo_sandbox.toolchain import host_toolchain, own_python
+from cujo_sandbox.tools.host import host_tools
+from cujo_sandbox.tools.tool import Tool
 from cujo_sensors.layout import HOME, HOSTNAME, UID
 
 EXIT_SECONDS = 10
@@ -38,6 +40,8 @@ class Bubblewrap:
         self._options = options
         self._tools = host_toolchain()
         self.identity = self._tools.identity
+        self.python = str(own_python())
+        self._own_tools: dict[str, list[Tool]] = {}
         # `--die-with-parent` follows the thread that started the box, so one thread that lasts starts them all.
         self._parent = ThreadPoolExecutor(1, "box-parent")
 
@@ -71,6 +75,11 @@ class Bubblewrap:
         path = ":".join(dict.fromkeys(tools.path))
         for name, value in {"PATH": path, **tools.variables, **launch.environment}.items():
             yield from ("--setenv", name, value)
+
+    def own_tools(self, name: str) -> list[Tool]:
+        if name not in self._own_tools:
+            self._own_tools[name] = host_tools(name, self._tools)
+        return self._own_tools[name]
 
     def npm_registry(self) -> None:
         """Its npm is the host's."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import secrets
 import socket
 import struct
 from collections.abc import Callable, Iterator
@@ -14,6 +15,9 @@ from docker.types import LogConfig, Mount, Ulimit
 
 from cujo_sandbox.box import CHUNK, MAX_COMPLAINT, SCRATCH_MOUNTS, Kind, Launch, SandboxError
 from cujo_sandbox.options import Options
+from cujo_sandbox.tools.catalogue import TOOLS
+from cujo_sandbox.tools.probing import probe_script, probed_tools
+from cujo_sandbox.tools.tool import Tool
 from cujo_sensors.layout import HOME, HOSTNAME, UID
 
 ENGINE_SECONDS = 60
@@ -44,6 +48,7 @@ def connect() -> docker.DockerClient:
 
 class Docker:
     kind: Kind = "docker"
+    python = "/usr/bin/python3"
 
     def __init__(self, options: Options) -> None:
         self._options = options
@@ -58,6 +63,7 @@ class Docker:
             raise SandboxError(f"cannot inspect the image {options.image} ({error}); check CUJO_BOX_IMAGE") from error
         home = options.home and options.home.resolve()
         self._installation = hashlib.sha256(repr(home).encode()).hexdigest()[:16]
+        self._probed = ""
 
     def start(self, launch: Launch) -> "Container":
         created = self._api.create_container(
@@ -99,9 +105,31 @@ class Docker:
             auto_remove=True,
         )
 
+    def own_tools(self, name: str) -> list[Tool]:
+        self._probed = self._probed or self._probe()
+        return [tool for tool in probed_tools(self._probed) if tool.name == name]
+
+    def _probe(self) -> str:
+        """Asking takes a container, so an image's answer is kept."""
+        script, home = probe_script(TOOLS), self._options.home
+        key = hashlib.sha256((self.identity + script).encode()).hexdigest()[:16]
+        kept = home / "boxes" / f"image-tools-{key}" if home else None
+        if kept and kept.exists():
+            return kept.read_text()
+        printed = self._output_of("bash", "-c", script) or ""
+        if kept and printed:
+            with suppress(OSError):
+                draft = kept.with_suffix(f".{secrets.token_hex(4)}")
+                draft.write_text(printed)
+                draft.rename(kept)
+        return printed
+
     def npm_registry(self) -> str | None:
+        return self._output_of("npm", "config", "get", "registry")
+
+    def _output_of(self, *command: str) -> str | None:
         with suppress(OSError):
-            box = self.start(Launch("registry", ("npm", "config", "get", "registry"), {"HOME": HOME}, {}))
+            box = self.start(Launch("image", command, {"HOME": HOME}, {}))
             try:
                 return b"".join(box.output()).decode(errors="replace")
             finally:

@@ -13,7 +13,7 @@ from pathlib import Path
 import cujo_sensors
 from cujo_sandbox.box import SandboxError
 from cujo_sandbox.options import Options
-from cujo_sensors.layout import HOME, HOSTNAME, SENSORS_ROOT, UID, USER
+from cujo_sensors.layout import HOME, HOSTNAME, SENSORS_ROOT, SYSTEM_PYTHON, UID, USER
 
 CA_BUNDLE = f"{SENSORS_ROOT}/ca-bundle.pem"
 _CA_VARIABLES = ("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
@@ -32,7 +32,7 @@ _ETC = {
 
 
 class Kit:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, python: str = "/usr/bin/python3") -> None:
         parent = options.home.absolute() / "boxes" if options.home else None
         if parent:
             parent.mkdir(parents=True, exist_ok=True)
@@ -42,9 +42,11 @@ class Kit:
         self._lock = os.open(self.folder, os.O_RDONLY)
         fcntl.flock(self._lock, fcntl.LOCK_EX)
         self._options = options
+        self._python = python
         self.mounts = {f"/etc/{name}": self.folder / name for name in _ETC} | {
             f"{SENSORS_ROOT}/cujo_sensors": self.folder / "cujo_sensors",
             CA_BUNDLE: self.folder / "ca-bundle.pem",
+            os.path.dirname(SYSTEM_PYTHON): self.folder / "python",
         }
 
     def pack(self) -> str:
@@ -57,8 +59,11 @@ class Kit:
         for name, text in _ETC.items():
             (self.folder / name).write_text(text)
         self.mounts[CA_BUNDLE].write_text(certificates(self._options))
-        for path in self.folder.rglob("*"):
-            path.chmod(0o755 if path.is_dir() else 0o644)  # the box's user is not the owner
+        (self.folder / "python").mkdir()
+        for mount in self.mounts.values():
+            for path in (mount, *mount.rglob("*")):
+                path.chmod(0o755 if path.is_dir() else 0o644)  # the box's user is not the owner
+        (self.folder / "python" / os.path.basename(SYSTEM_PYTHON)).symlink_to(self._python)
         files = sorted(path for path in sensors.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
         return hashlib.sha256(b"\0".join(path.read_bytes() for path in files)).hexdigest()
 

@@ -22,3 +22,7 @@ class Options:
     npm_registry: str | None = None
     registry_hosts: tuple[str, ...] = ()
     ca_bundle: Path | None = None
+
+    tool_store: Path | None = None  # by default, `tools` in `home`
+    tool_store_mb: int = 10_240
+    conda_channel: str = "conda-forge"

@@ -17,6 +17,8 @@ from cujo_sandbox.kit import Kit
 from cujo_sandbox.options import Options
 from cujo_sandbox.registries import Registries, discover
 from cujo_sandbox.steps import Code
+from cujo_sandbox.tools.tool import Tool
+from cujo_sandbox.tools.toolbox import Toolbox
 from cujo_sandbox.turn import Turn
 from cujo_sensors.layout import GATEWAY_SOCKET
 
@@ -35,6 +37,7 @@ class Sandbox:
         self._kit = kit
         self._options = options
         self._pool = pool
+        self.tools = Toolbox(options, options.tool_store or (options.home or kit.folder) / "tools", form.own_tools)
         self._sensors = pool.submit(kit.pack)
         self._discover()
 
@@ -56,7 +59,7 @@ class Sandbox:
             with _working_files():
                 gateway = stack.enter_context(closing(Gateway()))
                 form = stack.enter_context(closing(_choose(kind, options)))
-                kit = stack.enter_context(closing(Kit(options)))
+                kit = stack.enter_context(closing(Kit(options, form.python)))
             yield cls(form, gateway, kit, options, stack.enter_context(ThreadPoolExecutor(2, "sandbox")))
 
     @property
@@ -82,17 +85,28 @@ class Sandbox:
         sensitive: Sequence[str] = (),
         cancel: threading.Event | None = None,
         supervisor: tuple[str, ...] = SUPERVISOR,
+        tools: Sequence[Tool] = (),
+        host_names: Sequence[str] = (),
     ) -> Iterator[Turn]:
-        """A fresh box with the code checked out, which is destroyed on any exit."""
+        """A fresh box with the code checked out, which is destroyed on any exit.
+
+        `tools` are mounted, and each step puts those that it wants on its PATH. `host_names` stand for the box itself.
+        """
         registries = self._registries()
         with ExitStack() as stack:
             with _working_files():
                 self._sensors.result()
                 door = stack.enter_context(closing(Door(self.gateway, self._kit.folder, registries.endpoints)))
-            mounts = {**self._kit.mounts, GATEWAY_SOCKET: door.path}
+                tool_mounts = stack.enter_context(self.tools.mounted(tools))
+            mounts = {**tool_mounts, **self._kit.mounts, GATEWAY_SOCKET: door.path}
             launch = Launch(run_id, supervisor, box_environment(registries), mounts)
             turn = stack.enter_context(closing(Turn(door, self._options, cancel or threading.Event())))
-            header = {"run_id": run_id, "registries": registries.hosts, "sensitive": list(sensitive)}
+            header = {
+                "run_id": run_id,
+                "registries": registries.hosts,
+                "sensitive": list(sensitive),
+                "host_names": list(host_names),
+            }
             turn.begin(lambda: self._form.start(launch), code, header)
             yield turn
 

@@ -35,3 +35,5 @@ class Step:
     decoy_variables: bool = False
     # Off only to rerun a suspected regression: a trapped call can fail with EINTR where a bare one would not.
     kernel_witness: bool = True
+    # Without them, programs reach allowed hosts through the box's resolver, and are sensed all the same.
+    proxy_variables: bool = True

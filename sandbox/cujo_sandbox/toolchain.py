@@ -10,7 +10,8 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from cujo_sensors.layout import SENSORS_ROOT
+from cujo_sandbox.tools.tool import version_numbers
+from cujo_sensors.layout import SENSORS_ROOT, TOOLS_ROOT
 
 OLDEST_PYTHON = 8  # uv's own floor
 TOOLS = f"{SENSORS_ROOT}/bin"
@@ -33,10 +34,12 @@ class Toolchain:
     hidden: list[str] = field(default_factory=list)  # folders below a mount that the box sees empty
     path: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
+    pythons: dict[Path, str] = field(default_factory=dict)  # each program to the folder in which it is `python`
+    node: Path | None = None
 
     def expose(self, *paths: Path) -> None:
         """Put these at their own paths, which are compiled into many of them."""
-        self.mounts |= {str(path): path for path in paths if os.path.exists(path) and not _in_system(path)}
+        self.mounts |= {str(path): path for path in paths if os.path.exists(path) and not in_system(path)}
 
     @property
     def identity(self) -> str:
@@ -52,7 +55,7 @@ def host_toolchain() -> Toolchain:
             tools.links[str(folder)] = os.readlink(folder)
         elif folder.is_dir():
             tools.mounts[str(folder)] = folder
-    tools.expose(*(path for pattern in _ETC for path in _find("/etc", pattern)))
+    tools.expose(*(path for pattern in _ETC for path in find("/etc", pattern)))
     tools.mounts[f"{TOOLS}/uv"] = Path(find_uv_bin())
     tools.links["/var/tmp"] = "/tmp"
     _add_pythons(tools)
@@ -61,59 +64,72 @@ def host_toolchain() -> Toolchain:
     return tools
 
 
-def _find(folder: Path | str, pattern: str) -> list[Path]:
+def find(folder: Path | str, pattern: str) -> list[Path]:
     """Unlike `Path.glob`, it passes over what this user may not see, and over broken links."""
     found = (Path(folder, name) for name in sorted(glob.glob(pattern, root_dir=folder)))
     return list(filter(os.path.exists, found))
 
 
-def _in_system(path: Path) -> bool:
+def in_system(path: Path) -> bool:
     return any(path.is_relative_to(folder) for folder in _SYSTEM)
 
 
+def own_python() -> Path:
+    return Path(sys.base_prefix, "bin", f"python3.{sys.version_info.minor}").resolve()
+
+
 def _add_pythons(tools: Toolchain) -> None:
-    own = Path(sys.base_prefix, "bin", f"python3.{sys.version_info.minor}").resolve()
-    # A venv looks for its library beside the program that made it, so a link elsewhere would not do.
-    front = TOOLS if _in_system(own) else str(own.parent)
-    tools.links |= {f"{front}/{name}": str(own) for name in ("python", "python3")}
-    tools.path += [front, TOOLS]
-    for program in (_other_pythons() | {own.name: own}).values():
+    own = own_python()
+    for program in dict.fromkeys([own, *_other_pythons()]):
         prefix = program.parent.parent
+        # A venv looks for its library beside the program that made it, so a link elsewhere would not do.
+        front = (
+            f"{TOOLS_ROOT}/system-{program.name}-{len(tools.pythons)}" if in_system(program) else str(program.parent)
+        )
+        tools.pythons[program] = front
+        tools.links |= {f"{front}/{name}": str(program) for name in ("python", "python3")}
+        if program == own:
+            tools.path += [front, TOOLS]
         tools.expose(program, prefix / "lib", prefix / "include")
         if str(program.parent) not in SYSTEM_PATH:
             tools.path.append(str(program.parent))
         # What the user installed there, Cujo perhaps included, is no part of the toolchain.
         for root in dict.fromkeys((prefix, Path("/usr/local"))):
-            tools.hidden += map(str, _find(root, f"lib/{program.name}/*-packages"))
+            tools.hidden += map(str, find(root, f"lib/{program.name}/*-packages"))
 
 
-def _other_pythons() -> dict[str, Path]:
-    """The newest install of each CPython release, by program name, newest release first."""
+def _other_pythons() -> list[Path]:
+    """The best install of each CPython release, newest release first."""
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
-    managed = (
-        *_find(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv", "versions/3.*"),
-        *_find(os.environ.get("UV_PYTHON_INSTALL_DIR") or data / "uv/python", "cpython-3.*"),
-    )
-    prefixes = [Path("/usr"), Path("/usr/local"), *sorted(managed, key=_numbers)]
+    runner = os.environ.get("RUNNER_TOOL_CACHE")
+    # The last one wins. pyenv's builds are the slowest.
+    prefixes = [
+        *sorted(find(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv", "versions/3.*"), key=_numbers),
+        Path("/usr"),
+        Path("/usr/local"),
+        *sorted(find(os.environ.get("UV_PYTHON_INSTALL_DIR") or data / "uv/python", "cpython-3.*"), key=_numbers),
+        *sorted(find(runner, "Python/3.*/*64") if runner else (), key=lambda prefix: _numbers(prefix.parent)),
+    ]
     programs = {
         program.name: program.resolve()
         for prefix in prefixes
-        for program in _find(prefix, "bin/python3.*")
+        for program in find(prefix, "bin/python3.*")
         if re.fullmatch(r"python3\.\d+", program.name) and _numbers(program)[1] >= OLDEST_PYTHON
     }
-    return dict(sorted(programs.items(), key=lambda item: _numbers(item[1]), reverse=True))
+    programs.pop(own_python().name, None)
+    return sorted(programs.values(), key=_numbers, reverse=True)
 
 
 def _numbers(path: Path) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", path.name)]
+    return version_numbers(path.name)
 
 
 def _add_node(tools: Toolchain) -> None:
-    node = _real_node()
+    tools.node = node = _real_node()
     if not node:
         return
     prefix = node.parent.parent
-    tools.expose(node, prefix / "include/node", *_find(prefix, "lib/*.so*"))
+    tools.expose(node, prefix / "include/node", *find(prefix, "lib/*.so*"))
     tools.links[f"{TOOLS}/node"] = str(node)
     for name in ("npm", "npx", "corepack"):
         script = (prefix / "bin" / name).resolve()

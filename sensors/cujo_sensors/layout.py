@@ -11,4 +11,7 @@ SCRATCH = f"{HOME}/.ci"
 
 # Read-only. It holds this package, and `main.py` in the package starts the supervisor.
 SENSORS_ROOT = "/opt/ci"
+# The supervisor's own Python (3.10 or later), for Cujo's scripts, whichever the project uses.
+SYSTEM_PYTHON = f"{SENSORS_ROOT}/python/python3"
+TOOLS_ROOT = "/opt/tools"  # read-only: a folder for each tool from the store
 GATEWAY_SOCKET = "/run/ci/gateway.sock"

@@ -66,7 +66,7 @@ class Supervisor:
         self._record = record = Record(Secrets(self._bait.secrets))
         sensitive = (*setup.sensitive, self._self_test.canary)
         self._decoys = Decoys(loop, record, self._bait.files)
-        self._proxy = Proxy(loop, record, setup.registries)
+        self._proxy = Proxy(loop, record, setup.registries, setup.host_names)
         fsdiff = FsDiff(loop, record, self._decoys, sensitive)
         self._audit = Audit(record, self._decoys, self._proxy, sensitive)
         self._kernel = Kernel(record, self._proxy, fsdiff)
@@ -137,7 +137,9 @@ class Supervisor:
 
     def _environment(self, step: Step) -> dict[str, str]:
         # An interactive bash would otherwise open the history decoy.
-        box = {**os.environ, **self._proxy.variables(), "HISTFILE": os.devnull}
+        box = {**os.environ, "HISTFILE": os.devnull}
+        if step.proxy_variables:
+            box |= self._proxy.variables()
         if step.decoy_variables:
             box |= self._bait.variables
         added = {name: _VARIABLE.sub(lambda match: box.get(match[1], ""), value) for name, value in step.env.items()}

@@ -20,6 +20,7 @@ class Setup(NamedTuple):
     registries: Sequence[str]
     sensitive: Sequence[str]
     submodules: Mapping[str, str] = {}
+    host_names: Sequence[str] = ()
 
 
 class Step(NamedTuple):
@@ -35,6 +36,7 @@ class Step(NamedTuple):
     hosts: Sequence[str] = ()
     decoy_variables: bool = False
     kernel_witness: bool = True
+    proxy_variables: bool = True
 
 
 def text(value: str, limit: int = MAX_TEXT) -> str:

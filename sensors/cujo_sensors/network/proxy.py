@@ -29,10 +29,11 @@ _MAX_NAMES = 10_000
 class Proxy(Sensor):
     name = "proxy"
 
-    def __init__(self, loop: Loop, record: Record, registries: Sequence[str]) -> None:
+    def __init__(self, loop: Loop, record: Record, registries: Sequence[str], host_names: Sequence[str] = ()) -> None:
         self._loop = loop
         self._record = record
         self._allowed = self._registries = tuple(registries)
+        self._host_names = tuple(map(addresses.canonical, host_names))
         self._stand_ins = addresses.StandIns()
         self._dialer = Dialer(loop, self)
         self._clients = Clients(record)
@@ -48,7 +49,8 @@ class Proxy(Sensor):
 
     def variables(self) -> dict[str, str]:
         url = f"http://{LOOPBACK}:{self.port}"
-        lower = {"http_proxy": url, "https_proxy": url, "no_proxy": f"localhost,{LOOPBACK},::1,0.0.0.0,{HOSTNAME}"}
+        direct = ("localhost", LOOPBACK, "::1", "0.0.0.0", HOSTNAME, *self._host_names)
+        lower = {"http_proxy": url, "https_proxy": url, "no_proxy": ",".join(direct)}
         return lower | {name.upper(): value for name, value in lower.items()} if self.port else {}
 
     def start(self, step: Step) -> None:
@@ -65,13 +67,16 @@ class Proxy(Sensor):
             self._loop.forget(listener.fileno())
             listener.close()
 
+    def is_local(self, host: str) -> bool:
+        return host in self._host_names or addresses.is_local(host)
+
     def subject(self, host: str, port: int) -> object:
         """What a hook's note of a connection and the kernel's sight of it have in common."""
         host = addresses.canonical(host)
-        return "connect", "" if addresses.is_local(host) else self._stand_ins.name_of(host), port
+        return "connect", "" if self.is_local(host) else self._stand_ins.name_of(host), port
 
     def concerns(self, host: str, port: int) -> bool:
-        return port in (self.port, dns.PORT) or not addresses.is_local(host)
+        return port in (self.port, dns.PORT) or not self.is_local(host)
 
     def addressed(self, thread: int, descriptor: str, destination: Listener, *, datagram: bool, sends: bool) -> None:
         """By the kernel's word, a socket is about to connect or, with `sends`, to send."""
@@ -94,7 +99,7 @@ class Proxy(Sensor):
             self._listen(destination, datagram=datagram)
 
     def looked_up(self, name: str, client: Actor, sensor: str) -> None:
-        if not name or addresses.is_local(name) or addresses.is_local_pointer(name):
+        if not name or self.is_local(name) or addresses.is_local_pointer(name):
             return
         # One call makes several queries, so the last note for a name goes on explaining them.
         key = client.process, name
@@ -108,7 +113,7 @@ class Proxy(Sensor):
 
     def _look_up(self, name: str, protocol: str, port: int) -> str | None:
         self.looked_up(name, self._clients.identify(protocol, _RESOLVER, port), self.name)
-        if addresses.is_local(name):
+        if self.is_local(name):
             return LOOPBACK
         address = self._stand_ins.address_of(name) if addresses.matches(name, self._allowed) else None
         if address:
@@ -125,6 +130,8 @@ class Proxy(Sensor):
                 self._dialer.refuse(client, "400 Bad Request")
                 return
             host = self._stand_ins.name_of(addresses.canonical(request.host))
+            if host in self._host_names:
+                host = LOOPBACK
             event = (
                 Event("connect", host, None, actor)
                 if addresses.is_local(host)

@@ -1,0 +1,80 @@
+"""The tools that a repository can ask for. It picks a name and a version, and never a package or a channel."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+
+
+@dataclass(frozen=True)
+class Recipe:
+    packages: tuple[str, ...]  # on conda-forge, all at the tool's version
+    # Prints the version of a copy that the box has already. Empty where only the store's copy will do.
+    probe: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()  # globs of where such a copy lies, if not on PATH
+    extras: tuple[str, ...] = ()  # more packages, at any version
+    variables: Mapping[str, str] = field(default_factory=dict)  # for the store's copy; `{prefix}` is its folder
+
+
+def _program(name: str, package: str = "", flag: str = "--version") -> Recipe:
+    return Recipe((package or name,), (name, flag))
+
+
+TOOLS: Mapping[str, Recipe] = MappingProxyType(
+    {
+        "python": Recipe(("python",), ("python3", "--version"), extras=("pip",)),
+        # Without the variable, node-gyp would download the headers.
+        "node": Recipe(("nodejs",), ("node", "--version"), variables={"npm_config_nodedir": "{prefix}"}),
+        "bun": _program("bun"),
+        "deno": _program("deno"),
+        # conda-forge's Go has the names of conda's compilers built in.
+        "go": Recipe(("go",), ("go", "version"), variables={"CC": "gcc", "CXX": "g++", "CGO_ENABLED": "1"}),
+        "rust": Recipe(("rust",), ("rustc", "--version")),
+        "postgresql": Recipe(("postgresql", "libpq"), ("postgres", "--version"), ("/usr/lib/postgresql/*/bin",)),
+        "mysql": Recipe(("mysql-server", "mysql-client")),  # a system's `mysqld` may be MariaDB, which starts otherwise
+        "redis": _program("redis-server"),
+        "valkey": _program("valkey-server"),
+        "mongodb": Recipe(("mongodb",), extras=("mongo-tools",)),
+        "cmake": _program("cmake"),
+        "ffmpeg": Recipe(("ffmpeg",)),
+        "fish": _program("fish"),
+        "gettext": Recipe(("gettext", "gettext-tools"), ("msgfmt", "--version")),
+        "git-lfs": _program("git-lfs"),
+        "graphviz": _program("dot", "graphviz", "-V"),
+        "imagemagick": Recipe(("imagemagick",)),
+        "java": Recipe(("openjdk",), variables={"JAVA_HOME": "{prefix}/lib/jvm"}),
+        "jq": _program("jq"),
+        "nasm": _program("nasm"),
+        "ninja": _program("ninja"),
+        "pandoc": _program("pandoc"),
+        "poppler": _program("pdftotext", "poppler", "-v"),
+        "protoc": _program("protoc", "libprotobuf"),
+        "ripgrep": _program("rg", "ripgrep"),
+        "rsync": _program("rsync"),
+        "shellcheck": _program("shellcheck"),
+        "sqlite": _program("sqlite3", "sqlite"),
+        "swig": _program("swig", flag="-version"),
+        "tmux": _program("tmux", flag="-V"),
+        "unzip": _program("unzip", flag="-v"),
+        "zip": _program("zip", flag="-v"),
+        "zsh": _program("zsh"),
+    }
+)
+
+_SAME_NAME = (
+    *("cmake", "ffmpeg", "fish", "gettext", "git-lfs", "graphviz", "imagemagick", "jq", "nasm", "pandoc"),
+    *("postgresql", "redis", "ripgrep", "rsync", "shellcheck", "swig", "tmux", "unzip", "zip", "zsh"),
+)
+DEBIAN_PACKAGES: Mapping[str, str] = MappingProxyType(
+    {
+        **{name: name for name in _SAME_NAME},
+        **dict.fromkeys(("default-jdk", "default-jdk-headless", "default-jre", "default-jre-headless"), "java"),
+        **dict.fromkeys(("default-mysql-client", "mariadb-client", "mysql-client", "mysql-server"), "mysql"),
+        **dict.fromkeys(("libpq-dev", "postgresql-client", "postgresql-contrib"), "postgresql"),
+        **dict.fromkeys(("redis-server", "redis-tools"), "redis"),
+        **dict.fromkeys(("valkey-server", "valkey-tools"), "valkey"),
+        "ninja-build": "ninja",
+        "poppler-utils": "poppler",
+        "protobuf-compiler": "protoc",
+        "sqlite3": "sqlite",
+    }
+)

@@ -1,0 +1,116 @@
+"""Downloaded tools, shared by every scan and process of one installation. Only the trusted side writes here.
+
+An entry is a folder, and counts only once the file that gives its size is there, so a cut-off download leaves none.
+It has two locks: one for whoever fills it, and one that every box that mounts it shares.
+"""
+
+import fcntl
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from cujo_sandbox.tools.catalogue import TOOLS
+from cujo_sandbox.tools.channel import Channel
+from cujo_sandbox.tools.finishing import programs_folder
+from cujo_sandbox.tools.tool import Tool, ToolError, version_numbers
+from cujo_sensors.layout import TOOLS_ROOT
+
+_VERSION = re.compile(r"\d[0-9a-z._]{0,31}")
+
+
+class Store:
+    def __init__(self, folder: Path, channel: Channel, max_bytes: int) -> None:
+        self._folder = folder.absolute()
+        self._channel = channel
+        self._max_bytes = max_bytes
+
+    def held(self, name: str) -> list[Tool]:
+        """Newest first."""
+        versions = [path.stem.removeprefix(f"{name}-") for path in self._folder.glob(f"{name}-[0-9]*.size")]
+        return [self._tool(name, version) for version in sorted(versions, key=version_numbers, reverse=True)]
+
+    def get(self, name: str, version: str, progress: Callable[[str], None]) -> Tool:
+        if not _VERSION.fullmatch(version):
+            raise ToolError(f"{version[:40]!r} is not a full version of {name}")
+        entry = f"{name}-{version}"
+        with self._disk():
+            if not self._size_file(entry).exists():
+                with self._lock(entry, "use", fcntl.LOCK_SH):
+                    self._fill(name, version, progress)
+                    self._evict()
+        return self._tool(name, version)
+
+    @contextmanager
+    def using(self, tool: Tool) -> Iterator[None]:
+        """Keep it from eviction. If it went since it was chosen, it is fetched again."""
+        entry = f"{tool.name}-{tool.version}"
+        with self._lock(entry, "use", fcntl.LOCK_SH):
+            self.get(tool.name, tool.version, lambda _: None)
+            os.utime(self._size_file(entry))
+            yield
+
+    def _tool(self, name: str, version: str) -> Tool:
+        prefix = f"{TOOLS_ROOT}/{name}-{version}"
+        variables = {key: value.format(prefix=prefix) for key, value in TOOLS[name].variables.items()}
+        mounts = {prefix: self._folder / f"{name}-{version}"}
+        return Tool(name, version, (f"{prefix}/{programs_folder(name)}",), variables, mounts, stored=True)
+
+    def _size_file(self, entry: str) -> Path:
+        return self._folder / f"{entry}.size"
+
+    def _fill(self, name: str, version: str, progress: Callable[[str], None]) -> None:
+        [(prefix, folder)] = self._tool(name, version).mounts.items()
+        with self._lock(folder.name, "fill", fcntl.LOCK_EX) as lock:
+            if self._size_file(folder.name).exists():
+                return
+            shutil.rmtree(folder, ignore_errors=True)
+            try:
+                self._channel.install(name, version, folder, prefix, progress, lock)
+                draft = folder / ".size"
+                draft.write_text(str(sum(path.lstat().st_size for path in folder.rglob("*"))))
+                draft.rename(self._size_file(folder.name))
+            except BaseException:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
+
+    def _evict(self) -> None:
+        """Remove what cut-off downloads left, then the tools that were used longest ago, until the rest fit."""
+        entries = []
+        for folder in self._folder.glob("*-[0-9]*/"):
+            size_file = self._size_file(folder.name)
+            try:
+                entries.append((size_file.stat().st_mtime, int(size_file.read_text()), folder.name))
+            except (FileNotFoundError, ValueError):
+                self._remove(folder.name)
+        excess = sum(size for _, size, _ in entries) - self._max_bytes
+        for _, size, entry in sorted(entries):
+            if excess > 0 and self._remove(entry):
+                excess -= size
+
+    def _remove(self, entry: str) -> bool:
+        now = fcntl.LOCK_EX | fcntl.LOCK_NB
+        with suppress(BlockingIOError), self._lock(entry, "use", now), self._lock(entry, "fill", now):
+            self._size_file(entry).unlink(missing_ok=True)
+            shutil.rmtree(self._folder / entry, ignore_errors=True)
+            return True
+        return False
+
+    @contextmanager
+    def _lock(self, entry: str, purpose: str, mode: int) -> Iterator[int]:
+        locks = self._folder / "locks"
+        locks.mkdir(parents=True, exist_ok=True)
+        with (locks / f"{entry}.{purpose}").open("a") as file:
+            fcntl.flock(file, mode)
+            yield file.fileno()
+
+    @contextmanager
+    def _disk(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise ToolError(
+                f"cannot write to the tool store ({error}); free some disk space, or set CUJO_BOX_TOOL_STORE"
+            ) from error

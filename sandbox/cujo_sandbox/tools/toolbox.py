@@ -1,0 +1,57 @@
+"""Where a scan asks for tools."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from cujo_sandbox.options import Options
+from cujo_sandbox.tools.catalogue import TOOLS
+from cujo_sandbox.tools.channel import Channel
+from cujo_sandbox.tools.store import Store
+from cujo_sandbox.tools.tool import Tool, ToolError
+
+LISTING_LIFE_SECONDS = 3600
+
+
+class Toolbox:
+    """Threads may share one."""
+
+    def __init__(self, options: Options, folder: Path, own_tools: Callable[[str], list[Tool]]) -> None:
+        self._channel = Channel(options)
+        self._store = Store(folder, self._channel, options.tool_store_mb * 2**20)
+        self._own_tools = own_tools
+        self._listings: dict[str, tuple[float, list[str]]] = {}
+
+    def at_hand(self, name: str) -> list[Tool]:
+        """What needs no network, best first: the box's own, then the store's."""
+        _check(name)
+        return sorted([*self._own_tools(name), *self._store.held(name)], key=lambda tool: tool.second_choice)
+
+    def obtainable(self, name: str) -> list[str]:
+        """The final releases that conda-forge has, newest first."""
+        _check(name)
+        expiry, versions = self._listings.get(name, (0, []))
+        if time.monotonic() >= expiry:
+            versions = self._channel.versions(name)
+            self._listings[name] = time.monotonic() + LISTING_LIFE_SECONDS, versions
+        return list(versions)
+
+    def get(self, name: str, version: str, progress: Callable[[str], None] = lambda _: None) -> Tool:
+        """From the store, which downloads it if need be."""
+        _check(name)
+        return self._store.get(name, version, progress)
+
+    @contextmanager
+    def mounted(self, tools: Sequence[Tool]) -> Iterator[dict[str, Path]]:
+        """The mounts for a box, which stay on the disk meanwhile."""
+        with ExitStack() as stack:
+            for tool in tools:
+                if tool.stored:
+                    stack.enter_context(self._store.using(tool))
+            yield {target: source for tool in tools for target, source in tool.mounts.items()}
+
+
+def _check(name: str) -> None:
+    if name not in TOOLS:
+        raise ToolError(f"{name[:40]!r} is not a tool that Cujo can supply; it has {', '.join(sorted(TOOLS))}")
