@@ -1,20 +1,23 @@
 """Puts runs on record. A verdict's row has the digests that tie an exported bundle to the audit log."""
 
 from collections import Counter
-from datetime import timedelta
+from datetime import datetime, timedelta
 from importlib.metadata import version
 
 from pydantic import BaseModel
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from cujo_service.authority import audit
 from cujo_service.authority.chain import digest, parse
 from cujo_service.authority.principal import CUJO, Principal
+from cujo_service.errors import CancelledError
 from cujo_service.redact import redact
 from cujo_service.scan.request import ScanRequest
 from cujo_service.scan.result import ScanResult
 from cujo_service.store.database import Database, now
-from cujo_service.store.runs import Run, RunKind
+from cujo_service.store.runs import Run, RunKind, RunState
+from cujo_service.text import one_line
 
 
 def binding(result: ScanResult) -> dict[str, str]:
@@ -48,36 +51,66 @@ def record_verdict(session: Session, run: Run, result: ScanResult, observations:
 
 def record_local_start(db: Database, request: ScanRequest, target: str) -> None:
     """Log a `cujo scan` as it begins, so that one that fails or is interrupted leaves a row too."""
-    audit.append(
-        db,
-        "scan",
-        Principal.operator(),
-        cause="cujo scan",
-        run_id=request.run_id,
-        repository=target,
-        base=request.base,
-        head=request.head,
-    )
+    with db.begin() as session:
+        run = session.merge(_local_run(request, target, now()))
+        operator = Principal.operator()
+        audit.append(
+            session,
+            "scan",
+            operator,
+            cause=run.cause,
+            run_id=run.id,
+            repository=target,
+            base=request.base,
+            head=request.head,
+        )
+
+
+def record_local_pulse(db: Database, run_id: str) -> None:
+    """Call it several times in each `MAX_SILENCE`."""
+    with db.begin() as session:
+        session.execute(update(Run).filter_by(id=run_id).values(alive_at=now()))
+
+
+def record_local_end(db: Database, run_id: str, error: BaseException) -> None:
+    """End a `cujo scan` that has no verdict."""
+    stopped = isinstance(error, KeyboardInterrupt | CancelledError)
+    with db.begin() as session:
+        run = session.get_one(Run, run_id)
+        run.state, run.finished_at = RunState.INTERRUPTED if stopped else RunState.FAILED, now()
+        run.error = "" if stopped else one_line(redact(str(error)), 1500)
 
 
 def record_local_scan(
-    db: Database, request: ScanRequest, target: str, result: ScanResult, observations: BaseModel
+    db: Database,
+    request: ScanRequest,
+    target: str,
+    result: ScanResult,
+    observations: BaseModel,
+    uncovered_json: str | None = None,
 ) -> None:
     """Keep a finished `cujo scan` of `target`, an absolute path or a URL, for the commands that take a run."""
-    started = now() - timedelta(seconds=result.seconds)
-    run = Run(
+    with db.begin() as session:
+        run = session.merge(_local_run(request, target, now() - timedelta(seconds=result.seconds)))
+        run.uncovered_json = uncovered_json
+        record_verdict(session, run, result, observations)
+
+
+def _local_run(request: ScanRequest, target: str, started: datetime) -> Run:
+    return Run(
         id=request.run_id,
         kind=RunKind.LOCAL,
+        state=RunState.RUNNING,
         repository=redact(target),
+        branch=one_line(request.branch),
         head_sha=request.head,
         base_sha=request.base,
         policy_sha=request.policy_commit,
         requested_by=str(Principal.operator()),
         cause="cujo scan",
+        trusted=request.registry_logins,
         use_cache=request.use_cache,
         created_at=started,
         started_at=started,
+        alive_at=now(),
     )
-    with db.begin() as session:
-        session.add(run)
-        record_verdict(session, run, result, observations)

@@ -4,17 +4,18 @@ import os
 import signal
 import sys
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING
 
+from cujo_service.cli.local_run import LocalRun
 from cujo_service.cli.progress import live_progress
 from cujo_service.cli.target import request_for
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
+from cujo_service.report.uncovered import Excerpts, excerpts
 from cujo_service.scan.request import Progress, ScanRequest
 from cujo_service.scan.result import ScanResult
 from cujo_service.scan.scanner import Scan, Scanner
@@ -43,33 +44,16 @@ class LocalScan:
         with (
             request_for(self.settings, target, base, head, use_cache) as (request, name),
             Scanner.open(self.settings) as scanner,
-            ThreadPoolExecutor(1) as beside,
+            LocalRun.recording(self.settings, request, name) as run,
         ):
-            # Loading the database takes as long as a small install, so it happens while a box works. Any sooner, it
-            # would hold up the threads that start the boxes.
-            idle = Event()
-            opening = beside.submit(self._record_start, request, name, after=idle)
-            try:
-                scan = _scan(scanner, request, idle)
-            finally:
-                idle.set()
-            with closing(opening.result()) as database:
-                from cujo_service.authority.record import record_local_scan
-
-                record_local_scan(database, request, name, scan.result, scan.observations)
-                self._show(scan.result)
-                if self.review:
-                    self._print_review(database, scanner, request, scan.result, name)
+            scan = _scan(scanner, request, run)
+            uncovered = excerpts(request.repository, scan.result)
+            run.finish(scan, uncovered)
+            self._show(scan.result)
+            self._write(_Finished(request, name, scan.result, uncovered))
+            if self.review:
+                self._print_review(run.database, scanner, request, scan.result, name)
         return scan.result.exit_code
-
-    def _record_start(self, request: ScanRequest, name: str, after: Event) -> "Database":
-        after.wait()
-        from cujo_service.authority.record import record_local_start
-        from cujo_service.store.database import Database
-
-        database = Database.open(self.settings)
-        record_local_start(database, request, name)
-        return database
 
     def _print_review(
         self, database: "Database", scanner: Scanner, request: ScanRequest, result: ScanResult, name: str
@@ -88,33 +72,49 @@ class LocalScan:
             from cujo_service.cli.terminal import print_report
 
             print_report(result)
+
+    def _write(self, finished: "_Finished") -> None:
+        forms = {"html": finished.as_page, "sarif": finished.as_sarif, "markdown": finished.as_markdown}
         for form, path in self.files.items():
             try:
-                path.write_text(_render(form, result), encoding="utf-8")
+                path.write_text(forms[form](), encoding="utf-8")
             except OSError as error:
                 raise CujoError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _scan(scanner: Scanner, request: ScanRequest, in_step: Event) -> Scan:
+def _scan(scanner: Scanner, request: ScanRequest, run: LocalRun) -> Scan:
     with live_progress(request) as show:
 
         def hear(progress: Progress) -> None:
             show(progress)
-            if progress.in_step:
-                in_step.set()
+            run.hear(progress)
 
         return scanner.scan(request, progress=hear)
 
 
-def _render(form: str, result: ScanResult) -> str:
-    if form == "html":
-        from cujo_service.web.page import render_run_file
+@dataclass(frozen=True)
+class _Finished:
+    request: ScanRequest
+    name: str
+    result: ScanResult
+    uncovered: Excerpts
 
-        return render_run_file(result)
-    if form == "sarif":
+    def as_page(self) -> str:
+        from cujo_service.web.page import Origin, render_run_file
+
+        # The file is passed around, so it does not say where on this machine the repository lies.
+        repository = self.name if "://" in self.name else Path(self.name).name
+        return render_run_file(self.result, Origin(repository, self.request.branch, datetime.now(UTC)), self.uncovered)
+
+    def as_sarif(self) -> str:
         from cujo_service.report.sarif import to_sarif
 
-        return to_sarif(result)
-    from cujo_service.review.render import report
+        repository, result = self.request.repository, self.result
+        files = repository.tree(result.head).paths
+        changed = (change.new for change in repository.changes(result.base, result.head) if change.new)
+        return to_sarif(result, files, next(chain(changed, files), ".cujo.yml"))
 
-    return report(result)
+    def as_markdown(self) -> str:
+        from cujo_service.review.render import report
+
+        return report(self.result)

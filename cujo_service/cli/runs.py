@@ -22,7 +22,7 @@ def print_runs(runs: Sequence[Run], *, as_json: bool) -> None:
         return
     rows = [("RUN", "ASKED", "OUTCOME", "HEAD", "TARGET", "TITLE")]
     for run in runs:
-        asked, outcome = f"{run.created_at.astimezone():%Y-%m-%d %H:%M}", run.verdict or run.state
+        asked, outcome = f"{run.created_at.astimezone():%Y-%m-%d %H:%M}", run.outcome
         rows.append((run.id, asked, outcome, run.head_sha[:7], one_line(run.target), one_line(run.title, 60)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
@@ -49,7 +49,7 @@ def print_run(db: Database, run_id: str, *, as_json: bool) -> int:
         if result:
             print_report(result)
         else:
-            typer.echo(f"{run.state.upper()}  {visible(run.error)}".rstrip())
+            typer.echo(f"{run.outcome.upper()}  {visible(run.error)}".rstrip())
     return result.exit_code if result else 3
 
 

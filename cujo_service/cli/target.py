@@ -4,6 +4,7 @@ import re
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -33,8 +34,8 @@ def request_for(
         with fetch_url(settings, target, base=base, head=head) as fetched:
             baseline = fetched.repository.baseline(fetched.base, fetched.head)
             source = _submodules(settings, fetched.name, by_stranger=fetched.by_stranger)
-            commits = baseline, fetched.head, fetched.policy
-            yield ScanRequest(fetched.repository, _run_id(), *commits, use_cache, submodules=source), target
+            request = ScanRequest(fetched.repository, _run_id(), baseline, fetched.head, fetched.policy, use_cache)
+            yield replace(request, submodules=source, branch=fetched.branch), target
         return
     repository = local_repository(Path(target))
     head_commit = repository.commit(head or "HEAD")
@@ -43,8 +44,8 @@ def request_for(
     itself = base_commit == head_commit and base and base.removeprefix("origin/") not in _default_names(repository)
     baseline = head_commit if itself else repository.baseline(base_commit, head_commit)
     source = _prepare_local(settings, repository, [baseline, base_commit, head_commit])
-    request = ScanRequest(repository, _run_id(), baseline, head_commit, base_commit, use_cache, submodules=source)
-    yield request, str(repository.path)
+    request = ScanRequest(repository, _run_id(), baseline, head_commit, base_commit, use_cache)
+    yield replace(request, submodules=source, branch=repository.branch(head or "HEAD")), str(repository.path)
 
 
 @contextmanager

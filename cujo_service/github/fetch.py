@@ -32,6 +32,7 @@ class Fetched:
     policy: str
     name: str | None = None  # `owner/name`
     by_stranger: bool = False  # head comes from a stranger's fork
+    branch: str = ""
 
 
 @contextmanager
@@ -43,7 +44,9 @@ def fetch_url(settings: Settings, url: str, base: str | None = None, head: str |
         with mirrors.open(name) as mirror:
             pull = _pull(settings.github, name, number) if number else None
             fetched = _fetch(mirror, token_for(settings.github, name, "contents:read"), pull, base, head or branch)
-            yield replace(fetched, name=name.lower(), by_stranger=pull is not None and not pull.is_trusted(name))
+            by_stranger = pull is not None and not pull.is_trusted(name)
+            called = head or branch or (pull.head.ref if pull else "")
+            yield replace(fetched, name=name.lower(), by_stranger=by_stranger, branch=called)
     finally:
         mirrors.trim()
 

@@ -7,15 +7,16 @@ within each even if a character outside the basic plane counts twice.
 from typing import Any
 
 from cujo_service.notify.markdown import escape
-from cujo_service.review.render import place
-from cujo_service.scan.result import Finding, ScanResult
+from cujo_service.report.summary import ADVISORY, LABELS, Summary, place
+from cujo_service.scan.result import Finding, ScanResult, Verdict
 from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import Run
 from cujo_service.text import plural
 
 Card = dict[str, Any]
 
-MAX_FINDINGS = 4
+MAX_FINDINGS = 3
+MAX_GAPS = 2
 MAX_LINK = 200  # characters; a longer link is left out
 
 _LOOKS = {
@@ -23,10 +24,11 @@ _LOOKS = {
     "running": ("Running", 0x0A5BC4),
     "superseded": ("Superseded", 0x80848E),
     "failed": ("Could not run", 0xB81F2D),
-    "block": ("Blocked", 0xB81F2D),
-    "inconclusive": ("Inconclusive", 0x6741C4),
-    "warn": ("Passed with warnings", 0xD99A1B),
-    "pass": ("Passed", 0x17703C),
+    "interrupted": ("Interrupted", 0x80848E),
+    Verdict.BLOCK: (LABELS[Verdict.BLOCK], 0xB81F2D),
+    Verdict.INCONCLUSIVE: (LABELS[Verdict.INCONCLUSIVE], 0x6741C4),
+    Verdict.WARN: (LABELS[Verdict.WARN], 0xD99A1B),
+    Verdict.PASS: (LABELS[Verdict.PASS], 0x17703C),
 }
 
 
@@ -37,7 +39,7 @@ def headline(run: Run) -> str:
 def make_card(run: Run, result: ScanResult | None, acceptance: Acceptance | None, page: str | None) -> Card:
     """`page` is the run's address on the board."""
     lines = [escape(run.title, 200), run.author and f"by {escape(run.author, 50)}", escape(run.error, 300)]
-    fields = _result_fields(result) if result else []
+    fields = _result_fields(Summary.of(result)) if result else []
     if acceptance:
         fields.append(
             _field(f"Accepted on GitHub by {escape(acceptance.accepter, 50)}", escape(acceptance.reason, 150))
@@ -55,17 +57,24 @@ def make_card(run: Run, result: ScanResult | None, acceptance: Acceptance | None
     }
 
 
-def _result_fields(result: ScanResult) -> list[Card]:
-    fields = [_finding(finding) for finding in result.notable[:MAX_FINDINGS]]
-    if more := len(result.notable[MAX_FINDINGS:]):
+def _result_fields(summary: Summary) -> list[Card]:
+    fields, room = [], MAX_FINDINGS
+    if cause := summary.cause:
+        fields, room = [_field("Cause", f"{escape(cause.text, 170)}\n{escape(cause.remedy, 170)}")], room - 1
+    fields += [_finding(finding) for finding in summary.findings[:room]]
+    if more := len(summary.findings[room:]):
         fields.append(_field(f"And {plural(more, 'more finding')}", "See the check."))
-    if result.mode == "advisory" and result.notable:
-        fields.append(_field("Advisory", "This verdict does not stop a merge."))
-    fields.append(_field("Tests on base", str(result.tests.base), inline=True))
-    fields.append(_field("Tests on head", str(result.tests.head), inline=True))
-    if result.dependencies:
-        examined = sum(dependency.examined for dependency in result.dependencies)
-        fields.append(_field("Dependencies", f"{examined:,} of {len(result.dependencies):,} examined", inline=True))
+    if summary.is_advisory:
+        fields.append(_field("Advisory", ADVISORY))
+    if gaps := summary.not_checked:
+        lines = [escape(f"{gap.what}: {gap.reason}", 110) for gap in gaps[:MAX_GAPS]]
+        if more := len(gaps[MAX_GAPS:]):
+            lines.append(f"and {more:,} more")
+        fields.append(_field("Not checked", "\n".join(lines)))
+    checks = summary.checks
+    fields.append(_field(checks.tests.label, escape(checks.tests.text, 150), inline=True))
+    fields.append(_field(checks.dependencies.label, checks.dependencies.text, inline=True))
+    fields += [_field(it.label, escape(str(it), 90), inline=True) for it in (checks.coverage, checks.environment) if it]
     return fields
 
 

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from cujo_service.report.summary import place
 from cujo_service.review.markdown import block, code, escape, prose
 from cujo_service.review.poster import InlineComment
-from cujo_service.review.render import place
 from cujo_service.review.suggestions import Suggestion
 
 MAX_SUMMARY_CHARS = 1_500

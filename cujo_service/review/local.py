@@ -6,11 +6,11 @@ from textwrap import indent
 
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
+from cujo_service.report.summary import place
 from cujo_service.review.commentary import TRIED, Commentary
 from cujo_service.review.model.prompt import operator_instructions
 from cujo_service.review.model.reviewer import Reviewer
 from cujo_service.review.poster import Review
-from cujo_service.review.render import place
 from cujo_service.review.subject import Subject
 from cujo_service.scan.scanner import Scanner
 from cujo_service.settings.model import ModelSettings

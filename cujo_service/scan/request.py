@@ -31,6 +31,7 @@ class ScanRequest:
     exceptions: tuple[HostException, ...] = ()
     submodules: Source | None = None  # fetches those that are not checked out
     registry_logins: bool = True  # whether its boxes may be served with the operator's logins
+    branch: str = ""  # what people call head
 
     def code(self, commit: str, destination: Path) -> tuple[Code, tuple[Skipped, ...]]:
         """Pack a commit for a box. Each submodule that is left out has a record, whose `path` is its folder."""

@@ -5,22 +5,21 @@ import json
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from html import escape
 from secrets import token_urlsafe
 
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from cujo_service.errors import CujoError
-from cujo_service.github.manifest import convert, manifest, registration_page
+from cujo_service.github.manifest import PERMISSIONS, convert, manifest, registration_page
 from cujo_service.settings import Settings, secrets
 from cujo_service.settings.urls import is_confidential
 from cujo_service.web.listener import answering, listen
+from cujo_service.web.page import render
 
 PATIENCE_SECONDS = 3600  # as long as GitHub's code lasts
-_PAGE = '<!doctype html><meta name="color-scheme" content="light dark"><title>Cujo</title><h1>Cujo</h1>{}'
 
 
 @dataclass(frozen=True)
@@ -47,21 +46,18 @@ def register(settings: Settings, wish: Wish, port: int, show: Callable[[str], No
     def start(_request: Request) -> Response:
         action = registration_page(settings.github, wish.organisation, state)
         value = json.dumps(manifest(wish.name, webhook_url, f"{here}/registered", public=wish.public))
-        form = (
-            f'<form method="post" action="{escape(action)}"><input type="hidden" name="manifest" '
-            f'value="{escape(value)}"><button>Register the App on GitHub</button></form>'
-        )
-        return HTMLResponse(_PAGE.format(form))
+        about = {"name": wish.name, "webhook_url": webhook_url, "permissions": PERMISSIONS}
+        return _page(200, action=action, manifest=value, **about)
 
     def registered(request: Request) -> Response:
         # Any page can send the browser here, with the code of an App of its own.
         if outcome.done() or not hmac.compare_digest(request.query_params.get("state", "").encode(), state.encode()):
-            return PlainTextResponse("This is not the registration that `cujo setup` is waiting for.", 403)
+            return _page(403, problem="This is not the registration that `cujo setup` is waiting for.")
         try:
             outcome.set_result(page := _finish(settings, request.query_params.get("code", "")))
         except CujoError as error:
-            return PlainTextResponse(f"{error}\nReload this page to try again.", 502)
-        return HTMLResponse(_PAGE.format(f'<p>Registered. <a href="{escape(page)}">Install the App</a>.'))
+            return _page(502, problem=f"{error} Reload this page to try again.")
+        return _page(200, install=page)
 
     routes = [Route(f"/{state}", start), Route("/registered", registered)]
     with listen("127.0.0.1", port) as listener:
@@ -72,6 +68,10 @@ def register(settings: Settings, wish: Wish, port: int, show: Callable[[str], No
                 return outcome.result(PATIENCE_SECONDS)
             except TimeoutError:
                 raise CujoError("The App was not registered within an hour. Run `cujo setup` again.") from None
+
+
+def _page(status: int, **values: object) -> Response:
+    return HTMLResponse(render("setup.html", **values), status)
 
 
 def _finish(settings: Settings, code: str) -> str:

@@ -3,11 +3,11 @@
 import secrets
 import zlib
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from pydantic import BaseModel
-from sqlalchemy import BigInteger, Enum, Index, LargeBinary, Select, Text, func, select
+from sqlalchemy import BigInteger, ColumnElement, Enum, Index, LargeBinary, Select, Text, false, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from cujo_service.errors import CujoError
@@ -28,9 +28,12 @@ class RunState(StrEnum):
     FINISHED = "finished"  # it has a verdict and a result
     SUPERSEDED = "superseded"  # see `error`: a newer push, or the pull request was closed
     FAILED = "failed"  # see `error`: the scan could not be made
+    INTERRUPTED = "interrupted"  # a `cujo scan` that was stopped
 
 
 ACTIVE = (RunState.QUEUED, RunState.RUNNING)
+# A `cujo scan` that is killed cannot say so. It counts as interrupted once it has been silent for this long.
+MAX_SILENCE = timedelta(seconds=30)
 
 # What is published of a run, by `--json` and the signed webhook. Scripts rely on these names.
 _PUBLISHED = (
@@ -52,7 +55,10 @@ class Run(Base):
     """`title`, `branch`, `author` and `error` may hold a stranger's text."""
 
     __tablename__ = "runs"
-    __table_args__ = (Index("runs_by_target", "repository", "pull_number"),)
+    __table_args__ = (
+        Index("runs_by_target", "repository", "pull_number"),
+        Index("runs_by_repository_id", "repository_id", "repository"),
+    )
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_run_id)
     kind: Mapped[RunKind] = mapped_column(_by_value(RunKind), default=RunKind.PULL_REQUEST)
@@ -76,6 +82,8 @@ class Run(Base):
     requested_by: Mapped[str] = mapped_column(default="")  # a principal
     cause: Mapped[str] = mapped_column(default="")
     by_stranger: Mapped[bool] = mapped_column(default=False)
+    # Its code is not from a stranger's fork, so it may be given private submodules and packages.
+    trusted: Mapped[bool] = mapped_column(default=False, server_default=false())
     use_cache: Mapped[bool] = mapped_column(default=True)
 
     starts: Mapped[int] = mapped_column(default=0)  # that did not end in an orderly way, and the one under way
@@ -85,6 +93,7 @@ class Run(Base):
     created_at: Mapped[datetime] = mapped_column(default=now, index=True)
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
+    alive_at: Mapped[datetime | None]  # of a local scan
 
     url: Mapped[str] = mapped_column(default="")  # the pull request or the branch
     check_id: Mapped[int | None] = mapped_column(BigInteger)
@@ -97,6 +106,14 @@ class Run(Base):
     # These are large, so they load on first use, which has to be inside the session.
     result_json: Mapped[str | None] = mapped_column(Text, deferred=True)
     observations_zlib: Mapped[bytes | None] = mapped_column(LargeBinary, deferred=True)
+    uncovered_json: Mapped[str | None] = mapped_column(Text, deferred=True)  # `report.uncovered.Excerpts`
+
+    @property
+    def outcome(self) -> Verdict | RunState:
+        """The one word that a list shows."""
+        if self.state is RunState.RUNNING and self.alive_at and self.alive_at < now() - MAX_SILENCE:
+            return RunState.INTERRUPTED
+        return self.verdict or self.state
 
     @property
     def result(self) -> ScanResult | None:
@@ -114,7 +131,9 @@ class Run(Base):
         return f"{self.repository}@{self.branch}" if self.branch else self.repository
 
     def describe(self) -> dict[str, object]:
-        values = {name: getattr(self, name) for name in _PUBLISHED}
+        values = {name: getattr(self, name) for name in _PUBLISHED} | {
+            "state": self.state if self.verdict else self.outcome
+        }
         return {name: value.isoformat() if isinstance(value, datetime) else value for name, value in values.items()}
 
     def finish(self, result: ScanResult, observations: BaseModel | None = None) -> None:
@@ -169,5 +188,11 @@ def runs_like(run: Run) -> Select[Run]:
     return query.order_by(Run.created_at.desc())
 
 
+def fell_silent() -> ColumnElement[bool]:
+    """Local scans that were killed."""
+    return (Run.state == RunState.RUNNING) & Run.alive_at.is_not(None) & (Run.alive_at < now() - MAX_SILENCE)
+
+
 def count_runs(session: Session, state: RunState) -> int:
-    return session.scalar(select(func.count()).where(Run.state == state)) or 0
+    """Of the App's runs."""
+    return session.scalar(select(func.count()).where(Run.state == state, Run.kind != RunKind.LOCAL)) or 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, get_args
 from urllib.parse import parse_qs, quote
 
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
@@ -14,11 +14,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 from starlette.exceptions import HTTPException as AnyHTTPException
 
-from cujo_service.scan.result import Verdict
+from cujo_service.errors import CujoError
+from cujo_service.report.uncovered import EXCERPTS
 from cujo_service.settings.board import BoardSettings
 from cujo_service.store.database import Database
 from cujo_service.store.grants import Acceptance
-from cujo_service.store.runs import Run, RunState, count_runs, list_runs
+from cujo_service.store.runs import Run, RunState, count_runs, find_run
+from cujo_service.store.search import Outcome, search
 from cujo_service.store.totals import read_totals
 from cujo_service.telemetry.metrics import Snapshot
 from cujo_service.web.access import COOKIE, Access
@@ -50,17 +52,21 @@ def _session(request: Request) -> Session:
 def runs(
     request: Request,
     repository: Name = "",
-    verdict: Annotated[Verdict | None, BeforeValidator(lambda value: value or None)] = None,
+    verdict: Annotated[Outcome | None, BeforeValidator(lambda value: value or None)] = None,
     before: Moment | None = None,
+    after: Moment | None = None,
 ) -> HTMLResponse:
     repository = repository.strip()
     with _session(request) as session:
-        found = list_runs(session, repository=repository, verdict=verdict, before=before, limit=PAGE_SIZE + 1)
+        page = search(session, repository, verdict, before, after, PAGE_SIZE)
         repositories = session.scalars(select(Run.repository).distinct().order_by(Run.repository).limit(500)).all()
     filters = {"repository": repository, "verdict": verdict or ""}
-    older = filters | {"before": found[-2].created_at.isoformat()} if len(found) > PAGE_SIZE else None
-    choices = {"repositories": repositories, "verdicts": list(Verdict)}
-    return HTMLResponse(render("runs.html", runs=found[:PAGE_SIZE], older=older, **filters, **choices))
+    links = {
+        "newer": page.has_newer and filters | {"after": page.runs[0].created_at.isoformat()},
+        "older": page.has_older and filters | {"before": page.runs[-1].created_at.isoformat()},
+    }
+    choices = {"repositories": repositories, "verdicts": get_args(Outcome)}
+    return HTMLResponse(render("runs.html", page=page, **links, **filters, **choices, **_visitor(request)))
 
 
 @routes.get("/runs/{run_id}.json")
@@ -75,8 +81,10 @@ def run_json(request: Request, run_id: Name) -> Response:
 def run_page(request: Request, run_id: Name) -> HTMLResponse:
     with _session(request) as session:
         run = _find(session, run_id)
-        result, acceptance = run.result, session.get(Acceptance, run_id)
-    return HTMLResponse(render_run("run.html", result, run=run, acceptance=acceptance))
+        result, acceptance = run.result, session.get(Acceptance, run.id)
+        uncovered = EXCERPTS.validate_json(run.uncovered_json or "{}")
+    values = {"run": run, "acceptance": acceptance, "uncovered": uncovered}
+    return HTMLResponse(render_run("run.html", result, **values, **_visitor(request)))
 
 
 @routes.get("/metrics")
@@ -87,9 +95,14 @@ def metrics(request: Request) -> Response:
 
 
 def _find(session: Session, run_id: str) -> Run:
-    if run := session.get(Run, run_id):
-        return run
-    raise HTTPException(404, "There is no such run. It may have expired.")
+    try:
+        return session.get(Run, run_id) or find_run(session, run_id)
+    except CujoError:
+        raise HTTPException(404, "No run, or more than one, has an id that starts so. It may have expired.") from None
+
+
+def _visitor(request: Request) -> dict[str, bool]:
+    return {"signed_in": COOKIE in request.cookies}
 
 
 def create_board(settings: BoardSettings, database: Database) -> FastAPI:
@@ -98,15 +111,17 @@ def create_board(settings: BoardSettings, database: Database) -> FastAPI:
     app.include_router(routes)
     app.add_exception_handler(AnyHTTPException, _explain)
     app.add_exception_handler(RequestValidationError, _explain)
-    access = Access(settings)
+    access, secure = Access(settings), (settings.url or "").startswith("https:")
 
     @app.middleware("http")
     async def guard(request: Request, route: Callable[[Request], Awaitable[Response]]) -> Response:
         response: Response
         if not access.knows_host(request.headers.get("host", "")):
             response = PlainTextResponse("The board does not go by this name. See CUJO_BOARD_URL.\n", 421)
+        elif request.method == "POST" and request.url.path == "/sign-out":
+            response = _sign_out(request, secure=secure)
         elif request.method == "POST" and access.cookie:
-            response = await _sign_in(request, access, secure=(settings.url or "").startswith("https:"))
+            response = await _sign_in(request, access, secure=secure)
         elif access.admits(request.cookies.get(COOKIE, ""), request.headers.get("authorization", "")):
             response = await route(request)
         else:
@@ -130,6 +145,13 @@ async def _sign_in(request: Request, access: Access, *, secure: bool) -> Respons
     page = "/" + quote(request.scope["path"]).lstrip("/")
     response = RedirectResponse(f"{page}?{request.url.query}".removesuffix("?"), 303)
     response.set_cookie(COOKIE, str(access.cookie), COOKIE_SECONDS, secure=secure, httponly=True, samesite="strict")
+    return response
+
+
+def _sign_out(request: Request, *, secure: bool) -> Response:
+    response = RedirectResponse("/", 303)
+    if COOKIE in request.cookies:  # another site's form comes without it
+        response.delete_cookie(COOKIE, secure=secure, httponly=True, samesite="strict")
     return response
 
 

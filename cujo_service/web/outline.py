@@ -86,7 +86,6 @@ class Outline:
             result.dependencies, key=lambda each: (each.name not in self.blamed, not each.examined, len(each.via))
         )
         self.sensors = list(dict.fromkeys(sensor.name for turn in result.turns for sensor in turn.sensors))
-        self.unarmed = {sensor.name for turn in result.turns for sensor in turn.sensors if not sensor.armed}
 
     def side(self, side: str) -> list[TurnView]:
         return [turn for turn in self.turns if turn.record.side == side]

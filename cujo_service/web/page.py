@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.resources import files
 
@@ -9,6 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from cujo_service.redact import redact
+from cujo_service.report.summary import ADVISORY, ALWAYS_UNSEEN, Summary
+from cujo_service.report.uncovered import Excerpts
 from cujo_service.scan.result import ScanResult
 from cujo_service.text import clip, plural, visible
 from cujo_service.web.outline import ACTS, Outline
@@ -63,7 +66,14 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(plural=plural, shorten=_shorten, duration=_duration, ago=_ago)
-_templates.globals.update(style=Markup(_STYLE), follow=Markup(_FOLLOW), acts=ACTS)
+_templates.globals.update(
+    style=Markup(_STYLE),
+    follow=Markup(_FOLLOW),
+    acts=ACTS,
+    advisory=ADVISORY,
+    always_unseen=ALWAYS_UNSEEN,
+    signed_in=False,
+)
 
 
 def render(template: str, **values: object) -> str:
@@ -71,9 +81,19 @@ def render(template: str, **values: object) -> str:
 
 
 def render_run(template: str, result: ScanResult | None, **values: object) -> str:
-    return render(template, result=result, outline=result and Outline(result), **values)
+    views = {"summary": Summary.of(result), "outline": Outline(result)} if result else {}
+    return render(template, result=result, **views, **{"uncovered": {}} | values)
 
 
-def render_run_file(result: ScanResult) -> str:
+@dataclass(frozen=True)
+class Origin:
+    """What was scanned, and when. A result holds only commits."""
+
+    repository: str
+    branch: str
+    scanned_at: datetime
+
+
+def render_run_file(result: ScanResult, origin: Origin | None = None, uncovered: Excerpts | None = None) -> str:
     """The run page as one file that loads nothing and runs nothing."""
-    return render_run("file.html", result, policy=FILE_POLICY)
+    return render_run("file.html", result, policy=FILE_POLICY, origin=origin, uncovered=uncovered or {})

@@ -81,8 +81,7 @@ def test_a_card_has_the_findings_counts_and_links():
     assert shown(card["title"]) == "Blocked: octo/parcel#7"
     assert {shown(field["name"]): shown(field["value"]) for field in card["fields"]} == {
         "critical · decoy-read": "left-trim opened ~/.aws/credentials\nat requirements.txt:3",
-        "Tests on base": "9 passed",
-        "Tests on head": "8 passed, 1 skipped",
+        "Tests": "8 passed, 1 skipped (on base: 9 passed)",
         "Dependencies": "1 of 1 examined",
         "Links": "[Pull request](https://github.invalid/7) · [What it did](https://board.invalid/runs/r1)",
     }

@@ -23,7 +23,9 @@ def filled_with(text, rules=1, each=1):
     return result_of(
         verdict="block",
         findings=[*findings, *[Finding(rule="seen", severity="info", **texts)] * each],
-        tests={"fixed": [text] * each},
+        tests={"fixed": [text] * each, "still_failing": [text] * each, "new_skipped": [text] * each},
+        environment={"tools": {text: text}, "services": [text], "from": [text] * each},
+        coverage={"changed_lines": 1, "not_run": [{"path": text, "line": 1, "end_line": 1}] * each},
         dependencies=[
             {"ecosystem": "npm", "name": text, "version": text, "examined": examined, "reason": text}
             for examined in (True, False) * each
@@ -72,11 +74,11 @@ def test_a_flood_fits_and_still_counts_every_rule(text):
 
 def test_gaps_are_listed_and_an_unarmed_sensor_is_not_called_armed():
     body = review_body(filled_with("kernel"))
-    assert "Sensors armed: `akernel`\n" in body
-    assert body.partition("#### Not seen\n\n")[2].splitlines()[:3] == [
-        "- kernel was not examined",
-        "- In head, the kernel sensor was not armed: kernel",
-        "- In head, a cap cut evidence: kernel",
+    assert "Sensors: 1 of 2 armed: `akernel`\n" in body
+    assert body.partition("#### Not checked\n\n")[2].splitlines()[:3] == [
+        "- kernel: kernel",
+        "- what the kernel sensor watches: it was off in head (kernel)",
+        "- some evidence in head: a cap cut kernel",
     ]
 
 

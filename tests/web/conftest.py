@@ -1,9 +1,15 @@
 import shutil
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from cujo_service.settings.board import BoardSettings
+from cujo_service.web.server import running_board
+
+BOARD_NAME = "board.invalid"  # a browser counts loopback's own names as secure, even without TLS
 FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-sync"]
+FLAGS += ["--no-proxy-server", f"--host-resolver-rules=MAP {BOARD_NAME} 127.0.0.1"]
 
 
 # Playwright keeps an event loop running in this thread, which other modules' tests could not live with.
@@ -13,6 +19,12 @@ def browser():
         pytest.skip("install Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+
+
+@pytest.fixture
+def board(database):
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(running_board(BoardSettings(port=0, **options), database))
 
 
 @pytest.fixture

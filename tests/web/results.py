@@ -55,7 +55,10 @@ def saying(text):
         **dict.fromkeys(["run_id", "base", "head", "policy_digest", "sandbox"], text),
         findings=[finding | {"severity": severity, "evidence": [text]} for severity in ("critical", "warn", "info")],
         evidence=[row | {"kind": kind, "step": 0, "process": 0, "new": True} for kind in ("connect", text)],
-        tests={key: [text] for key in ("regressions", "flaky", "new_failing", "removed", "fixed")},
+        tests={key: [text] for key in ("regressions", "flaky", "new_failing", "removed", "fixed", "still_failing")},
+        not_checked=[{"what": text, "reason": text}] * 3,
+        environment={"tools": {text: text}, "services": [text], "from": [text]},
+        coverage={"changed_lines": 1, "not_run": [{"path": text, "line": 1, "end_line": 1}]},
         dependencies=[package | {"examined": False, "via": [text]}],
         turns=[turn(text, [ran], commit=text, caps=[text], sensors=[{"name": text, "armed": False, "reason": text}])],
     )

@@ -1,4 +1,3 @@
-from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import httpx
@@ -18,12 +17,6 @@ TOKEN = "the-board-token-for-tests"
 PATIENCE = 30_000
 
 
-@pytest.fixture
-def board(database):
-    with ExitStack() as stack:
-        yield lambda **options: stack.enter_context(running_board(BoardSettings(port=0, **options), database))
-
-
 def test_the_list_filters_and_pages(page, board, database):
     add_run(database, results.blocked(), title="Oldest")
     add_run(database, results.blocked(), title="Elsewhere", repository="octo/other")
@@ -33,6 +26,9 @@ def test_the_list_filters_and_pages(page, board, database):
     expect(page.locator(".runs > a")).to_have_count(PAGE_SIZE)
     page.click("text=Older runs")
     expect(page.locator(".runs b")).to_have_text(["Elsewhere", "Oldest"])
+    page.click("text=Newer runs")
+    expect(page.locator(".runs > a")).to_have_count(PAGE_SIZE)
+    expect(page.locator("text=Newer runs")).to_have_count(0)
     page.fill("[name=repository]", "Octo/Parcel ")
     page.select_option("[name=verdict]", "block")
     page.click("button")

@@ -1,18 +1,21 @@
 """The run page as a file, in Chromium."""
 
+from datetime import UTC, datetime
+
 import pytest
 from playwright.sync_api import expect
 
-from cujo_service.web.page import render_run_file
+from cujo_service.report.uncovered import DiffLine
+from cujo_service.web.page import Origin, render_run_file
 from tests.repos import BROKEN_ROUNDING, PY_GUARD, UNITTEST_PROJECT, make_repo
 from tests.web import results
 
 
 @pytest.fixture
 def show(page, tmp_path):
-    def open_page(result):
+    def open_page(result, *more):
         file = tmp_path / "run.html"
-        file.write_text(render_run_file(result), encoding="utf-8")
+        file.write_text(render_run_file(result, *more), encoding="utf-8")
         page.goto(file.as_uri())
         return file
 
@@ -86,3 +89,29 @@ def test_a_large_run_shows_its_one_new_act_and_folds_the_rest(page, show):
         assert shown in visible
     assert len(visible.splitlines()) < 40
     assert file.stat().st_size < 3_000_000
+
+
+def test_an_evidence_link_opens_the_folds_around_its_step(page, show):
+    blocked = results.blocked().model_dump()
+    blocked["evidence"][0].update(turn="base", process=None)
+    show(results.result(**blocked))
+    link = page.locator(".finding a")
+    step = page.locator(link.get_attribute("href"))
+    expect(step).to_be_hidden()
+    link.click()
+    expect(step).to_be_in_viewport()
+
+
+def test_a_file_names_its_origin_and_marks_the_lines_that_did_not_run(page, show):
+    result = results.result(coverage={"changed_lines": 2, "ran": 1})
+    lines = [DiffLine(5, "if late:", added=True, not_run=False), DiffLine(6, "  <b>fee", added=True, not_run=True)]
+    show(result, Origin("parcel", "late-fees", datetime(2030, 1, 2, tzinfo=UTC)), {"price.py": lines})
+    assert page.inner_text(".subject").split()[:4] == ["parcel", "branch", "late-fees", "2030-01-02"]
+    expect(page.locator(".diff .warn code")).to_have_text("+ <b>fee")
+
+
+def test_on_a_phone_no_label_runs_over_its_neighbour(page, show):
+    show(results.blocked())
+    page.set_viewport_size({"width": 320, "height": 700})
+    too_wide = "all => all.filter(it => it.scrollWidth > it.clientWidth + 1).map(it => it.innerText)"
+    assert page.locator("th, td, .tiles a, .labels, .labels > *, .axis > *").evaluate_all(too_wide) == []

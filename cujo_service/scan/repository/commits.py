@@ -85,6 +85,11 @@ class Repository:
         )
         return dict(row.split(" ") for row in rows.split("\n") if row)
 
+    def branch(self, ref: str) -> str:
+        """The short name of the branch or tag that `ref` stands for, if there is one."""
+        name = self._line("rev-parse", "--verify", "--quiet", "--abbrev-ref", "--end-of-options", ref)
+        return "" if name == "HEAD" else name
+
     def first_parents(self, commit: str, count: int) -> list[str]:
         """The commit and those before it, the newest first."""
         return self._line("rev-list", "--first-parent", f"--max-count={count}", commit).split()

@@ -16,7 +16,7 @@ from cujo_service.service.intake.redelivery import ask_for_missed
 from cujo_service.service.jobs.heartbeat import Heartbeat
 from cujo_service.service.jobs.queue import Lane, job
 from cujo_service.store.database import now
-from cujo_service.store.runs import ACTIVE, Run
+from cujo_service.store.runs import ACTIVE, Run, RunKind, RunState, fell_silent
 
 REDELIVERY_WINDOW = timedelta(days=3)
 # A job's key is what keeps a delivery from being handled twice, so it has to outlast that window.
@@ -79,14 +79,15 @@ def _take_over(service: Service, heartbeat: Heartbeat) -> None:
 
 
 def _sweep(service: Service, heartbeat: Heartbeat) -> None:
-    """Remove the boxes of runs that no living worker is busy with. An unknown run is a `cujo scan` under way."""
+    """Remove the boxes of runs that no living worker is busy with. A `cujo scan` is unknown in its first moments."""
 
     def is_live(run_id: str) -> bool:
         running = DBOS.list_workflows(status="PENDING", executor_id=list(heartbeat.living()), load_output=False)
         if any(job.input and job.input["args"][0]["arguments"].get("run_id") == run_id for job in running):
             return True
         with service.db.read() as session:
-            return session.get(Run, run_id) is None
+            run = session.get(Run, run_id)
+        return run is None or (run.kind is RunKind.LOCAL and run.outcome is RunState.RUNNING)
 
     service.scanner.sandbox.sweep(is_live)
 
@@ -111,7 +112,8 @@ def _schedule(service: Service) -> None:
 def expire(service: Service) -> None:
     """The audit log keeps its rows."""
     days = service.settings.queue.keep_days
-    old = select(Run.id).where(Run.created_at < now() - timedelta(days=days), Run.state.not_in(ACTIVE)).limit(_BATCH)
+    ended = Run.state.not_in(ACTIVE) | fell_silent()
+    old = select(Run.id).where(Run.created_at < now() - timedelta(days=days), ended).limit(_BATCH)
     while days:
         with service.db.begin() as session:
             if not session.scalars(delete(Run).where(Run.id.in_(old)).returning(Run.id)).all():

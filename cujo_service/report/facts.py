@@ -1,0 +1,108 @@
+"""What a scan did check, as short statements."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from cujo_service.scan.result import Coverage, Environment, LineRange, ScanResult, Tests
+from cujo_service.text import plural
+
+MAX_NAMES = 8
+
+
+@dataclass(frozen=True)
+class Fact:
+    """Read as "label: text: names"."""
+
+    label: str
+    text: str = ""
+    names: tuple[str, ...] = ()  # shown as code
+    is_trouble: bool = False
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        return self.names[:MAX_NAMES]
+
+    @property
+    def more(self) -> str:
+        return f" and {len(self.names) - MAX_NAMES:,} more" if len(self.names) > MAX_NAMES else ""
+
+    def __str__(self) -> str:
+        """Without the label."""
+        return ": ".join(filter(None, (self.text, ", ".join(self.shown) + self.more)))
+
+
+@dataclass(frozen=True)
+class Checks:
+    tests: Fact
+    dependencies: Fact
+    sensors: Fact
+    environment: Fact | None
+    coverage: Fact | None
+    steps: Fact | None
+    outcomes: tuple[Fact, ...]  # tests by what became of them, in so far as no finding names them
+
+    @classmethod
+    def of(cls, result: ScanResult, *, has_gaps: bool) -> Self:
+        steps = dict.fromkeys(step.name for turn in result.turns if turn.side == "head" for step in turn.steps)
+        return cls(
+            tests=_tests(result),
+            dependencies=_dependencies(result, has_gaps),
+            sensors=_sensors(result),
+            environment=_environment(result.environment),
+            coverage=_coverage(result.coverage),
+            steps=Fact("Steps", names=tuple(steps)) if steps else None,
+            outcomes=tuple(_outcomes(result.tests)),
+        )
+
+    @property
+    def facts(self) -> tuple[Fact, ...]:
+        ordered = self.tests, *self.outcomes, self.coverage, self.dependencies, self.environment, self.steps
+        return (*filter(None, ordered), self.sensors)
+
+
+def lines(span: LineRange) -> str:
+    return f"{span.path}:{span.line}" + (f"-{span.end_line}" if span.end_line > span.line else "")
+
+
+def _tests(result: ScanResult) -> Fact:
+    tests = result.tests
+    base = "on base, from the cache" if any(turn.cached and turn.name == "base" for turn in result.turns) else "on base"
+    compared = f"as {base}" if tests.head == tests.base else f"{base}: {tests.base}"
+    return Fact("Tests", f"{tests.head} ({compared})", is_trouble=bool(tests.regressions))
+
+
+def _outcomes(tests: Tests) -> Iterator[Fact]:
+    named = {"Now passing": tests.fixed, "Failing on both": tests.still_failing, "New and skipped": tests.new_skipped}
+    return (Fact(label, names=names) for label, names in named.items() if names)
+
+
+def _dependencies(result: ScanResult, has_gaps: bool) -> Fact:
+    if not result.dependencies:
+        # Something that was left out may hold dependencies.
+        return Fact("Dependencies", "none examined" if has_gaps else "no change found")
+    examined = tuple(f"{each.name} {each.version or ''}".strip() for each in result.dependencies if each.examined)
+    total = len(result.dependencies)
+    return Fact("Dependencies", f"{len(examined):,} of {total:,} examined", examined, len(examined) < total)
+
+
+def _sensors(result: ScanResult) -> Fact:
+    sensors = [sensor for turn in result.turns for sensor in turn.sensors]
+    names = {sensor.name for sensor in sensors}
+    armed = names - {sensor.name for sensor in sensors if not sensor.armed}
+    return Fact("Sensors", f"{len(armed)} of {len(names)} armed", tuple(sorted(armed)), armed != names)
+
+
+def _environment(environment: Environment) -> Fact | None:
+    used = [*(f"{tool} {version}" for tool, version in environment.tools.items()), *environment.services]
+    if not used:
+        return None
+    text = ", ".join(used) + (", read from" if environment.read_from else "")
+    return Fact("Environment", text, environment.read_from)
+
+
+def _coverage(coverage: Coverage | None) -> Fact | None:
+    if not (coverage and coverage.changed_lines):
+        return None
+    text = f"{coverage.ran:,} of {plural(coverage.changed_lines, 'changed line')} ran"
+    return Fact("Coverage", f"{text}; not run" if coverage.not_run else text, tuple(map(lines, coverage.not_run)))
