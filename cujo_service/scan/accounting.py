@@ -32,6 +32,7 @@ class Planned:
     kind: Literal["project", "dependencies"]
     ecosystem: str
     folder: str
+    is_sample: bool = False  # it lies where samples do, and those often cannot be installed
 
     @property
     def label(self) -> str:

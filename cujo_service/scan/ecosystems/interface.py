@@ -4,11 +4,13 @@ An ecosystem parses manifests, and has everything else done in a box. It reports
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.accounting import Skipped
+from cujo_service.scan.ecosystems.commands import Command, Role
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.result import Phase
 
@@ -41,6 +43,18 @@ class Runner(Protocol):
 
     def skip(self, skipped: Skipped) -> None:
         """Put on record work that this turn leaves out."""
+
+    def enter(self, label: str) -> "Outcome":
+        """Give the steps that follow the tools, variables and servers of a project, such as "npm:web".
+
+        It fails if one of its tools cannot be had.
+        """
+
+    def start_services(self) -> "Outcome":
+        """Create the servers' data, and see that they start."""
+
+    def setting_up(self) -> AbstractContextManager[None]:
+        """What these steps store in a server stays there for the tests."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +129,35 @@ class Shell:
     results: Callable[[StepReport], TestRun | None] = lambda _report: None
 
 
+@dataclass(frozen=True)
+class Need:
+    """A tool that a file asks for."""
+
+    tool: str
+    versions: str = ""  # a range, a version or an alias, as written; empty if any will do
+    path: str = ""
+    is_preference: bool = False  # it names one version to use, where a condition says which ones work
+
+
+@dataclass(frozen=True)
+class Stated:
+    """How a workflow installs and tests a project."""
+
+    path: str
+    installs: tuple[Command, ...] = ()
+    tests: tuple[Command, ...] = ()
+    is_whole: bool = True  # no other job or row of the matrix runs other tests
+    managers: Mapping[str, str] = field(default_factory=dict)  # the version of each package manager that it sets up
+
+
+class Suite(Protocol):
+    def install(self, runner: Runner) -> Outcome: ...
+
+    def shell(self) -> Shell: ...
+
+    def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None: ...
+
+
 class Project(Protocol):
     """Something to install and test, in one folder of one commit. An instance serves one box."""
 
@@ -172,8 +215,14 @@ class Ecosystem(Protocol):
     @property
     def name(self) -> str: ...
 
-    def project(self, tree: Tree, folder: str) -> Project | None:
+    def project(self, tree: Tree, folder: str, stated: Stated | None = None) -> Project | None:
         """The project whose root is exactly this folder."""
+
+    def needs(self, tree: Tree, folder: str) -> Sequence[Need]:
+        """The tools that the folder's own files ask for."""
+
+    def role(self, tree: Tree, command: Command) -> Role | None:
+        """What a command in a workflow is for; None if it is not one of this ecosystem's."""
 
     def dependency_folders(self, base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
         """Folders whose dependencies the changed files may alter: by a manifest, a lock file or a vendored archive."""

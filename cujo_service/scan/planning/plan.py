@@ -1,28 +1,29 @@
 """Decides from the changed files what to run."""
 
-import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
-from cujo_service.scan.accounting import Planned, Skipped
+from cujo_service.scan.accounting import Effect, Planned, Skipped
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.observations import Absent, Side
-from cujo_service.scan.planning.projects import Suite, Target, suites_for
+from cujo_service.scan.planning.discovery import every_target, find_dependents, find_targets, is_sample, passed_over
+from cujo_service.scan.planning.projects import DECLARED, Suite, Target, covered_by_policy, suites_for
+from cujo_service.scan.planning.recipe import Recipe
+from cujo_service.scan.planning.tools.toolset import Wanted, without_servers
+from cujo_service.scan.planning.tools.wanted import wanted_by
+from cujo_service.scan.planning.unread import unread_manifests
+from cujo_service.scan.planning.workflows.choice import Workflows
 from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.policy import Policy, read_policy
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.request import ScanRequest
 from cujo_service.settings.scan import ScanSettings
 
+__all__ = ["MAX_PROJECTS", "Plan", "absent_from_box", "every_target", "find_targets", "git_hosts"]
+
 MAX_PROJECTS = 30
 
-# A manifest below one of these is a sample, or somebody else's code, and often cannot be installed.
-_NOT_PROJECTS = re.compile(
-    r"(^|/)(node_modules|vendor|third[_-]party|(__)?fixtures?(__)?|test[_-]?data|tests?|__tests__|docs?"
-    r"|examples?|samples?|templates?|\.[^/]+|[^/]*\{\{[^/]*)(/|$)",
-    re.IGNORECASE,
-)
 _MANIFEST = re.compile(
     r"(requirements[^/]*(/[^/]+)?\.(txt|in)|\.toml|\.lock|lock\.yaml|package(-lock)?\.json"
     r"|setup\.(py|cfg)|tox\.ini|Pipfile|^\.cujo\.ya?ml)$"
@@ -43,6 +44,7 @@ class Plan:
     dependents_left_out: tuple[str, ...]
     planned: tuple[Planned, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    recipes: Mapping[str, Recipe] = field(default_factory=dict)  # by label
 
     @classmethod
     def of(cls, request: ScanRequest, settings: ScanSettings) -> "Plan":
@@ -54,15 +56,13 @@ class Plan:
         changes = repository.changes(base.commit, head.commit) if base.paths | head.paths else []
         changed = sorted({path for change in changes for path in (change.old, change.new) if path})
         targets = find_targets(base, head, changed)
-        dependents = (
-            [] if policy.declares_commands else [each for each in _dependents(head, changed) if each not in targets]
-        )
+        dependents = [] if policy.test else find_dependents(base, head, changed, targets)
         room = max(0, MAX_PROJECTS - len(targets))
         folders = {each.name: each.dependency_folders(base, head, changed) for each in ECOSYSTEMS}
         left_out = [folder for each in folders.values() for folder in each[MAX_PROJECTS:]]
-        if not policy.declares_commands:
+        if not policy.test:
             left_out += [target.folder for target in targets[MAX_PROJECTS:]]
-        return cls(
+        plan = cls(
             base=base,
             head=head,
             changes=changes,
@@ -74,43 +74,72 @@ class Plan:
             left_out=tuple(sorted(set(left_out))),
             dependents_left_out=tuple(each.folder for each in dependents[room:]),
         )
+        workflows = Workflows(base)
+        recipes = plan._recipes(workflows)
+        skipped = [
+            *([] if policy.test else passed_over(head, changed, targets)),
+            *plan._left_to_the_policy(),
+            *unread_manifests(path for path in changed if path in head),
+            *workflows.skipped(),
+            *(each for label in plan._run_labels() for each in recipes[label].skipped),
+        ]
+        return replace(plan, recipes=recipes, planned=tuple(plan._planned()), skipped=tuple(dict.fromkeys(skipped)))
 
     def suites(self, side: Side) -> dict[str, Suite]:
         """New ones on each call: a suite serves one box."""
-        return suites_for(self.base if side == "base" else self.head, self.targets, self.policy)
+        return suites_for(self._tree(side), self.targets, self.policy, self.recipes, self.base)
 
+    def wanted(self, side: Side) -> dict[str, Wanted]:
+        """The tools and servers that each suite, and each folder of dependencies, asks for."""
+        tree, runs = self._tree(side), self._run_labels()
+        members = {target.label: [target] for target in self._every_target() if target.project(tree)}
+        if self.policy.declares_commands:
+            members = {DECLARED: [each for each in self._at_root() if each.project(tree)], **members}
+        wanted = {
+            label: wanted_by(each, self.recipes.get(label, Recipe()), tree, self.base)
+            for label, each in members.items()
+        }
+        return {label: each if label in runs else without_servers(each) for label, each in wanted.items()}
 
-def find_targets(base: Tree, head: Tree, changed: Collection[str]) -> list[Target]:
-    """The root's projects, and every project that holds a changed file.
+    def _tree(self, side: Side) -> Tree:
+        return self.base if side == "base" else self.head
 
-    If that is none, the change may be to something that the projects share, so all of them run.
-    """
-    return _targets_in(_folders(changed), base, head) or every_target(head)
+    def _at_root(self) -> list[Target]:
+        return [target for target in self.targets if not target.folder]
 
+    def _every_target(self) -> list[Target]:
+        examined = (Target(each, folder) for each in ECOSYSTEMS for folder in self.dependency_folders[each.name])
+        return list(dict.fromkeys((*self.targets, *examined)))
 
-def _dependents(head: Tree, changed: Collection[str]) -> list[Target]:
-    users = [Target(ecosystem, folder) for ecosystem in ECOSYSTEMS for folder in ecosystem.dependents(head, changed)]
-    return [each for each in users if not _NOT_PROJECTS.search(each.folder)]
+    def _own_suites(self) -> list[Target]:
+        return [target for target in self.targets if not covered_by_policy(target, self.policy)]
 
+    def _run_labels(self) -> list[str]:
+        labels = [target.label for target in self._own_suites()]
+        return [DECLARED, *labels] if self.policy.declares_commands else labels
 
-def every_target(tree: Tree) -> list[Target]:
-    return _targets_in(_folders(tree.paths), tree)
+    def _recipes(self, workflows: Workflows) -> dict[str, Recipe]:
+        found = {each.label: workflows.recipe(each.ecosystem, each.folder) for each in self._every_target()}
+        recipes = {label: recipe.under(self.policy) for label, recipe in found.items()}
+        if self.policy.declares_commands:
+            likeliest = next((each for each in found.values() if each.stated), Recipe())
+            recipes[DECLARED] = replace(likeliest, stated=None, setup=()).under(self.policy)
+        return recipes
 
+    def _planned(self) -> Iterator[Planned]:
+        if self.policy.declares_commands:
+            yield Planned("project", DECLARED.removesuffix(":"), "")
+        for target in self._own_suites():
+            if target.project(self.head):
+                yield Planned("project", target.ecosystem.name, target.folder, is_sample(target))
+        for name, folders in self.dependency_folders.items():
+            yield from (Planned("dependencies", name, folder) for folder in folders)
 
-def _targets_in(folders: list[str], *trees: Tree) -> list[Target]:
-    candidates = (Target(ecosystem, folder) for folder in folders for ecosystem in ECOSYSTEMS)
-    return [target for target in candidates if any(target.project(tree) for tree in trees)]
-
-
-def _folders(paths: Iterable[str]) -> list[str]:
-    """The root and each folder above one of the paths, shallowest first."""
-    folders = {""}
-    for path in paths:
-        while (path := posixpath.dirname(path)) not in folders:
-            folders.add(path)
-    return sorted(
-        (each for each in folders if not _NOT_PROJECTS.search(each)), key=lambda each: (each.count("/"), each)
-    )
+    def _left_to_the_policy(self) -> Iterator[Skipped]:
+        for target in self.targets:
+            if self.policy.test and target.folder not in self.policy.test and target.has_tests(self.head):
+                reason = "its tests ran only as far as the `test` in `.cujo.yml` reaches them"
+                yield Skipped(target.folder, reason, Effect.NONE)
 
 
 def git_hosts(tree: Tree, code_hosts: Collection[str]) -> Iterator[str]:

@@ -1,14 +1,17 @@
 """An install and a test command: those that an ecosystem found, or those that the policy declares."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.command_chains import stops_early
-from cujo_service.scan.ecosystems.interface import Ecosystem, Outcome, Project, Runner, Shell, TestRun
+from cujo_service.scan.ecosystems.commands import Role, commands
+from cujo_service.scan.ecosystems.interface import Ecosystem, Outcome, Project, Runner, Shell, Stated, TestRun
+from cujo_service.scan.ecosystems.interface import Suite as Suite
 from cujo_service.scan.ecosystems.junit import other_runner
 from cujo_service.scan.ecosystems.python import Python
+from cujo_service.scan.planning.prepared import Prepared
+from cujo_service.scan.planning.recipe import Recipe, SetupStep
 from cujo_service.scan.repository.policy import Policy
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.result import Phase
@@ -29,42 +32,75 @@ class Target:
     def label(self) -> str:
         return f"{self.ecosystem.name}:{self.folder}"
 
-    def project(self, tree: Tree) -> Project | None:
-        return self.ecosystem.project(tree, self.folder)
+    def project(self, tree: Tree, stated: Stated | None = None) -> Project | None:
+        return self.ecosystem.project(tree, self.folder, stated)
+
+    def has_tests(self, tree: Tree) -> bool:
+        project = self.project(tree)
+        return project is not None and project.describe()[1] is not None
 
 
-class Suite(Protocol):
-    def install(self, runner: Runner) -> Outcome: ...
-
-    def shell(self) -> Shell: ...
-
-    def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None: ...
+def covered_by_policy(target: Target, policy: Policy) -> bool:
+    """A declared `test` speaks for the whole repository, and a declared `install` for its root."""
+    return bool(policy.test or (policy.install and not target.folder))
 
 
-def suites_for(tree: Tree, targets: Sequence[Target], policy: Policy) -> dict[str, Suite]:
-    """By label. A declared `install` or `test` speaks for the whole repository."""
-    projects = {target.label: project for target in targets if (project := target.project(tree))}
-    if not policy.declares_commands:
-        return dict(projects)
-    at_root = [project for project in projects.values() if not project.folder]
+def suites_for(
+    tree: Tree,
+    targets: Sequence[Target],
+    policy: Policy,
+    recipes: Mapping[str, Recipe] | None = None,
+    base: Tree | None = None,
+) -> dict[str, Suite]:
+    """By label. A set-up step that several projects share runs with the first."""
+    recipes = recipes or {}
+    suites: dict[str, Suite] = {DECLARED: _declared(tree, targets, policy)} if policy.declares_commands else {}
+    for target in targets:
+        project = target.project(tree, recipes.get(target.label, Recipe()).stated)
+        if project and not covered_by_policy(target, policy):
+            suites[target.label] = project
+    taken: list[SetupStep] = []
+    for label, suite in suites.items():
+        setup = [step for step in recipes.get(label, Recipe()).setup if step not in taken]
+        taken += setup
+        suites[label] = Prepared(label, suite, setup, [step for step in setup if step.is_altered(base or tree, tree)])
+    return suites
+
+
+def _declared(tree: Tree, targets: Sequence[Target], policy: Policy) -> "Declared":
+    at_root = {each.ecosystem: project for each in targets if not each.folder and (project := each.project(tree))}
+    install = commands(policy.install or "")
+    installed = [each for each in at_root if any(each.role(tree, command) is Role.INSTALL for command in install)]
+    # A declared `pip install` says nothing of the root's package.json, whose tests still need their packages.
+    uncovered = [
+        project for each, project in at_root.items() if installed and each not in installed and not policy.test
+    ]
+    projects = list(at_root.values())
     # The box's own Python is read-only, so a declared `pip install` needs an environment whatever the root holds.
-    if policy.install and Target(Python(), "").label not in projects:
-        at_root.append(Python().blank(tree))
-    return {DECLARED: Declared(policy, at_root)}
+    if policy.install and not any(each.name == Python.name for each in at_root):
+        projects.append(Python().blank(tree))
+    return Declared(policy, projects, uncovered)
 
 
 def joined(shells: Sequence[Shell]) -> Shell:
     """One shell with the tools of all. A variable that two of them extend, such as PATH, gets both extensions."""
-    env: dict[str, str] = {}
-    for shell in shells:
-        for name, value in shell.env.items():
-            env[name] = value.replace(f"${{{name}}}", env.get(name, f"${{{name}}}"))
     return Shell(
-        env=env,
+        env=layered(*(shell.env for shell in shells)),
         files={path: text for shell in shells for path, text in shell.files.items()},
         collect=tuple(pattern for shell in shells for pattern in shell.collect),
         results=lambda report: _merged([shell.results(report) for shell in shells]),
     )
+
+
+def layered(*layers: Mapping[str, str]) -> dict[str, str]:
+    """Later variables replace earlier ones, or extend them where they name them as `${NAME}`."""
+    env: dict[str, str] = {}
+    for layer in layers:
+        for name, value in layer.items():
+            if name == "PYTHONPATH" and env.get(name, value) != value:
+                value = ":".join(filter(None, (env[name], value)))
+            env[name] = value.replace(f"${{{name}}}", env.get(name, f"${{{name}}}"))
+    return env
 
 
 def _merged(results: Sequence[TestRun | None]) -> TestRun | None:
@@ -77,6 +113,8 @@ def _merged(results: Sequence[TestRun | None]) -> TestRun | None:
         collection_errors=tuple(error for run in runs for error in run.collection_errors),
         output="\n".join(dict.fromkeys(run.output for run in runs)),
         obstacle=next((run.obstacle for run in runs if run.obstacle), ""),
+        remedy=next((run.remedy for run in runs if run.remedy), ""),
+        chores=tuple(chore for run in runs for chore in run.chores),
         by_exit_code=any(run.by_exit_code for run in runs),
         stops_early=any(run.stops_early for run in runs),
     )
@@ -88,11 +126,13 @@ class Declared:
 
     policy: Policy
     projects: Sequence[Project]
+    uncovered: Sequence[Project] = ()  # those that the declared `install` leaves to install themselves
 
     def install(self, runner: Runner) -> Outcome:
         command = self.policy.install
         for project in self.projects:
-            if not (outcome := project.prepare(runner) if command else project.install(runner)).ok:
+            is_covered = command and project not in self.uncovered
+            if not (outcome := project.prepare(runner) if is_covered else project.install(runner)).ok:
                 return outcome
         if not command:
             return Outcome(ok=True)
@@ -126,4 +166,5 @@ def _missing_program(report: StepReport) -> str:
     missing = [line for line in report.output.splitlines() if line.endswith("command not found")]
     if report.exit_code != _NOT_FOUND or not missing:
         return ""
-    return f"The box lacks a program ({one_line(missing[-1], 100)}). Have `install` fetch it, or add it to the image."
+    fix = "Name it under `tools` in `.cujo.yml`, or have `install` fetch it."
+    return f"The box lacks a program ({one_line(missing[-1], 100)}). {fix}"

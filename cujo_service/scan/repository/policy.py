@@ -1,24 +1,31 @@
-"""A repository's `.cujo.yml`. It chooses commands and hosts, within the operator's ceilings, and nothing else."""
+"""A repository's `.cujo.yml`. It chooses commands, tools and hosts, within the operator's ceilings."""
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from difflib import get_close_matches
 
 import yaml
 from pydantic import BaseModel, ConfigDict
 
+from cujo_sandbox.tools.catalogue import TOOLS
 from cujo_service.errors import CujoError
 from cujo_service.scan.repository import yaml_file
 from cujo_service.scan.repository.host_names import check_host
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.result import Mode
 from cujo_service.settings.scan import ScanSettings
+from cujo_service.text import one_line
 
 POLICY_FILES = (".cujo.yml", ".cujo.yaml")
 MAX_POLICY_BYTES = 64 * 2**10
 MAX_SMOKE_CHECKS = 50
+MAX_SERVICES = 8
+MAX_VARIABLES = 100
 
+_SERVERS = ("postgresql", "mysql", "mariadb", "redis", "valkey", "mongodb")
+_OTHER_NAMES = {"nodejs": "node", "golang": "go", "postgres": "postgresql", "mongo": "mongodb"}
+_VERSION = re.compile(r"[\w .*/<>=!~^|,+-]{1,100}")
 _SMOKE = re.compile(r"(?i:GET\s+)?(http://(?:localhost|127\.0\.0\.1):\d{1,5}(?:/\S*)?)")
 
 
@@ -33,6 +40,10 @@ class Policy(BaseModel):
     allow_hosts: tuple[str, ...] = ()
     mode: Mode = "enforce"
     wake: bool = True
+    tools: dict[str, str] = {}  # name to version
+    services: tuple[str, ...] = ()  # each a server's name, with `:VERSION` or without
+    env: dict[str, str] = {}
+    setup: str | None = None
 
     @property
     def declares_commands(self) -> bool:
@@ -152,6 +163,58 @@ def _mode(node: yaml.Node, _ceilings: ScanSettings) -> str:
     return mode
 
 
+def _wake(node: yaml.Node, _ceilings: ScanSettings) -> bool:
+    answers = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+    if (answer := _text(node).lower()) not in answers:
+        raise _MistakeError(node, "expected `true` or `false`")
+    return answers[answer]
+
+
+def _pairs(node: yaml.Node, example: str) -> list[tuple[yaml.Node, yaml.Node]]:
+    if not isinstance(node, yaml.MappingNode):
+        raise _MistakeError(node, f"expected names with values, such as `{example}`")
+    if len(node.value) > MAX_VARIABLES:
+        raise _MistakeError(node, f"it has {len(node.value)} entries, and the limit is {MAX_VARIABLES}")
+    return list(node.value)
+
+
+def _one_of(node: yaml.Node, written: str, known: Collection[str]) -> str:
+    name = _OTHER_NAMES.get(written.lower(), written.lower())
+    if name not in known:
+        raise _MistakeError(node, f"Cujo has no `{one_line(written, 40)}`; it has {', '.join(known)}")
+    return name
+
+
+def _tools(node: yaml.Node, _ceilings: ScanSettings) -> dict[str, str]:
+    tools = {}
+    for name, version in _pairs(node, 'python: "3.13"'):
+        if not _VERSION.fullmatch(_text(version)) or not re.search(r"[0-9*]|latest|lts|stable", _text(version).lower()):
+            raise _MistakeError(version, "expected a version, such as `22` or `3.13`, or `latest`")
+        tools[_one_of(name, _text(name), TOOLS)] = _text(version)
+    return tools
+
+
+def _services(node: yaml.Node, _ceilings: ScanSettings) -> list[str]:
+    services = []
+    for item in _items(node, MAX_SERVICES):
+        name, colon, version = _text(item).partition(":")
+        if colon and not re.fullmatch(r"[0-9][0-9.]{0,20}", version):
+            raise _MistakeError(item, "expected a name, or a name and a version such as `postgresql:16`")
+        services.append(_one_of(item, name, _SERVERS) + colon + version)
+    return services
+
+
+def _env(node: yaml.Node, _ceilings: ScanSettings) -> dict[str, str]:
+    env = {}
+    for name, value in _pairs(node, "REGION: eu"):
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,200}", _text(name)):
+            raise _MistakeError(name, "a variable's name holds only letters, digits and `_`")
+        env[_text(name)] = _text(value)
+    if sum(map(len, env.values())) > MAX_POLICY_BYTES:
+        raise _MistakeError(node, f"it is longer than {MAX_POLICY_BYTES:,} characters")
+    return env
+
+
 _READERS: dict[str, Callable[[yaml.Node, ScanSettings], object]] = {
     "install": _command,
     "test": _command,
@@ -160,4 +223,9 @@ _READERS: dict[str, Callable[[yaml.Node, ScanSettings], object]] = {
     "timeout": _timeout,
     "allow_hosts": _hosts,
     "mode": _mode,
+    "wake": _wake,
+    "tools": _tools,
+    "services": _services,
+    "env": _env,
+    "setup": _command,
 }

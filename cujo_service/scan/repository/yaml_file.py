@@ -7,16 +7,29 @@ from typing import Any
 import yaml
 
 from cujo_service.errors import CujoError
+from cujo_service.scan.repository.fields import mapping
+from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import one_line
 
 MAX_DEPTH = 64
 MAX_VALUES = 2_000_000  # with aliases expanded; a lock file of 10,000 packages has about 200,000
+MAX_SETTINGS_BYTES = 512 * 2**10
+MAX_SETTINGS_VALUES = 50_000
 
 
 def load_documents(text: str | bytes, name: str) -> list[Any]:
     """Every document, as lists, dictionaries and strings. Nothing is converted, so version 1.10 stays "1.10"."""
     with _checked(text, name):
         return list(yaml.load_all(text, Loader=yaml.CBaseLoader))
+
+
+def load_settings_file(tree: Tree, path: str) -> dict[str, Any]:
+    """The keys of a file that people write by hand, such as a workflow; none if it is missing."""
+    content = tree.read(path) or b""
+    if len(content) > MAX_SETTINGS_BYTES:
+        raise CujoError(f"{path} is larger than {MAX_SETTINGS_BYTES // 2**10} KB, which is Cujo's limit.")
+    with _checked(content, path, MAX_SETTINGS_VALUES):
+        return mapping(next(iter(yaml.load_all(content, Loader=yaml.CBaseLoader)), None))
 
 
 def compose(text: str | bytes, name: str) -> yaml.Node | None:
@@ -27,9 +40,9 @@ def compose(text: str | bytes, name: str) -> yaml.Node | None:
 
 
 @contextmanager
-def _checked(text: str | bytes, name: str) -> Iterator[None]:
+def _checked(text: str | bytes, name: str, most: int = MAX_VALUES) -> Iterator[None]:
     try:
-        _measure(text, name)
+        _measure(text, name, most)
         yield
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
@@ -38,7 +51,7 @@ def _checked(text: str | bytes, name: str) -> Iterator[None]:
         raise CujoError(f"{name}: this is not valid YAML: {one_line(str(error))}. Save it as UTF-8.") from error
 
 
-def _measure(text: str | bytes, name: str) -> None:
+def _measure(text: str | bytes, name: str, most: int) -> None:
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
     values = 0
@@ -49,5 +62,5 @@ def _measure(text: str | bytes, name: str) -> None:
             anchor, before = opened.pop()
             sizes[anchor] = values - before
         values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if len(opened) > MAX_DEPTH or values > MAX_VALUES:
-            raise CujoError(f"{name} is past Cujo's limit for YAML: {MAX_DEPTH} levels and {MAX_VALUES:,} values.")
+        if len(opened) > MAX_DEPTH or values > most:
+            raise CujoError(f"{name} is past Cujo's limit for YAML: {MAX_DEPTH} levels and {most:,} values.")

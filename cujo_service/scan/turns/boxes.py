@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event, Lock
@@ -16,11 +16,14 @@ from cujo_sandbox.turn import Turn
 from cujo_service.errors import CancelledError
 from cujo_service.scan.accounting import Skipped
 from cujo_service.scan.analysis.watch_lists import SENSITIVE_PATHS
+from cujo_service.scan.ecosystems.interface import Outcome
 from cujo_service.scan.observations import Absent, Side, StepSeen, TurnSeen
 from cujo_service.scan.planning.plan import Plan, absent_from_box
+from cujo_service.scan.planning.tools.toolset import Toolset
 from cujo_service.scan.request import STARTING, Progress, ScanRequest
 from cujo_service.scan.result import BEFORE_USE, Environment, Phase
-from cujo_service.text import clip
+from cujo_service.scan.turns.surroundings import Surroundings
+from cujo_service.text import clip, last_lines
 
 MAX_TURNS = 8  # at once in one scan
 KEPT_OUTPUT = 8_000  # characters of each step's output that are stored
@@ -44,12 +47,31 @@ class Boxes:
     stop: Event = field(default_factory=Event)  # kills every box of this scan
     _codes: dict[str, tuple[Code, tuple[Skipped, ...]]] = field(default_factory=dict)
     _packing: dict[str, Lock] = field(default_factory=dict)
+    _toolsets: dict[Side, Toolset] = field(default_factory=dict)
+    _choosing: Lock = field(default_factory=Lock)
 
     def commit(self, side: Side) -> str:
         return self.request.base if side == "base" else self.request.head
 
     def environment(self, side: Side) -> Environment:
-        return Environment()
+        return self.toolset(side).environment()
+
+    def toolset(self, side: Side) -> Toolset:
+        """Chosen, and downloaded if need be, when a box first asks."""
+        with self._choosing:
+            if side not in self._toolsets:
+                heard: list[str] = []
+
+                def hear(doing: str) -> None:
+                    if self.cancel.is_set() or self.stop.is_set():
+                        raise CancelledError
+                    heard.append(doing)
+                    self.progress(Progress("tools", doing))
+
+                self._toolsets[side] = Toolset.choose(self.plan.wanted(side), self.sandbox.tools, hear)
+                if heard:
+                    self.progress(Progress("tools", "done", done=True))
+            return self._toolsets[side]
 
     def absent(self, side: Side) -> Absent:
         absent = absent_from_box(self.plan.base if side == "base" else self.plan.head)
@@ -60,7 +82,9 @@ class Boxes:
 
     def fingerprint(self, side: Side) -> str:
         """Changes when what this side's boxes are given besides their commit does."""
-        return self.environment(side).model_dump_json() + self.absent(side).model_dump_json()
+        recipes = sorted(repr(each) for each in self.plan.recipes.items())
+        given = (self.environment(side).model_dump_json(), self.absent(side).model_dump_json(), *recipes)
+        return repr((self.request.registry_logins, *given))
 
     @contextmanager
     def side_by_side(self) -> Iterator[Start]:
@@ -88,9 +112,17 @@ class Boxes:
     def open(self, name: str, side: Side) -> Iterator["BoxRunner"]:
         self.progress(Progress(name, STARTING))
         code, left_out = self._code(self.commit(side))
-        with self.sandbox.turn(code, run_id=self.request.run_id, sensitive=SENSITIVE_PATHS, cancel=self.stop) as turn:
+        toolset = self.toolset(side)
+        with self.sandbox.turn(
+            code,
+            run_id=self.request.run_id,
+            sensitive=SENSITIVE_PATHS,
+            cancel=self.stop,
+            tools=toolset.tools,
+            host_names=toolset.host_names,
+        ) as turn:
             runner = BoxRunner(self, turn, name, side)
-            for skipped in left_out:
+            for skipped in (*left_out, *toolset.skipped()):
                 runner.skip(skipped)
             yield runner
         self.progress(Progress(name, "done", done=True))
@@ -109,6 +141,7 @@ class BoxRunner:
         self._boxes, self._turn, self._name, self._side = boxes, turn, name, side
         self._rerunning = False
         self._skipped: list[Skipped] = []
+        self._surroundings = Surroundings(boxes.toolset(side))
         self.steps: list[StepSeen] = []
 
     @property
@@ -140,20 +173,20 @@ class BoxRunner:
         boxes.progress(Progress(self._name, name))
         hosts = (*boxes.plan.policy.allow_hosts, *(boxes.plan.code_hosts if phase is Phase.INSTALL else ()))
         started = time.monotonic() - boxes.began
-        report = self._turn.run(
-            Step(
-                name=name,
-                command=command,
-                timeout=boxes.plan.timeout,
-                cwd=cwd or ".",
-                env=env or {},
-                files=files or {},
-                collect=tuple(collect),
-                hosts=(*hosts, *(exception.host for exception in boxes.request.exceptions)),
-                decoy_variables=phase in BEFORE_USE,
-                kernel_witness=not self._rerunning,
-            )
+        step = Step(
+            name=name,
+            command=command,
+            timeout=boxes.plan.timeout,
+            cwd=cwd or ".",
+            env=env or {},
+            files=files or {},
+            collect=tuple(collect),
+            hosts=(*hosts, *(exception.host for exception in boxes.request.exceptions)),
+            decoy_variables=phase in BEFORE_USE,
+            kernel_witness=not self._rerunning,
+            proxy_variables=phase in BEFORE_USE,
         )
+        report = self._turn.run(self._surroundings.around(step, phase))
         if boxes.stop.is_set():
             raise CancelledError
         self.steps.append(
@@ -172,6 +205,22 @@ class BoxRunner:
 
     def skip(self, skipped: Skipped) -> None:
         self._skipped.append(skipped)
+
+    def enter(self, label: str) -> Outcome:
+        return self._surroundings.enter(label)
+
+    def start_services(self) -> Outcome:
+        if not (names := ", ".join(self._surroundings.service_names)):
+            return Outcome(True)
+        with self.setting_up():
+            report = self.run(Phase.TEST, f"start {names}", "true")
+        if report.ok:
+            return Outcome(True)
+        remedy = "Name another version under `services` in `.cujo.yml`."
+        return Outcome(False, last_lines(report.output), f"The box could not start {names}.", remedy, "set-up")
+
+    def setting_up(self) -> AbstractContextManager[None]:
+        return self._surroundings.keeping_data()
 
     @contextmanager
     def rerunning(self) -> Iterator[None]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.interface import Ecosystem, Examined, Package, Resolution
 from cujo_service.scan.observations import ChangedPackage, DependenciesSeen, StepSeen
 from cujo_service.scan.repository.host_names import matches
@@ -20,6 +21,15 @@ def run_dependencies(
     changed: list[ChangedPackage] = []
     with boxes.open(f"{name} on base", "base") as old_box, boxes.open(name, "head") as new_box:
         for folder in folders:
+            label = f"{ecosystem.name}:{folder}"
+            old_box.enter(label)
+            if not (tools := new_box.enter(label)).ok:
+                new_box.skip(
+                    Skipped(
+                        f"the dependencies of {folder or 'the root'}", tools.obstacle, Effect.INCONCLUSIVE, tools.remedy
+                    )
+                )
+                continue
             with ThreadPoolExecutor(1) as beside:
                 old = beside.submit(ecosystem.resolve, old_box, base, folder)
                 new = ecosystem.resolve(new_box, head, folder)

@@ -4,7 +4,9 @@ import posixpath
 from collections.abc import Collection, Iterator
 
 from cujo_sensors.layout import CHECKOUT
-from cujo_service.scan.ecosystems.interface import Runner
+from cujo_service.scan.ecosystems.commands import Command, Role
+from cujo_service.scan.ecosystems.interface import Need, Runner, Stated
+from cujo_service.scan.ecosystems.node.deno import DenoProject
 from cujo_service.scan.ecosystems.node.dependencies.resolution import NodeResolution
 from cujo_service.scan.ecosystems.node.dependencies.resolver import Resolver
 from cujo_service.scan.ecosystems.node.install import LOCK_FILES
@@ -17,7 +19,9 @@ from cujo_service.scan.ecosystems.node.manifests.package_json import (
     Workspace,
     ancestors,
 )
+from cujo_service.scan.ecosystems.node.needs import DENO_FILES, needs
 from cujo_service.scan.ecosystems.node.project import NodeProject
+from cujo_service.scan.ecosystems.node.tasks import Tasks
 from cujo_service.scan.repository.tree import Tree
 
 _DEPENDENCY_FILES = {MANIFEST, PNPM_WORKSPACE, YARN_SETTINGS, ".npmrc", *LOCK_FILES}
@@ -29,7 +33,10 @@ _NOT_PROJECTS = {"node_modules", "fixtures", "__fixtures__", "testdata"}
 class Node:
     name = "npm"
 
-    def project(self, tree: Tree, folder: str) -> NodeProject | None:
+    def project(self, tree: Tree, folder: str, stated: Stated | None = None) -> NodeProject | DenoProject | None:
+        if not any(posixpath.join(folder, name) in tree for name in (MANIFEST, PNPM_WORKSPACE)):
+            is_deno = any(posixpath.join(folder, name) in tree for name in DENO_FILES)
+            return DenoProject(Workspace(tree, folder)) if is_deno else None
         if _root_of(tree, folder) != folder:
             return None
         workspace = Workspace(tree, folder)
@@ -38,7 +45,14 @@ class Node:
             return None
         # One that holds only {"type": "module"} says how to load the files beside it.
         fields = workspace.root.fields.keys() & {"scripts", "workspaces", *SECTIONS}
-        return NodeProject(workspace) if fields or workspace.root.problem or workspace.has(PNPM_WORKSPACE) else None
+        is_project = fields or workspace.root.problem or workspace.has(PNPM_WORKSPACE)
+        return NodeProject(workspace, stated) if is_project else None
+
+    def needs(self, tree: Tree, folder: str) -> list[Need]:
+        return list(needs(Workspace(tree, folder)))
+
+    def role(self, tree: Tree, command: Command) -> Role | None:
+        return Tasks(tree).role(command)
 
     def dependency_folders(self, base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
         folders = {posixpath.dirname(path) for path in changed if posixpath.basename(path) in _DEPENDENCY_FILES}

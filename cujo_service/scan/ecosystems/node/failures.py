@@ -10,7 +10,7 @@ from cujo_service.scan.ecosystems.node.scripts import HELPERS, helpers
 from cujo_service.scan.result import Phase
 from cujo_service.text import last_lines, one_line, visible
 
-_FIX = "Put it on the PATH of `cujo scan` (bubblewrap), or build the image on a base that has it (Docker)."
+_FIX = "Name the version that works under `tools` in `.cujo.yml`."
 NO_NODE = f"The box has no Node. {_FIX}"
 _OUT_OF_RANGE = 3  # from boxed/runtime.cjs
 _SHOWN = 15  # lines of a failure

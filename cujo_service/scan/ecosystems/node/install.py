@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from cujo_service.scan.ecosystems.node.manifests.package_json import PNPM_WORKSPACE, Workspace, mapping
+from cujo_service.scan.ecosystems.node.manifests.package_json import PNPM_WORKSPACE, Workspace, mapping, strings
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
 
 # In the order that decides between them where package.json does not.
@@ -14,6 +14,7 @@ LOCK_FILES = {
     "package-lock.json": "npm",
     "yarn.lock": "yarn",
 }
+_BUN_LOCKS = ("bun.lock", "bun.lockb")
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
 _PNPM_DEFAULT = "10"
 # It reads every newer lock file, and being a native program it runs beside any Node.
@@ -41,23 +42,38 @@ class Manager:
     before_install: str = ""
 
 
-def choose_manager(workspace: Workspace) -> Manager:
+def choose_manager(workspace: Workspace, stated: Mapping[str, str] | None = None) -> Manager:
+    """`stated` holds the versions that a workflow sets up."""
     name, version = _pinned(workspace)
-    name = name or next((manager for file, manager in LOCK_FILES.items() if workspace.has(file)), "")
+    locks = LOCK_FILES | dict.fromkeys(_BUN_LOCKS, "bun")
+    name = name or next((manager for file, manager in locks.items() if workspace.has(file)), "")
+    engines = strings(workspace.root.fields.get("engines"))
+    # npm only warns of a version outside `engines`, where the others refuse to run.
+    exact = "" if name == "npm" or engines.get(name, "").startswith(">") else engines.get(name, "")
+    version = version or _version((stated or {}).get(name) or exact)
+    if name == "bun":
+        return Manager("bun", "bun install", env={"BUN_CONFIG_REGISTRY": "${npm_config_registry}"})
     if name == "pnpm" or (not name and workspace.has(PNPM_WORKSPACE)):
         return _pnpm(version, workspace.text("pnpm-lock.yaml"))
     if name == "yarn":
         return _yarn(version, workspace)
-    return Manager("npm", "npm install --no-save")
+    return Manager("npm", "npm install --no-save", (f"npm@{version}",) if version else ())
 
 
 def _pinned(workspace: Workspace) -> tuple[str, str]:
     fields = workspace.root.fields
     engine = mapping(mapping(fields.get("devEngines")).get("packageManager"))
     wanted = fields.get("packageManager") or f"{engine.get('name')}@{engine.get('version')}"
-    # Only a version number: corepack also takes a URL here, and we treat what we install as ours.
-    found = re.match(r"(npm|pnpm|yarn)@[\^~]?(\d+(?:\.\d+){0,2}(?:-[a-z]+\.\d+)?)?", str(wanted))
-    return (found[1], found[2] or "") if found else ("", "")
+    found = re.match(r"[\^~]?(npm|pnpm|yarn|bun)@(.*)", str(wanted))
+    return (found[1], _version(found[2])) if found else ("", "")
+
+
+def _version(wanted: str) -> str:
+    """Only a version number: corepack also takes a URL, and we treat what we install as ours."""
+    found = re.match(r"([\^~]|>= ?)?v?((\d+)(?:\.\d+){0,2}(?:-[a-z]+\.\d+)?)", wanted)
+    if not found:
+        return ""
+    return found[3] if found[1] and found[1] != "~" else found[2]
 
 
 def _pnpm(version: str, lock: str) -> Manager:

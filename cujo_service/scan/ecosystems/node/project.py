@@ -1,5 +1,6 @@
 """Installs and tests one Node project, as its own package manager would."""
 
+import hashlib
 import posixpath
 import re
 import shlex
@@ -7,27 +8,40 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cujo_sensors.layout import CHECKOUT
+from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.command_chains import stops_early
-from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, TestRun
+from cujo_service.scan.ecosystems.commands import Command, Role, statements
+from cujo_service.scan.ecosystems.interface import Chore, Outcome, Runner, Shell, Stated, TestRun
 from cujo_service.scan.ecosystems.junit import other_runner
 from cujo_service.scan.ecosystems.node.failures import NO_NODE, Runtime, explain
 from cujo_service.scan.ecosystems.node.install import choose_manager
 from cujo_service.scan.ecosystems.node.manifests.package_json import Manifest, Workspace
-from cujo_service.scan.ecosystems.node.scripts import FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
+from cujo_service.scan.ecosystems.node.scripts import DENO_ENV, FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
+from cujo_service.scan.ecosystems.node.tasks import Tasks
 from cujo_service.scan.ecosystems.node.tests.results import RESULTS, read_results
+from cujo_service.scan.ecosystems.node.tests.script import CHECKS, TestScript
 from cujo_service.scan.result import Phase
+from cujo_service.text import one_line
 
 _REPORTERS = ("preload.cjs", "results.cjs", "tap.cjs", "node-test.cjs", "mocha.cjs", "jest.cjs", "vitest.mjs")
 _JUNIT = ("*.xml", "*/*.xml", "test-results/**/*.xml", "reports/**/*.xml")
 
 
 class NodeProject:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, stated: Stated | None = None) -> None:
         self._workspace = workspace
-        self._manager = choose_manager(workspace)
-        self._env = {"PATH": f"{TOOLS}/bin:${{PATH}}", **QUICK_RETRIES, **self._manager.env}
+        self._stated = stated
+        self._manager = choose_manager(workspace, stated.managers if stated else None)
+        # Each project's own, since two may pin different versions of one manager.
+        self._tools = f"{TOOLS}/{hashlib.sha256(workspace.folder.encode()).hexdigest()[:8]}"
+        self._env = {
+            "PATH": f"{self._tools}/bin:{TOOLS}/bin:${{PATH}}",
+            **QUICK_RETRIES,
+            **DENO_ENV,
+            **self._manager.env,
+        }
         self._cwd = workspace.folder or "."
-        self._built = False
+        self._has_run = False
         self._runtime = Runtime()
 
     @property
@@ -35,7 +49,7 @@ class NodeProject:
         return self._workspace.folder
 
     def describe(self) -> tuple[str, str | None]:
-        test, build = self._test_command(), self._build_command()
+        test, build = self._describe_tests(), self._build_command()
         return self._manager.install, f"{build}; {test}" if test and build else test
 
     def prepare(self, runner: Runner) -> Outcome:
@@ -48,10 +62,12 @@ class NodeProject:
         if not providers:
             return Outcome(True)
         # Away from the checkout, whose settings must not choose what we install.
-        attempts = (f"{{ npm install --global --prefix {TOOLS} {each} && {name} --version; }}" for each in providers)
+        attempts = (
+            f"{{ npm install --global --prefix {self._tools} {each} && {name} --version; }}" for each in providers
+        )
         report = runner.run(Phase.INSTALL, f"install {name}", " || ".join(attempts), cwd=TOOLS, env=self._env)
         if not report.ok:
-            obstacle = f"The box could not install and run {providers[0]}. Check the registry, or give it a newer Node."
+            obstacle = f"The box could not install and run {providers[0]}. Check the registry, or name a newer Node."
             return Outcome(False, explain(report), obstacle)
         if self._manager.before_install:
             runner.run(Phase.INSTALL, f"set up {name}", self._manager.before_install, cwd=self._cwd, env=self._env)
@@ -75,28 +91,67 @@ class NodeProject:
 
     def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None:
         """A rerun runs everything, since only the script knows how to reach the runner."""
-        command, build = self._test_command(), self._build_command()
-        if command is None:
+        if not (lines := self._test_lines()):
             return None
-        if build and not self._built:
-            # If it fails, the tests that needed it will say so.
-            runner.run(Phase.TEST, f"{self._manager.name} run build", build, cwd=self._cwd, env=self._env)
-            self._built = True
+        is_first, self._has_run = not self._has_run, True
+        script = TestScript(self._workspace.tree, with_checks=is_first)
+        command = script.write(lines)
+        self._note_browser_suites(runner, script)
+        if script.browser_suites and not script.suites:
+            return None
+        build = [self._build(runner, each) for each in [self._build_command()] if each and is_first]
         shell, name = self.shell(), f"{self._manager.name} test"
-        collect = shell.collect + _JUNIT
+        collect = (*shell.collect, *_JUNIT, f"{CHECKS}/*.log")
         report = runner.run(Phase.TEST, name, command, cwd=self._cwd, env=shell.env, files=shell.files, collect=collect)
         run = shell.results(report) or other_runner(report, name, explain(report))
-        chained = any(stops_early(manifest.scripts.get("test", "")) for manifest in self._tested())
-        return replace(run, obstacle=self._runtime.test_obstacle(run), stops_early=chained)
+        chained = any(map(stops_early, self._unopened()))
+        chores = (*build, *script.chores(report))
+        return replace(run, obstacle=self._runtime.test_obstacle(run), stops_early=chained, chores=chores)
+
+    def _build(self, runner: Runner, command: str) -> Chore:
+        name = f"{self._manager.name} run build"
+        report = runner.run(Phase.TEST, name, command, cwd=self._cwd, env=self._env)
+        return Chore(name, "build", report.ok, "" if report.ok else explain(report))
+
+    def _note_browser_suites(self, runner: Runner, script: TestScript) -> None:
+        for text in script.browser_suites:
+            effect = Effect.NONE if script.suites else Effect.WARN
+            what = f"`{one_line(text, 60)}` in {self._workspace.root.path}"
+            runner.skip(Skipped(what, "it needs a browser, which a box does not download", effect))
+
+    def _unopened(self) -> list[str]:
+        """Scripts whose suites could not be told apart."""
+        tests = [manifest.scripts.get("test", "") for manifest in self._tested()]
+        return [text for text in tests if len(statements(text)) == 1]
 
     def _tested(self) -> list[Manifest]:
         root = self._workspace.root
         return [root] if root.has_tests else [each for each in self._workspace.manifests if each.has_tests]
 
-    def _test_command(self) -> str | None:
-        if self._workspace.root.has_tests:
-            return f"{self._manager.name} test"
-        runs = [f"{self._in(member, 'test')} || failed=1" for member in self._tested()]
+    def _test_lines(self) -> list[tuple[str, str]]:
+        """Each command, with the folder that it runs in."""
+        verb = "run test" if self._manager.name == "bun" else "test"
+        usual = [(f"{self._manager.name} {verb}", manifest.folder) for manifest in self._tested()]
+        return self._stated_lines(has_usual=bool(usual)) or usual
+
+    def _stated_lines(self, has_usual: bool) -> list[tuple[str, str]]:
+        """The workflow's commands, unless they are only part of the tests, or this commit no longer has them."""
+        if not self._stated or (has_usual and not self._stated.is_whole):
+            return []
+        tasks = Tasks(self._workspace.tree)
+        tests = [each for each in self._stated.tests if each.folder == self.folder and tasks.role(each) is Role.TEST]
+        is_literal = not any("$" in word for each in tests for word in each.words)
+        # A manager's own word for a script that is gone reads as a test too.
+        exist = all(tasks.call(each) or "run" not in each.words[1:2] for each in tests)
+        if not is_literal or not exist or len(tests) < len(self._stated.tests):
+            return []
+        return list(dict.fromkeys((_as_written(each), each.folder) for each in tests))
+
+    def _describe_tests(self) -> str | None:
+        lines = self._test_lines()
+        if [folder for _, folder in lines] == [self.folder]:
+            return lines[0][0]
+        runs = [f"{self._in(folder, text)} || failed=1" for text, folder in lines]
         return "; ".join(["failed=0", *runs, "exit $failed"]) if runs else None
 
     def _build_command(self) -> str | None:
@@ -107,7 +162,12 @@ class NodeProject:
             return None
         if "build" in root.scripts:
             return f"{self._manager.name} run build"
-        return "; ".join(self._in(member, "run build") for member in unbuilt if "build" in member.scripts) or None
+        builds = [
+            self._in(each.folder, f"{self._manager.name} run build") for each in unbuilt if "build" in each.scripts
+        ]
+        return (
+            "; ".join(["failed=0", *(f"{each} || failed=1" for each in builds), "[ $failed = 0 ]"]) if builds else None
+        )
 
     def _lacks_entry_point(self, manifest: Manifest) -> bool:
         entry = manifest.fields.get("main") or manifest.fields.get("exports")
@@ -118,6 +178,13 @@ class NodeProject:
         path = posixpath.normpath(posixpath.join(manifest.folder, entry))
         return not any(path + ending in self._workspace.tree for ending in ("", ".js", "/index.js"))
 
-    def _in(self, member: Manifest, arguments: str) -> str:
-        folder = posixpath.relpath(member.folder, self._cwd)
-        return f"(cd {shlex.quote(f'./{folder}')} && {self._manager.name} {arguments})"
+    def _in(self, folder: str, command: str) -> str:
+        relative = posixpath.relpath(folder or ".", self._cwd)
+        return f"(cd {shlex.quote(f'./{relative}')} && {command})"
+
+
+def _as_written(command: Command) -> str:
+    """A pattern is left for the shell to expand."""
+    return " ".join(
+        word if re.fullmatch(r"[\w./*-]+", word) and "**" not in word else shlex.quote(word) for word in command.words
+    )

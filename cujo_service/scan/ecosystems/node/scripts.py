@@ -13,6 +13,7 @@ QUICK_RETRIES = {
     "npm_config_fetch_retry_mintimeout": "500",
     "npm_config_fetch_retry_maxtimeout": "2000",
 }
+DENO_ENV = {"DENO_NO_UPDATE_CHECK": "1", "NO_COLOR": "1"}
 FROM_SOURCE = {"NODE_OPTIONS": f"${{NODE_OPTIONS}} --require={HELPERS}/from-source.cjs"}
 
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Collection
 
-from cujo_service.scan.ecosystems.interface import Project, Resolution, Runner
+from cujo_service.scan.ecosystems.commands import Command, Role
+from cujo_service.scan.ecosystems.interface import Need, Project, Resolution, Runner, Stated
+from cujo_service.scan.ecosystems.python import tasks
 from cujo_service.scan.ecosystems.python.dependencies.locations import package_at
 from cujo_service.scan.ecosystems.python.dependencies.resolution import PythonResolution
 from cujo_service.scan.ecosystems.python.manifests.changes import dependency_folders
 from cujo_service.scan.ecosystems.python.manifests.dependents import dependents
 from cujo_service.scan.ecosystems.python.manifests.folders import is_project
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.scan.ecosystems.python.needs import needs
 from cujo_service.scan.ecosystems.python.project import PythonProject
 from cujo_service.scan.repository.tree import Tree
 
@@ -16,8 +19,14 @@ from cujo_service.scan.repository.tree import Tree
 class Python:
     name = "pypi"
 
-    def project(self, tree: Tree, folder: str) -> Project | None:
-        return PythonProject(tree, folder) if is_project(tree, folder) else None
+    def project(self, tree: Tree, folder: str, stated: Stated | None = None) -> Project | None:
+        return PythonProject(tree, folder, stated) if is_project(tree, folder) else None
+
+    def needs(self, tree: Tree, folder: str) -> list[Need]:
+        return list(needs(Manifests(tree, folder)))
+
+    def role(self, tree: Tree, command: Command) -> Role | None:
+        return tasks.role(command)
 
     def blank(self, tree: Tree) -> Project:
         """The root, project or not, so that declared commands have an environment to install into."""

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, TestRun
+from cujo_service.scan.accounting import Effect, Skipped
+from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, Stated, TestRun
 from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.boxed.recorder import RESULTS_VARIABLE
 from cujo_service.scan.ecosystems.python.install import Installer, outcome
@@ -28,8 +29,9 @@ _NO_TESTS = 5  # the exit code of pytest, and of unittest since Python 3.12
 
 
 class PythonProject:
-    def __init__(self, tree: Tree, folder: str) -> None:
+    def __init__(self, tree: Tree, folder: str, stated: Stated | None = None) -> None:
         self.folder = folder
+        self._stated = stated
         self._tree = tree
         self._home = home_of(folder)
         self._venv = f"{self._home}/venv"
@@ -44,7 +46,7 @@ class PythonProject:
 
     @cached_property
     def _selection(self) -> Selection:
-        return select(self._manifests)
+        return select(self._manifests, self._stated)
 
     @cached_property
     def _suite(self) -> Suite | None:
@@ -59,7 +61,18 @@ class PythonProject:
         return self._installer.describe(), test
 
     def install(self, runner: Runner) -> Outcome:
-        return self._installer.run(runner)
+        installed = self._installer.run(runner)
+        if installed.ok or installed.obstacle or not self._stated:
+            return installed
+        # A workflow installs in several steps, which may overrule each other. As one, they can contradict.
+        plain = select(self._manifests)
+        if plain.group == self._selection.group:
+            return installed
+        again = Installer(self._manifests, plain, self._suite.tools if self._suite else (), self._home).run(runner)
+        if again.ok:
+            reason = "its packages could not be installed together, so those of the manifests were"
+            runner.skip(Skipped(f"the install of {self._stated.path}", reason, Effect.NONE, path=self._stated.path))
+        return again
 
     def prepare(self, runner: Runner) -> Outcome:
         self._lacks_tools = True

@@ -1,27 +1,23 @@
 """How uv is called in a box, and what its failures mean."""
 
-import posixpath
 import re
 import shlex
 from collections.abc import Iterable
 
 from cujo_sandbox.reports import MAX_OUTPUT
 from cujo_service.scan.ecosystems.python.manifests.declared import Declared, Group
-from cujo_service.scan.ecosystems.python.manifests.folders import ancestors
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.text import one_line
 
 # A repository's own uv settings could leave packages out. Several indexes are treated as pip treats them.
 UV_ENV = {"UV_NO_CONFIG": "1", "UV_INDEX_STRATEGY": "unsafe-best-match", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1"}
 
-_VERSION = re.compile(r"^[ \t]*(3\.\d+)", re.MULTILINE)
 _OBSTACLES = {
     r"No interpreter found for Python ([^\n]{1,60}?) in ": (
-        "The project needs Python {}, which the box lacks. Install that version on the host, or add it to the image."
+        "The project needs Python {}, which the box lacks. Name it under `tools` in `.cujo.yml`."
     ),
     r"current Python version \([\d.]+\) does not satisfy Python ?(\S{1,60}?),? ": (
-        "A dependency needs Python {}, and the box chose another. State that in `requires-python` or "
-        "`.python-version`, and install that version on the host or add it to the image."
+        "A dependency needs Python {}, and the box chose another. State that in `requires-python` or `.python-version`."
     ),
     r"fatal error: (\S{1,80}): No such file or directory\s+\d+ \| +# *include <": (
         "The box lacks the C header {}. Install its development package on the host, or add it to the image."
@@ -29,7 +25,10 @@ _OBSTACLES = {
     r"No module named '(distutils|imp)'|'pkgutil' has no attribute '(ImpImporter)'": (
         "A dependency uses `{}`, which the box's Python no longer has. Name an older Python in `.python-version`."
     ),
-    r"(?:can't|not) find (Rust|cargo|Fortran)|\b(pg_config|mysql_config)(?: executable|:) not found": (
+    r"(?:can't|not) find (Rust|cargo)|(Cargo), the Rust package manager, is not installed": (
+        "A dependency is built with {}. Add `tools: {{rust: stable}}` to `.cujo.yml`."
+    ),
+    r"(?:can't|not) find (Fortran)|\b(pg_config|mysql_config)(?: executable|:) not found": (
         "The box lacks a build tool ({}). Install it on the host, or add it to the image."
     ),
     r"command '([\w-]{0,30}(?:gcc|cc|g\+\+))' failed: No such file": (
@@ -39,13 +38,9 @@ _OBSTACLES = {
 
 
 def create_venv(manifests: Manifests, venv: str, *flags: str) -> str:
-    """`.python-version` is a wish, and `requires-python` a condition."""
-    required = manifests.requires_python
-    files = (posixpath.join(folder, ".python-version") for folder in ancestors(manifests.path(".python-version")))
-    wished = _VERSION.search(next(filter(None, map(manifests.tree.text, files)), ""))
-    requests = [",".join(filter(None, (f"=={wished[1]}.*", required)))] if wished else []
-    command = ["uv", "venv", "--quiet", "--no-project", "--clear", *flags, venv, "--python"]
-    return "{ " + " || ".join(shlex.join([*command, each]) for each in (*requests, required or "python3")) + "; }"
+    """The Python that was chosen for the project is the first on PATH."""
+    request = manifests.requires_python or "python3"
+    return shlex.join(["uv", "venv", "--quiet", "--no-project", "--clear", *flags, venv, "--python", request])
 
 
 def extend_path(venv: str, *folders: str) -> str:

@@ -48,7 +48,7 @@ class Resolver:
         workspace = self._workspace
         declared = [each for manifest in workspace.manifests for each in manifest.declared() if not self._is_own(each)]
         broken = [self._unreadable(each.path, each.problem) for each in workspace.manifests if each.problem]
-        uses_npm = choose_manager(workspace).name == "npm"
+        uses_npm = choose_manager(workspace).name in ("npm", "bun")
         locks = [self._read_lock(name, declared) for name in LOCK_FILES if workspace.has(name)]
         unlocked = [each for manifest in workspace.manifests for each in manifest.shadowed()]
         if uses_npm and declared and isinstance(whole := self._lock(workspace.folder or ".", {}, declared), Graph):

@@ -10,6 +10,8 @@ from functools import cached_property
 from typing import Any
 
 from cujo_service.errors import CujoError
+from cujo_service.scan.repository.fields import mapping as mapping
+from cujo_service.scan.repository.fields import strings as strings
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.repository.yaml_file import load_documents
 
@@ -18,15 +20,6 @@ PNPM_WORKSPACE = "pnpm-workspace.yaml"
 YARN_SETTINGS = ".yarnrc.yml"
 SECTIONS = ("peerDependencies", "dependencies", "optionalDependencies", "devDependencies")
 _JSON_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|[{}\n]')
-
-
-def mapping(value: object) -> dict[str, Any]:
-    """A part of a manifest that has the wrong type is empty, so that the rest can still be read."""
-    return {str(key): item for key, item in value.items()} if isinstance(value, dict) else {}
-
-
-def strings(value: object) -> dict[str, str]:
-    return {key: str(item) for key, item in mapping(value).items() if isinstance(item, str | int | float)}
 
 
 def load_json(text: str, path: str) -> dict[str, Any]:

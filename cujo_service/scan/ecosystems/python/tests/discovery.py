@@ -14,7 +14,7 @@ from cujo_service.scan.ecosystems.python.manifests.folders import (
     project_files,
 )
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
-from cujo_service.scan.ecosystems.python.tests.requirements import Selection
+from cujo_service.scan.ecosystems.python.tests.requirements import Selection, own_runners
 
 MAX_SAMPLED = 20  # test files that are read to tell the runner, where nothing else does
 _PYTEST_STYLE = re.compile(r"^(?:(?:import|from) pytest|(?:async )?def test|class Test\w*:)", re.MULTILINE)
@@ -31,7 +31,7 @@ _PLUGINS = {
 
 @dataclass(frozen=True)
 class Suite:
-    runner: str  # "pytest", "unittest" or "manage.py test"
+    runner: str  # "pytest", "unittest", or the name of a script built on unittest
     commands: tuple[tuple[str, ...], ...]
     tools: tuple[str, ...] = ()  # packages that the commands need
 
@@ -42,6 +42,14 @@ def find_suite(manifests: Manifests, selection: Selection) -> Suite | None:
     settings = _pytest_settings(manifests)
     commands = selection.environment.commands
     stated = next((command for command in commands if _PYTEST_COMMAND.search(command)), "")
+    own_commands = [
+        each
+        for each in own_runners(selection.environment)
+        if each[1] == "-m" or manifests.has(each[1].removeprefix("./"))
+    ]
+    if own_commands and not stated:
+        name = own_commands[0][2] if own_commands[0][1] == "-m" else posixpath.basename(own_commands[0][1])
+        return Suite(name, tuple(own_commands))
     if not tests and not re.search("python_files|doctest", f"{settings} {stated}"):
         return None
     if stated or not _is_unittest(manifests, selection, tests, settings):

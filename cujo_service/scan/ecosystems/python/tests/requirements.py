@@ -3,9 +3,14 @@
 import re
 from dataclasses import dataclass
 
+from cujo_service.scan.ecosystems.commands import commands
+from cujo_service.scan.ecosystems.interface import Stated
+from cujo_service.scan.ecosystems.python import tasks
 from cujo_service.scan.ecosystems.python.manifests.declared import Environment, Group
+from cujo_service.scan.ecosystems.python.manifests.nox import read_nox
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import requirement
+from cujo_service.scan.ecosystems.python.manifests.stated import stated_environment
 from cujo_service.scan.ecosystems.python.manifests.workspace import members
 
 _TEST_WORDS = frozenset({"test", "tests", "testing", "pytest", "unit", "unittest", "unittests"})
@@ -23,19 +28,19 @@ class Selection:
     environment: Environment
 
 
-def select(manifests: Manifests) -> Selection:
-    """What tox or Hatch installs for the tests; else what is named for tests; else what is named for development."""
+def select(manifests: Manifests, stated: Stated | None = None) -> Selection:
+    """What the workflow, tox, Hatch or nox installs for the tests; else what is named for tests, or for development."""
     named = manifests.named
-    environment = _test_environment(manifests)
+    environment = _stated_environment(manifests, stated) or _test_environment(manifests, _tox_names(stated))
     groups = [named[key] for name in environment.dependency_groups if (key := ("group", name)) in named]
     groups.append(environment.group)
     extras = environment.extras
-    if not _is_complete(environment):
+    if not _is_complete(manifests, environment):
         groups += _named(manifests, _TEST_WORDS) or _named(manifests, _DEV_WORDS)
-        extras = [group.name for group in groups if group.kind == "extra"]
+        extras = [*extras, *(group.name for group in groups if group.kind == "extra")]
         if manifests.is_dynamic and not extras:
             extras = ["test", "tests", "testing"]  # uv passes over those that the build does not have
-    if not (manifests.is_package and _is_complete(environment)):
+    if not (manifests.is_package and _is_complete(manifests, environment)):
         groups += _files(manifests, frozenset())
     groups += _from_workspace(manifests)
     group, extras = manifests.combine([named["runtime", ""], *groups], extras)
@@ -58,21 +63,50 @@ def _from_workspace(manifests: Manifests) -> list[Group]:
     return [Group("runtime", "", [requirement(f"./{each}", "", root.path, None, editable=True) for each in built])]
 
 
-def _test_environment(manifests: Manifests) -> Environment:
+def _stated_environment(manifests: Manifests, stated: Stated | None) -> Environment | None:
+    """None where the workflow leaves the install to a task runner such as tox."""
+    environment = stated_environment(manifests, stated) if stated else None
+    return environment if environment and environment.commands else None
+
+
+def _tox_names(stated: Stated | None) -> list[str]:
+    tox = [each for each in map(tasks.unwrapped, stated.tests if stated else ()) if each.program == "tox"]
+    return [f"testenv:{name}" for each in tox for names in each.values("-e") for name in names.split(",")]
+
+
+def _test_environment(manifests: Manifests, preferred: list[str]) -> Environment:
     environments = manifests.environments
     names = sorted(filter(_TEST_ENVIRONMENT.fullmatch, environments), key=lambda name: not name.startswith("testenv"))
-    found = [environments[name] for name in (*names, "default") if name in environments]
-    return next(filter(_is_complete, found), found[0] if found else Environment(Group("environment", "")))
+    found = [environments[name] for name in (*preferred, *names, "default") if name in environments]
+    if nox := read_nox(manifests.tree, manifests.path("noxfile.py"), manifests.folder):
+        found.append(stated_environment(manifests, nox))
+    complete = (each for each in found if _is_complete(manifests, each))
+    return next(complete, found[0] if found else Environment(Group("environment", "")))
 
 
-def _is_complete(environment: Environment) -> bool:
+def _is_complete(manifests: Manifests, environment: Environment) -> bool:
     """Some only install a tool, such as Poetry, that installs the rest."""
     if environment.extras or environment.dependency_groups:
-        return True
+        # A workflow may name only the extras for one of its steps.
+        return environment.group.name in manifests.environments or _brings_pytest(manifests, environment)
     has_pytest = any("pytest" in each.text or each.extras & _TEST_WORDS for each in environment.group.requirements)
-    return has_pytest or any(
-        re.search(r"^(python|coverage|\{envpython\}) .*unittest", each) for each in environment.commands
+    return (
+        has_pytest
+        or (bool(environment.group.requirements) and bool(own_runners(environment)))
+        or any(re.search(r"^(python|coverage|\{envpython\}) .*unittest", each) for each in environment.commands)
     )
+
+
+def _brings_pytest(manifests: Manifests, environment: Environment) -> bool:
+    groups = [manifests.named["group", name] for name in environment.dependency_groups]
+    group, _ = manifests.combine([environment.group, *groups], environment.extras)
+    return any(each.name == "pytest" for each in group.requirements)
+
+
+def own_runners(environment: Environment) -> list[tuple[str, ...]]:
+    """Its commands that run tests by unittest, or by a script of the project's."""
+    found = (tasks.own_runner(each) for text in environment.commands for each in commands(text))
+    return [words for words in found if words and not any("{" in word or "$" in word for word in words)]
 
 
 def _named(manifests: Manifests, words: frozenset[str]) -> list[Group]:

@@ -1,0 +1,37 @@
+"""What the test session of a noxfile installs and runs, as far as its literal arguments tell."""
+
+import ast
+from collections.abc import Iterator
+
+from cujo_service.scan.ecosystems.commands import Command
+from cujo_service.scan.ecosystems.interface import Stated
+from cujo_service.scan.ecosystems.python import tasks
+from cujo_service.scan.repository.tree import Tree
+
+MAX_NOXFILE = 256 * 2**10  # characters
+_USUAL_NAMES = ("tests", "test", "pytest", "unit")
+
+
+def read_nox(tree: Tree, path: str, folder: str) -> Stated | None:
+    text = tree.text(path) or ""
+    try:
+        module = ast.parse(text if len(text) <= MAX_NOXFILE else "")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    sessions = [each for each in module.body if isinstance(each, ast.FunctionDef) and each.decorator_list]
+    for session in sorted(sessions, key=lambda each: each.name not in _USUAL_NAMES):
+        commands = list(_commands(session, folder))
+        if any(tasks.is_pytest(tasks.unwrapped(each)) for each in commands):
+            # Its pytest arguments are mostly computed, so only what it installs is taken.
+            return Stated(path, installs=tuple(commands))
+    return None
+
+
+def _commands(session: ast.FunctionDef, folder: str) -> Iterator[Command]:
+    for call in ast.walk(session):
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
+            words = [each.value if isinstance(each, ast.Constant) else "$unknown" for each in call.args]
+            if call.func.attr == "install":
+                yield Command(("pip", "install", *map(str, words)), folder)
+            elif call.func.attr in ("run", "run_install", "run_always"):
+                yield Command(tuple(map(str, words)), folder)

@@ -1,0 +1,96 @@
+"""Turns the install and test commands of a workflow or a noxfile into an environment like those of tox."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from packaging.utils import canonicalize_name
+
+from cujo_service.scan.ecosystems.commands import Command, within
+from cujo_service.scan.ecosystems.interface import Stated
+from cujo_service.scan.ecosystems.python import tasks
+from cujo_service.scan.ecosystems.python.manifests.declared import Declared, Environment, Group, declare, strings
+from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.scan.ecosystems.python.manifests.requirements import requirement
+
+_VALUED = re.compile(
+    r"-[rcifp]|--(requirement|constraint|group|extra|python|resolution|prerelease|target|prefix|(no|only)-binary"
+    r"|(extra-)?index(-url)?|find-links|upgrade-strategy|config-settings|timeout|retries|progress-bar)"
+)
+# Cujo does their work itself.
+_INSTALLERS = re.compile(r"pip|uv|poetry(-.*)?|pdm|pipenv|pipx|hatch|flit|[nt]ox(-.*)?|virtualenv|codecov|coveralls")
+_LOCAL = re.compile(r"(\.[\w./-]*|[\w.-]+/[\w./-]*)(?:\[([\w, .-]*)\])?")
+
+
+def stated_environment(manifests: Manifests, stated: Stated) -> Environment:
+    """What names a file, extra or group that this commit lacks is passed over: the change may have renamed it."""
+    environment = Environment(Group("environment", stated.path))
+    for command in (*stated.installs, *stated.tests):
+        inner = tasks.unwrapped(command)
+        if "install" in inner.words and (inner.program.startswith("pip") or inner.words[:2] == ("uv", "pip")):
+            _add_pip(environment, manifests, inner, stated.path)
+        if command.program in ("uv", "poetry", "pdm"):
+            _add_manager(environment, manifests, command, stated.path)
+    environment.extras = _known(manifests, "extra", environment.extras)
+    environment.dependency_groups = _known(manifests, "group", environment.dependency_groups)
+    environment.commands = list(_test_commands(manifests, stated))
+    return environment
+
+
+def _test_commands(manifests: Manifests, stated: Stated) -> Iterator[str]:
+    """Arguments that choose tests are kept only where they choose all that the repository's CI runs."""
+    here = [command for command in stated.tests if command.folder == manifests.folder]
+    for command in here:
+        if tasks.is_pytest(inner := tasks.unwrapped(command)):
+            yield shlex.join(inner.words) if stated.is_whole and len(stated.tests) == 1 else "pytest"
+        elif (words := tasks.own_runner(command)) and stated.is_whole:
+            yield shlex.join(words)
+
+
+def _known(manifests: Manifests, kind: str, names: list[str]) -> list[str]:
+    wanted = dict.fromkeys(canonicalize_name(each) for name in names for each in name.replace(",", " ").split())
+    return [name for name in wanted if (kind, name) in manifests.named or (kind == "extra" and manifests.is_dynamic)]
+
+
+def _add_pip(environment: Environment, manifests: Manifests, command: Command, source: str) -> None:
+    environment.dependency_groups += command.values("--group")
+    for name in command.values("-r", "--requirement"):
+        path = within(command.folder, name)
+        if path in manifests.tree and not path.endswith(".toml"):
+            environment.group.include(manifests.reader.file(path))
+    words = command.words[command.words.index("install") + 1 :]
+    for before, word in zip(("", *words), words, strict=False):
+        if word.startswith("-") or _VALUED.fullmatch(before):
+            continue
+        if not (local := _LOCAL.fullmatch(word)):
+            _add_package(environment.group, declare(word, source, None))
+        elif (folder := within(command.folder, local[1])) == manifests.folder:
+            environment.extras.append(local[2] or "")
+        elif Manifests(manifests.tree, folder).is_package:
+            environment.group.requirements.append(requirement(word, command.folder, source, None, editable=True))
+
+
+def _add_package(group: Group, declared: Declared) -> None:
+    """A later install replaces an earlier one. Only releases are taken, since an address may change under us."""
+    if declared.problem or "@" in declared.text or _INSTALLERS.fullmatch(declared.name or ""):
+        return
+    if declared.text.lower() != declared.name:
+        group.requirements = [each for each in group.requirements if each.name != declared.name]
+    group.requirements.append(declared)
+
+
+def _add_manager(environment: Environment, manifests: Manifests, command: Command, source: str) -> None:
+    if not {"sync", "run", "install"}.intersection(command.words[1:2]):
+        return
+    environment.extras += command.values("--extra", "--extras", "-E", "-G")
+    environment.dependency_groups += command.values("--group", "--only-group", "-G", "-dG")
+    if "--all-extras" in command.words:
+        environment.extras += [name for kind, name in manifests.named if kind == "extra"]
+    if command.program == "poetry":
+        environment.dependency_groups += command.values("--with", "--only")
+    if command.program != "uv":
+        return
+    for text in command.values("--with"):
+        _add_package(environment.group, declare(text, source, None))
+    if not {"--no-dev", "--no-default-groups", "--only-group"}.intersection(command.words):
+        environment.dependency_groups += strings(manifests.pyproject.table("tool", "uv").get("default-groups", ["dev"]))

@@ -1,0 +1,24 @@
+"""The tools that a Python project's own files ask for."""
+
+from collections.abc import Iterator
+
+from cujo_service.scan.ecosystems.interface import Need
+from cujo_service.scan.ecosystems.python.manifests.declared import strings
+from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.scan.ecosystems.version_files import preference
+
+_BUILD_TOOLS = {"maturin": "rust", "setuptools-rust": "rust", "setuptools_rust": "rust", "setuptools-golang": "go"}
+
+
+def needs(manifests: Manifests) -> Iterator[Need]:
+    source = next(filter(manifests.has, ("pyproject.toml", "setup.cfg", "setup.py")), "")
+    required = manifests.requires_python or str(manifests.workspace.table("project").get("requires-python", ""))
+    yield Need("python", required, manifests.path(source) if required else "")
+    yield from preference(manifests.tree, manifests.folder, "python", ".python-version")
+    builders = " ".join(strings(manifests.pyproject.table("build-system").get("requires")))
+    builders += manifests.tree.text(manifests.path("setup.py")) or ""
+    for builder, tool in _BUILD_TOOLS.items():
+        if builder in builders:
+            yield Need(tool, "", manifests.path(source))
+    if manifests.is_package and manifests.has("go.mod"):
+        yield Need("go", "", manifests.path("go.mod"))

@@ -1,0 +1,1 @@
+"""Chooses the version of each tool that a project runs with."""

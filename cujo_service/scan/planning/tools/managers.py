@@ -1,0 +1,36 @@
+"""The files of asdf and mise, which name the versions of several tools at once."""
+
+import tomllib
+from collections.abc import Iterator
+
+from cujo_service.scan.ecosystems.interface import Need
+from cujo_service.scan.ecosystems.version_files import nearest
+from cujo_service.scan.repository.fields import listed, mapping, text
+from cujo_service.scan.repository.tree import Tree
+
+_MISE = ("mise.toml", ".mise.toml", ".config/mise.toml", "mise/config.toml", ".config/mise/config.toml")
+_NAMES = {"nodejs": "node", "golang": "go"}
+
+
+def preferences(tree: Tree, folder: str) -> Iterator[Need]:
+    for names, read in ((_MISE, _mise), ((".tool-versions",), _asdf)):
+        if path := nearest(tree, folder, *names):
+            for name, version in read(tree.text(path) or ""):
+                tool = name.lower().removeprefix("core:")
+                yield Need(_NAMES.get(tool, tool), version, path, is_preference=True)
+
+
+def _asdf(content: str) -> Iterator[tuple[str, str]]:
+    for line in content.splitlines():
+        if len(words := line.partition("#")[0].split()) > 1:
+            yield words[0], words[1].removeprefix("latest:")
+
+
+def _mise(content: str) -> Iterator[tuple[str, str]]:
+    try:
+        tools = mapping(tomllib.loads(content).get("tools"))
+    except (ValueError, RecursionError):
+        return
+    for name, value in tools.items():
+        first = (listed(value) or [value])[0]
+        yield name, text(first) or text(mapping(first).get("version"))

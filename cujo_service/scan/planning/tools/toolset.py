@@ -1,0 +1,104 @@
+"""The tools of one side's boxes: for each project, and for the servers that its tests use."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from cujo_sandbox.tools.tool import Tool
+from cujo_service.scan.accounting import Effect, Skipped
+from cujo_service.scan.ecosystems.interface import Need, Outcome
+from cujo_service.scan.planning.recipe import Recipe
+from cujo_service.scan.planning.services import Service
+from cujo_service.scan.planning.tools.choice import Choice, Chooser, Store
+from cujo_service.scan.result import Environment
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What one project asks for."""
+
+    needs: Sequence[Need]  # in the order in which they count
+    essential: frozenset[str]  # the tools that it cannot run without
+    recipe: Recipe
+
+
+@dataclass
+class Toolset:
+    wanted: Mapping[str, Wanted] = field(default_factory=dict)  # by label, as are the choices
+    choices: dict[str, dict[str, Choice]] = field(default_factory=dict)
+    servers: dict[Service, Choice] = field(default_factory=dict)
+
+    @classmethod
+    def choose(cls, wanted: Mapping[str, Wanted], store: Store, progress: Callable[[str], None]) -> "Toolset":
+        toolset = cls(wanted)
+        known: dict[tuple[Need, ...], Choice] = {}
+        for label, each in wanted.items():
+            toolset.choices[label] = {}
+            for name in dict.fromkeys(need.tool for need in each.needs):
+                needs = tuple(need for need in each.needs if need.tool == name)
+                if needs not in known:
+                    known[needs] = Chooser(name, needs, store, progress).choose()
+                toolset.choices[label][name] = known[needs]
+            for service in each.recipe.services:
+                need = Need(service.tool, service.version, service.path, is_preference=True)
+                if service not in toolset.servers:
+                    toolset.servers[service] = Chooser(service.tool, [need], store, progress).choose(any_will_do=True)
+        return toolset
+
+    @property
+    def tools(self) -> list[Tool]:
+        found = (choice.tool for choice in self._every_choice() if choice.tool)
+        return list({(tool.name, tool.version): tool for tool in found}.values())
+
+    @property
+    def host_names(self) -> list[str]:
+        return sorted({service.host_name for service in self.servers} - {""})
+
+    def tools_of(self, label: str) -> list[Tool]:
+        """Its own first. One project's tests may call on another's tools."""
+        own = [*self.choices.get(label, {}).values(), *map(self.servers.__getitem__, self.recipe(label).services)]
+        tools: dict[str, Tool] = {}
+        for choice in (*own, *self._every_choice()):
+            if choice.tool:
+                tools.setdefault(choice.tool.name, choice.tool)
+        return list(tools.values())
+
+    def recipe(self, label: str) -> Recipe:
+        return self.wanted[label].recipe if label in self.wanted else Recipe()
+
+    def outcome(self, label: str) -> Outcome:
+        """Whether the project has all that it cannot run without."""
+        for choice in self._essential(label):
+            if not choice.tool:
+                return Outcome(False, obstacle=f"{choice.problem}.", remedy=choice.remedy)
+        return Outcome(True)
+
+    def skipped(self) -> Iterator[Skipped]:
+        """Where a tool is missing or differs from what was asked, and the project ran all the same."""
+        essential = [choice for label in self.wanted for choice in self._essential(label)]
+        named = [*(pair for each in self.choices.values() for pair in each.items())]
+        named += [(service.tool, choice) for service, choice in self.servers.items()]
+        for name, choice in named:
+            if choice.problem and (choice.tool or choice not in essential):
+                yield Skipped(f"the version of {name}", choice.problem, Effect.NONE, choice.remedy)
+
+    def environment(self) -> Environment:
+        files = [path for each in self.wanted.values() for path in each.recipe.read_from]
+        files += [path for choice in self._every_choice() for path in choice.read_from]
+        return Environment(
+            tools={tool.name: tool.version for tool in reversed(self.tools)},
+            services=tuple(dict.fromkeys(service.tool for service, choice in self.servers.items() if choice.tool)),
+            read_from=tuple(dict.fromkeys(filter(None, files))),
+        )
+
+    def _essential(self, label: str) -> list[Choice]:
+        if not (wanted := self.wanted.get(label)):
+            return []
+        tools = [choice for name, choice in self.choices[label].items() if name in wanted.essential]
+        return tools + [self.servers[service] for service in wanted.recipe.services]
+
+    def _every_choice(self) -> list[Choice]:
+        return [*(choice for each in self.choices.values() for choice in each.values()), *self.servers.values()]
+
+
+def without_servers(wanted: Wanted) -> Wanted:
+    return replace(wanted, recipe=replace(wanted.recipe, services=()))

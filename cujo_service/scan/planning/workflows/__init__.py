@@ -1,0 +1,1 @@
+"""Reads how the default branch's GitHub workflows run the tests."""

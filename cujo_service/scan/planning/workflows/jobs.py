@@ -1,0 +1,195 @@
+"""The jobs of a commit's workflows, each with one row of its matrix filled in."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from cujo_sensors.layout import CHECKOUT
+from cujo_service.errors import CujoError
+from cujo_service.scan.ecosystems.commands import within
+from cujo_service.scan.planning.workflows import matrix
+from cujo_service.scan.planning.workflows.expressions import Context, UnknownError, fill, holds
+from cujo_service.scan.repository.fields import listed, mapping, strings, text
+from cujo_service.scan.repository.tree import Tree
+from cujo_service.scan.repository.yaml_file import load_settings_file
+
+MAX_WORKFLOWS = 100
+MAX_JOBS = 300  # in all of them
+MAX_STEPS = 200  # of a job, with those of its local actions
+
+_WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
+_TRIGGERS = {"pull_request", "merge_group", "push", "workflow_call"}
+_SIDELINE = re.compile(
+    r"e2e|end.to.end|integration|browser|release|publish|deploy|nightly|docs?\b|bench|lint|typ(es|ing)|fuzz|smoke"
+    r"|downstream|minim|msrv|old|wheel|example|miri|cross|third.party",
+    re.IGNORECASE,
+)
+_KNOWN: Context = {
+    "github": {"workspace": CHECKOUT, "event_name": "pull_request", "ref": "refs/pull/1/merge", "sha": "0" * 40},
+    "runner": {"os": "Linux", "temp": "/tmp", "arch": "X64"},
+    "vars": {},
+}
+
+
+@dataclass(frozen=True)
+class Filled:
+    """Names with their values, and those whose value Cujo cannot know, with what it would take."""
+
+    values: Mapping[str, str] = field(default_factory=dict)
+    unknown: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    action: str  # without its version, in lower case
+    action_version: str
+    inputs: Mapping[str, str]
+    script: str
+    folder: str
+    env: Filled
+    needs: str = ""  # what its script would take that Cujo cannot know; the script is then as written
+    uses_matrix: bool = False
+
+
+@dataclass(frozen=True)
+class Job:
+    tree: Tree
+    path: str
+    key: str
+    workflow: dict[str, Any]
+    fields: dict[str, Any]
+    row: matrix.Row
+
+    @cached_property
+    def context(self) -> Context:
+        triggers = mapping(self.workflow.get("on"))
+        ports = {name: {"ports": _ports(each)} for name, each in mapping(self.fields.get("services")).items()}
+        inputs = _defaults(mapping(triggers.get("workflow_call")))
+        context = {**_KNOWN, "matrix": self.row, "inputs": inputs, "job": {"services": ports}, "env": {}}
+        context["env"] = filled(self.workflow.get("env"), context).values
+        context["env"] = {**context["env"], **filled(self.fields.get("env"), context).values}
+        return context
+
+    @property
+    def env(self) -> Filled:
+        return filled(mapping(self.workflow.get("env")) | mapping(self.fields.get("env")), self.context)
+
+    @property
+    def runs_here(self) -> bool:
+        runner = filled({"on": self.fields.get("runs-on")}, self.context).values.get("on", "")
+        return not re.search("windows|macos", runner, re.IGNORECASE) and holds(self.fields.get("if"), self.context)
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool, int]:
+        """The lowest is the likeliest to be what every pull request has to pass."""
+        names = f"{posixpath.basename(self.path)} {self.key}"
+        on_pull_requests = not {"pull_request", "workflow_call"}.isdisjoint(_triggers(self.workflow))
+        return bool(_SIDELINE.search(names)), not on_pull_requests, "test" not in names.lower(), len(names)
+
+    def variants(self) -> list["Job"]:
+        """Itself, and the rows that would serve as well."""
+        rows = matrix.neighbours(_rows(self.fields))
+        return [Job(self.tree, self.path, self.key, self.workflow, self.fields, row) for row in rows]
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        defaults = (mapping(mapping(each.get("defaults")).get("run")) for each in (self.fields, self.workflow))
+        folder = next(filter(None, (text(each.get("working-directory")) for each in defaults)), "")
+        pending = [(mapping(each), self.context, folder) for each in listed(self.fields.get("steps"))][::-1]
+        found = []
+        for _ in range(MAX_STEPS):
+            if not pending:
+                break
+            fields, context, default_folder = pending.pop()
+            if holds(fields.get("if"), context):
+                found.append(step := _step(fields, context, default_folder))
+                pending += self._inner_steps(text(fields.get("uses")), step, context)[::-1]
+        return found
+
+    def _inner_steps(self, uses: str, step: Step, context: Context) -> list[tuple[dict[str, Any], Context, str]]:
+        """Those of a composite action in the repository."""
+        paths = (within(uses, name) for name in ("action.yml", "action.yaml") if uses.startswith("./"))
+        action = _load(self.tree, next((path for path in paths if path in self.tree), ""))
+        inner = {**context, "inputs": {**_defaults(action), **step.inputs}}
+        return [(mapping(each), inner, "") for each in listed(mapping(action.get("runs")).get("steps"))]
+
+
+def read_jobs(tree: Tree) -> list[Job]:
+    """Those that would run on Linux for a pull request or a push, the likeliest first."""
+    jobs: list[Job] = []
+    for path in sorted(filter(_WORKFLOW.fullmatch, tree.paths))[:MAX_WORKFLOWS]:
+        workflow = _load(tree, path)
+        if not _TRIGGERS.isdisjoint(_triggers(workflow)):
+            for key, each in list(mapping(workflow.get("jobs")).items())[: MAX_JOBS - len(jobs)]:
+                jobs.append(Job(tree, path, key, workflow, mapping(each), _rows(mapping(each))[0]))
+    return sorted((job for job in jobs if job.runs_here), key=lambda job: job.rank)
+
+
+def unreadable(tree: Tree) -> Iterator[tuple[str, str]]:
+    """Each workflow that cannot be read, and why."""
+    for path in sorted(filter(_WORKFLOW.fullmatch, tree.paths))[:MAX_WORKFLOWS]:
+        try:
+            load_settings_file(tree, path)
+        except CujoError as error:
+            yield path, str(error)
+
+
+def filled(fields: object, context: Context) -> Filled:
+    values, unknown = {}, {}
+    for name, value in strings(fields).items():
+        try:
+            values[name] = fill(value, context)
+        except UnknownError as error:
+            unknown[name] = error.name
+    return Filled(values, unknown)
+
+
+def _step(fields: dict[str, Any], context: Context, default_folder: str) -> Step:
+    env = filled(fields.get("env"), context)
+    context = {**context, "env": {**context["env"], **env.values}}
+    written = {"run": text(fields.get("run")), "folder": text(fields.get("working-directory")) or default_folder}
+    parts = filled(written, context)
+    action, _, version = text(fields.get("uses")).partition("@")
+    shell = text(fields.get("shell")) or "bash"
+    needs = "" if re.match(r"(ba)?sh\b", shell) else f"the shell {shell}"
+    return Step(
+        name=text(fields.get("name")) or written["run"].strip().partition("\n")[0] or action,
+        action=action.lower(),
+        action_version=version,
+        inputs=filled(fields.get("with"), context).values,
+        script=parts.values.get("run", written["run"]),
+        folder=within("", parts.values.get("folder", "").replace(CHECKOUT, ".")),
+        env=env,
+        needs=next(iter(parts.unknown.values()), needs),
+        uses_matrix="matrix." in written["run"] + written["folder"],
+    )
+
+
+def _load(tree: Tree, path: str) -> dict[str, Any]:
+    with suppress(CujoError):
+        return load_settings_file(tree, path)
+    return {}
+
+
+def _rows(job: dict[str, Any]) -> list[matrix.Row]:
+    return matrix.rows_of(mapping(job.get("strategy")).get("matrix"))
+
+
+def _triggers(workflow: dict[str, Any]) -> list[str]:
+    triggers = workflow.get("on")
+    return [text(each) for each in (triggers if isinstance(triggers, list | dict) else [triggers])]
+
+
+def _defaults(fields: dict[str, Any]) -> dict[str, str]:
+    return {name: text(mapping(each).get("default")) for name, each in mapping(fields.get("inputs")).items()}
+
+
+def _ports(service: object) -> dict[str, str]:
+    """The port that each of a container's is reached by. One that the runner would choose is itself."""
+    pairs = (text(each).removesuffix("/tcp").split(":") for each in listed(mapping(service).get("ports")))
+    return {pair[-1]: pair[-2:][0] for pair in pairs}

@@ -1,0 +1,90 @@
+"""What a workflow does to the runner itself, and how much of that a box can stand in for."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from cujo_sandbox.tools.catalogue import DEBIAN_PACKAGES
+from cujo_service.scan.ecosystems.commands import Command, commands, within
+from cujo_service.scan.ecosystems.interface import Need
+from cujo_service.scan.planning.recipe import SetupStep
+from cujo_service.scan.planning.services import Service, from_image
+from cujo_service.scan.planning.workflows.scripts import programs_run
+from cujo_service.scan.repository.tree import Tree
+
+_SERVER = re.compile(r"(postgresql|mysql|mariadb|redis|valkey|mongodb?)(?:-server|-org|d)?(?:-(\d+))?(?:\.service)?")
+# Every box has these.
+_PRESENT = re.compile(r"build-essential|g(cc|\+\+)|make|git|curl|ca-certificates|python3(-\w+)?")
+_LACKED = {
+    "root": ("sudo", "su", "brew", "snap", "choco"),
+    "Docker": ("docker", "docker-compose", "podman", "kind", "minikube"),
+    "the internet": ("curl", "wget", "gh", "conda", "mamba", "micromamba", "rustup", "nvm", "aws", "gcloud"),
+}
+
+
+@dataclass(frozen=True)
+class Provided:
+    services: list[Service]  # those of before, with any that it adds
+    needs: list[Need] = field(default_factory=list)
+    lacking: list[str] = field(default_factory=list)
+
+
+def provided_by(command: Command, path: str, services: list[Service]) -> Provided | None:
+    """For a command that installs system packages, or starts a server of the runner's; else None."""
+    if command.program == "sudo":
+        command = command.after(1, ("-u",))
+    names = [word for word in command.words[1:] if not word.startswith("-")]
+    if command.program in ("apt", "apt-get"):
+        return _installed(names[1:] if names[:1] == ["install"] else [], path, services)
+    if command.program in ("systemctl", "service") or "init.d" in "".join(command.words[:1]):
+        starts = {"start", "restart"}.intersection(names)
+        return Provided(_with_servers([command.program, *names] if starts else [], path, services))
+    if command.program == "redis-server":
+        port = "".join(command.values("--port")[:1])
+        return Provided([*services, *filter(None, [from_image("redis", path, ports=[f"{port}:6379"])])])
+    if command.program == "cp" and names[-1:] and names[-1].endswith("/pg_hba.conf"):
+        rules = within(command.folder, names[0])
+        return Provided([replace(each, access_rules=rules) if each.tls else each for each in services])
+    return None
+
+
+def _installed(packages: list[str], path: str, services: list[Service]) -> Provided:
+    others = [name for name in packages if not _SERVER.fullmatch(name) and not _PRESENT.fullmatch(name)]
+    return Provided(
+        _with_servers(packages, path, services),
+        [Need(DEBIAN_PACKAGES[name], "", path, is_preference=True) for name in others if name in DEBIAN_PACKAGES],
+        [name for name in others if name not in DEBIAN_PACKAGES],
+    )
+
+
+def _with_servers(names: list[str], path: str, services: list[Service]) -> list[Service]:
+    found = list(services)
+    for server in filter(None, map(_SERVER.fullmatch, names)):
+        service = from_image(
+            f"{server[1].replace('mongod', 'mongo').replace('mongob', 'mongo')}:{server[2] or ''}", path
+        )
+        if service and not any(each.ports[0] == service.ports[0] for each in found):
+            # The runner's own MySQL has this login.
+            root_password = "root" if service.tool == "mysql" else ""
+            found.append(replace(service, tls=service.tool == "postgresql", root_password=root_password))
+    return found
+
+
+def lacked_by(tree: Tree, step: SetupStep) -> str:
+    """What a set-up step needs that no box has."""
+    for command in programs_run(tree, commands(step.script, step.folder)):
+        for lacked, programs in _LACKED.items():
+            if command.program in programs:
+                return lacked
+        downloads_browser = {"playwright", "cypress", "puppeteer"}.intersection(
+            command.words
+        ) and "install" in command.words
+        if downloads_browser or (
+            command.program == "git" and {"clone", "fetch", "pull", "push", "submodule", "lfs"} & {*command.words}
+        ):
+            return "the internet"
+    return ""
+
+
+def is_plain_npm_install(everything: list[Command]) -> bool:
+    """Another language's tests may need its packages, and every box can run it."""
+    return all(each.words[:2] in (("npm", "ci"), ("npm", "install")) for each in everything)

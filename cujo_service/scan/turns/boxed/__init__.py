@@ -1,0 +1,1 @@
+"""Scripts that run inside a box, on the standard library alone."""

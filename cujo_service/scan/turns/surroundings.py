@@ -1,0 +1,59 @@
+"""Gives each step of a box the tools, variables and servers of the project that it belongs to."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from cujo_sandbox.steps import Step
+from cujo_sandbox.tools.tool import Tool
+from cujo_service.scan.ecosystems.interface import Outcome
+from cujo_service.scan.planning.projects import layered
+from cujo_service.scan.planning.services import Service
+from cujo_service.scan.planning.tools.toolset import Toolset
+from cujo_service.scan.result import BEFORE_USE, Phase
+from cujo_service.scan.turns.services import with_services
+
+
+class Surroundings:
+    def __init__(self, toolset: Toolset) -> None:
+        self._toolset = toolset
+        self._first = self._label = next(iter(toolset.wanted), "")
+        self._keeps_data = False
+        self._started: set[Service] = set()
+
+    def enter(self, label: str) -> Outcome:
+        self._label = label
+        return self._toolset.outcome(label)
+
+    @property
+    def service_names(self) -> list[str]:
+        return list(dict.fromkeys(service.tool for service in self._servers(self._label)))
+
+    @contextmanager
+    def keeping_data(self) -> Iterator[None]:
+        self._keeps_data = True
+        try:
+            yield
+        finally:
+            self._keeps_data = False
+
+    def around(self, step: Step, phase: Phase) -> Step:
+        """`boot` and probes are for the whole repository, so they get what its first project has."""
+        label = self._first if phase in (Phase.SMOKE, Phase.PROBE) else self._label
+        recipe, tools = self._toolset.recipe(label), self._toolset.tools_of(label)
+        is_test = phase not in BEFORE_USE and not self._keeps_data
+        path = {"PATH": ":".join([*(folder for tool in tools for folder in tool.path), "${PATH}"])}
+        own = (recipe.variables, recipe.test_variables if is_test else {})
+        step = replace(step, env=layered(*(tool.variables for tool in reversed(tools)), path, *own, step.env))
+        servers = self._servers(label)
+        if self._keeps_data:
+            self._started.update(servers)
+        # A box that only examines packages never starts them.
+        if phase in BEFORE_USE or not servers or not self._started.issuperset(servers):
+            return step
+        served = with_services(step.command, servers, self._keeps_data)
+        return replace(step, command=served.command, files={**step.files, **served.files})
+
+    def _servers(self, label: str) -> dict[Service, Tool]:
+        choices = {service: self._toolset.servers[service] for service in self._toolset.recipe(label).services}
+        return {service: choice.tool for service, choice in choices.items() if choice.tool}
