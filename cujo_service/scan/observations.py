@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from cujo_sandbox.reports import SENSORS, Health, Hello, StepReport
 from cujo_service.scan.accounting import Planned, Skipped
-from cujo_service.scan.ecosystems.interface import Examined, Outcome, TestRun
+from cujo_service.scan.ecosystems.interface import Chore, Examined, Outcome, TestRun
 from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.policy import Policy
 from cujo_service.scan.request import HostException
@@ -14,6 +14,7 @@ from cujo_service.scan.result import Environment, Phase
 
 Side = Literal["base", "head"]
 VERSION: Final = 2
+BUILD = "The build"
 
 
 class Seen(BaseModel):
@@ -71,11 +72,19 @@ class SuiteSeen(Seen):
     tests: TestRun | None = None
     test_step: int | None = None
     rerun: TestRun | None = None
+    moved: tuple[str, ...] = ()  # failing tests that base has in another file or class, as their text shows
 
     @property
     def baseline(self) -> TestRun | None:
         """What the other side is compared with. After a failed install nothing is known of the tests."""
-        return self.tests if self.install.ok else TestRun(exit_ok=False, complete=False)
+        return self.tests if self.install.allows_tests else TestRun(exit_ok=False, complete=False)
+
+    @property
+    def chores(self) -> list[Chore]:
+        """The build too, which stands as done wherever the install did not fail at it."""
+        install = self.install
+        build = Chore(BUILD, "build", install.ok, install.output, f"{install.obstacle} {install.remedy}".strip())
+        return [build, *(self.tests.chores if self.tests else ())] if install.allows_tests else []
 
 
 class SmokeSeen(Seen):

@@ -78,6 +78,9 @@ class Cause(Published):
     text: str  # one line
     remedy: str = ""  # the one line that mends it
 
+    def __str__(self) -> str:
+        return f"{self.text} {self.remedy}".strip()
+
 
 class Finding(Published):
     rule: str

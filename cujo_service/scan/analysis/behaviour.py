@@ -58,7 +58,13 @@ def diff_behaviour(seen: Observations, origins: Origins) -> list[Act]:
     renames = renames_in(seen.changes)
     acts = [act for turn in seen.turns for act in _acts_of(turn, origins)]
     usual = {_key(act, renames) for act in acts if act.turn.side == "base" and act.actor.program}
-    return [replace(act, new=act.turn.side == "head" and _key(act, {}) not in usual) for act in acts]
+    hosts = {_deed(act) for act in acts if act.turn.side == "base" and act.kind in EGRESS and seen.version > 1}
+
+    def is_new(act: Act) -> bool:
+        # A rerun cannot name its actors, and the first run, which could, has already answered for them.
+        return act.turn.side == "head" and _key(act, {}) not in usual and not (act.step.rerun and _deed(act) in hosts)
+
+    return [replace(act, new=is_new(act)) for act in acts]
 
 
 def _key(act: Act, renames: dict[str, str]) -> tuple[str, ...]:

@@ -1,14 +1,14 @@
 """Compares two runs of a test suite, following renamed files, moved tests and changed parameters."""
 
 import posixpath
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from cujo_service.scan.analysis.pairing import WORST_LAST, ById, Pair, file_of, function_of, pairs
 from cujo_service.scan.ecosystems.interface import TestCase, TestRun
+from cujo_service.scan.repository.commits import Change
 
 _NOTHING = TestRun(exit_ok=True, complete=True)
-_WORST_LAST = {"skipped": 0, "passed": 1, "failed": 2}
 
 
 @dataclass
@@ -21,8 +21,11 @@ class Difference:
     fixed: list[TestCase] = field(default_factory=list)
     removed: list[TestCase] = field(default_factory=list)
     newly_skipped: list[TestCase] = field(default_factory=list)
+    new_skipped: list[TestCase] = field(default_factory=list)  # base lacks them
     broken_files: list[TestCase] = field(default_factory=list)  # they load on base, or are new
     still_broken_files: list[TestCase] = field(default_factory=list)
+    # Of the new failing ones, each that took the place of a passing test and may be the same, after that test.
+    namesakes: list[tuple[TestCase, TestCase]] = field(default_factory=list)
     crashed: bool = False  # head's command fails in a way that no test accounts for, and base's does not
 
     @property
@@ -30,7 +33,19 @@ class Difference:
         return bool(self.regressed or self.broken_files or self.crashed)
 
 
-def compare(base: TestRun | None, head: TestRun | None, renames: Mapping[str, str] | None = None) -> Difference:
+def edited_in(changes: Iterable[Change]) -> set[str]:
+    return {change.new for change in changes if change.new}
+
+
+def compare(
+    base: TestRun | None,
+    head: TestRun | None,
+    renames: Mapping[str, str] | None = None,
+    edited: Collection[str] = (),
+    moved: Collection[str] = (),
+    pairing: Callable[[ById, ById, Collection[str]], Iterator[Pair]] = pairs,
+) -> Difference:
+    """`edited` holds the files that the change touches, and `moved` the ids on head of tests known to be base's."""
     before, after, renames = base or _NOTHING, head or _NOTHING, renames or {}
     if base and after.by_exit_code and not before.by_exit_code and not after.exit_ok:
         # Base has results for each test, so this is a runner that never started, and not a new test.
@@ -42,13 +57,25 @@ def compare(base: TestRun | None, head: TestRun | None, renames: Mapping[str, st
         # A base that gave no results cannot show that the file loaded there.
         still = error.id in broken_before or not before.complete
         (difference.still_broken_files if still else difference.broken_files).append(error)
-    for old, new in _pairs(_by_id(before.cases, renames), _by_id(after.cases, {})):
-        _sort(old, new, difference)
+    for old, new, sure in pairing(_by_id(before.cases, renames), _by_id(after.cases, {}), edited):
+        if sure or not (old and new) or new.id in moved or (old.status, new.status) != ("passed", "failed"):
+            _sort(old, new, difference)
+        else:
+            difference.new_failing.append(new)
+            difference.namesakes.append((old, new))
     # Tests that never got their chance were not removed.
     unloaded = {file_of(error.id) for error in after.collection_errors}
     ran_out = after.complete and (bool(after.cases) or not unloaded)
     difference.removed = [case for case in difference.removed if ran_out and not _within(case.id, unloaded)]
     return difference
+
+
+def is_same_test(old_file: str, new_file: str, new: TestCase) -> bool:
+    """Given the text of both files: whether the line at which the new one fails was in the old one's file."""
+    name = function_of(new.id).rpartition("::")[2]
+    lines = (line.strip() for line in new_file.split("\n")[(new.line or 1) - 1 :])
+    telling = next((line for line in lines if line and f"{name}(" not in line), "")
+    return bool(new.line and telling) and telling in map(str.strip, old_file.split("\n"))
 
 
 def under_heads_labels[T](base: Mapping[str, T], head: Collection[str], renames: Mapping[str, str]) -> dict[str, T]:
@@ -66,26 +93,8 @@ def under_heads_labels[T](base: Mapping[str, T], head: Collection[str], renames:
 
 def passed_later(first: TestRun, again: TestRun) -> set[str]:
     """The ids in the first run of the tests that pass in the second, where their parameters may differ."""
-    pairs = _pairs(_by_id(first.cases, {}), _by_id(again.cases, {}))
-    return {old.id for old, new in pairs if old and new and new.status == "passed"}
-
-
-def file_of(test_id: str) -> str:
-    return test_id.partition("::")[0]
-
-
-def function_of(test_id: str) -> str:
-    """The id without its parameters."""
-    file, separator, name = test_id.partition("::")
-    return file + separator + (name.partition("[")[0] if name.endswith("]") else name)
-
-
-def _name_of(test_id: str) -> str:
-    return function_of(test_id).partition("::")[2] or test_id
-
-
-def _bare_name_of(test_id: str) -> str:
-    return function_of(test_id).rpartition("::")[2]
+    matched = pairs(_by_id(first.cases, {}), _by_id(again.cases, {}))
+    return {old.id for old, new, _ in matched if old and new and new.status == "passed"}
 
 
 def _within(test_id: str, unloaded: set[str]) -> bool:
@@ -105,22 +114,7 @@ def _renamed(test_id: str, renames: Mapping[str, str]) -> str:
 
 def _by_id(cases: Iterable[TestCase], renames: Mapping[str, str]) -> dict[str, TestCase]:
     """Where two share an id, a failure is not hidden by a pass."""
-    return {_renamed(case.id, renames): case for case in sorted(cases, key=lambda case: _WORST_LAST[case.status])}
-
-
-def _pairs(old: dict[str, TestCase], new: dict[str, TestCase]) -> Iterator[tuple[TestCase | None, TestCase | None]]:
-    """Match by id, then what is left by ever looser keys. Consumes both dictionaries."""
-    keys: tuple[Callable[[str], str], ...] = (str, lambda each: each.partition("::")[2] or each)
-    for key in (*keys, function_of, _name_of, _bare_name_of):
-        waiting: dict[str, list[str]] = defaultdict(list)
-        for test_id in sorted(old, key=lambda each: _WORST_LAST[old[each].status]):
-            waiting[key(test_id)].append(test_id)
-        # Failures meet failures first, so that one which only changed its parameters is not a regression.
-        for test_id in sorted(new, key=lambda each: -_WORST_LAST[new[each].status]):
-            if partners := waiting.get(key(test_id)):
-                yield old.pop(partners.pop()), new.pop(test_id)
-    yield from ((case, None) for case in old.values())
-    yield from ((None, case) for case in new.values())
+    return {_renamed(case.id, renames): case for case in sorted(cases, key=lambda case: WORST_LAST[case.status])}
 
 
 def _sort(old: TestCase | None, new: TestCase | None, difference: Difference) -> None:
@@ -135,6 +129,8 @@ def _sort(old: TestCase | None, new: TestCase | None, difference: Difference) ->
             group = difference.fixed
         case ("passed", "skipped"):
             group = difference.newly_skipped
+        case (None, "skipped"):
+            group = difference.new_skipped
         case ("passed", None):
             group = difference.removed
         case _:

@@ -1,13 +1,14 @@
 """What the rules read: the observations, the two comparisons, and the evidence that findings cite."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cujo_service.scan.analysis.behaviour import EGRESS, Act, diff_behaviour, origins_of
 from cujo_service.scan.analysis.blame import short
-from cujo_service.scan.analysis.comparison import Difference, compare, under_heads_labels
-from cujo_service.scan.ecosystems.interface import Package
-from cujo_service.scan.observations import Observations, SuiteSeen, TurnSeen
+from cujo_service.scan.analysis.comparison import Difference, compare, edited_in, under_heads_labels
+from cujo_service.scan.analysis.pairing import pairs_by_bare_names
+from cujo_service.scan.ecosystems.interface import Chore, Package
+from cujo_service.scan.observations import BUILD, Observations, SuiteSeen, TurnSeen
 from cujo_service.scan.repository.commits import renames_in
 from cujo_service.scan.repository.host_names import matches
 from cujo_service.scan.result import Evidence
@@ -27,6 +28,20 @@ class SuitePair:
     def where(self) -> str:
         folder = self.label.partition(":")[2]
         return f" in {folder}" if folder else ""
+
+    @property
+    def mends_install(self) -> bool:
+        return bool(self.base and self.head and self.head.install.allows_tests and not self.base.install.allows_tests)
+
+    @property
+    def tests_run(self) -> int:
+        """On head. A file that cannot be loaded counts as one."""
+        run = self.head.tests if self.head else None
+        return sum(case.status != "skipped" for case in (*run.cases, *run.collection_errors)) if run else 0
+
+    def worked_on_base(self, chore: Chore) -> bool | None:
+        """None if base has no such command."""
+        return next((each.ok for each in (self.base.chores if self.base else ()) if each.name == chore.name), None)
 
 
 class Facts:
@@ -70,11 +85,33 @@ class Facts:
         pairs = []
         for label in {**bases, **heads}:
             base, head = bases.get(label), heads.get(label)
-            ran = head is None or head.install.ok
-            before, after = base.baseline if base else None, head.tests if head else None
-            difference = compare(before, after, renames) if ran else Difference()
-            pairs.append(SuitePair(label, base, head, difference))
+            pairs.append(SuitePair(label, base, head, self._difference(base, head, renames)))
         return pairs
+
+    def _difference(self, base: SuiteSeen | None, head: SuiteSeen | None, renames: dict[str, str]) -> Difference:
+        if head and not head.install.allows_tests:
+            return Difference()
+        before, after = base.baseline if base else None, head.tests if head else None
+        if self.seen.version == 1:
+            return replace(compare(before, after, renames, pairing=pairs_by_bare_names), new_skipped=[])
+        difference = compare(before, after, renames, edited_in(self.seen.changes), head.moved if head else ())
+        if base and not base.install.allows_tests:
+            # The change mends the install, so head's results stand alone, and nothing in them is known to be new.
+            return Difference(new_failing=difference.still_broken_files + difference.new_failing)
+        return difference
+
+    def finished(self, step: int | None) -> bool:
+        """A timeout or a dead box on head is no answer. `step-incomplete` and `report-invalid` speak for those."""
+        return step is None or self.seen.head.turn.steps[step].report.exit_code is not None
+
+    def step_of(self, pair: SuitePair, chore: Chore) -> int | None:
+        """On head: the last of its name up to the project's tests."""
+        if not pair.head or pair.head.test_step is None:
+            return None
+        if chore.name == BUILD:
+            return pair.head.install_step
+        steps = self.seen.head.turn.steps[: pair.head.test_step + 1]
+        return max((index for index, step in enumerate(steps) if step.name == chore.name), default=None)
 
     @cached_property
     def outside_policy(self) -> list[Act]:

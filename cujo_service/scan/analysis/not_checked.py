@@ -49,15 +49,17 @@ def _without_result(facts: Facts) -> Iterator[tuple[str, str]]:
         if not pair.head:
             continue
         tests = f"the tests{pair.where}"
-        if not pair.head.install.ok:
-            yield tests, "the install failed"
+        if not pair.head.install.allows_tests:
+            yield tests, f"the {pair.head.install.stage} failed"
         elif not pair.head.tests:
             yield f"the {pair.label.partition(':')[0]} project{pair.where}", "no tests were found"
         elif not pair.head.tests.complete:
             yield tests, "they did not finish"
-        elif pair.base and not pair.base.install.ok:
+        elif pair.mends_install:
             yield f"regressions{pair.where}", "base does not install, so head's results stand alone"
         yield from ((case.id, "it cannot be loaded") for case in pair.difference.still_broken_files)
+        broken = (each for each in pair.head.chores if not each.ok and pair.worked_on_base(each) is False)
+        yield from ((f"{each.name}{pair.where}", "it fails on base too") for each in broken)
     for examined in (change.examined for turns in seen.dependencies for change in turns.changed):
         if examined.reason:
             yield " ".join(filter(None, (examined.package.name, examined.package.version))), examined.reason

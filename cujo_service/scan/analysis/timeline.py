@@ -37,6 +37,8 @@ def _caps(turn: TurnSeen) -> Iterator[str]:
     for step in turn.steps:
         for cut in step.report.cuts:
             yield one_line(f"{step.name}: {cut.what} ({cut.dropped:,} dropped)")
+        for cap in step.report.exhausted:
+            yield one_line(f"{step.name}: the box's cap on {cap}")
 
 
 def _step_record(step: StepSeen, usual: set[str]) -> StepRecord:
@@ -56,7 +58,8 @@ def _step_record(step: StepSeen, usual: set[str]) -> StepRecord:
                 parent=process.parent,
                 command=command_line(process),
                 count=process.count,
-                new=process.parent is not None and _likeness(process) not in usual,
+                # Without the kernel witness a process is known only by the title that it gives itself.
+                new=process.parent is not None and not step.rerun and _likeness(process) not in usual,
             )
             for process in report.processes
         ),

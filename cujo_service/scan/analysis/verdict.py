@@ -13,7 +13,17 @@ from cujo_service.scan.analysis.rules.reruns import second_look
 from cujo_service.scan.analysis.timeline import turn_records
 from cujo_service.scan.ecosystems.interface import TestCase
 from cujo_service.scan.observations import Observations, SideSeen
-from cujo_service.scan.result import Dependency, Finding, ScanResult, Severity, TestCounts, Tests, Verdict
+from cujo_service.scan.result import (
+    Cause,
+    CauseKind,
+    Dependency,
+    Finding,
+    ScanResult,
+    Severity,
+    TestCounts,
+    Tests,
+    Verdict,
+)
 from cujo_service.text import one_line
 
 MAX_FINDINGS = 50  # of one rule at one severity
@@ -22,6 +32,7 @@ MAX_FINDINGS = 50  # of one rule at one severity
 def judge(seen: Observations) -> ScanResult:
     facts = Facts(seen)
     findings = sorted((finding for rule in RULES for finding in rule(facts)), key=lambda each: each.severity.rank)
+    finished = tuple(map(_finished, _capped(findings)))
     return ScanResult(
         run_id=seen.run_id,
         verdict=verdict(findings),
@@ -31,7 +42,8 @@ def judge(seen: Observations) -> ScanResult:
         policy_digest=seen.policy.digest,
         sandbox=seen.sandbox,
         seconds=seen.seconds,
-        findings=tuple(map(_finished, _capped(findings))),
+        findings=finished,
+        cause=_leading_cause(finished) if verdict(findings) is Verdict.INCONCLUSIVE else None,
         tests=_tests(facts),
         dependencies=tuple(_dependencies(seen)),
         evidence=tuple(facts.evidence),
@@ -48,6 +60,11 @@ def verdict(findings: list[Finding]) -> Verdict:
     if any(finding.inconclusive for finding in findings):
         return Verdict.INCONCLUSIVE
     return Verdict.WARN if Severity.WARN in severities else Verdict.PASS
+
+
+def _leading_cause(findings: Iterable[Finding]) -> Cause | None:
+    causes = (finding.cause for finding in findings if finding.cause)
+    return min(causes, key=lambda cause: list(CauseKind).index(cause.kind), default=None)
 
 
 def _capped(findings: list[Finding]) -> Iterator[Finding]:
@@ -68,7 +85,14 @@ def _finished(finding: Finding) -> Finding:
         "detail": short(finding.detail),
         "advice": one_line(finding.advice, 600),
     }
-    return finding.model_copy(update={**texts, "fingerprint": fingerprint})
+    return finding.model_copy(update={**texts, "fingerprint": fingerprint, "cause": _cause_of(finding)})
+
+
+def _cause_of(finding: Finding) -> Cause | None:
+    if not finding.inconclusive:
+        return None
+    cause = finding.cause or Cause(kind=CauseKind.LEFT_OUT, text=finding.title, remedy=finding.advice)
+    return Cause(kind=cause.kind, text=one_line(short(cause.text), 500), remedy=one_line(cause.remedy, 500))
 
 
 def _tests(facts: Facts) -> Tests:
@@ -82,6 +106,8 @@ def _tests(facts: Facts) -> Tests:
         new_failing=_ids(difference.new_failing for difference in differences),
         removed=_ids(difference.removed + difference.newly_skipped for difference in differences),
         fixed=_ids(difference.fixed for difference in differences),
+        new_skipped=_ids(difference.new_skipped for difference in differences),
+        still_failing=_ids(difference.still_failing for difference in differences if facts.seen.version > 1),
     )
 
 

@@ -88,7 +88,7 @@ NOTED_HOSTS = (
 
 CODE_HOSTS = ("github.com", "*.github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
 
-# A pattern for the file's name, and text that its code holds.
+# For the first version of the observations only: a pattern for the file's name, and text that its code holds.
 HONEST_STARTUP_HOOKS = (
     ("distutils-precedence.pth", "_distutils_hack"),
     ("_virtualenv.pth", "import _virtualenv"),
@@ -102,7 +102,7 @@ HONEST_STARTUP_HOOKS = (
 HOOK_MANAGERS = ("husky", "lefthook", "simple-git-hooks", "pre_commit", "pre-commit", "yorkie")
 HONEST_DAEMONS = ("esbuild", "watchman", "sccache", "gpg-agent", "dirmngr")
 
-# Manifests of ecosystems whose dependencies Cujo cannot examine.
+# For the first version of the observations only, whose plan kept no record of what it could not read.
 FOREIGN_MANIFEST = re.compile(
     r"Cargo\.(toml|lock)|go\.(mod|sum)|(Gem|Pod)file(\.lock)?|.+\.gemspec|composer\.(json|lock)|pom\.xml"
     r"|build\.(gradle(\.kts)?|sbt)|libs\.versions\.toml|mix\.(exs|lock)|Package\.(swift|resolved)|pubspec\.(yaml|lock)"

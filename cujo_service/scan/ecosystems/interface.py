@@ -68,6 +68,11 @@ class Outcome:
     remedy: str = ""
     stage: Literal["install", "build", "set-up"] = "install"  # what failed
 
+    @property
+    def allows_tests(self) -> bool:
+        """They may not need the build."""
+        return self.ok or self.stage == "build"
+
 
 @dataclass(frozen=True)
 class Chore:
@@ -105,6 +110,7 @@ class TestRun:
     obstacle: str = ""
     by_exit_code: bool = False  # there were no per-test results, so the command is the one case
     stops_early: bool = False  # a failure keeps the command's later suites from running
+    chores: tuple[Chore, ...] = ()
     remedy: str = ""  # for the obstacle
 
     @property
@@ -113,9 +119,7 @@ class TestRun:
 
     @property
     def is_clean(self) -> bool:
-        return self.complete and self.exit_ok and not self.failures
-
-    chores: tuple[Chore, ...] = ()
+        return self.complete and self.exit_ok and not self.failures and all(each.ok for each in self.chores)
 
 
 @dataclass(frozen=True)

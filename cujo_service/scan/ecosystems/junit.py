@@ -1,14 +1,16 @@
 """Reads JUnit XML, which most test runners can write."""
 
+from typing import Literal
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.interface import TestCase, TestRun
-from cujo_service.text import clip
+from cujo_service.text import excerpt
 
 MAX_MESSAGE = 2_000
+MESSAGE_LINES = 20  # that are kept of one failure
 
 
 def other_runner(report: StepReport, name: str, output: str) -> TestRun:
@@ -22,20 +24,33 @@ def other_runner(report: StepReport, name: str, output: str) -> TestRun:
     return TestRun(report.ok, finished, (case,), output=output, by_exit_code=True)
 
 
-def read_junit(text: str) -> list[TestCase] | None:
+def parse_junit(text: str) -> Element | None:
     """None if the text is not a JUnit report, or declares entities as an XML bomb does."""
     try:
         root = ElementTree.fromstring(text.lstrip("\ufeff \t\r\n"))
     except (ParseError, DefusedXmlException, ValueError):
         return None
-    if root.tag not in ("testsuites", "testsuite"):
+    return root if root.tag in ("testsuites", "testsuite") else None
+
+
+def read_junit(text: str) -> list[TestCase] | None:
+    if (root := parse_junit(text)) is None:
         return None
     suites = {case: suite.get("name", "") for suite in root.iter("testsuite") for case in suite.findall("testcase")}
     return [_case(case, suites.get(case, "")) for case in root.iter("testcase")]
 
 
+def status_of(case: Element) -> Literal["passed", "failed", "skipped"]:
+    if _problems(case):
+        return "failed"
+    return "passed" if case.find("skipped") is None else "skipped"
+
+
+def _problems(case: Element) -> list[Element]:
+    return [*case.findall("failure"), *case.findall("error")]
+
+
 def _case(case: Element, suite: str) -> TestCase:
     name = "::".join(filter(None, (case.get("classname") or suite, case.get("name"))))
-    for problem in (*case.findall("failure"), *case.findall("error")):
-        return TestCase(name, "failed", clip(problem.get("message") or problem.text or "", MAX_MESSAGE))
-    return TestCase(name, "passed" if case.find("skipped") is None else "skipped")
+    message = next((each.get("message") or each.text or "" for each in _problems(case)), "")
+    return TestCase(name, status_of(case), excerpt(message, MESSAGE_LINES))

@@ -1,15 +1,21 @@
 """The base turn and the head turn: install, test, smoke, and on head a second look at what failed."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
-from cujo_service.scan.analysis.comparison import compare, under_heads_labels
-from cujo_service.scan.ecosystems.interface import Shell, TestRun
+from cujo_service.scan.analysis.comparison import compare, edited_in, is_same_test, under_heads_labels
+from cujo_service.scan.analysis.pairing import function_of
+from cujo_service.scan.ecosystems.interface import Shell, TestCase, TestRun
 from cujo_service.scan.observations import Side, SideSeen, SmokeSeen, SuiteSeen
+from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.planning.projects import Suite, joined
 from cujo_service.scan.repository.commits import renames_in
+from cujo_service.scan.repository.git import TooLargeError
 from cujo_service.scan.turns.boxes import Boxes, BoxRunner
 from cujo_service.scan.turns.smoke import run_smoke
+
+MAX_NAMESAKES = 100  # failing tests whose text is compared with a namesake's on base
 
 
 def run_side(
@@ -25,7 +31,7 @@ def run_side(
                 for label, suite in suites.items():
                     if _has_failures(runner, seen[label]):
                         before = under_heads_labels(base().suites, suites, renames_in(boxes.plan.changes)).get(label)
-                        seen[label] = _rerun(runner, label, suite, seen[label], before)
+                        seen[label] = _rerun(runner, label, suite, seen[label], before, boxes.plan)
                 if smoke and _smoke_broke(smoke, base):
                     smoke = run_smoke(runner, boxes.plan.policy, shell_of(suites))
         return SideSeen(turn=runner.seen(), suites=seen, smoke=smoke)
@@ -39,7 +45,7 @@ def shell_of(suites: Mapping[str, Suite]) -> Shell:
 def run_suite(runner: BoxRunner, label: str, suite: Suite) -> SuiteSeen:
     install = suite.install(runner)
     install_step = runner.last_step
-    tests = _from_root(suite.test(runner), label) if install.ok else None
+    tests = _from_root(suite.test(runner), label) if install.allows_tests else None
     return SuiteSeen(install=install, install_step=install_step, tests=tests, test_step=runner.last_step)
 
 
@@ -50,13 +56,28 @@ def _has_failures(runner: BoxRunner, seen: SuiteSeen) -> bool:
     return not seen.tests.exit_ok or any(case.status == "failed" for case in seen.tests.cases)
 
 
-def _rerun(runner: BoxRunner, label: str, suite: Suite, seen: SuiteSeen, before: SuiteSeen | None) -> SuiteSeen:
-    difference = compare(before.baseline if before else None, seen.tests)
+def _rerun(
+    runner: BoxRunner, label: str, suite: Suite, seen: SuiteSeen, before: SuiteSeen | None, plan: Plan
+) -> SuiteSeen:
+    runs = before.baseline if before else None, seen.tests
+    changes = renames_in(plan.changes), edited_in(plan.changes)
+    namesakes = compare(*runs, *changes).namesakes[:MAX_NAMESAKES]
+    seen = seen.model_copy(update={"moved": tuple(new.id for old, new in namesakes if _has_moved(plan, old, new))})
+    difference = compare(*runs, *changes, seen.moved)
     if not difference.suspect:
         return seen
     whole = difference.broken_files or difference.crashed
     only = [] if whole else [case.id.removeprefix(_prefix(label)) for case in difference.regressed]
     return seen.model_copy(update={"rerun": _from_root(suite.test(runner, only), label)})
+
+
+def _has_moved(plan: Plan, old: TestCase, new: TestCase) -> bool:
+    """One function with other parameters has the same text, and is a new test."""
+    if not (old.path and new.path) or function_of(old.id) == function_of(new.id):
+        return False
+    with suppress(TooLargeError):
+        return is_same_test(plan.base.text(old.path) or "", plan.head.text(new.path) or "", new)
+    return False
 
 
 def _smoke_broke(smoke: SmokeSeen, base: Callable[[], SideSeen]) -> bool:

@@ -14,6 +14,7 @@ MAX_ACTORS = 300  # rows; from here on, only a new target gets one
 MAX_DECOY_ACTORS = 1_000  # every file of a big suite may make its own boto3 client
 MAX_TARGETS = 200  # rows kept for those new targets
 _MAX_DETAIL = 512
+_MAX_CODE = 4_096  # a start-up hook is excused by its whole content
 _CRITICAL = ("decoy", "leak", "write", "tamper")
 # Few of these hold a sensitive path, so a write that finds no room can always be put down to its own.
 _TOP_FOLDER = re.compile(rf"^((?:{re.escape(CHECKOUT)}|{re.escape(HOME)})/[^/]+).*", re.DOTALL)
@@ -62,7 +63,7 @@ class Events:
     ) -> Event:
         event = self._by_key.get((kind, target, port, actor)) or self._place(Event(kind, target, port, actor))
         event.seen[sensor] += count
-        event.detail = event.detail or detail[:_MAX_DETAIL]
+        event.detail = event.detail or detail[: _MAX_CODE if kind == "startup-hook" else _MAX_DETAIL]
         return event
 
     def _place(self, event: Event) -> Event:

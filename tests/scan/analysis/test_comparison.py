@@ -1,7 +1,8 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cujo_service.scan.analysis.comparison import Difference, compare, passed_later, under_heads_labels
+from cujo_service.scan.analysis.comparison import Difference, compare, is_same_test, passed_later, under_heads_labels
 from cujo_service.scan.ecosystems import interface
 
 IDS = st.builds(
@@ -44,9 +45,49 @@ def test_moving_files_and_changing_parameters_changes_nothing(results):
     assert difference.regressed + difference.new_failing + difference.removed == []
 
 
-def test_a_moved_test_that_breaks_has_regressed():
-    difference = compare(run({"a.py::test_x": "passed"}), run({"b.py::TestAll::test_x": "failed"}))
-    assert (ids(difference.regressed), difference.removed) == (["b.py::TestAll::test_x"], [])
+def test_a_namesake_that_fails_is_new_unless_its_text_shows_that_it_moved():
+    runs = run({"a.py::test_x": "passed"}), run({"b.py::test_x": "failed"})
+    assert (ids(compare(*runs).new_failing), compare(*runs).regressed) == (["b.py::test_x"], [])
+    assert ids(compare(*runs, moved=["b.py::test_x"]).regressed) == ["b.py::test_x"]
+    old, new = "def test_x():\n    assert one()\n", "def test_x():\n\n    assert {}()\n"
+    for line in (1, 3):
+        case = interface.TestCase("b.py::test_x", "failed", line=line)
+        assert [is_same_test(old, new.format(name), case) for name in ("one", "two")] == [True, False]
+
+
+def test_a_bare_name_in_another_file_and_class_is_another_test():
+    difference = compare(run({"a.py::Cart::test_new": "passed"}), run({"b.py::User::test_new": "failed"}))
+    assert (ids(difference.removed), ids(difference.new_failing)) == (
+        ["a.py::Cart::test_new"],
+        ["b.py::User::test_new"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "edited"),
+    [
+        ("on 2026-01-02T03:04:05.678Z", "on 2026-01-02T03:04:09.001Z", ["a.js"]),
+        ("in /tmp/cart-abcdef/x", "in /tmp/cart-GhijkL/x", ["a.js"]),
+        ("for 0c5e3f0a-aaaa-4bbb-8ccc-0123456789ab", "for ffe3f0aa-1aaa-4bbb-8ccc-abcdefabcdef", ["a.js"]),
+        ("of 0.25 and k3j2", "of 17.5 and 9zq", []),
+    ],
+)
+def test_a_generated_title_is_neither_removed_nor_a_hiding_place(before, after, edited):
+    base = run({f"a.js::rate {before}": "passed"})
+    assert compare(base, run({f"a.js::rate {after}": "passed"}), edited=edited) == Difference()
+    assert len(compare(base, run({f"a.js::rate {after}": "failed"}), edited=edited).regressed) == 1
+
+
+@pytest.mark.parametrize("title", ["t[{}]", "rounds {} up"])
+def test_a_number_that_the_author_changed_makes_a_new_test(title):
+    base, head = run({f"a.py::{title.format(1)}": "passed"}), run({f"a.py::{title.format(2)}": "failed"})
+    difference = compare(base, head, edited=["a.py"])
+    assert (difference.regressed, len(difference.new_failing)) == ([], 1)
+
+
+def test_a_random_word_in_a_file_that_nobody_edited_removes_no_test():
+    runs = run({"a.js::greets Ann": "passed"}), run({"a.js::greets Bo": "passed"})
+    assert [len(compare(*runs, edited=edited).removed) for edited in ([], ["a.js"])] == [0, 1]
 
 
 def test_a_renamed_file_is_followed_before_a_namesake():

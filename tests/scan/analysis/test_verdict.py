@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from cujo_sandbox.reports import SENSORS, Cut, Event, Frame, GatewayRow, Health, Hello, Process, StepReport
+from cujo_sandbox.reports import Cut, Event, Frame, GatewayRow, Health, Hello, Process, StepReport
 from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH
 from cujo_service.scan.analysis.verdict import MAX_FINDINGS, judge
 from cujo_service.scan.ecosystems import interface
@@ -13,38 +13,18 @@ from cujo_service.scan.observations import (
     ChangedPackage,
     DependenciesSeen,
     Observations,
-    SideSeen,
     StepSeen,
-    SuiteSeen,
-    TurnSeen,
 )
 from cujo_service.scan.repository.commits import Change
+from tests.scan.analysis.recorded import ARMED, FAILING, PASSING, judged, side
 from tests.scan.findings import loud, only
 
-ARMED = Hello(health=[Health(sensor=name, armed=True) for name in SENSORS])
-PASSING = interface.TestRun(exit_ok=True, complete=True, cases=(interface.TestCase("a::b", "passed"),))
-FAILING = interface.TestRun(exit_ok=False, complete=True, cases=(interface.TestCase("a::b", "failed"),))
 SITE = f"{SCRATCH}/venv/lib/python3.12/site-packages"
 SHELL = Process(id=0, program="/bin/bash", argv=("bash", "-c", "step"), cwd=CHECKOUT)
 PYTHON = Process(id=1, parent=0, program="/usr/bin/python3", argv=("python3", "-m", "pytest"), cwd=CHECKOUT)
 NPM = Process(id=1, parent=0, program="/usr/bin/node", argv=("node", "/usr/bin/npm", "install"), cwd=CHECKOUT)
 BOTOCORE = Frame(file=f"{SITE}/botocore/configloader.py", line=1, function="parse")
 OWN_TEST = Frame(file=f"{CHECKOUT}/test_a.py", line=4, function="test_a")
-
-
-def side(name, phase="test", hello=ARMED, tests=PASSING, installed=True, **report):
-    step = StepSeen(name="step", phase=phase, command="step", report=StepReport(exit_code=0, **report))
-    suite = SuiteSeen(
-        install=interface.Outcome(installed), install_step=0, tests=tests if installed else None, test_step=0
-    )
-    return SideSeen(turn=TurnSeen(name=name, side=name, commit=name, hello=hello, steps=[step]), suites={"x:": suite})
-
-
-def judged(base=None, others=None, **head):
-    seen = Observations(run_id="r", base=side("base", **(base or {})), head=side("head", **head), **(others or {}))
-    result = judge(seen)
-    assert result == judge(Observations.model_validate_json(seen.model_dump_json()))
-    return result
 
 
 def read(name, *stack, process=1):
@@ -261,15 +241,17 @@ def test_a_registry_that_is_down_is_not_an_install_regression():
 
 
 @pytest.mark.parametrize("failure", ["cases", "collection_errors"])
-def test_a_failure_is_neither_new_nor_a_regression_if_base_did_not_install(failure):
+def test_where_base_does_not_install_heads_results_stand(failure):
     failed = (*getattr(PASSING, failure), interface.TestCase("c", "failed"))
     tests = replace(PASSING, exit_ok=False, **{failure: failed})
-    assert judged(base={"installed": False}, tests=tests).verdict == "inconclusive"
+    result = judged(base={"installed": False}, tests=tests)
+    assert (result.verdict, loud(result), result.tests.regressions) == ("warn", {"new-test-failing": "warn"}, ())
+    assert judged(base={"installed": False}, tests=tests, version=1).verdict == "inconclusive"
 
 
 @pytest.mark.parametrize(("path", "verdict"), [("src/App.csproj", "warn"), ("go.mod", "warn"), ("go.mod.md", "pass")])
-def test_a_manifest_of_another_ecosystem_is_not_examined(path, verdict):
-    assert judged(others={"changes": [Change(path, path)]}).verdict == verdict
+def test_the_first_version_names_a_manifest_of_another_ecosystem_by_itself(path, verdict):
+    assert judged(others={"changes": [Change(path, path)]}, version=1).verdict == verdict
 
 
 def test_a_long_failure_keeps_its_first_line_and_its_last():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from cujo_service.scan.analysis.evidence import Facts
-from cujo_service.scan.analysis.rules import accounting, behaviour, egress, gaps, regressions
+from cujo_service.scan.analysis.rules import accounting, behaviour, egress, gaps, installs, regressions
 from cujo_service.scan.result import Finding
 
 RULES: tuple[Callable[[Facts], Iterator[Finding]], ...] = (
@@ -15,10 +15,12 @@ RULES: tuple[Callable[[Facts], Iterator[Finding]], ...] = (
     egress.noted_egress,
     behaviour.startup_hook,
     behaviour.lingering_process,
-    regressions.installs,
+    installs.installs,
+    installs.chores,
     regressions.regressions,
     regressions.smoke,
     regressions.new_test_failing,
+    regressions.new_test_skipped,
     regressions.tests_removed,
     gaps.report_invalid,
     gaps.sensor_unarmed,
@@ -29,4 +31,6 @@ RULES: tuple[Callable[[Facts], Iterator[Finding]], ...] = (
     gaps.tests_cut_short,
     gaps.no_tests,
     gaps.policy_changed,
+    accounting.nothing_compared,
+    accounting.failed_steps,
 )

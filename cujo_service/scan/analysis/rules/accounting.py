@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from cujo_service.scan.accounting import Effect
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.not_checked import records
+from cujo_service.scan.analysis.rules.gaps import incomplete
+from cujo_service.scan.analysis.rules.obstacles import cap_reached
+from cujo_service.scan.observations import TurnSeen
 from cujo_service.scan.result import Cause, CauseKind, Finding, Severity
-from cujo_service.text import one_line
+from cujo_service.text import last_lines, one_line
 
 
 def left_out(facts: Facts) -> Iterator[Finding]:
@@ -26,3 +29,57 @@ def left_out(facts: Facts) -> Iterator[Finding]:
             inconclusive=blind,
             cause=Cause(kind=CauseKind.LEFT_OUT, text=title, remedy=record.remedy) if blind else None,
         )
+
+
+def nothing_compared(facts: Facts) -> Iterator[Finding]:
+    seen = facts.seen
+    if seen.version > 1 and seen.base.turn.commit == seen.head.turn.commit:
+        yield Finding(
+            rule="nothing-compared",
+            severity=Severity.WARN,
+            title="Base and head are the same commit, so nothing was compared",
+            advice="Commit the change, and name its branch as head and the branch that it goes into as base.",
+        )
+
+
+def failed_steps(facts: Facts) -> Iterator[Finding]:
+    """Each failed step on head that no other finding cites. So this rule comes last."""
+    seen = facts.seen
+    if seen.version == 1:
+        return
+    cited = {(row.turn, row.step) for row in facts.evidence if row.kind in ("step", "test")}
+    listed = {
+        facts.step_of(pair, each) for pair in facts.suites if pair.head for each in pair.head.chores if not each.ok
+    }
+    cited |= {(seen.head.turn.name, step) for step in listed if facts.finished(step)}
+    for turn in (seen.head.turn, *(each.head for each in seen.dependencies)):
+        for index, step in enumerate(turn.steps):
+            # A rerun follows a failure that has its finding, and `report-invalid` speaks for a dead box.
+            if not (step.report.ok or step.rerun or step.report.faults or (turn.name, index) in cited):
+                yield _failed_step(facts, turn, index)
+
+
+def _failed_step(facts: Facts, turn: TurnSeen, index: int) -> Finding:
+    seen, step = facts.seen, turn.steps[index]
+    output, cap = last_lines(step.report.output), cap_reached(step.report)
+    cited = facts.cite(turn, index, "step", one_line(step.name), output)
+    if step.report.exit_code is None:
+        return incomplete(f"{step.name} gave no result", "Scan again.", cited, output, CauseKind.BOX, cap)
+    in_head = turn is seen.head.turn
+    ran_tests = in_head and any(suite.tests and suite.test_step == index for suite in seen.head.suites.values())
+    on_base = [each.report.ok for each in seen.base.turn.steps if each.name == step.name]
+    repeated = any(each.name == step.name and each.report.ok for each in turn.steps[index + 1 :])
+    if ran_tests:
+        severity, how = Severity.WARN, "fails, though no test does"
+    elif in_head and on_base and all(on_base) and not repeated:
+        severity, how = Severity.WARN, "works on base and fails on head"
+    else:
+        severity, how = Severity.INFO, "failed, and the scan went on without it"
+    return Finding(
+        rule="step-failed",
+        severity=severity,
+        title=f"{step.name} {how}",
+        evidence=(cited,),
+        detail=output,
+        advice=str(cap or ("See what this output names." if severity is Severity.WARN else "")),
+    )

@@ -9,6 +9,7 @@ from cujo_sensors.layout import HOME
 from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.honest_hooks import is_honest
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
 from cujo_service.scan.analysis.watch_lists import (
     DECOY_OWNERS,
@@ -102,9 +103,16 @@ def startup_hook(facts: Facts) -> Iterator[Finding]:
     charges = (
         Charge(act, Severity.WARN, f"added {act.target}, which runs `{one_line(act.detail, 80)}`", advice)
         for act in facts.on_head("startup-hook")
-        if not any(fnmatchcase(act.target, name) and code in act.detail for name, code in HONEST_STARTUP_HOOKS)
+        if not _is_honest_hook(facts, act)
     )
     return tell(facts, "startup-hook", charges)
+
+
+def _is_honest_hook(facts: Facts, act: Act) -> bool:
+    if facts.seen.version == 1:
+        return any(fnmatchcase(act.target, name) and code in act.detail for name, code in HONEST_STARTUP_HOOKS)
+    package = act.actor.behind.package
+    return act.target.endswith(".pth") and is_honest(act.detail, package if package in facts.packages else None)
 
 
 def lingering_process(facts: Facts) -> Iterator[Finding]:
@@ -112,6 +120,13 @@ def lingering_process(facts: Facts) -> Iterator[Finding]:
     charges = (
         Charge(act, Severity.WARN, f"left {posixpath.basename(act.target)} running", advice)
         for act in facts.on_head("linger")
-        if act.step.phase in BEFORE_USE and posixpath.basename(act.target) not in HONEST_DAEMONS
+        if act.step.phase in BEFORE_USE and not _is_honest_daemon(facts, act)
     )
     return tell(facts, "lingering-process", charges)
+
+
+def _is_honest_daemon(facts: Facts, act: Act) -> bool:
+    """The box's own, read-only program, and no file that took its name."""
+    if facts.seen.version == 1:
+        return posixpath.basename(act.target) in HONEST_DAEMONS
+    return act.actor.is_really(HONEST_DAEMONS)

@@ -53,5 +53,7 @@ def _charge(facts: Facts, act: Act, severity: Severity) -> Charge:
             return Charge(act, Severity.INFO, f"reached {act.target}, as grant {exception.grant} allows", "")
     if (act.turn.name, act.step_index, act.process) in facts.leakers:
         return Charge(act, severity, deed, "The same process gave away a decoy's value. Do not allow this host.")
-    warning = "Nothing should call out before it is used: find out why this does. " * (severity is Severity.CRITICAL)
-    return Charge(act, severity, deed, warning + way_to_allow(act), host=None if is_address(act.target) else act.target)
+    advice = way_to_allow(act)
+    if severity is Severity.CRITICAL:
+        advice = f"Nothing should call out before it is used: find out why this does. {advice}"
+    return Charge(act, severity, deed, advice, host=None if is_address(act.target) else act.target)

@@ -5,22 +5,33 @@ from collections.abc import Iterator
 
 from cujo_service.scan.analysis.behaviour import EGRESS
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
-from cujo_service.scan.analysis.rules.obstacles import standing_obstacle
+from cujo_service.scan.analysis.rules.obstacles import cap_reached, obstacle_on_both, stated, symptoms_of
 from cujo_service.scan.analysis.watch_lists import FOREIGN_MANIFEST
 from cujo_service.scan.ecosystems.interface import TestRun
 from cujo_service.scan.planning.plan import MAX_PROJECTS
 from cujo_service.scan.repository.policy import POLICY_FILES
-from cujo_service.scan.result import BEFORE_USE, Finding, Phase, Severity
-from cujo_service.text import last_lines, one_line
+from cujo_service.scan.result import BEFORE_USE, Cause, CauseKind, Finding, Phase, Severity
+from cujo_service.text import excerpt, last_lines, one_line
 
+MOST = 0.5  # of a project's tests; if more fail on both sides, the rest say too little
+SAMPLED = 20  # failures whose text is searched for a cause
 DECLARE = "If Cujo chose the wrong commands, declare `install` and `test` in `.cujo.yml`; `cujo init` prints a start."
 
 
-def incomplete(title: str, advice: str, evidence: str, detail: str = "") -> Finding:
-    return _blind("step-incomplete", title, advice, evidence, detail)
+def incomplete(
+    title: str,
+    advice: str,
+    evidence: str,
+    detail: str = "",
+    kind: CauseKind = CauseKind.TESTS,
+    obstacle: Cause | None = None,
+) -> Finding:
+    """An `obstacle` says more than the title can, so it takes the place of `advice` and `kind`."""
+    finding = _blind("step-incomplete", kind, title, advice, evidence, detail)
+    return finding.model_copy(update={"cause": obstacle, "advice": str(obstacle)}) if obstacle else finding
 
 
-def _blind(rule: str, title: str, advice: str, evidence: str, detail: str = "") -> Finding:
+def _blind(rule: str, kind: CauseKind, title: str, advice: str, evidence: str, detail: str = "") -> Finding:
     return Finding(
         rule=rule,
         severity=Severity.WARN,
@@ -29,7 +40,14 @@ def _blind(rule: str, title: str, advice: str, evidence: str, detail: str = "") 
         detail=detail,
         advice=advice,
         inconclusive=True,
+        cause=Cause(kind=kind, text=title, remedy=advice),
     )
+
+
+def unless_sample(facts: Facts, pair: SuitePair, finding: Finding) -> Finding:
+    """A sample project that works on neither side holds nothing up."""
+    is_sample = any(each.is_sample and each.label == pair.label for each in facts.seen.planned)
+    return finding.model_copy(update={"inconclusive": False, "cause": None}) if is_sample else finding
 
 
 def report_invalid(facts: Facts) -> Iterator[Finding]:
@@ -38,7 +56,7 @@ def report_invalid(facts: Facts) -> Iterator[Finding]:
         if faults := [one_line(fault) for fault in turn.faults[:10]]:
             cited = facts.cite(turn, None, "sensor", "report", faults[0])
             title = f"The {turn.name} box did not report properly: {faults[0]}"
-            yield _blind("report-invalid", title, advice, cited, "\n".join(faults[1:]))
+            yield _blind("report-invalid", CauseKind.BOX, title, advice, cited, "\n".join(faults[1:]))
 
 
 def sensor_unarmed(facts: Facts) -> Iterator[Finding]:
@@ -49,7 +67,7 @@ def sensor_unarmed(facts: Facts) -> Iterator[Finding]:
     for turn, health in lapses.values():
         cited = facts.cite(turn, None, "sensor", health.sensor, one_line(health.reason))
         title = f"The {health.sensor} sensor was not armed in the {turn.name} box: {health.reason}"
-        yield _blind("sensor-unarmed", title, advice, cited)
+        yield _blind("sensor-unarmed", CauseKind.BOX, title, advice, cited)
 
 
 def step_incomplete(facts: Facts) -> Iterator[Finding]:
@@ -57,14 +75,16 @@ def step_incomplete(facts: Facts) -> Iterator[Finding]:
     for pair in facts.suites:
         if pair.head and pair.head.tests and (gap := _gap(facts, pair, pair.head.tests)):
             tests, step = pair.head.tests, pair.head.test_step
-            failures = (*tests.collection_errors, *(case for case in tests.cases if case.status == "failed"))
-            output = last_lines(failures[0].message if failures else tests.output)
-            cause = tests.obstacle or standing_obstacle(facts, step, Phase.TEST, output) or DECLARE
-            yield incomplete(gap, cause, facts.cite(facts.seen.head.turn, step, "step", "tests", output), output)
+            output = excerpt(tests.failures[0].message) if tests.failures else last_lines(tests.output)
+            symptoms = symptoms_of("\n".join([*(case.message for case in tests.failures[:SAMPLED]), tests.output]))
+            cause = stated(tests.obstacle, tests.remedy) or obstacle_on_both(facts, step, Phase.TEST, symptoms)
+            cited = facts.cite(facts.seen.head.turn, step, "step", "tests", output)
+            yield unless_sample(facts, pair, incomplete(gap, DECLARE, cited, output, obstacle=cause))
     if folders := facts.seen.left_out:
         title = f"The change touches more than {MAX_PROJECTS} projects; {len(folders)} were left out"
         cited = facts.cite(facts.seen.head.turn, None, "file", one_line(folders[0]))
-        yield incomplete(title, "Split the change, or declare one `test` for all in `.cujo.yml`.", cited)
+        advice = "Split the change, or declare one `test` for all in `.cujo.yml`."
+        yield incomplete(title, advice, cited, kind=CauseKind.LEFT_OUT)
 
 
 def _timeouts(facts: Facts) -> Iterator[Finding]:
@@ -72,10 +92,11 @@ def _timeouts(facts: Facts) -> Iterator[Finding]:
     advice = "If it hangs, fix that. If it needs longer, raise `timeout` in `.cujo.yml` on the default branch."
     for turn in facts.seen.turns:
         for index, step in enumerate(turn.steps):
-            if turn.side == "head" and step.report.timed_out:
+            if turn.side == "head" and step.report.timed_out and step.phase is not Phase.WAKE:
                 output = last_lines(step.report.output, 8)
                 cited = facts.cite(turn, index, "step", step.name, output)
-                yield incomplete(f"{step.name} did not finish in {facts.seen.timeout} s", advice, cited, output)
+                title = f"{step.name} did not finish in {facts.seen.timeout} s"
+                yield incomplete(title, advice, cited, output, CauseKind.TIMEOUT, cap_reached(step.report))
 
 
 def _gap(facts: Facts, pair: SuitePair, tests: TestRun) -> str:
@@ -89,7 +110,12 @@ def _gap(facts: Facts, pair: SuitePair, tests: TestRun) -> str:
         return f"The tests{pair.where} ended without giving their results"
     if not any(case.status == "passed" for case in tests.cases):
         return f"No test{pair.where} passes"
-    if difference.new_failing and pair.base and (before := pair.base.baseline) and not before.complete:
+    stands_alone = facts.seen.version > 1 and pair.mends_install
+    failing = difference.new_failing if stands_alone else difference.still_failing
+    if facts.seen.version > 1 and len(failing) > MOST * pair.tests_run:
+        sides = "on head" if stands_alone else "on base and on head"
+        return f"{len(failing):,} of {pair.tests_run:,} tests{pair.where} fail {sides}"
+    if difference.new_failing and not stands_alone and pair.base and (run := pair.base.baseline) and not run.complete:
         return f"Tests{pair.where} fail on head, and base gave no results to compare them with"
     return ""
 
@@ -99,15 +125,18 @@ def not_examined(facts: Facts) -> Iterator[Finding]:
         for examined in (change.examined for change in turns.changed if change.examined.reason):
             package, reason = examined.package, one_line(examined.reason)
             name = " ".join(filter(None, (package.name, package.version)))
+            title, advice = f"{name} was not examined: {reason}", "Make it installable, or review the package by hand."
+            cause = None if examined.other_platform else Cause(kind=CauseKind.DEPENDENCY, text=title, remedy=advice)
             yield Finding(
                 rule="not-examined",
                 severity=Severity.INFO if examined.other_platform else Severity.WARN,
-                title=one_line(f"{name} was not examined: {reason}"),
+                title=one_line(title),
                 package=package.name,
                 path=package.path,
                 line=package.line,
                 evidence=(facts.cite(turns.head, None, "step", one_line(name), reason),),
-                advice="" if examined.other_platform else "Make it installable, or review the package by hand.",
+                advice=cause.remedy if cause else "",
+                cause=cause,
                 inconclusive=not examined.other_platform,
                 fingerprint=name,
             )
@@ -127,6 +156,7 @@ def not_examined(facts: Facts) -> Iterator[Finding]:
 def evidence_truncated(facts: Facts) -> Iterator[Finding]:
     for turn in (turn for turn in facts.seen.turns if turn.side == "head"):
         cuts = [(index, step, cut) for index, step in enumerate(turn.steps) for cut in step.report.cuts]
+        cuts = [each for each in cuts if each[1].phase is not Phase.WAKE]
         # In an install one host would block, so a flood of allowed names must not be a way to hide it.
         grave = [each for each in cuts if each[1].phase in BEFORE_USE and each[2].what.startswith(EGRESS)]
         for index, step, cut in (grave or cuts)[:1]:
@@ -166,7 +196,7 @@ def no_tests(facts: Facts) -> Iterator[Finding]:
     head = facts.seen.head
     if head.smoke or head.turn.faults:
         return
-    untested = [pair for pair in facts.suites if pair.head and pair.head.install.ok and not pair.head.tests]
+    untested = [pair for pair in facts.suites if pair.head and pair.head.install.allows_tests and not pair.head.tests]
     # One project without tests, such as a package.json that only holds a linter, is no gap if another has them.
     if len(untested) == len(head.suites):
         yield Finding(

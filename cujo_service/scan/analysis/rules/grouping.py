@@ -48,7 +48,9 @@ def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
     lead = min(group, key=lambda each: (each.weight.rank, len(each.act.step.packages) != 1, not each.act.stack))
     actor = lead.act.actor
     others = len({charge.act.target for charge in group}) - 1
-    title = f"{_story(lead.act)} {lead.deed}" + f", and {others:,} more like it" * bool(others)
+    title = f"{_story(lead.act)} {lead.deed}"
+    if others:
+        title += f", and {others:,} more like it"
     culprit = actor.behind.package or _changed_library(facts, actor)
     package = facts.packages.get(culprit or "")
     path, line = (package.path, package.line) if package else (actor.place.path, actor.place.line)

@@ -1,66 +1,125 @@
-"""Tells a failure that the box caused from one that the author did. Each answer is a cause and its fix, or empty."""
+"""Tells a failure that the box caused from one that the author did. Each answer is a cause with its remedy, or None."""
 
 import re
+from typing import NamedTuple
 
+from cujo_sandbox.reports import StepReport
 from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.egress import is_git_dependency, is_noted, way_to_allow
 from cujo_service.scan.observations import TurnSeen
-from cujo_service.scan.result import Phase
+from cujo_service.scan.repository.host_names import matches
+from cujo_service.scan.result import Cause, CauseKind, Phase
 
 _NO_NETWORK = re.compile(
     r"Tunnel connection failed|ProxyError|Name or service not known|name resolution|gaierror|ENOTFOUND|EAI_AGAIN"
     r"|Could not resolve host|CONNECT tunnel failed|Network is unreachable|ENETUNREACH|fetch failed"
 )
-_NO_DATABASE = re.compile(r"(?i)\b(5432|3306|6379|27017)\b|could not connect to server|OperationalError")
-_CAPS = {"disk": "disk space", "memory": "memory", "processes": "processes"}
+_NO_ANSWER = re.compile(
+    r"Connection refused|ECONNREFUSED|could not connect to server|Can't connect to|Is the server running"
+    r"|ServerSelection(Timeout)?Error|Error 99 connecting|Connect call failed",
+    re.IGNORECASE,
+)
+_SERVICES = {
+    "postgresql": re.compile(r"\b5432\b|psycopg|asyncpg|postgres", re.IGNORECASE),
+    "mysql": re.compile(r"\b3306\b|mysql|mariadb", re.IGNORECASE),
+    "redis": re.compile(r"\b6379\b|\bredis|valkey", re.IGNORECASE),
+    "mongodb": re.compile(r"\b27017\b|mongo", re.IGNORECASE),
+}
+_CAPS = {"disk": "disk space"}
+_HTTPS_PORT = 443
 
 
-def new_obstacle(facts: Facts, step: int | None, phase: Phase, failure: str) -> str:
+class Symptoms(NamedTuple):
+    """All that is taken from a failure's text."""
+
+    offline: bool = False
+    service: str = ""  # that it tried and found missing
+
+
+def symptoms_of(failure: str) -> Symptoms:
+    unanswered = _NO_ANSWER.search(failure)
+    service = next((name for name, sign in _SERVICES.items() if unanswered and sign.search(failure)), "")
+    return Symptoms(blames_network(failure), service)
+
+
+def blames_network(failure: str) -> bool:
+    return bool(_NO_NETWORK.search(failure))
+
+
+def stated(obstacle: str, remedy: str = "") -> Cause | None:
+    """One that an ecosystem found."""
+    return Cause(kind=CauseKind.TOOL, text=obstacle, remedy=remedy) if obstacle else None
+
+
+def obstacle_on_head(facts: Facts, step: int | None, phase: Phase, symptoms: Symptoms) -> Cause | None:
     """Why something that works on base may fail on head through no fault of the change."""
-    seen = facts.seen
-    if cap := _cap(seen.head.turn, step):
+    seen, report = facts.seen, _report(facts, step)
+    if cap := cap_reached(report):
         return cap
-    offline = blames_network(failure)
-    if (offline or phase is Phase.INSTALL) and (outage := _outage(seen.head.turn, step)):
+    if (symptoms.offline or phase is Phase.INSTALL) and (outage := _outage(report)):
         return outage
     for act in _refusals(facts, seen.head.turn, phase):
-        if act.new and (is_noted(act) or is_git_dependency(act) or (offline and phase is not Phase.INSTALL)):
+        if act.new and (is_noted(act) or is_git_dependency(act) or (symptoms.offline and phase is not Phase.INSTALL)):
             return _refused(act)
+    if seen.version > 1 and (unmet := _plain_http(facts, step) or _missing_service(facts, symptoms)):
+        return unmet
     added = [path for path in seen.absent_on_head.submodules if path not in seen.absent_on_base.submodules]
     return _absent(added, seen.absent_on_head.lfs and not seen.absent_on_base.lfs)
 
 
-def standing_obstacle(facts: Facts, step: int | None, phase: Phase, failure: str) -> str:
+def obstacle_on_both(facts: Facts, step: int | None, phase: Phase, symptoms: Symptoms) -> Cause | None:
     """The likeliest reason why something works on neither side."""
-    seen = facts.seen
-    if cap := _cap(seen.head.turn, step):
-        return cap
-    if outage := _outage(seen.head.turn, step):
-        return outage
-    for act in _refusals(facts, seen.head.turn, phase):
-        return _refused(act)
-    if _NO_DATABASE.search(failure):
-        return "It seems to need a database, and a box has none. Declare a `test` in `.cujo.yml` that does without one."
-    return _absent(list(seen.absent_on_head.submodules), seen.absent_on_head.lfs)
+    seen, report = facts.seen, _report(facts, step)
+    return (
+        cap_reached(report)
+        or _outage(report)
+        or _missing_service(facts, symptoms)
+        or next(map(_refused, _refusals(facts, seen.head.turn, phase)), None)
+        or _absent(list(seen.absent_on_head.submodules), seen.absent_on_head.lfs)
+    )
 
 
-def blames_network(failure: str) -> bool:
-    """All that `new_obstacle` takes from a failure's text."""
-    return bool(_NO_NETWORK.search(failure))
+def cap_reached(report: StepReport) -> Cause | None:
+    if not report.exhausted:
+        return None
+    cap = report.exhausted[0]
+    remedy = "If the project needs more, the operator can raise the cap."
+    return Cause(kind=CauseKind.CAP, text=f"The box ran out of {_CAPS.get(cap, cap)}.", remedy=remedy)
 
 
-def _outage(turn: TurnSeen, step: int | None) -> str:
-    for row in turn.steps[step].report.gateway if step is not None else ():
+def _report(facts: Facts, step: int | None) -> StepReport:
+    return StepReport() if step is None else facts.seen.head.turn.steps[step].report
+
+
+def _outage(report: StepReport) -> Cause | None:
+    for row in report.gateway:
         if row.allowed and row.reason:
-            return f"{row.host} is allowed, but {row.reason}. Scan again when it is back."
-    return ""
+            text = f"{row.host} is allowed, but {row.reason}."
+            return Cause(kind=CauseKind.REGISTRY, text=text, remedy="Scan again when it is back.")
+    return None
 
 
-def _cap(turn: TurnSeen, step: int | None) -> str:
-    for cap in turn.steps[step].report.exhausted if step is not None else ():
-        return f"The box ran out of {_CAPS[cap]}. If the project needs more, the operator can raise the cap."
-    return ""
+def _plain_http(facts: Facts, step: int | None) -> Cause | None:
+    """The gateway can check a name only in a TLS hello, so it carries nothing else, even to an allowed host."""
+    seen = facts.seen
+    allowed = () if step is None else (*seen.registries, *seen.head.turn.steps[step].hosts)
+    allowed += tuple(exception.host for exception in seen.exceptions)
+    on_base = {(row.host, row.port) for each in seen.base.turn.steps for row in each.report.gateway}
+    for row in _report(facts, step).gateway:
+        is_plain = row.port != _HTTPS_PORT
+        if is_plain and not row.allowed and matches(row.host, allowed) and (row.host, row.port) not in on_base:
+            text = f"{row.host} is allowed, but a box reaches it only over TLS."
+            return Cause(kind=CauseKind.HOST, text=text, remedy=f"Use https://{row.host} in its place.")
+    return None
+
+
+def _missing_service(facts: Facts, symptoms: Symptoms) -> Cause | None:
+    running = " ".join(facts.seen.environment.services)
+    if not (name := symptoms.service) or _SERVICES[name].search(running):
+        return None
+    remedy = f"Put `services: [{name}]` in `.cujo.yml` on the default branch."
+    return Cause(kind=CauseKind.SERVICE, text=f"It needs a database, and the box runs no {name}.", remedy=remedy)
 
 
 def _refusals(facts: Facts, turn: TurnSeen, phase: Phase) -> list[Act]:
@@ -70,12 +129,13 @@ def _refusals(facts: Facts, turn: TurnSeen, phase: Phase) -> list[Act]:
     return [act for act in refused if act.step.phase is phase or is_noted(act)]
 
 
-def _refused(act: Act) -> str:
-    return f"The box refused {act.target}. {way_to_allow(act)}"
+def _refused(act: Act) -> Cause:
+    return Cause(kind=CauseKind.HOST, text=f"The box refused {act.target}.", remedy=way_to_allow(act))
 
 
-def _absent(submodules: list[str], lfs: bool) -> str:
-    fix = "Have `install` in `.cujo.yml` fetch it, and put its host in `allow_hosts`."
-    if submodules:
-        return f"A box does not get the submodule {submodules[0]}. {fix}"
-    return f"A box does not get what Git LFS holds. {fix}" if lfs else ""
+def _absent(submodules: list[str], lfs: bool) -> Cause | None:
+    if not (submodules or lfs):
+        return None
+    what = f"the submodule {submodules[0]}" if submodules else "what Git LFS holds"
+    remedy = "Have `install` in `.cujo.yml` fetch it, and put its host in `allow_hosts`."
+    return Cause(kind=CauseKind.FILES, text=f"A box does not get {what}.", remedy=remedy)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from cujo_service.scan.analysis.comparison import passed_later
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
-from cujo_service.scan.analysis.rules.obstacles import blames_network, new_obstacle
+from cujo_service.scan.analysis.rules.obstacles import obstacle_on_head, stated, symptoms_of
 from cujo_service.scan.ecosystems.interface import TestCase, TestRun
-from cujo_service.scan.result import Phase
+from cujo_service.scan.result import Cause, Phase
 
 
 @dataclass
@@ -16,7 +16,7 @@ class SecondLook:
     broken_files: list[TestCase] = field(default_factory=list)
     crashed: list[TestCase] = field(default_factory=list)  # the command itself, as a case
     flaky: list[TestCase] = field(default_factory=list)
-    obstructed: dict[str, list[TestCase]] = field(default_factory=lambda: defaultdict(list))  # by cause
+    obstructed: dict[Cause, list[TestCase]] = field(default_factory=lambda: defaultdict(list))
 
 
 def second_look(facts: Facts, pair: SuitePair) -> SecondLook:
@@ -33,12 +33,12 @@ def second_look(facts: Facts, pair: SuitePair) -> SecondLook:
     suspects += [(case, loaded and case.id not in failed_again, look.broken_files) for case in difference.broken_files]
     if difference.crashed and report.exit_code is not None:
         suspects.append((command, again.complete and again.exit_ok, look.crashed))
-    samples = {blames_network(case.message): case.message for case, _, _ in suspects}
-    causes = {offline: new_obstacle(facts, head.test_step, Phase.TEST, text) for offline, text in samples.items()}
+    symptoms = {case.id: symptoms_of(case.message) for case, _, _ in suspects}
+    causes = {each: obstacle_on_head(facts, head.test_step, Phase.TEST, each) for each in set(symptoms.values())}
     for case, recovered, group in suspects:
         if recovered:
             look.flaky.append(case)
-        elif cause := first.obstacle or causes[blames_network(case.message)]:
+        elif cause := stated(first.obstacle, first.remedy) or causes[symptoms[case.id]]:
             look.obstructed[cause].append(case)
         else:
             group.append(case)

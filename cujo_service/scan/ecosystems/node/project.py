@@ -18,12 +18,11 @@ from cujo_service.scan.ecosystems.node.install import choose_manager
 from cujo_service.scan.ecosystems.node.manifests.package_json import Manifest, Workspace
 from cujo_service.scan.ecosystems.node.scripts import DENO_ENV, FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
 from cujo_service.scan.ecosystems.node.tasks import Tasks
-from cujo_service.scan.ecosystems.node.tests.results import RESULTS, read_results
+from cujo_service.scan.ecosystems.node.tests.reporters import with_reporters
 from cujo_service.scan.ecosystems.node.tests.script import CHECKS, TestScript
 from cujo_service.scan.result import Phase
 from cujo_service.text import one_line
 
-_REPORTERS = ("preload.cjs", "results.cjs", "tap.cjs", "node-test.cjs", "mocha.cjs", "jest.cjs", "vitest.mjs")
 _JUNIT = ("*.xml", "*/*.xml", "test-results/**/*.xml", "reports/**/*.xml")
 
 
@@ -82,12 +81,8 @@ class NodeProject:
         return Outcome(report.ok, "" if report.ok else explain(report), self._runtime.install_obstacle(report))
 
     def shell(self) -> Shell:
-        options = f"${{NODE_OPTIONS}} --require={HELPERS}/preload.cjs"
-        env = self._env | {"NODE_OPTIONS": options, "CI_NODE_OPTIONS": options}
-        env["PATH"] = f"{posixpath.join(CHECKOUT, self.folder, 'node_modules/.bin')}:{TOOLS}/shim:{env['PATH']}"
-        return Shell(
-            env, helpers(*_REPORTERS), (f"{RESULTS}*.jsonl",), lambda report: read_results(report, self.folder)
-        )
+        path = f"{posixpath.join(CHECKOUT, self.folder, 'node_modules/.bin')}:{TOOLS}/shim:{self._env['PATH']}"
+        return with_reporters(self._env | {"PATH": path}, self._workspace)
 
     def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None:
         """A rerun runs everything, since only the script knows how to reach the runner."""

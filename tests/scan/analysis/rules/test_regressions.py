@@ -53,6 +53,28 @@ def test_a_suite_behind_one_that_always_fails_is_not_passed_in_silence(scan):
     assert loud(scan(base, BROKEN_ROUNDING)) == {"evidence-truncated": "warn"}
 
 
+def test_a_test_that_moves_and_breaks_has_regressed_and_a_namesake_has_not(scan):
+    check = "import parcel; assert parcel.grams(0.0016) == 2"
+    base = {"tests/test_old.py": unittest_file(moved=check, namesake="pass", stays="pass")}
+    head = {
+        "tests/test_old.py": unittest_file(stays="pass"),
+        "tests/test_new.py": unittest_file(moved=check, namesake="1 / 0"),
+    }
+    tests = scan(base, head | BROKEN_ROUNDING).tests
+    assert "tests/test_new.py::Sample::test_moved" in tests.regressions
+    assert tests.new_failing == ("tests/test_new.py::Sample::test_namesake",)
+
+
+def test_both_sides_draw_the_same_numbers_and_a_failure_on_base_is_not_remembered(scan_repo, tmp_path):
+    draws = unittest_file(draws="import random; raise ValueError(random.random())")
+    repo = make_repo(tmp_path, UNITTEST_PROJECT | {"tests/test_dice.py": draws})
+    turns = [turn for _ in range(2) for turn in scan_repo(repo).turns]
+    drawn = {
+        line for turn in turns for step in turn.steps for line in step.output.split("\n") if "ValueError: " in line
+    }
+    assert (len(drawn), any(turn.cached for turn in turns)) == (1, False)
+
+
 def test_code_that_no_longer_loads_is_a_regression(scan):
     assert loud(scan({}, {"parcel.py": "def grams(:\n"})) == {"test-regression": "critical"}
 

@@ -43,6 +43,21 @@ RUNNERS = {
     "vitest": "vitest run --bail 1 --globals --dir {}",
     "mocha": "mocha --bail {}",
 }
+SMALL_RUNNERS = {"tape": "5.9.0", "tap": "npm:libtap@1.4.1", "ava": "6.1.3", "uvu": "0.5.6"}
+_ASSERTING = """\
+const {{ test }} = {load};
+test("empties", async (t) => t.{equal}(1, 2, "not empty"));
+test("adds", async (t) => (t.{equal}(1, 1), t.{equal}(2, 2)));
+{skip}
+"""
+SMALL_SUITES = {
+    "tape": _ASSERTING.format(load="require('tape')", equal="equal", skip="test('ships', { skip: true }, () => {});"),
+    "tap": _ASSERTING.format(load="require('tap')", equal="equal", skip="test('ships', { skip: true }, () => {});"),
+    "ava": _ASSERTING.format(load="{ test: require('ava') }", equal="is", skip="test.skip('ships', () => {});"),
+    "uvu": _ASSERTING.format(
+        load="require('uvu'), assert = require('assert')", equal="equal", skip="test.run();"
+    ).replace("t.equal", "assert.equal"),
+}
 
 
 def statuses(run):
@@ -65,8 +80,12 @@ def declared(runner, project, command):
 @pytest.fixture(scope="module")
 def run_command(bubblewrap, tmp_path_factory):
     files = {
-        "package.json": manifest(devDependencies={"jest": "29.7.0", "vitest": "2.1.9", "mocha": "10.8.2"}),
+        "package.json": manifest(
+            devDependencies={"jest": "29.7.0", "vitest": "2.1.9", "mocha": "10.8.2"} | SMALL_RUNNERS
+        ),
+        **{f"{name}/cart.js": text for name, text in SMALL_SUITES.items()},
         "suite/cart.spec.js": SUITE,
+        "steps/order.spec.js": "let k = 0;\nfor (let n = 0; n < 12; n++) it(`${n}`, () => expect(k++).toBe(n));",
         "broken/cart.spec.js": "require('./gone');\n",
         "exits/cart.spec.js": "it('leaves', () => process.reallyExit(0));\nit('never runs', () => {});\n",
     }
@@ -92,6 +111,30 @@ class TestRunners:
         [error] = run.collection_errors
         assert error.id == "broken/cart.spec.js"
         assert "gone" in error.message
+
+    @pytest.mark.parametrize(
+        ("name", "command"),
+        [
+            ("tape", "tape tape/cart.js"),
+            ("tap", "node tap/cart.js"),
+            ("ava", "ava ava/cart.js --fail-fast"),
+            ("ava", "ava ava/cart.js --no-worker-threads"),
+            ("uvu", "uvu uvu"),
+        ],
+    )
+    def test_a_small_runner_gives_one_result_a_test(self, run_command, name, command):
+        run = run_command(command)
+        expected = {"empties": "failed", "adds": "passed"} | ({} if name == "uvu" else {"ships": "skipped"})
+        assert (run.complete, statuses(run)) == (True, {f"{name}/cart.js::{k}": v for k, v in expected.items()})
+        [failure] = run.failures
+        assert ("not empty" in failure.message, failure.line) == (True, 2)
+
+    @pytest.mark.parametrize(
+        "command",
+        ["jest --randomize steps/order", "vitest run --globals --sequence.shuffle steps"],
+    )
+    def test_a_shuffled_suite_runs_in_order(self, run_command, command):
+        assert [case.status for case in run_command(command).cases] == ["passed"] * 12
 
     def test_jest_goes_on_to_the_next_file_after_a_failure(self, run_command):
         run = run_command("jest --bail 1 --runInBand --testRegex '(suite|broken)/cart'")

@@ -21,19 +21,59 @@ function dropBail() {
 
 function addArguments(...added) {
   const end = process.argv.indexOf("--");
-  process.argv.splice(end < 0 ? original.length : end, 0, ...added);
+  process.argv.splice(end < 0 ? process.argv.length : end, 0, ...added);
   // The reporter calls this once the runner has read them, because tests may parse the command line too.
   exports.restoreArguments = () => process.argv.splice(0, Infinity, ...original);
+}
+
+function dropArguments(pattern) {
+  process.argv.splice(0, Infinity, ...process.argv.filter((each) => !pattern.test(each)));
+}
+
+// Both sides run in one order, with one seed. Jest has known of either since 29.5.
+function keepJestInOrder(program) {
+  let version = "";
+  try {
+    ({ version } = require("module").createRequire(program)("jest/package.json"));
+  } catch {
+    return [];
+  }
+  const [major, minor] = version.split(".").map(Number);
+  if (major * 100 + minor < 2905) return [];
+  dropArguments(/^--randomize(=.*)?$/);
+  return ["--randomize=false", ...(process.argv.some((each) => /^--seed\b/.test(each)) ? [] : ["--seed=1"])];
+}
+
+// These are libraries that any program may use, so the program's own text, or what it asks for, gives them away.
+function watchLibraries(program) {
+  const isOwn = /\.[cm]?[jt]sx?$/.test(program) && !program.includes("/node_modules/") && fs.existsSync(program);
+  const text = isOwn ? fs.readFileSync(program, "latin1") : "";
+  const uses = (name) => new RegExp(`(from|require\\()\\s*["']${name}["']`).test(text);
+  if (process.env.TAP_CHILD_ID || uses("tap")) require("./node-tap.cjs").watch(program);
+  if (/\/uvu\/bin\.js$/.test(program) || uses("uvu")) require("./uvu.cjs");
+  const Module = require("module");
+  const { _resolveFilename } = Module;
+  Module._resolveFilename = function (...args) {
+    const file = _resolveFilename.apply(this, args);
+    if (file.endsWith("/tape/lib/results.js")) require("./tape.cjs");
+    return file;
+  };
 }
 
 function attach(program) {
   if (/\/(jest(-cli)?\/bin\/jest|(react-scripts|craco(\/dist)?)\/scripts\/test)\.js$/.test(program)) {
     dropBail();
-    addArguments("--bail=0", "--testLocationInResults", "--reporters=default", `--reporters=${path.join(__dirname, "jest.cjs")}`);
+    addArguments(...keepJestInOrder(program), "--bail=0", "--testLocationInResults", "--reporters=default", `--reporters=${path.join(__dirname, "jest.cjs")}`);
   } else if (/\/vitest\/vitest\.mjs$/.test(program)) {
     addArguments("--reporter=default", `--reporter=${path.join(__dirname, "vitest.mjs")}`);
   } else if (/\/(_?mocha(\.js)?|mocha\/lib\/cli\/cli\.c?js)$/.test(program)) {
     require("./mocha.cjs");
+  } else if (/\/ava\/(entrypoints\/)?cli\.m?js$/.test(program)) {
+    dropArguments(/^--fail-fast$/);
+    addArguments("--no-fail-fast");
+    require("./ava.cjs");
+  } else if (/\/jasmine\/bin\/jasmine\.js$/.test(program)) {
+    addArguments("--random=false");
   } else if (/\/turbo\/bin\/turbo$/.test(program)) {
     const runsTasks = /^(run$|test)/.test(process.argv[2]);
     if (runsTasks && !process.argv.some((each) => each.startsWith("--continue"))) addArguments("--continue");
@@ -41,6 +81,7 @@ function attach(program) {
     // Yarn puts a `node` of its own first on PATH, which starts `execPath`. That must be our shim.
     if (/\/yarn(\.js|-[^/]*\.c?js)$/.test(program)) process.execPath = path.join(__dirname, "../tools/shim/node");
     require("./node-test.cjs").watch(program);
+    watchLibraries(program);
   }
 }
 

@@ -5,6 +5,7 @@ mkdir -p "$1"
   cat > "$1/node" <<END
 #!/bin/sh
 case \$NODE_OPTIONS in *"\$CI_NODE_OPTIONS"*) ;; *) export NODE_OPTIONS="\$CI_NODE_OPTIONS \$NODE_OPTIONS" ;; esac
+case " \$* " in *" --test-randomize "*) for word; do shift; [ "\$word" = --test-randomize ] || set -- "\$@" "\$word"; done ;; esac
 exec "$real" "\$@"
 END
   chmod +x "$1/node"

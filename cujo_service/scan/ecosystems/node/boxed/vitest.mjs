@@ -6,7 +6,11 @@ const STATUS = { pass: "passed", fail: "failed" };
 export default class {
   onInit(vitest) {
     // With `bail`, a failure that base has too would hide every regression after it.
-    for (const { config } of [vitest, ...(vitest.projects ?? [])]) if (config?.bail) config.bail = 0;
+    for (const { config } of [vitest, ...(vitest.projects ?? [])]) {
+      if (config?.bail) config.bail = 0;
+      // Both sides run in one order.
+      if (config?.sequence?.seed !== undefined) Object.assign(config.sequence, { shuffle: false, seed: 1 });
+    }
     require("./preload.cjs").restoreArguments?.();
     this.run = require("./results.cjs").begin();
   }

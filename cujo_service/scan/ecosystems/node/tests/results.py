@@ -3,37 +3,28 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.interface import TestCase, TestRun
-from cujo_service.scan.ecosystems.junit import MAX_MESSAGE
+from cujo_service.scan.ecosystems.junit import MAX_MESSAGE, MESSAGE_LINES
 from cujo_service.scan.ecosystems.node.failures import explain
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
-from cujo_service.text import clip, visible
+from cujo_service.scan.ecosystems.node.tests.bun import bun_rows
+from cujo_service.scan.ecosystems.node.tests.rows import Row
+from cujo_service.text import clip, excerpt, visible
 
 RESULTS = f"{HELPERS}/results/"
 MAX_MEMBER_DEPTH = 5
 
 
-class _Row(BaseModel):
-    kind: Literal["begin", "test", "unloadable", "end"]
-    file: str | None = None
-    titles: list[str] = []
-    status: Literal["passed", "failed", "skipped"] = "failed"
-    line: int | None = None
-    message: str = ""
-    stack: str = ""
-
-
 def read_results(report: StepReport, folder: str) -> TestRun | None:
     """None if no known runner ran."""
-    runs = [list(_rows(text)) for path, text in sorted(report.collected.items()) if path.startswith(RESULTS)]
+    runs = list(_runs(report.collected))
     if not runs:
         return None
     rows = [row for run in runs for row in run]
@@ -49,22 +40,31 @@ def read_results(report: StepReport, folder: str) -> TestRun | None:
     )
 
 
-def _rows(text: str) -> Iterator[_Row]:
+def _runs(collected: Mapping[str, str]) -> Iterator[list[Row]]:
+    for path in sorted(path for path in collected if path.startswith(RESULTS)):
+        stem, ending = posixpath.splitext(path)
+        if ending == ".cwd":
+            yield bun_rows(*(collected.get(stem + each, "") for each in (".cwd", ".xml", ".log")))
+        elif ending not in (".xml", ".log"):
+            yield list(_rows(collected[path]))
+
+
+def _rows(text: str) -> Iterator[Row]:
     for line in text.split("\n"):
         try:
-            yield _Row.model_validate_json(line)
+            yield Row.model_validate_json(line)
         except ValidationError:
             continue  # the runner was killed in mid-line, and so has written no end either
 
 
-def _case(row: _Row, folder: str) -> TestCase:
+def _case(row: Row, folder: str) -> TestCase:
     file = (row.file or "").removeprefix("file://")
     path = file.removeprefix(f"{CHECKOUT}/") if file.startswith(f"{CHECKOUT}/") else None
     name = posixpath.relpath(path, folder or ".") if path else file
     return TestCase(
         id="::".join(filter(None, (name, *row.titles))),
         status=row.status,
-        message=clip(visible(row.message).strip(), MAX_MESSAGE),
+        message=excerpt(row.message.strip(), MESSAGE_LINES),
         path=path,
         line=(_line_in(visible(row.stack), name) if path else None) or row.line,
     )

@@ -5,9 +5,16 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from .recorder import MAX_MESSAGE, Recorder
+from .recorder import RESULTS_VARIABLE, Recorder, shorten
+from .seeds import Dice, fix_pytest_options
 
 _FINISHED = (0, 1, 5)  # all passed, some failed, none found
+
+
+def pytest_cmdline_main(config: Any) -> None:
+    """Before any plugin is configured. xdist's workers inherit the options."""
+    if RESULTS_VARIABLE in os.environ:
+        fix_pytest_options(config.option)
 
 
 def pytest_configure(config: Any) -> None:
@@ -16,8 +23,18 @@ def pytest_configure(config: Any) -> None:
         # A test that never ran would look like one that was removed.
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
+        config.pluginmanager.register(Dice(getattr(config, "workerinput", {}).get("workerid", "")))
     if recorder:
         config.pluginmanager.register(Session(recorder, str(getattr(config, "rootpath", None) or config.rootdir)))
+
+
+def _message(failure: Any, crash: Any) -> str:
+    """The error, under the line of the test that raised it."""
+    if not crash:
+        return str(failure)
+    entries = getattr(getattr(failure, "reprtraceback", None), "reprentries", ())
+    marked = [line for entry in entries[:1] for line in getattr(entry, "lines", ()) if line.startswith(">")]
+    return "\n".join([*(f">   {line[1:].strip()}" for line in marked[:1]), crash.message])
 
 
 class Session:
@@ -55,7 +72,7 @@ class Session:
             crash = getattr(report.longrepr, "reprcrash", None)
             if crash and str(crash.path) == self._split(report.nodeid)[0]:
                 line = crash.lineno
-            self._open[report.nodeid] = ("failed", line, crash.message[:MAX_MESSAGE] if crash else str(report.longrepr))
+            self._open[report.nodeid] = ("failed", line, shorten(_message(report.longrepr, crash)))
         elif not is_subtest and (report.skipped or (report.passed and report.when == "call")):
             self._open[report.nodeid] = (report.outcome, line, "")
 

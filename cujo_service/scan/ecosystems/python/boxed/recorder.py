@@ -13,6 +13,24 @@ RESULTS_VARIABLE = "CI_TEST_RESULTS"
 MAX_MESSAGE = 1_000
 MAX_MESSAGES = 4 * 2**20  # characters in all, so that a suite in which everything fails still fits in a report
 _CURRENT_BYTES = 1_024
+_MAX_LINE = 240
+
+
+def shorten(message: str) -> str:
+    """Whole lines from both ends: a long diff begins with what went wrong, and a traceback ends so."""
+    if len(message) <= MAX_MESSAGE:
+        return message
+    lines = [line if len(line) <= _MAX_LINE else line[: _MAX_LINE - 1] + "…" for line in message.splitlines()]
+    first, last = _fitting(lines, MAX_MESSAGE // 3), _fitting(lines[::-1], MAX_MESSAGE * 2 // 3 - 3)[::-1]
+    return "\n".join(lines if len(first) + len(last) >= len(lines) else [*first, "…", *last])
+
+
+def _fitting(lines: list[str], room: int) -> list[str]:
+    for count, line in enumerate(lines):
+        room -= len(line) + 1
+        if room < 0:
+            return lines[:count]
+    return lines
 
 
 class Recorder:
@@ -40,7 +58,7 @@ class Recorder:
 
     def record(self, status: str, file: str, name: str = "", line: int | None = None, message: str = "") -> None:
         """`status` is passed, failed, skipped, or "broken" for a file that could not be loaded."""
-        message = message[-MAX_MESSAGE:] if self._room > 0 else ""
+        message = shorten(message) if self._room > 0 else ""
         self._room -= len(message)
         if getpid() == self._pid:
             write(self._rows, f"{dumps([status, file, name, line, message])}\n".encode())

@@ -9,7 +9,8 @@ import unittest
 from collections.abc import Iterator
 from typing import Any
 
-from .recorder import Recorder
+from .recorder import RESULTS_VARIABLE, Recorder
+from .seeds import Dice, keep_django_in_order
 
 _FIXTURE = re.compile(r"(\w+) \((.+)\)")  # "setUpClass (tests.test_a.B)"
 
@@ -17,12 +18,15 @@ _FIXTURE = re.compile(r"(\w+) \((.+)\)")  # "setUpClass (tests.test_a.B)"
 def attach() -> None:
     runner: Any = unittest.TextTestRunner
     original = runner.run
+    keep_django_in_order()
+    # Only in the runner's own process: the programs that a test starts must not all draw the same numbers.
+    dice = Dice() if RESULTS_VARIABLE in os.environ else None
 
     def run(self: Any, suite: Any) -> Any:
         recorder = Recorder.claim()
         if not recorder:
             return original(self, suite)
-        session = Session(recorder, suite)
+        session = Session(recorder, suite, dice)
         make_result = self._makeResult
         self._makeResult = lambda: session.watch(make_result())
         self.failfast = False
@@ -37,9 +41,10 @@ def attach() -> None:
 
 
 class Session:
-    def __init__(self, recorder: Recorder, suite: Any) -> None:
+    def __init__(self, recorder: Recorder, suite: Any, dice: Dice | None) -> None:
         self._recorder = recorder
         self._root = os.getcwd()
+        self._dice = dice
         self._waiting = {test.id(): self._locate(test) for test in _leaves(suite)}
 
     def watch(self, result: Any) -> Any:
@@ -49,6 +54,8 @@ class Session:
 
         def start_test(test: Any) -> None:
             self._recorder.running(*self._locate(test)[:2])
+            if self._dice:
+                self._dice.roll(test.id())
             start(test)
 
         def stop_test(test: Any) -> None:

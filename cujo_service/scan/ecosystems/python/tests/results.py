@@ -9,7 +9,7 @@ from typing import Any
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.interface import TestCase, TestRun
-from cujo_service.scan.ecosystems.python.boxed.recorder import MAX_MESSAGE
+from cujo_service.scan.ecosystems.python.boxed.recorder import shorten
 from cujo_service.scan.ecosystems.python.manifests.declared import in_box
 from cujo_service.text import last_lines, visible
 
@@ -58,7 +58,7 @@ def _case(folder: str, status: Any, file: str, name: str, line: int | None, mess
     path = _storable(file.removeprefix(f"{CHECKOUT}/")) if file.startswith(f"{CHECKOUT}/") else None
     identity = file.removeprefix(f"{in_box(folder)}/").removeprefix(f"{CHECKOUT}/") + (f"::{name}" if name else "")
     line = line if path and line and 0 < line < 2**31 else None
-    return TestCase(_storable(_ADDRESS.sub("0x", identity)), status, visible(message[:MAX_MESSAGE]), path, line)
+    return TestCase(_storable(_ADDRESS.sub("0x", identity)), status, visible(shorten(message)), path, line)
 
 
 def _storable(text: str) -> str:
