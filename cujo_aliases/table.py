@@ -1,6 +1,7 @@
 """Each released import path that has moved, with the modules that now hold what it offered."""
 
 MOVED: dict[str, tuple[str, ...]] = {
+    "cujo_sandbox.pip_settings": ("cujo_sandbox.host_settings.pip",),
     "cujo_sensors.addresses": ("cujo_sensors.network.addresses",),
     "cujo_sensors.bait": ("cujo_sensors.files.decoy_contents",),
     "cujo_sensors.caps": ("cujo_sensors.kernel.caps",),

@@ -31,17 +31,26 @@ def _hosts(hosts: tuple[str, ...]) -> tuple[str, ...]:
 class BoxSettings(Section):
     image: str = Field(Options.image, min_length=1, description="The Docker image, as `cujo image build` tags it.")
     runtime: str | None = Field(None, description="The Docker runtime for boxes. By default, the engine's own.")
-    memory_mb: int = Field(Options.memory_mb, ge=64, description="A Docker box's memory, its files included.")
+    memory_mb: int = Field(Options.memory_mb, ge=64, description="A box's memory, its files included.")
     disk_mb: int = Field(
         Options.disk_mb, ge=1, description="The size of a box's home, and of each temporary folder. Held in memory."
     )
-    cpus: float = Field(Options.cpus, ge=0.1, allow_inf_nan=False, description="The cores that a Docker box may use.")
+    cpus: float = Field(Options.cpus, ge=0.1, allow_inf_nan=False, description="The cores that a box may use.")
     processes: int = Field(Options.processes, ge=32, description="The processes and threads in one box at a time.")
     python_indexes: Annotated[Words, AfterValidator(_http_urls)] = Field(
         (), description="The URLs of Python indexes, the main one first. By default, those that pip uses."
     )
     npm_registry: Annotated[str, AfterValidator(_http_url)] | None = Field(
         None, description="The URL of the npm registry. By default, the one that npm uses."
+    )
+    go_proxy: Annotated[str, AfterValidator(_http_url)] | None = Field(
+        None, description="The URL of the Go module proxy. By default, the one that Go uses."
+    )
+    crates_index: Annotated[str, AfterValidator(_http_url)] | None = Field(
+        None, description="The URL of the sparse index of crates. By default, the one that cargo uses."
+    )
+    archive_cache_mb: int = Field(
+        Options.archive_cache_mb, ge=0, description="The size of the cache of downloaded packages. 0 turns it off."
     )
     registry_hosts: Annotated[Words, AfterValidator(_hosts)] = Field(
         (), description="More hosts (`name` or `name:port`) that serve packages over TLS, such as a mirror's storage."

@@ -18,9 +18,14 @@ _QUIET = {
     "npm_config_update_notifier": "false",
     "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
     "YARN_ENABLE_TELEMETRY": "0",
+    "DENO_NO_UPDATE_CHECK": "1",
+    "CARGO_REGISTRIES_CRATES_IO_PROTOCOL": "sparse",
 }
 _TRUST = dict.fromkeys(
-    ("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS"),
+    (
+        *("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"),
+        *("NODE_EXTRA_CA_CERTS", "DENO_CERT", "CARGO_HTTP_CAINFO"),
+    ),
     CA_BUNDLE,
 )
 _NPM_REGISTRY = ("npm_config_registry", "pnpm_config_registry", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY")
@@ -37,4 +42,7 @@ def box_environment(registries: Registries) -> dict[str, str]:
             variables["PIP_TRUSTED_HOST"] = " ".join(plain)
     if registries.npm:
         variables |= dict.fromkeys(_NPM_REGISTRY, registries.npm.rstrip("/"))
-    return variables
+        if registries.npm.startswith("http:"):
+            variables["YARN_UNSAFE_HTTP_WHITELIST"] = urlsplit(registries.npm).hostname or ""
+    variables |= {f"npm_config_{scope}:registry": url for scope, url in registries.npm_scopes.items()}
+    return variables | dict(registries.variables)

@@ -7,6 +7,7 @@ import os
 import shutil
 import ssl
 import tempfile
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,6 +44,9 @@ class Kit:
         fcntl.flock(self._lock, fcntl.LOCK_EX)
         self._options = options
         self._python = python
+        self._writing = threading.Lock()
+        self.authority_key = ""  # once packed
+        self.host_trust = self.folder / "host-trust.pem"
         self.mounts = {f"/etc/{name}": self.folder / name for name in _ETC} | {
             f"{SENSORS_ROOT}/cujo_sensors": self.folder / "cujo_sensors",
             CA_BUNDLE: self.folder / "ca-bundle.pem",
@@ -58,7 +62,7 @@ class Kit:
         compileall.compile_dir(sensors, quiet=2)
         for name, text in _ETC.items():
             (self.folder / name).write_text(text)
-        self.mounts[CA_BUNDLE].write_text(certificates(self._options))
+        self._write_trust()
         (self.folder / "python").mkdir()
         for mount in self.mounts.values():
             for path in (mount, *mount.rglob("*")):
@@ -66,6 +70,23 @@ class Kit:
         (self.folder / "python" / os.path.basename(SYSTEM_PYTHON)).symlink_to(self._python)
         files = sorted(path for path in sensors.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
         return hashlib.sha256(b"\0".join(path.read_bytes() for path in files)).hexdigest()
+
+    def _write_trust(self) -> None:
+        from cujo_sandbox.gateway.authority import Authority
+
+        authority, trusted = Authority.create(), certificates(self._options)
+        self.authority_key = authority.key
+        self.host_trust.write_text(trusted)
+        self.mounts[CA_BUNDLE].write_text(authority.certificate() + trusted)
+
+    def settings_file(self, text: str) -> Path:
+        """A file for boxes to mount."""
+        path = self.folder / hashlib.sha256(text.encode()).hexdigest()
+        with self._writing:
+            if not path.exists():
+                path.write_text(text)
+                path.chmod(0o644)
+        return path
 
     def close(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

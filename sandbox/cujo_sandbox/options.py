@@ -1,6 +1,6 @@
 """The operator's choices for boxes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -18,11 +18,16 @@ class Options:
     start_seconds: float = 300  # to take in the code, check it out and arm the sensors
     report_seconds: float = 60  # past a step's own timeout, to stop its processes and compare the files
 
-    python_indexes: tuple[str, ...] = ()
-    npm_registry: str | None = None
+    # An address may hold a login.
+    python_indexes: tuple[str, ...] = field(default=(), repr=False)
+    npm_registry: str | None = field(default=None, repr=False)
     registry_hosts: tuple[str, ...] = ()
     ca_bundle: Path | None = None
 
     tool_store: Path | None = None  # by default, `tools` in `home`
     tool_store_mb: int = 10_240
     conda_channel: str = "conda-forge"
+
+    go_proxy: str | None = field(default=None, repr=False)
+    crates_index: str | None = field(default=None, repr=False)
+    archive_cache_mb: int = 10_240

@@ -1,8 +1,8 @@
 """What comes out of a box. All of it is untrusted, and is parsed once into these bounded, frozen types."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Name = Annotated[str, Field(max_length=256)]
 Text = Annotated[str, Field(max_length=4096)]
@@ -59,7 +59,9 @@ class Process(Row):
 
 EventKind = Literal[
     "decoy",  # target: the decoy's absolute path, whatever name it was opened by
-    "leak",  # target: the decoy's path or variable name; detail: the host name or command line that carried its value
+    # target: the decoy's path or variable name; detail: the host name or command line that carried its value or, if
+    # `port` is set, the host in whose name the sinkhole was sent it
+    "leak",
     "lookup",  # target: the name, in lower case
     "connect",  # target: the name or, failing that, the address; `port` is set. Egress only
     "write",  # target: the resolved sensitive path; detail: created, changed, removed, ...
@@ -96,8 +98,39 @@ class FileChange(Row):
     process: Count | None = None
 
 
+Cause = Literal[
+    "",
+    # Refused by the gateway.
+    "not-allowed",
+    "malformed",
+    "not-tls",
+    "other-name",  # the TLS hello is for `named`, or for no host
+    "not-public",
+    "write",  # `request` would have stored something in a registry
+    # Allowed, and failed.
+    "unresolved",
+    "unreachable",
+    "login-needed",  # the registry wants one, or refused the one that Cujo has
+    "login-withheld",  # Cujo has one, which this scan may not use
+    # Either.
+    "too-many",
+]
+# Rows stored before they had a cause.
+_STORED_CAUSES: dict[str, Cause] = {
+    "not an allowed host": "not-allowed",
+    "not a CONNECT request": "malformed",
+    "not TLS": "not-tls",
+    "the TLS hello is too long": "not-tls",
+    "the TLS hello names ": "other-name",
+    "it resolves to an address that is not public": "not-public",
+    "it does not resolve": "unresolved",
+    "it did not accept the connection": "unreachable",
+    "more than ": "too-many",
+}
+
+
 class GatewayRow(Row):
-    """Tunnels that the box asked for. The gateway writes these; the box cannot."""
+    """Connections that the box asked for. The gateway writes these; the box cannot."""
 
     host: Text
     port: Count
@@ -106,6 +139,20 @@ class GatewayRow(Row):
     count: Count = 1
     sent: Count = 0
     received: Count = 0
+    cause: Cause = ""
+    named: Text = ""
+    request: Text = ""  # the method and the path of the first such request
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, row: Any) -> Any:
+        if isinstance(row, dict) and "cause" not in row:
+            reason = str(row.get("reason"))
+            for start, cause in _STORED_CAUSES.items():
+                if reason.startswith(start):
+                    named = reason.removeprefix(start).removesuffix("no host") if cause == "other-name" else ""
+                    return {"cause": cause, "named": named.lower(), **row}
+        return row
 
 
 class Hello(Row):

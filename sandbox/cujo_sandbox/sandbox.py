@@ -7,24 +7,30 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from datetime import datetime
 from typing import Self
 
 from cujo_sandbox.box import SUPERVISOR, Form, Kind, Launch, SandboxError
 from cujo_sandbox.bubblewrap import Bubblewrap
 from cujo_sandbox.environment import box_environment
 from cujo_sandbox.gateway.client import Door, Gateway
-from cujo_sandbox.kit import Kit
+from cujo_sandbox.gateway.service import Service
+from cujo_sandbox.kit import CA_BUNDLE, Kit
 from cujo_sandbox.options import Options
 from cujo_sandbox.registries import Registries, discover
 from cujo_sandbox.steps import Code
+from cujo_sandbox.tool_registries import with_tool
 from cujo_sandbox.tools.tool import Tool
 from cujo_sandbox.tools.toolbox import Toolbox
 from cujo_sandbox.turn import Turn
 from cujo_sensors.layout import GATEWAY_SOCKET
+from cujo_sensors.network.addresses import is_local
 
 __all__ = ["Options", "Sandbox", "SandboxError"]
 
 REDISCOVER_SECONDS = 60
+SYSTEM_BUNDLE = "/etc/ssl/certs/ca-certificates.crt"
 
 
 class Sandbox:
@@ -45,11 +51,14 @@ class Sandbox:
         self._discovered_at = time.monotonic()
         self._discovery = self._pool.submit(discover, self._options, self._form.npm_registry)
 
-    def _registries(self) -> Registries:
+    def _registries(self, tools: Sequence[Tool] = ()) -> Registries:
         # A mirror that was down when the service started must not stay half known.
         if not self._discovery.result().complete and time.monotonic() > self._discovered_at + REDISCOVER_SECONDS:
             self._discover()
-        return self._discovery.result()
+        registries = self._discovery.result()
+        for tool in tools:
+            registries = with_tool(registries, tool, self._options)
+        return registries
 
     @classmethod
     @contextmanager
@@ -87,18 +96,25 @@ class Sandbox:
         supervisor: tuple[str, ...] = SUPERVISOR,
         tools: Sequence[Tool] = (),
         host_names: Sequence[str] = (),
+        logins: bool = False,
     ) -> Iterator[Turn]:
         """A fresh box with the code checked out, which is destroyed on any exit.
 
         `tools` are mounted, and each step puts those that it wants on its PATH. `host_names` stand for the box itself.
+        With `logins`, the gateway adds the host's to the box's requests to registries.
         """
-        registries = self._registries()
         with ExitStack() as stack:
             with _working_files():
                 self._sensors.result()
-                door = stack.enter_context(closing(Door(self.gateway, self._kit.folder, registries.endpoints)))
-                tool_mounts = stack.enter_context(self.tools.mounted(tools))
-            mounts = {**tool_mounts, **self._kit.mounts, GATEWAY_SOCKET: door.path}
+                mounts = stack.enter_context(self.tools.mounted(tools)) | self._kit.mounts
+                registries = self._registries(tools)
+                door = Door(self.gateway, self._kit.folder, registries.endpoints, self._service(registries, logins))
+                mounts[GATEWAY_SOCKET] = stack.enter_context(closing(door)).path
+                mounts |= {path: self._kit.settings_file(text) for path, text in registries.settings_files.items()}
+            if self.kind == "docker" or (
+                os.path.realpath(SYSTEM_BUNDLE) == SYSTEM_BUNDLE and os.path.isfile(SYSTEM_BUNDLE)
+            ):
+                mounts[SYSTEM_BUNDLE] = mounts[CA_BUNDLE]  # for programs that are started without our variables
             launch = Launch(run_id, supervisor, box_environment(registries), mounts)
             turn = stack.enter_context(closing(Turn(door, self._options, cancel or threading.Event())))
             header = {
@@ -106,13 +122,42 @@ class Sandbox:
                 "registries": registries.hosts,
                 "sensitive": list(sensitive),
                 "host_names": list(host_names),
+                "loopback_registries": [each[:2] for each in registries.served if is_local(each.host)],
             }
+            turn.registries = registries.hosts
             turn.begin(lambda: self._form.start(launch), code, header)
             yield turn
+
+    def _service(self, registries: Registries, logins: bool) -> Service:
+        home, megabytes = self._options.home, self._options.archive_cache_mb
+        return Service(
+            served=registries.served,
+            authority_key=self._kit.authority_key,
+            trusted=str(self._kit.host_trust),
+            logins=registries.logins if logins else (),
+            withheld=() if logins else tuple(replace(login, authorization="") for login in registries.logins),
+            storage=registries.endpoints,
+            archives=str(home.absolute() / "archives") if home and megabytes else None,
+            archive_bytes=megabytes * 2**20,
+        )
+
+    def upload_times(
+        self, releases: Sequence[tuple[str, str, str]], *, logins: bool = False
+    ) -> dict[tuple[str, str, str], datetime]:
+        """When each ecosystem's name and version was published, where its registry says."""
+        from cujo_sandbox.upload_times import upload_times
+
+        needs_cargo = any(ecosystem == "crates" for ecosystem, _, _ in releases)
+        registries = self._registries(self.tools.at_hand("rust")[:1] if needs_cargo else ())
+        return upload_times(releases, registries if logins else replace(registries, logins=()), self._options)
 
     def sweep(self, is_live: Callable[[str], bool]) -> None:
         """Remove this installation's leftover boxes whose run id is not live."""
         self._form.sweep(is_live)
+
+
+def _is_plain_file(path: str) -> bool:
+    return os.path.isfile(path) and os.path.realpath(path) == path
 
 
 def _choose(kind: Kind | None, options: Options) -> Form:

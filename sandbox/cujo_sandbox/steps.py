@@ -37,3 +37,5 @@ class Step:
     kernel_witness: bool = True
     # Without them, programs reach allowed hosts through the box's resolver, and are sensed all the same.
     proxy_variables: bool = True
+    # Sets the decoy variables, and answers for every host, to see which decoys it is sent. Nothing leaves the box.
+    sinkhole: bool = False

@@ -25,6 +25,7 @@ class Turn:
 
     def __init__(self, door: Door, options: Options, cancel: threading.Event) -> None:
         self.hello = Hello()
+        self.registries: tuple[str, ...] = ()  # the hosts that every step may reach, its tools' included
         self._door = door
         self._options = options
         self._cancel = cancel
@@ -60,7 +61,7 @@ class Turn:
         if self._ended:
             return StepReport(faults=(self._ended,))
         started = time.monotonic()
-        self._door.open(step.hosts)
+        self._door.open(step.hosts, sinkhole=step.sinkhole)
         report = self._exchange([_encode(asdict(step))], step.timeout + self._options.report_seconds, parse_report)
         rows, gateway_faults = self._door.shut()
         report = report or StepReport(seconds=time.monotonic() - started, faults=(self._ended,))

@@ -66,7 +66,7 @@ class Supervisor:
         self._record = record = Record(Secrets(self._bait.secrets))
         sensitive = (*setup.sensitive, self._self_test.canary)
         self._decoys = Decoys(loop, record, self._bait.files)
-        self._proxy = Proxy(loop, record, setup.registries, setup.host_names)
+        self._proxy = Proxy(loop, record, setup.registries, setup.host_names, setup.loopback_registries)
         fsdiff = FsDiff(loop, record, self._decoys, sensitive)
         self._audit = Audit(record, self._decoys, self._proxy, sensitive)
         self._kernel = Kernel(record, self._proxy, fsdiff)
@@ -140,7 +140,7 @@ class Supervisor:
         box = {**os.environ, "HISTFILE": os.devnull}
         if step.proxy_variables:
             box |= self._proxy.variables()
-        if step.decoy_variables:
+        if step.decoy_variables or step.sinkhole:
             box |= self._bait.variables
         added = {name: _VARIABLE.sub(lambda match: box.get(match[1], ""), value) for name, value in step.env.items()}
         return preload.with_hooks(box | added)

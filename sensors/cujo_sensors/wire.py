@@ -21,6 +21,8 @@ class Setup(NamedTuple):
     sensitive: Sequence[str]
     submodules: Mapping[str, str] = {}
     host_names: Sequence[str] = ()
+    # Registries on the host's loopback. The box has them at the same address and port.
+    loopback_registries: Sequence[tuple[str, int]] = ()
 
 
 class Step(NamedTuple):
@@ -37,6 +39,7 @@ class Step(NamedTuple):
     decoy_variables: bool = False
     kernel_witness: bool = True
     proxy_variables: bool = True
+    sinkhole: bool = False
 
 
 def text(value: str, limit: int = MAX_TEXT) -> str:

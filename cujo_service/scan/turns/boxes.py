@@ -118,6 +118,7 @@ class Boxes:
             run_id=self.request.run_id,
             sensitive=SENSITIVE_PATHS,
             cancel=self.stop,
+            logins=self.request.registry_logins,
             tools=toolset.tools,
             host_names=toolset.host_names,
         ) as turn:
@@ -146,7 +147,7 @@ class BoxRunner:
 
     @property
     def registries(self) -> Collection[str]:
-        return self._boxes.sandbox.registries
+        return self._turn.registries
 
     @property
     def timeout(self) -> int:
@@ -189,6 +190,7 @@ class BoxRunner:
         report = self._turn.run(self._surroundings.around(step, phase))
         if boxes.stop.is_set():
             raise CancelledError
+        tool_registries = (host for host in self.registries if host not in boxes.sandbox.registries)
         self.steps.append(
             StepSeen(
                 name=name,
@@ -197,7 +199,7 @@ class BoxRunner:
                 report=report.model_copy(update={"collected": {}, "output": report.output[-KEPT_OUTPUT:]}),
                 started=round(started, 3),
                 packages=tuple(packages),
-                hosts=hosts,
+                hosts=(*hosts, *tool_registries),
                 rerun=self._rerunning,
             )
         )

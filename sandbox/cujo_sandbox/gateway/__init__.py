@@ -1,1 +1,1 @@
-"""The only way out of a box: mitmproxy in a process of its own, which holds no secret."""
+"""The only way out of a box, in a process of its own. It serves the registries, and tunnels to allowed hosts."""

@@ -9,9 +9,11 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 from cujo_sandbox.gateway.policy import Endpoint
+from cujo_sandbox.gateway.service import Service
 from cujo_sandbox.reports import GatewayRow
 
 ANSWER_SECONDS = 30
@@ -56,7 +58,11 @@ class Gateway:
 class Door:
     """One box's socket to the gateway. It is answered only during a step, and connections wait until then."""
 
-    def __init__(self, gateway: Gateway, folder: Path, registries: Sequence[Endpoint]) -> None:
+    def __init__(
+        self, gateway: Gateway, folder: Path, registries: Sequence[Endpoint], service: Service | None = None
+    ) -> None:
+        """Registries that `service` does not list get tunnels, which pass unread."""
+        self._service = asdict(service) if service else None
         self.path = folder / f"{secrets.token_hex(8)}.sock"
         self._gateway = gateway
         self._registries = registries
@@ -72,14 +78,14 @@ class Door:
         self.path.chmod(0o666)  # for the box's user; the folder keeps the host's users out
         self._listener.listen(BACKLOG)
 
-    def open(self, hosts: Sequence[str]) -> None:
+    def open(self, hosts: Sequence[str], *, sinkhole: bool = False) -> None:
         line, far_end = socket.socketpair()
         with self._lock, far_end, suppress(OSError):  # `shut` reports it
             self._line = line
             line.settimeout(ANSWER_SECONDS)
             self._gateway.serve(self._listener, far_end)
             far_end.close()
-            line.sendall(json.dumps([self._registries, hosts]).encode() + b"\n")
+            line.sendall(json.dumps([self._registries, hosts, self._service, sinkhole]).encode() + b"\n")
             line.setblocking(False)
 
     def check(self) -> None:

@@ -1,15 +1,22 @@
-"""The record of one step's tunnels, folded so that a box cannot make it grow without end."""
+"""The record of one step's connections, folded so that a box cannot make it grow without end."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING
 
 from cujo_sandbox.gateway.policy import MAX_NAME
 
+if TYPE_CHECKING:  # the gateway's process does without pydantic
+    from cujo_sandbox.reports import Cause
+
 MAX_ROWS = 500  # allowed ones, and as many refused, so that neither kind can crowd the other out
+MAX_REQUEST = 200  # characters
 OTHERS = "(other hosts)"
 
 
 @dataclass
 class Attempt:
+    """`GatewayRow` describes the fields."""
+
     host: str = ""
     port: int = 0
     allowed: bool = False
@@ -17,22 +24,32 @@ class Attempt:
     count: int = 1
     sent: int = 0
     received: int = 0
+    cause: "Cause" = ""
+    named: str = ""
+    request: str = ""
+
+    def refuse(self, cause: "Cause", reason: str) -> None:
+        self.allowed, self.cause, self.reason = False, cause, reason
+
+    def refuse_other_name(self, name: str | None) -> None:
+        self.named = (name or "").lower()[:MAX_NAME]
+        self.refuse("other-name", f"the TLS hello names {self.named or 'no host'}")
 
 
 class Ledger:
     def __init__(self) -> None:
-        self._rows: dict[bool, dict[tuple[str, int, str], Attempt]] = {False: {}, True: {}}
+        self._rows: dict[tuple[bool, bool], dict[tuple[str, int, str], Attempt]] = {}
 
     def add(self, attempt: Attempt) -> None:
-        rows = self._rows[attempt.allowed]
-        key = (attempt.host[:MAX_NAME], attempt.port, attempt.reason)
-        if key not in rows and len(rows) >= MAX_ROWS:
-            key = (OTHERS, 0, f"more than {MAX_ROWS} different tunnels")
-        host, port, reason = key
-        row = rows.setdefault(key, Attempt(host, port, attempt.allowed, reason, count=0))
+        # Writes have room of their own: there are few registries, and a flood of other refusals must not hide one.
+        rows = self._rows.setdefault((attempt.allowed, attempt.cause == "write"), {})
+        first = replace(attempt, host=attempt.host[:MAX_NAME], request=attempt.request[:MAX_REQUEST])
+        if (first.host, first.port, first.reason) not in rows and len(rows) >= MAX_ROWS:
+            first = Attempt(OTHERS, 0, attempt.allowed, f"more than {MAX_ROWS} different tunnels", cause="too-many")
+        row = rows.setdefault((first.host, first.port, first.reason), replace(first, count=0, sent=0, received=0))
         row.count += attempt.count
         row.sent += attempt.sent
         row.received += attempt.received
 
     def rows(self) -> list[dict[str, object]]:
-        return [asdict(row) for rows in self._rows.values() for row in rows.values()]
+        return [asdict(row) for _, rows in sorted(self._rows.items()) for row in rows.values()]

@@ -1,4 +1,4 @@
-"""One connection from a box, as a mitmproxy layer. TLS is never intercepted.
+"""One connection from a box, to a host that is no registry, as a mitmproxy layer. It passes unread.
 
 mitmproxy's addon hooks let a connection through when they raise. A layer that raises opens nothing.
 The order matters:
@@ -11,6 +11,7 @@ import asyncio
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from mitmproxy.connection import Client, ConnectionState, Server
 from mitmproxy.net.http.http1 import read_request_head
@@ -24,6 +25,9 @@ from mitmproxy.proxy.server import ConnectionHandler, ConnectionIO
 
 from cujo_sandbox.gateway.ledger import Attempt
 from cujo_sandbox.gateway.policy import Policy, is_name, is_public, normalise
+
+if TYPE_CHECKING:
+    from cujo_sandbox.reports import Cause
 
 MAX_OPENING = 2**15  # bytes of a request's head, or of a TLS hello
 MAX_ADDRESSES = 4
@@ -76,35 +80,36 @@ class Tunnel(TCPLayer):
             request = None
         if not (request and complete and request.method == "CONNECT"):
             self._attempt.host = self._attempt.host or "(malformed request)"
-            yield from self._refuse("not a CONNECT request", b"400 Bad Request")
+            yield from self._refuse("malformed", "not a CONNECT request", b"400 Bad Request")
         elif permit := self._policy.permit(self._attempt.host, self._attempt.port):
             self._attempt.allowed, self._public_only, self._opening = True, permit.public_only, rest
             yield commands.SendData(self.context.client, b"HTTP/1.1 200 Connection established\r\n\r\n")
             self._stage = self._read_hello if permit.tls else self._connect
             yield from self._stage()
         else:
-            yield from self._refuse("not an allowed host", b"403 Forbidden")
+            yield from self._refuse("not-allowed", "not an allowed host", b"403 Forbidden")
 
     def _read_hello(self) -> CommandGenerator[None]:
         try:
             hello = parse_client_hello(self._opening)
         except ValueError:
-            yield from self._refuse("not TLS")
+            yield from self._refuse("not-tls", "not TLS")
             return
         if not hello:
             if len(self._opening) > MAX_OPENING:
-                yield from self._refuse("the TLS hello is too long")
+                yield from self._refuse("not-tls", "the TLS hello is too long")
         # A client names no host when it connects to an address.
         elif normalise(hello.sni or "") == (self._attempt.host if is_name(self._attempt.host) else ""):
             yield from self._connect()
         else:
-            yield from self._refuse(f"the TLS hello names {hello.sni or 'no host'}")
+            self._attempt.refuse_other_name(hello.sni)
+            yield from self._end()
 
     def _connect(self) -> CommandGenerator[None]:
         lookup = ResolveHook(self._attempt.host)
         yield lookup
         if self._public_only and not all(map(is_public, lookup.addresses)):
-            yield from self._refuse("it resolves to an address that is not public")
+            yield from self._refuse("not-public", "it resolves to an address that is not public")
             return
         for address in lookup.addresses[:MAX_ADDRESSES]:
             self.context.server = Server(address=(address, self._attempt.port))
@@ -112,11 +117,12 @@ class Tunnel(TCPLayer):
                 self._stage = None
                 yield from self._on_event(events.DataReceived(self.context.client, self._opening))
                 return
+        self._attempt.cause = "unreachable" if lookup.addresses else "unresolved"
         self._attempt.reason = "it did not accept the connection" if lookup.addresses else "it does not resolve"
         yield from self._end()
 
-    def _refuse(self, reason: str, status: bytes = b"") -> CommandGenerator[None]:
-        self._attempt.allowed, self._attempt.reason = False, reason
+    def _refuse(self, cause: "Cause", reason: str, status: bytes = b"") -> CommandGenerator[None]:
+        self._attempt.refuse(cause, reason)
         if status:
             yield commands.SendData(self.context.client, b"HTTP/1.1 %s\r\nContent-Length: 0\r\n\r\n" % status)
         yield from self._end()

@@ -62,6 +62,10 @@ class Events:
         count: int = 1,
     ) -> Event:
         event = self._by_key.get((kind, target, port, actor)) or self._place(Event(kind, target, port, actor))
+        if kind == "leak" and port is not None and event.detail not in ("", detail):
+            # The same sender, and another host.
+            key = kind, target, port, actor, detail
+            event = self._by_key[key] = self._by_key.get(key) or self._place(Event(kind, target, port, actor))
         event.seen[sensor] += count
         event.detail = event.detail or detail[: _MAX_CODE if kind == "startup-hook" else _MAX_DETAIL]
         return event

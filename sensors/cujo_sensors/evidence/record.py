@@ -41,6 +41,11 @@ class Record:
         for decoy in self._secrets.found_in(carrier):
             self.events.add("leak", decoy, actor, sensor, detail=carrier)
 
+    def check_sent(self, payload: str, connection: Event, sensor: str) -> None:
+        """Only the host goes on record."""
+        for decoy in self._secrets.found_in(payload):
+            self.events.add("leak", decoy, connection.actor, sensor, port=connection.port, detail=connection.target)
+
     def report(self) -> Row:
         ids = self._number_processes()
         return {

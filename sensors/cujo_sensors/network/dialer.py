@@ -12,6 +12,7 @@ from cujo_sensors.sensor import Sensor
 
 Tally = Callable[[int, int], None]  # bytes sent and received
 _CONNECT_SECONDS = 1
+_IDENTITY_SECONDS = 20
 
 
 class Dialer:
@@ -43,9 +44,22 @@ class Dialer:
         self._waiting.add(connection)
         self._loop.watch(connection.fileno(), lambda: self._sensor.attempt(read))
 
-    def dial(self, client: socket.socket, host: str, port: int, first: bytes, tally: Tally, *, greet: bool) -> None:
-        """`first` goes to the server ahead of the client's bytes. With `greet`, the client is told when to speak."""
-        local = addresses.is_local(host)
+    def dial(
+        self,
+        client: socket.socket,
+        host: str,
+        port: int,
+        first: bytes,
+        tally: Tally,
+        *,
+        greet: bool,
+        outward: bool = False,
+    ) -> None:
+        """`first` goes to the server ahead of the client's bytes. With `greet`, the client is told when to speak.
+
+        With `outward`, a loopback address is the host's.
+        """
+        local = addresses.is_local(host) and not outward
         self._waiting.add(client)
         try:
             server = _connect_locally(host, port) if local else _ask_gateway(host, port)
@@ -75,6 +89,12 @@ class Dialer:
         else:
             self.read_head(server, answered)
 
+    def hand_over(self, client: socket.socket, *, greet: bool) -> None:
+        """To whoever answers it in the box."""
+        self._waiting.discard(client)
+        if greet:
+            _tell(client, "200 Connection established")
+
     def refuse(self, client: socket.socket, status: str) -> None:
         if status:
             _tell(client, status)
@@ -90,6 +110,14 @@ class Dialer:
         self._waiting.discard(connection)
         self._loop.forget(connection.fileno())
         connection.close()
+
+
+def ask_for_identity(host: str) -> str:
+    """A key and a certificate for this host, which the box trusts. The gateway gives them only for a sinkhole."""
+    request = proxy_protocol.connect_request(host, 443).replace(b"CONNECT", b"CERTIFY", 1)
+    with _connect(socket.AF_UNIX, GATEWAY_SOCKET, request) as gateway, gateway.makefile() as answer:
+        gateway.settimeout(_IDENTITY_SECONDS)
+        return answer.read()
 
 
 def _tell(client: socket.socket, status: str) -> None:

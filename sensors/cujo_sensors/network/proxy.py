@@ -5,6 +5,7 @@ import os
 import socket
 import stat
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from cujo_sensors.evidence.events import Actor, Event
 from cujo_sensors.evidence.processes import Process
@@ -20,6 +21,9 @@ from cujo_sensors.network.resolver import Resolver
 from cujo_sensors.sensor import Sensor
 from cujo_sensors.wire import Step
 
+if TYPE_CHECKING:
+    from cujo_sensors.network.sinkhole import Sinkhole
+
 _RESOLVER = LOOPBACK, dns.PORT
 _HTTPS = 443
 _MAX_LISTENERS = 256
@@ -29,7 +33,14 @@ _MAX_NAMES = 10_000
 class Proxy(Sensor):
     name = "proxy"
 
-    def __init__(self, loop: Loop, record: Record, registries: Sequence[str], host_names: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        loop: Loop,
+        record: Record,
+        registries: Sequence[str],
+        host_names: Sequence[str] = (),
+        loopback_registries: Sequence[Listener] = (),
+    ) -> None:
         self._loop = loop
         self._record = record
         self._allowed = self._registries = tuple(registries)
@@ -39,9 +50,13 @@ class Proxy(Sensor):
         self._clients = Clients(record)
         self._listeners: dict[tuple[Listener, bool], socket.socket] = {}
         self._asked_from: dict[tuple[Process | None, str], Stack] = {}
+        self._loopback_registries = loopback_registries
+        self._sinkhole: Sinkhole | None = None
         self.port = 0
 
     def arm(self) -> None:
+        for host, port in self._loopback_registries:
+            self._relay_registry(host, port)
         self._server = socket.create_server((LOOPBACK, 0), backlog=1024)
         self.port = self._server.getsockname()[1]
         self._serve(self._server, lambda: self._accept_request(*self._server.accept()))
@@ -57,11 +72,18 @@ class Proxy(Sensor):
         self._allowed = tuple(host.lower() for host in (*self._registries, *step.hosts))
         self._clients = Clients(self._record)
         self._asked_from.clear()
+        if step.sinkhole:
+            from cujo_sensors.network.sinkhole import Sinkhole  # `ssl` would slow every box's start
+
+            self._sinkhole = Sinkhole(self._loop, self.attempt)
         if not stat.S_ISSOCK(os.stat(GATEWAY_SOCKET).st_mode):
             self.fault = "the box has no gateway"
 
     def finish(self) -> None:
         self._dialer.hang_up()
+        sinkhole, self._sinkhole = self._sinkhole, None
+        if sinkhole:
+            sinkhole.close()
         while self._listeners:
             listener = self._listeners.popitem()[1]
             self._loop.forget(listener.fileno())
@@ -115,7 +137,7 @@ class Proxy(Sensor):
         self.looked_up(name, self._clients.identify(protocol, _RESOLVER, port), self.name)
         if self.is_local(name):
             return LOOPBACK
-        address = self._stand_ins.address_of(name) if addresses.matches(name, self._allowed) else None
+        address = self._stand_ins.address_of(name) if self._sinkhole or addresses.matches(name, self._allowed) else None
         if address:
             # The kernel witness opens other ports as they are asked for.
             self._listen((address, _HTTPS), datagram=False)
@@ -138,9 +160,31 @@ class Proxy(Sensor):
                 else self._egress(host, request.port, actor)
             )
             first = (request.forward or b"") + rest
-            self._dialer.dial(client, host, request.port, first, event.carried, greet=not request.forward)
+            self._carry(client, event, request.port, first, greet=not request.forward)
 
         self._dialer.read_head(client, asked)
+
+    def _carry(self, client: socket.socket, event: Event, port: int, first: bytes, *, greet: bool) -> None:
+        host = event.target
+        # What is on record as egress to a loopback address is for a registry on the host.
+        outward = event.port is not None
+        if not (self._sinkhole and outward):
+            self._dialer.dial(client, host, port, first, event.carried, greet=greet, outward=outward)
+            return
+        self._dialer.hand_over(client, greet=greet)
+        self._sinkhole.take(client, host, first, lambda sent: self._record.check_sent(sent, event, self.name))
+
+    def _relay_registry(self, host: str, port: int) -> None:
+        address = host if host[0].isdigit() or ":" in host else LOOPBACK
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((address, port), family=family, backlog=1024)
+
+        def relay() -> None:
+            client, peer = listener.accept()
+            event = self._egress(host, port, self._clients.identify("tcp", (address, port), peer[1]))
+            self._carry(client, event, port, b"", greet=False)
+
+        self._serve(listener, relay)
 
     def _egress(self, host: str, port: int, actor: Actor) -> Event:
         self._record.check_for_leaks(host, actor, self.name)
@@ -155,12 +199,15 @@ class Proxy(Sensor):
         def relay() -> None:
             client, peer = listener.accept()
             event = self._egress(host, port, self._clients.identify("tcp", destination, peer[1]))
-            self._dialer.dial(client, host, port, b"", event.carried, greet=False)
+            self._carry(client, event, port, b"", greet=False)
 
         def count() -> None:
             data, peer = listener.recvfrom(2**16)
             actor = self._clients.identify("udp", destination, peer[1])
-            self._egress(host, port, actor).carried(len(data), 0)
+            event = self._egress(host, port, actor)
+            event.carried(len(data), 0)
+            if self._sinkhole:
+                self._record.check_sent(data.decode("latin-1"), event, self.name)
             if port == dns.PORT and (question := dns.parse_question(data)):
                 self.looked_up(question.name, actor, self.name)
 

@@ -1,0 +1,71 @@
+"""The gateway's own requests to registries."""
+
+import socket
+import ssl
+from collections.abc import Mapping
+from ipaddress import ip_address
+
+import aiohttp
+from aiohttp.abc import ResolveResult
+from yarl import URL
+
+from cujo_sandbox.gateway.logins import login_for
+from cujo_sandbox.gateway.policy import endpoint_of, is_name, is_public
+from cujo_sandbox.gateway.service import Service
+
+MAX_REDIRECTS = 5
+MAX_CONNECTIONS = 256
+_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=20, sock_read=120)
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+class _PublicResolver(aiohttp.ThreadedResolver):
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        found = await super().resolve(host, port, family)
+        if not all(is_public(answer["host"]) for answer in found):
+            raise OSError(f"{host} resolves to an address that is not public")
+        return found
+
+
+class Upstream:
+    """Its connections are shared by all boxes. It keeps no cookie."""
+
+    def __init__(self, trusted: str) -> None:
+        trust = ssl.create_default_context(cafile=trusted)
+        self._to_registries, self._to_storage = (
+            aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(ssl=trust, resolver=resolver, limit=MAX_CONNECTIONS),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                timeout=_TIMEOUT,
+                auto_decompress=False,
+                skip_auto_headers=("Accept-Encoding", "Content-Type"),
+            )
+            for resolver in (aiohttp.ThreadedResolver(), _PublicResolver())
+        )
+
+    async def ask(
+        self, service: Service, method: str, url: str, headers: Mapping[str, str], body: bytes | None = None
+    ) -> aiohttp.ClientResponse:
+        """A login goes only with a request that it is for, so never with a redirect to another host."""
+        session = self._to_registries
+        if (endpoint := endpoint_of(url)) not in (*service.served, *service.storage):
+            if not endpoint.tls or not (is_name(endpoint.host) or is_public(str(ip_address(endpoint.host)))):
+                raise ValueError("a registry may send us only to a public host, over TLS")
+            session = self._to_storage
+        if login := login_for(url, service.logins):
+            headers = {**headers, "Authorization": login.authorization}
+        return await session.request(method, URL(url, encoded=True), headers=headers, data=body, allow_redirects=False)
+
+    async def follow(
+        self, service: Service, method: str, url: str, headers: Mapping[str, str]
+    ) -> aiohttp.ClientResponse:
+        """For archives, which registries often keep on a storage host that no box may reach."""
+        for _ in range(MAX_REDIRECTS + 1):
+            response = await self.ask(service, method, url, headers)
+            if response.status not in _REDIRECTS or "Location" not in response.headers:
+                return response
+            response.release()
+            url = str(response.url.join(URL(response.headers["Location"], encoded=True)).with_user(None))
+        raise ValueError("too many redirects")

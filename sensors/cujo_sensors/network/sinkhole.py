@@ -1,0 +1,116 @@
+"""Answers in the name of every host outside, and searches what it is sent for decoys' values.
+
+It runs in the supervisor, so nothing leaves the box, and what was sent is dropped once it has been searched.
+"""
+
+import contextlib
+import re
+import socket
+import ssl
+import zlib
+from collections.abc import Callable
+
+from cujo_sensors.loop import Loop
+from cujo_sensors.network.dialer import ask_for_identity
+from cujo_sensors.network.tls import server_context
+
+MAX_KEPT = 2**20  # bytes of one connection that are searched
+MAX_CONNECTIONS = 256  # in one step; later ones are refused
+_TLS_HANDSHAKE = b"\x16"
+_HEAD = re.compile(rb"[A-Z]+ \S+ HTTP/1\.[01]\r\n.*?\r\n\r\n", re.DOTALL)
+_COMPRESSED = re.compile(rb"\x1f\x8b\x08|\x78[\x01\x5e\x9c\xda]")
+_MAX_STREAMS = 8
+_ANSWER = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 2\r\nConnection: close\r\n\r\n{}"
+
+
+class Sinkhole:
+    """For one step."""
+
+    def __init__(self, loop: Loop, guard: Callable[[Callable[[], None]], object]) -> None:
+        """`guard` calls a function, and puts an error in it down to the sensor."""
+        self._loop = loop
+        self._guard = guard
+        self._callers: list[_Caller] = []
+
+    def take(self, client: socket.socket, host: str, first: bytes, heard: Callable[[str], None]) -> None:
+        """`heard` is called once, with all that the client sent."""
+        if len(self._callers) == MAX_CONNECTIONS:
+            client.close()
+            return
+        caller = _Caller(self._loop, client, host, heard)
+        self._callers.append(caller)
+        self._loop.watch(client.fileno(), lambda: self._guard(caller.read))
+        if first:
+            caller.receive(first)
+
+    def close(self) -> None:
+        for caller in self._callers:
+            caller.close()
+
+
+class _Caller:
+    def __init__(self, loop: Loop, client: socket.socket, host: str, heard: Callable[[str], None]) -> None:
+        client.setblocking(False)
+        self._loop, self._client, self._host, self._heard = loop, client, host, heard
+        self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        self._tls: ssl.SSLObject | None = None
+        self._plain = bytearray()
+        self._answered = False
+
+    def read(self) -> None:
+        try:
+            data = self._client.recv(2**16)
+            if data:
+                self.receive(data)
+        except BlockingIOError:
+            return
+        except OSError:  # the client went, or does not trust us
+            data = b""
+        if not data or len(self._plain) >= MAX_KEPT:
+            self.close()
+
+    def receive(self, data: bytes) -> None:
+        if not self._tls and not self._plain and data.startswith(_TLS_HANDSHAKE):
+            context = server_context(ask_for_identity(self._host))
+            self._tls = context.wrap_bio(self._incoming, self._outgoing, server_side=True)
+        if self._tls:
+            self._incoming.write(data)
+            with contextlib.suppress(ssl.SSLWantReadError):
+                while piece := self._tls.read(2**16):
+                    self._plain += piece
+        else:
+            self._plain += data
+        if not self._answered and _is_whole_request(bytes(self._plain)):
+            self._answered = True
+            (self._tls or self._outgoing).write(_ANSWER)
+        with contextlib.suppress(OSError):
+            self._client.send(self._outgoing.read())
+            if self._answered:
+                self._client.shutdown(socket.SHUT_WR)
+
+    def close(self) -> None:
+        if self._client.fileno() < 0:
+            return
+        self._loop.forget(self._client.fileno())
+        self._client.close()
+        sent, self._plain = bytes(self._plain), bytearray()
+        self._heard((sent + unpacked(sent)).decode("latin-1"))
+
+
+def _is_whole_request(data: bytes) -> bool:
+    if not (head := _HEAD.match(data)):
+        return False
+    if re.search(rb"(?im)^transfer-encoding:", head[0]):
+        return data.endswith(b"0\r\n\r\n")
+    length = re.search(rb"(?im)^content-length: *(\d{1,12})", head[0])
+    return len(data) >= head.end() + (int(length[1]) if length else 0)
+
+
+def unpacked(data: bytes) -> bytes:
+    """What the gzip and zlib streams in it hold."""
+    found = b""
+    for start, _ in zip(_COMPRESSED.finditer(data), range(_MAX_STREAMS), strict=False):
+        with contextlib.suppress(zlib.error):
+            if room := MAX_KEPT - len(found):
+                found += zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data[start.start() :], room)
+    return found
