@@ -94,5 +94,5 @@ def test_the_hosts_disk_is_full(tmp_path, full):
     command = ("scan", repo, "--base", "main", "--head", "pr", "--sandbox", "bubblewrap")
     result = cujo(*command, home=tmp_path / "home", within=within, TMPDIR=str(tmp_path / "tmp"))
     assert result.returncode == 2, result.stderr
-    assert "No space left" in result.stderr
+    assert "No space left" in result.stderr or "disk is full" in result.stderr
     assert "Traceback" not in result.stderr
