@@ -4,9 +4,14 @@ import atexit
 import gc
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from cujo_service.settings import Settings
+
+MAX_BACKTEST = 500  # commits
 
 app = typer.Typer()
 
@@ -46,13 +51,33 @@ def scan(
     atexit.register(gc.freeze)
 
     from cujo_service.cli.local_scan import LocalScan
+
+    settings = _settings(sandbox)
+    files = {name: path for name, path in {"html": html, "sarif": sarif, "markdown": markdown}.items() if path}
+    raise typer.Exit(LocalScan(settings, as_json, files, review).run(target, base, head, use_cache=not no_cache))
+
+
+@app.command()
+def backtest(
+    target: Annotated[str, typer.Argument(help="A local repository, or the URL of one.")] = ".",
+    last: Annotated[int, typer.Option(metavar="N", min=1, max=MAX_BACKTEST, help="How many commits.")] = 5,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")] = False,
+    sandbox: Annotated[Kind | None, typer.Option(help="Default: Docker if it is ready, else bubblewrap.")] = None,
+) -> None:
+    """Scan the last commits, each against its parent, to see what Cujo would have said.
+
+    Exits with 0 whatever the verdicts, and with 2 for a wrong call or set-up.
+    """
+    from cujo_service.cli.backtest import run_backtest
+
+    run_backtest(_settings(sandbox), target, last, as_json)
+
+
+def _settings(sandbox: Kind | None) -> "Settings":
     from cujo_service.settings import load_settings
 
     settings = load_settings()
-    if sandbox:
-        settings = settings.model_copy(update={"sandbox": sandbox.value})
-    files = {name: path for name, path in {"html": html, "sarif": sarif, "markdown": markdown}.items() if path}
-    raise typer.Exit(LocalScan(settings, as_json, files, review).run(target, base, head, use_cache=not no_cache))
+    return settings.model_copy(update={"sandbox": sandbox.value}) if sandbox else settings
 
 
 @app.command()

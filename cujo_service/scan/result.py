@@ -77,6 +77,7 @@ class Cause(Published):
     kind: CauseKind
     text: str  # one line
     remedy: str = ""  # the one line that mends it
+    needs: str = ""  # the host or the service that `.cujo.yml` would have to name
 
     def __str__(self) -> str:
         return f"{self.text} {self.remedy}".strip()

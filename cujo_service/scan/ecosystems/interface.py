@@ -152,6 +152,7 @@ class Stated:
     tests: tuple[Command, ...] = ()
     is_whole: bool = True  # no other job or row of the matrix runs other tests
     managers: Mapping[str, str] = field(default_factory=dict)  # the version of each package manager that it sets up
+    is_self_contained: bool = True  # it takes no build from another job
 
 
 class Suite(Protocol):

@@ -1,31 +1,80 @@
 """Writes out what a scan would run, as a `.cujo.yml` to start from."""
 
+import re
 import shlex
+from datetime import UTC, datetime
 
 import yaml
 
-from cujo_service.scan.planning.plan import MAX_PROJECTS, every_target
+from cujo_service.scan.planning.discovery import every_target
+from cujo_service.scan.planning.plan import MAX_PROJECTS
+from cujo_service.scan.planning.projects import Target
+from cujo_service.scan.planning.recipe import Recipe
+from cujo_service.scan.planning.tools.versions import alternatives
+from cujo_service.scan.planning.tools.wanted import wanted_by
+from cujo_service.scan.planning.workflows.choice import Workflows
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.settings.scan import ScanSettings
+from cujo_service.text import one_line
 
 _HEADER = "# What Cujo would run here. It needs this file only if you want something else.\n"
-_NOTHING_FOUND = "# No Python or Node project was found. Declare the commands:\n# install: make\n# test: make check\n"
-_OTHER_KEYS = """\
-# boot: python -m http.server 8000
-# smoke:
-#   - GET http://localhost:8000/
-# allow_hosts: [api.example.com]
-# mode: advisory
-# timeout: {timeout}
-"""
+_NOTHING_FOUND = "# No project that Cujo knows was found. Declare the commands:\n# install: make\n# test: make check\n"
+_EXAMPLES = {
+    "tools": '{python: "3.13"}',
+    "services": "[postgresql]",
+    "env": "{REGION: eu}",
+    "setup": "make tables",
+    "boot": "python -m http.server 8000",
+    "smoke": "[GET http://localhost:8000/]",
+    "allow_hosts": "[api.example.com]",
+    "mode": "advisory",
+    "wake": "false",
+}
 
 
 def starter_policy(tree: Tree, settings: ScanSettings) -> str:
-    commands: dict[str, list[str]] = {"install": [], "test": []}
-    for project in filter(None, (target.project(tree) for target in every_target(tree)[:MAX_PROJECTS])):
-        for key, command in zip(commands, project.describe(), strict=True):
-            if command:
-                commands[key].append(f"(cd {shlex.quote(project.folder)} && {command})" if project.folder else command)
-    declared = {key: lines[0] if len(lines) == 1 else lines for key, lines in commands.items() if lines}
-    body = _HEADER + yaml.safe_dump(declared, width=1_000) if declared else _NOTHING_FOUND
-    return body + _OTHER_KEYS.format(timeout=settings.timeout)
+    workflows = Workflows(tree)
+    recipes = {each: workflows.recipe(each.ecosystem, each.folder) for each in every_target(tree)[:MAX_PROJECTS]}
+    found = {**_surroundings(tree, recipes), **_commands(tree, recipes)}
+    declared = {key: value for key, value in found.items() if value}
+    sources = dict.fromkeys(path for recipe in recipes.values() for path in recipe.read_from)
+    notes = [f"Read from {', '.join(sources)}."] if sources else []
+    notes += [f"Left out: {each.what}: {each.reason}." for recipe in recipes.values() for each in recipe.skipped]
+    body = _HEADER + "".join(f"# {one_line(note)}\n" for note in dict.fromkeys(notes))
+    body = body + yaml.safe_dump(declared, width=1_000, sort_keys=False) if declared else _NOTHING_FOUND
+    examples = {**_EXAMPLES, "timeout": str(settings.timeout)}
+    return body + "".join(f"# {key}: {value}\n" for key, value in examples.items() if key not in declared)
+
+
+def _surroundings(tree: Tree, recipes: dict[Target, Recipe]) -> dict[str, object]:
+    tools: dict[str, str] = {}
+    for target, recipe in recipes.items():
+        for need in wanted_by([target], recipe, tree, tree).needs:
+            versions = alternatives(need.tool, need.versions, datetime.now(UTC).date()) if need.is_preference else []
+            if versions and re.fullmatch(r"[\d.]+", versions[0]):
+                tools.setdefault(need.tool, versions[0])
+    services = (service for recipe in recipes.values() for service in recipe.services)
+    return {
+        "tools": tools,
+        "services": list(dict.fromkeys(":".join(filter(None, (each.tool, each.version))) for each in services)),
+        "env": {
+            name: value
+            for each in recipes.values()
+            for name, value in {**each.variables, **each.test_variables}.items()
+        },
+    }
+
+
+def _commands(tree: Tree, recipes: dict[Target, Recipe]) -> dict[str, object]:
+    commands: dict[str, list[str]] = {"install": [], "setup": [], "test": []}
+    for target, recipe in recipes.items():
+        if project := target.project(tree, recipe.stated):
+            install, test = project.describe()
+            commands["install"].append(_in(target.folder, install))
+            commands["setup"] += [_in(step.folder, step.script) for step in recipe.setup]
+            commands["test"] += [_in(target.folder, test)] if test else []
+    return {key: lines[0] if len(lines) == 1 else list(dict.fromkeys(lines)) for key, lines in commands.items()}
+
+
+def _in(folder: str, command: str) -> str:
+    return f"(cd {shlex.quote(folder)} && {command})" if folder else command

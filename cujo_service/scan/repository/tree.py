@@ -1,7 +1,8 @@
 """The files of one commit, read from git objects and never from a checkout."""
 
+import io
 import posixpath
-from collections.abc import KeysView
+from collections.abc import Iterable, KeysView
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ MAX_FILES = 500_000
 MAX_CHECKOUT_BYTES = 4 * 2**30
 MAX_FILE_BYTES = 32 * 2**20  # of a file that the trusted side parses; the largest lock files are about a third of it
 _MAX_LINK_HOPS = 8
+_SMALL_BYTES = 64 * 2**10
 _ROW_BYTES = 300  # on average, with the path
 _SYMLINK, _SUBMODULE = "120000", "160000"
 
@@ -89,6 +91,16 @@ class Tree:
                 return self._blobs[entry.id]
             path = posixpath.join(posixpath.dirname(path), self._blobs[entry.id].decode(errors="replace"))
         return None
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Read small files by one call of git, where `read` would make one for each."""
+        entries = (self.entries[path] for path in paths)
+        wanted = {each.id: each.size for each in entries if each.mode != _SUBMODULE and each.size <= _SMALL_BYTES}
+        if wanted := {name: size for name, size in wanted.items() if name not in self._blobs}:
+            answer = io.BytesIO(git(self._repository, "cat-file", "--batch", stdin="\n".join(wanted).encode()))
+            for name, size in wanted.items():
+                answer.readline()
+                self._blobs[name] = answer.read(size + 1)[:size]
 
     def text(self, path: str) -> str | None:
         content = self.read(path)

@@ -8,7 +8,7 @@ from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.egress import is_git_dependency, is_noted, way_to_allow
 from cujo_service.scan.observations import TurnSeen
-from cujo_service.scan.repository.host_names import matches
+from cujo_service.scan.repository.host_names import is_address, matches
 from cujo_service.scan.result import Cause, CauseKind, Phase
 
 _NO_NETWORK = re.compile(
@@ -119,7 +119,8 @@ def _missing_service(facts: Facts, symptoms: Symptoms) -> Cause | None:
     if not (name := symptoms.service) or _SERVICES[name].search(running):
         return None
     remedy = f"Put `services: [{name}]` in `.cujo.yml` on the default branch."
-    return Cause(kind=CauseKind.SERVICE, text=f"It needs a database, and the box runs no {name}.", remedy=remedy)
+    text = f"It needs a database, and the box runs no {name}."
+    return Cause(kind=CauseKind.SERVICE, text=text, remedy=remedy, needs=name)
 
 
 def _refusals(facts: Facts, turn: TurnSeen, phase: Phase) -> list[Act]:
@@ -130,7 +131,8 @@ def _refusals(facts: Facts, turn: TurnSeen, phase: Phase) -> list[Act]:
 
 
 def _refused(act: Act) -> Cause:
-    return Cause(kind=CauseKind.HOST, text=f"The box refused {act.target}.", remedy=way_to_allow(act))
+    needs = "" if is_address(act.target) else act.target
+    return Cause(kind=CauseKind.HOST, text=f"The box refused {act.target}.", remedy=way_to_allow(act), needs=needs)
 
 
 def _absent(submodules: list[str], lfs: bool) -> Cause | None:

@@ -150,7 +150,9 @@ class NodeProject:
         return "; ".join(["failed=0", *runs, "exit $failed"]) if runs else None
 
     def _build_command(self) -> str | None:
-        """Tests that import a package by its entry point need the build that writes it."""
+        """Tests that import a package by its entry point need the build that writes it. A workflow says for itself."""
+        if self._stated and self._stated.is_self_contained and self._stated_lines(has_usual=True):
+            return None
         root, *members = self._workspace.manifests
         unbuilt = [manifest for manifest in (root, *members) if self._lacks_entry_point(manifest)]
         if not unbuilt or re.search(r"\bbuild\b", root.scripts.get("pretest", "") + " " + root.scripts.get("test", "")):

@@ -1,23 +1,19 @@
 """Finds the job that tests a project."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.interface import Ecosystem
 from cujo_service.scan.planning.recipe import Recipe
 from cujo_service.scan.planning.workflows.following import Follower
-from cujo_service.scan.planning.workflows.jobs import Job, read_jobs, unreadable
+from cujo_service.scan.planning.workflows.jobs import read_jobs
 from cujo_service.scan.repository.tree import Tree
 
 
 class Workflows:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-
-    @cached_property
-    def _jobs(self) -> list[Job]:
-        return read_jobs(self._tree)
+        self._jobs, self._problems = read_jobs(tree)
 
     def recipe(self, ecosystem: Ecosystem, folder: str) -> Recipe:
         """From a job that runs tests in the project's folder; failing that, in a folder above it."""
@@ -33,7 +29,7 @@ class Workflows:
         return Recipe()
 
     def skipped(self) -> Iterator[Skipped]:
-        for path, problem in unreadable(self._tree):
+        for path, problem in self._problems.items():
             yield Skipped(path, problem, Effect.NONE, path=path)
 
 

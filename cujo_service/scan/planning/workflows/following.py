@@ -54,7 +54,9 @@ class Follower:
         managers = {"pnpm": next(pnpm, "")}
         is_whole = is_only_one and not self._varies
         return Recipe(
-            stated=Stated(job.path, tuple(self._installs), tuple(self.tests), is_whole, managers),
+            stated=Stated(
+                job.path, tuple(self._installs), tuple(self.tests), is_whole, managers, not job.fields.get("needs")
+            ),
             needs=(*self._tools(), *self._needs),
             services=tuple(self._services),
             variables=usable(self._variables),

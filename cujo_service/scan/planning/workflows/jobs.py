@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -119,24 +119,21 @@ class Job:
         return [(mapping(each), inner, "") for each in listed(mapping(action.get("runs")).get("steps"))]
 
 
-def read_jobs(tree: Tree) -> list[Job]:
-    """Those that would run on Linux for a pull request or a push, the likeliest first."""
+def read_jobs(tree: Tree) -> tuple[list[Job], dict[str, str]]:
+    """The jobs that would run on Linux for a pull request, the likeliest first; and why some files cannot be read."""
     jobs: list[Job] = []
-    for path in sorted(filter(_WORKFLOW.fullmatch, tree.paths))[:MAX_WORKFLOWS]:
-        workflow = _load(tree, path)
+    problems = {}
+    tree.load(paths := sorted(filter(_WORKFLOW.fullmatch, tree.paths))[:MAX_WORKFLOWS])
+    for path in paths:
+        try:
+            workflow = load_settings_file(tree, path)
+        except CujoError as error:
+            problems[path] = str(error)
+            continue
         if not _TRIGGERS.isdisjoint(_triggers(workflow)):
             for key, each in list(mapping(workflow.get("jobs")).items())[: MAX_JOBS - len(jobs)]:
                 jobs.append(Job(tree, path, key, workflow, mapping(each), _rows(mapping(each))[0]))
-    return sorted((job for job in jobs if job.runs_here), key=lambda job: job.rank)
-
-
-def unreadable(tree: Tree) -> Iterator[tuple[str, str]]:
-    """Each workflow that cannot be read, and why."""
-    for path in sorted(filter(_WORKFLOW.fullmatch, tree.paths))[:MAX_WORKFLOWS]:
-        try:
-            load_settings_file(tree, path)
-        except CujoError as error:
-            yield path, str(error)
+    return sorted((job for job in jobs if job.runs_here), key=lambda job: job.rank), problems
 
 
 def filled(fields: object, context: Context) -> Filled:

@@ -36,4 +36,7 @@ def _used_by(manifests: Manifests) -> set[str]:
     groups = (*manifests.named.values(), *map(manifests.reader.file, manifests.requirement_files))
     local = {each.local for group in groups for each in group.requirements if each.local is not None}
     workspace = manifests.workspace
+    # A workspace's root that has no tests of its own is tested by its members'.
+    if not any(map(is_test_file, project_files(manifests.tree).get(workspace.folder, []))):
+        local.add(workspace.folder)
     return {*local, *manifests.reader.files, workspace.path, posixpath.join(workspace.folder, "uv.lock")}
