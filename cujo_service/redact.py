@@ -4,7 +4,9 @@ Every pattern starts with a fixed prefix and either consumes what it scans or is
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 MARK = "[redacted]"
 # Hiding a short value would tell a pull request that prints guesses which one was right.
@@ -39,19 +41,35 @@ _LABELLED = tuple(
     )
 )
 
-_known: set[str] = set()
+# The operator's own values. Each thread and task has its own, which never changes under it.
+_hidden: ContextVar[frozenset[str]] = ContextVar("hidden", default=frozenset())
+
+
+def _with(secrets: Iterable[str]) -> frozenset[str]:
+    """A key is hidden line by line, whatever joins its lines."""
+    lines = (line.strip() for secret in secrets for line in secret.splitlines())
+    return _hidden.get() | {line for line in lines if len(line) >= MIN_SECRET_LENGTH and not line.startswith("-----")}
 
 
 def remember(secrets: Iterable[str]) -> None:
-    """From now on this process hides these values too. A key is hidden line by line, whatever joins its lines."""
-    lines = (line.strip() for secret in secrets for line in secret.splitlines())
-    _known.update(line for line in lines if len(line) >= MIN_SECRET_LENGTH and not line.startswith("-----"))
+    """Hide these values too, for the rest of this context. A new thread needs `hiding`, or a copy of the context."""
+    _hidden.set(_with(secrets))
+
+
+@contextmanager
+def hiding(secrets: Iterable[str]) -> Iterator[None]:
+    """Hide these values within a block. Whatever is remembered there is forgotten with them."""
+    token = _hidden.set(_with(secrets))
+    try:
+        yield
+    finally:
+        _hidden.reset(token)
 
 
 def redact(text: str) -> str:
     text = _TOKENS.sub(MARK, text)
     # The longest first, as one secret may hold another.
-    for secret in sorted((secret for secret in tuple(_known) if secret in text), key=len, reverse=True):
+    for secret in sorted((secret for secret in _hidden.get() if secret in text), key=len, reverse=True):
         text = text.replace(secret, MARK)
     for pattern in _LABELLED:
         text = pattern.sub(rf"\1{MARK}", text)

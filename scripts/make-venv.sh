@@ -17,7 +17,8 @@ bootstrap() {
 }
 
 find_python() {
-    for python in python3 python3.1{2..9}; do
+    # An Actions runner keeps its other Pythons off the PATH.
+    for python in python3 python3.1{2..9} ${RUNNER_TOOL_CACHE:+"$RUNNER_TOOL_CACHE"/Python/3.*/*/bin/python3}; do
         (cd / && "$python" -c 'import sys; assert sys.version_info >= (3, 12); print(sys.executable)') 2>/dev/null && return
     done
     # Outside the checkout, so that every clone shares one download.

@@ -20,6 +20,15 @@ def pytest_configure():
             del os.environ[name]
 
 
+@pytest.fixture(autouse=True)
+def _own_secrets():
+    """Tests share a thread, and so a context. What one's settings hide is no secret to the next."""
+    from cujo_service.redact import hiding
+
+    with hiding(()):
+        yield
+
+
 def pytest_collection_modifyitems(items):
     for item in items:
         if {"sandbox", "bubblewrap", "scanner"} & set(item.fixturenames):

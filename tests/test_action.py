@@ -1,12 +1,16 @@
 """The GitHub Action's own steps, run as the runner would run them, against a repository on disk."""
 
+import json
 import os
 import subprocess
 
 import pytest
 import yaml
 
-from tests.repos import BROKEN_ROUNDING, UNITTEST_PROJECT, git, make_repo
+from cujo_service.scan.repository.commits import Repository
+from cujo_service.scan.repository.policy import read_policy
+from cujo_service.settings.scan import ScanSettings
+from tests.repos import BROKEN_ROUNDING, UNITTEST_PROJECT, commit, git, make_repo
 from tests.sandbox.helpers import ROOT
 
 ACTION = ROOT / ".github/actions/scan"
@@ -26,7 +30,7 @@ def run_action(folder, repo, **inputs):
     }
     values = {f"${{{{ inputs.{name} }}}}": value for name, value in {"token": TOKEN, **inputs}.items()}
     for step in yaml.safe_load((ACTION / "action.yml").read_text())["runs"]["steps"][1:]:
-        env = runner | {name: values[value] for name, value in step["env"].items()}
+        env = runner | {name: values[value] for name, value in step.get("env", {}).items()}
         result = subprocess.run(["bash", "-e", "-c", step["run"]], env=env, cwd=folder, capture_output=True, text=True)
         if result.returncode:
             break
@@ -36,7 +40,11 @@ def run_action(folder, repo, **inputs):
 @pytest.mark.sandbox
 def test_a_regression_fails_the_job_and_is_in_its_summary(tmp_path):
     repo = make_repo(tmp_path / "repo", UNITTEST_PROJECT, BROKEN_ROUNDING)
-    result, env = run_action(tmp_path, repo, base=git(repo, "rev-parse", "main"), head=git(repo, "rev-parse", "pr"))
+    commit(repo, {".cujo.yml": "timeout: 77\n"})  # after the pull request branched off
+    result, env = run_action(tmp_path, repo, base="refs/heads/main", head=git(repo, "rev-parse", "pr"))
+    scanned = json.loads((tmp_path / "cujo.json").read_text())
+    assert scanned["base"] == git(repo, "rev-parse", "main^")
+    assert scanned["policy_digest"] == read_policy(Repository(repo).tree("main"), ScanSettings()).digest
     assert result.returncode == 1, result.stdout + result.stderr
     assert "test-regression" in (tmp_path / "summary").read_text()
     assert (tmp_path / "output").read_text().startswith("verdict=block\n")

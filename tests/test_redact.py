@@ -1,10 +1,12 @@
 import json
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cujo_service.redact import MARK, redact, remember
+from cujo_service.redact import MARK, hiding, redact, remember
 from cujo_service.settings import Settings
 
 BODY = "a1B2" * 9
@@ -83,3 +85,11 @@ def test_no_surroundings_hide_a_token(before, after):
 def test_repeated_beginnings_are_not_scanned_over_and_over(unit):
     """At this size a quadratic pattern would take hours."""
     assert redact(unit * (1_000_000 // len(unit)) + " !").endswith("!")
+
+
+def test_what_one_thread_or_block_hides_is_its_own():
+    with ThreadPoolExecutor(1) as other:
+        other.submit(remember, ["walrus umbrella 4417"]).result()
+    with hiding(["heron trombone 9001"]):
+        assert redact("walrus umbrella 4417, heron trombone 9001") == f"walrus umbrella 4417, {MARK}"
+    assert redact("heron trombone 9001") == "heron trombone 9001"

@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from cujo_service.authority import chain
+from cujo_service.authority import chain, seals
 from cujo_service.authority.principal import Principal
+from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.store.audit import AuditHead, AuditRow
 from cujo_service.store.database import Database
@@ -47,7 +48,10 @@ def append(
     }
     claim = update(AuditHead).values(seq=AuditHead.seq + 1).returning(AuditHead.seq, AuditHead.hash)
     seq, previous = store.execute(claim).one()
-    row = chain.link(previous, {**entry, "seq": seq, "time": datetime.now(UTC).isoformat(timespec="milliseconds")})
+    entry |= {"seq": seq, "time": datetime.now(UTC).isoformat(timespec="milliseconds")}
+    if key := store.info.get("audit_key"):
+        entry = seals.sealed(key, previous, entry)
+    row = chain.link(previous, entry)
     store.add(AuditRow(seq=seq, run_id=run_id, line=chain.canonical(row)))
     store.execute(update(AuditHead).values(hash=row["hash"]))
     return str(row["hash"])
@@ -90,8 +94,22 @@ def lines(db: Database, run_id: str | None = None) -> Iterator[str]:
 
 
 def verify(db: Database, expected: Iterable[str] = ()) -> chain.Head:
+    """With a key, the seals as well."""
+    return _verify(db, expected, db.audit_key)
+
+
+def adopt(db: Database, expected: Iterable[str] = ()) -> chain.Head:
+    """Vouch, with the key, for a log that was begun without it or with another."""
+    if not db.audit_key:
+        raise CujoError("Set CUJO_AUDIT_KEY first. Make one with `openssl rand -hex 32`.")
+    found = _verify(db, expected, None)
+    append(db, seals.ADOPTION, Principal.operator(), cause="cujo audit seal", rows=found.rows, ending_in=found.hash)
+    return found
+
+
+def _verify(db: Database, expected: Iterable[str], key: str | None) -> chain.Head:
     recorded = head(db)
-    found = chain.verify(lines(db), expected)
+    found = seals.verify(lines(db), expected, key)
     if found.rows < recorded.rows:
         raise chain.BrokenError(f"row {found.rows + 1} is missing: the log had {recorded.rows} rows")
     if found.rows == recorded.rows and found != recorded:

@@ -44,12 +44,12 @@ def export(db: Database, run_prefix: str) -> Bundle:
             raise CujoError(f"Run {run.id} is {run.state}, and only a finished run has evidence to export.")
         parts = {"result": parse(run.result_json), "observations": parse(observations)}
     parts["audit"] = [parse(line) for line in audit.lines(db, run.id)]
-    judged_by = (row["details"].get("cujo_version") for row in parts["audit"] if row["action"] == "verdict")
+    verdict: dict[str, Any] = next((row for row in parts["audit"] if row["action"] == "verdict"), {"details": {}})
     return Bundle(
         bundle_version=1,
-        cujo_version=next(judged_by, None) or "unknown",
+        cujo_version=verdict["details"].get("cujo_version") or "unknown",
         run_id=run.id,
-        repository=run.repository,
+        repository=verdict.get("repository") or run.repository,  # as it was named then
         digests={name: digest(part) for name, part in parts.items()},
         **parts,
     )
@@ -101,7 +101,7 @@ def _check_rows(bundle: Bundle, result: ScanResult, expected: set[str]) -> None:
     if not vouching:
         raise BrokenError("no audit row records this result and this evidence")
     # Once a run is accepted, its check shows the hash of that row.
-    vouching |= {row["hash"] for row in bundle.audit if _vouches_for(row) == (bundle.repository, binding(result))}
+    vouching |= {row["hash"] for row in bundle.audit if _vouches_for(row) == (binding(result),)}
     if missing := expected - vouching:
         raise BrokenError(f"the audit row that records its verdict does not have the hash {min(missing)}")
 
@@ -111,7 +111,7 @@ def _vouches_for(row: dict[str, Any]) -> tuple[object, ...]:
         case {"action": "verdict", "details": {"result_digest": result, "observations_digest": observations}}:
             return row.get("repository"), result, observations
         case {"action": "accept", "details": {"bound_to": bound_to}}:
-            return row.get("repository"), bound_to
+            return (bound_to,)  # the repository may have been renamed in between
     return ()
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +13,7 @@ from cujo_service.cli.arguments import AnyRepository, Json, RunId
 from cujo_service.cli.startup import open_database
 
 app = typer.Typer()
-audit_app = typer.Typer(help="Export or verify the audit log.", no_args_is_help=True)
+audit_app = typer.Typer(help="Export, verify or seal the audit log.", no_args_is_help=True)
 app.add_typer(audit_app, name="audit")
 
 
@@ -106,22 +106,40 @@ def verify_log(
     expected: Expected = None,
 ) -> None:
     """Check the hash chain. Exits with 1 and names the first bad row if it is broken."""
-    from cujo_service.authority import chain
+    from cujo_service.authority import chain, seals
+    from cujo_service.settings import load_settings
     from cujo_service.text import plural
 
+    settings = load_settings()
+    key = settings.audit_key.get_secret_value() if settings.audit_key else None
     with _verifying("The audit log"):
         if file:
-            head = chain.verify(chain.read_lines(file), expected or ())
+            head = seals.verify(chain.read_lines(file), expected or (), key)
             if not head.rows:
                 raise chain.BrokenError("the file has no rows, which is what a failed export leaves")
         else:
             from cujo_service.authority import audit
+            from cujo_service.store.database import Database
 
-            with open_database() as db:
+            with closing(Database.open(settings)) as db:
                 head = audit.verify(db, expected or ())
-    typer.echo(f"The audit log is sound: {plural(head.rows, 'row')}, ending in {head.hash}.")
+    typer.echo(
+        f"The audit log is sound{' and sealed' if key else ''}: {plural(head.rows, 'row')}, ending in {head.hash}."
+    )
     if not expected:
-        typer.echo("To rule out a cut end or a full rewrite, pass a recent check run's hash to --expect.")
+        risks = "a cut end" if key else "a cut end or a full rewrite"
+        typer.echo(f"To rule out {risks}, pass a recent check run's hash to --expect.")
+
+
+@audit_app.command("seal")
+def seal_log(expected: Expected = None) -> None:
+    """Vouch for the log so far with CUJO_AUDIT_KEY. Run it once, after setting or changing the key."""
+    from cujo_service.authority import audit
+    from cujo_service.text import plural
+
+    with _verifying("The audit log"), open_database() as db:
+        head = audit.adopt(db, expected or ())
+    typer.echo(f"Sealed {plural(head.rows, 'row')}, ending in {head.hash}.")
 
 
 @app.command()

@@ -51,20 +51,22 @@ def worker(sandbox: Sandbox = None) -> None:
 def setup(
     url: Annotated[str, typer.Option(prompt="The https address at which GitHub will reach Cujo", help="Cujo's URL.")],
     org: Annotated[str | None, typer.Option(help="The organisation that will own the App, if not you.")] = None,
-    name: Annotated[str, typer.Option(help="The App's name. GitHub lets you change it.")] = "Cujo",
+    name: Annotated[str, typer.Option(help="The App's name. Default: one made from --org or the URL.")] = "",
     public: Annotated[bool, typer.Option("--public", help="Let other accounts install the App.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The loopback port for your browser.")] = 8378,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the secrets of an earlier App.")] = False,
 ) -> None:
     """Register the GitHub App, and store its secrets."""
     from cujo_service.errors import CujoError
-    from cujo_service.service.setup import Wish, register
+    from cujo_service.service.setup import Wish, proposed_name, register
     from cujo_service.text import one_line
 
     settings = _settings()
     if settings.github.private_key and not replace:
         raise CujoError("An App is set up already. Add --replace to register another in its place.")
-    page = register(settings, Wish(url, name, org, public), port, lambda link: typer.echo(f"Open {link}"))
+    page = register(
+        settings, Wish(url, name or proposed_name(url, org), org, public), port, lambda link: typer.echo(f"Open {link}")
+    )
     typer.echo(f"The App's secrets are in {settings.home / 'secrets'}.")
     typer.echo(f"Start `cujo serve`, then install the App: {one_line(page)}")
 

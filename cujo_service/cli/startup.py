@@ -20,5 +20,5 @@ def settings_with_logging() -> "Settings":
     from cujo_service.telemetry.logs import configure_logging
 
     settings = load_settings()
-    configure_logging(settings.telemetry)
+    configure_logging(settings.telemetry, settings.secret_values)
     return settings

@@ -35,7 +35,10 @@ def request_for(
             baseline = fetched.repository.baseline(fetched.base, fetched.head)
             source = _submodules(settings, fetched.name, by_stranger=fetched.by_stranger)
             request = ScanRequest(fetched.repository, _run_id(), baseline, fetched.head, fetched.policy, use_cache)
-            yield replace(request, submodules=source, branch=fetched.branch), target
+            yield (
+                replace(request, submodules=source, branch=fetched.branch, registry_logins=not fetched.by_stranger),
+                target,
+            )
         return
     repository = local_repository(Path(target))
     head_commit = repository.commit(head or "HEAD")
@@ -60,7 +63,8 @@ def history_for(settings: Settings, target: str, last: int) -> Iterator[tuple[li
         with fetch_url(settings, target) as fetched:
             line = fetched.repository.first_parents(fetched.head, last + 1)
             source = _submodules(settings, fetched.name, by_stranger=fetched.by_stranger)
-            yield _each_with_its_parent(fetched.repository, line, fetched.policy, source), target
+            requests = _each_with_its_parent(fetched.repository, line, fetched.policy, source)
+            yield [replace(request, registry_logins=not fetched.by_stranger) for request in requests], target
         return
     repository = local_repository(Path(target))
     line = repository.first_parents(repository.commit("HEAD"), last + 1)

@@ -23,3 +23,23 @@ def repository_at(settings: GitHubSettings, url: str, relative_to: str | None = 
         return None
     name = path.rstrip("/").removesuffix(".git").lower()
     return name if re.fullmatch(REPOSITORY_PATTERN, name) else None
+
+
+def new_name(settings: GitHubSettings, url: str, token: str | None) -> str | None:
+    """Where GitHub redirects a repository's git address, if that is on the same GitHub."""
+    import httpx  # most scans never need it
+
+    try:
+        answer = httpx.get(
+            f"{url}/info/refs?service=git-upload-pack",
+            auth=("x-access-token", token) if token else None,
+            timeout=settings.timeout,
+            trust_env=not settings.is_local,
+        )
+    except httpx.HTTPError:
+        return None
+    return (
+        repository_at(settings, str(answer.next_request.url).partition("/info/refs")[0])
+        if answer.next_request
+        else None
+    )

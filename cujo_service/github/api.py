@@ -79,6 +79,11 @@ class Api:
     def call[T](self, reply: type[T], method: str, path: str, body: object = None, **query: str) -> T:
         return _parse(reply, self._send(method, path, body, query))
 
+    def locate[T](self, reply: type[T], path: str) -> tuple[T, str]:
+        """Also gives the path that answered, which is another after a redirect."""
+        response = self._send("GET", path, None, {})
+        return _parse(reply, response), response.url.path
+
     def pages[T](self, reply: type[T], path: str) -> Iterator[T]:
         query = {"per_page": "100"}
         for _ in range(MAX_PAGES):

@@ -1,5 +1,6 @@
 """The App's own identity: its installations, their tokens, and its webhook's deliveries."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,15 +65,18 @@ class App:
 
     def find(self, name: str) -> Installed:
         with unless_missing():
-            return Installed(name, None, self._api.call(Identified, "GET", f"/repos/{name}/installation").id)
+            installation, path = self._api.locate(Identified, f"/repos/{name}/installation")
+            # A former name is redirected to the id. No token is given for such a name.
+            moved = re.search(r"/repositories/([0-9]+)/installation$", path)
+            return Installed(name, int(moved[1]) if moved else None, installation.id)
         raise GitHubError(f"The App is not installed on {name}. Check the name, or install it.", 404)
 
     def is_called(self, slug: str) -> bool:
         """False for any other App, such as a pull request's own workflow."""
-        return not slug or self._slug in ("", slug)
+        return not slug or self.slug in ("", slug)
 
     @cached_property
-    def _slug(self) -> str:
+    def slug(self) -> str:
         with unless_missing():
             return self._api.call(Named, "GET", "/app").slug
         return ""

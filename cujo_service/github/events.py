@@ -1,5 +1,7 @@
 """The webhook deliveries that Cujo acts on."""
 
+import re
+
 from pydantic import AliasChoices, Field
 
 from cujo_service.github.app import Installed
@@ -17,6 +19,9 @@ from cujo_service.github.payloads import (
     Sha,
     User,
 )
+
+# Only GitHub knows the App's own name, and the webhook does not wait for GitHub.
+_MAY_ADDRESS_US = re.compile(r"cujo|^[ \t]*@", re.IGNORECASE | re.MULTILINE)
 
 
 class _Installation(Payload):
@@ -104,7 +109,12 @@ class _Checked(Payload):
     pull_requests: tuple[_Numbered, ...] = ()  # empty for a fork
 
 
+class _Button(Payload):
+    identifier: Line
+
+
 class RerunEvent(RepositoryEvent):
+    requested_action: _Button | None = None  # Cujo has only one
     check: _Checked = Field(validation_alias=AliasChoices("check", "check_run", "check_suite"))
 
 
@@ -120,7 +130,7 @@ EVENTS: dict[str, tuple[type[Event], tuple[str, ...]]] = {
     "pull_request": (PullRequestEvent, ("opened", "synchronize", "reopened", "ready_for_review", "edited", "closed")),
     "issue_comment": (CommentEvent, ("created",)),
     "merge_group": (MergeGroupEvent, ("checks_requested", "destroyed")),
-    "check_run": (RerunEvent, ("rerequested",)),
+    "check_run": (RerunEvent, ("rerequested", "requested_action")),
     "check_suite": (RerunEvent, ("rerequested",)),
     "installation": (InstallationEvent, ("created", "deleted", "suspend", "unsuspend", "new_permissions_accepted")),
     "installation_repositories": (InstallationEvent, ("added", "removed")),
@@ -135,6 +145,6 @@ def parse_event(name: str, body: bytes) -> Event | None:
     event = model.model_validate_json(body)
     if isinstance(event, PullRequestEvent) and event.action == "edited" and not event.changes.base:
         return None
-    if isinstance(event, CommentEvent) and "cujo" not in (event.comment.body or "").lower():
+    if isinstance(event, CommentEvent) and not _MAY_ADDRESS_US.search(event.comment.body or ""):
         return None
     return event

@@ -12,9 +12,11 @@ from enum import StrEnum
 from pathlib import Path
 
 from cujo_service.errors import CujoError
+from cujo_service.github.addresses import new_name
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.git import TIMEOUT_SECONDS, GitError, TooLargeError, git
 from cujo_service.settings import Settings
+from cujo_service.settings.github import GitHubSettings
 
 MAX_MIRROR_BYTES = 5 * 2**30
 _KEEP_SECONDS = 30 * 86_400
@@ -25,6 +27,7 @@ class FetchError(CujoError):
     """It may work a moment later."""
 
     is_refusal = False  # GitHub wants a credential, or another one
+    is_redirect = False
 
 
 class Shelf(StrEnum):
@@ -36,16 +39,18 @@ class Shelf(StrEnum):
 
 
 class Mirror(Repository):
-    def __init__(self, path: Path, url: str) -> None:
+    def __init__(self, path: Path, url: str, github: GitHubSettings | None = None) -> None:
+        """With `github`, it follows a repository that was renamed or moved there."""
         super().__init__(path)
+        self._github = github
         self.url = url
 
     def fetch(self, refs: Sequence[str], token: str | None) -> list[str]:
         """Bring these refs and all tags up to date, with their history. Returns the commit that each ref names."""
         with self._writing():
-            self._fetch(token, "--no-tags", self.url, *(f"+{ref}:{_local(ref)}" for ref in refs))
+            self._fetch(token, "--no-tags", wanted=[_into_local(ref) for ref in refs])
             # Apart, because git would prune a ref that was asked for by a short name.
-            self._fetch(token, "--prune", self.url, "+refs/tags/*:refs/tags/*")
+            self._fetch(token, "--prune", wanted=["+refs/tags/*:refs/tags/*"])
             return [self.commit(_local(ref)) for ref in refs]
 
     def require(self, commit: str, token: str | None, ref: str | None = None) -> None:
@@ -53,19 +58,19 @@ class Mirror(Repository):
         with self._writing():
             if ref and not self.has(commit):
                 with suppress(FetchError):
-                    self._fetch(token, "--no-tags", self.url, f"+{ref}:{_local(ref)}")
+                    self._fetch(token, "--no-tags", wanted=[_into_local(ref)])
             if not self.has(commit):
-                self._fetch(token, "--no-tags", self.url, f"+{commit}:{_local(commit)}")
+                self._fetch(token, "--no-tags", wanted=[_into_local(commit)])
 
     def require_files(self, commit: str, token: str | None) -> None:
         """The commit without its history."""
         with self._writing():
             if not self.find(_local(commit)):
-                self._fetch(token, "--no-tags", "--depth=1", self.url, f"+{commit}:{_local(commit)}")
+                self._fetch(token, "--no-tags", "--depth=1", wanted=[_into_local(commit)])
 
     def fetch_objects(self, ids: Sequence[str], token: str | None) -> None:
         with self._writing():
-            self._fetch(token, "--no-tags", "--no-write-fetch-head", "--stdin", self.url, wanted="\n".join(ids))
+            self._fetch(token, "--no-tags", "--no-write-fetch-head", wanted=ids)
 
     def has(self, commit: str) -> bool:
         """With all of its history: a fetch that was cut short can leave a commit without it."""
@@ -75,16 +80,26 @@ class Mirror(Repository):
             return False
         return True
 
-    def _fetch(self, token: str | None, *args: str, wanted: str = "") -> None:
-        command = ("bounded-fetch", "--quiet", "--no-recurse-submodules", *args)
+    def _fetch(self, token: str | None, *options: str, wanted: Sequence[str]) -> None:
+        """Git would follow a redirect to any host, token and all. So Cujo looks where one leads instead."""
         try:
-            git(self.path, *command, stdin=wanted.encode(), env=self._env(token))
+            self._fetch_once(token, options, wanted)
+        except FetchError as error:
+            if not (error.is_redirect and self._github and (name := new_name(self._github, self.url, token))):
+                raise
+            self.url = f"{self._github.web_url}/{name}.git"
+            self._fetch_once(token, options, wanted)
+
+    def _fetch_once(self, token: str | None, options: Sequence[str], wanted: Sequence[str]) -> None:
+        command = ("bounded-fetch", "--quiet", "--no-recurse-submodules", *options, "--stdin", self.url)
+        try:
+            git(self.path, *command, stdin="\n".join(wanted).encode(), env=self._env(token))
         except GitError as error:
             is_refusal = "could not read Username" in error.said
             failure = FetchError(
                 f"Could not fetch {self.url}: {'GitHub refused access' if is_refusal else error.said}."
             )
-            failure.is_refusal = is_refusal
+            failure.is_refusal, failure.is_redirect = is_refusal, "returned error: 30" in error.said
             raise failure from error
         finally:
             size = _size(self.path)
@@ -140,7 +155,7 @@ class Mirrors:
         with _locked(path.with_suffix(".use"), fcntl.LOCK_SH):
             path.mkdir(exist_ok=True)
             os.utime(path)
-            yield Mirror(path, self._url(name))
+            yield Mirror(path, self._url(name), self._settings)
 
     def remove(self, name: str) -> None:
         """One that is in use goes at the next `trim`."""
@@ -170,6 +185,10 @@ class Mirrors:
 def _local(ref: str) -> str:
     """Branches `a` and `a/b` cannot both be files, and a repository may have had each in turn."""
     return f"refs/fetched/{_digest(ref)}"
+
+
+def _into_local(ref: str) -> str:
+    return f"+{ref}:{_local(ref)}"
 
 
 def _digest(text: str) -> str:

@@ -29,7 +29,7 @@ def complete(
             f"Run `git diff --stat {commits[0][:12]} {commits[-1][:12]}`, which makes git fetch them."
         )
     with tempfile.TemporaryDirectory(prefix="cujo-files-") as folder:
-        Mirror(Path(folder), url).fetch_objects(missing, token)
+        Mirror(Path(folder), url, settings).fetch_objects(missing, token)
         for pack in Path(folder).glob("objects/pack/*.pack"):
             with pack.open("rb") as content:
                 git(clone.path, "index-pack", "--stdin", "--promisor", stdin=iter(lambda: content.read(2**20), b""))

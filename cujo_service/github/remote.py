@@ -42,7 +42,14 @@ class Remote:
     installed: Installed
 
     def repository(self) -> Repository:
-        return self._call("metadata:read", Repository, "GET", "")
+        """Under its present name. GitHub redirects a former one, until another repository takes it."""
+        if self.installed.id is None:
+            return self._call("metadata:read", Repository, "GET", "")
+        found = self._find("metadata:read", Repository, "")
+        if found and found.id in (None, self.installed.id):
+            return found
+        with self.app.api(self.installed, "metadata:read") as api:
+            return api.call(Repository, "GET", f"/repositories/{self.installed.id}")
 
     def pull(self, number: int) -> PullRequest:
         if found := self._find("pull_requests:read", PullRequest, f"/pulls/{number}"):

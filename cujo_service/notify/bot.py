@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 
 import discord
 import structlog
@@ -18,6 +19,7 @@ from cujo_service.settings.notify import DiscordSettings
 
 FIRST_RETRY_SECONDS = 1
 LAST_RETRY_SECONDS = 300
+STOP_SECONDS = 5
 
 Name = app_commands.Range[str, 1, 255]
 Number = app_commands.Range[int, 1, 2**31 - 1]
@@ -109,6 +111,9 @@ async def _stay_connected(settings: DiscordSettings, commands: Commands) -> None
             log.error("discord bot stopped: Discord does not know its token")
             return
         except Exception as error:  # noqa: BLE001 (whatever Discord does, the App goes on)
+            # Closing a broken connection can fail, and that error takes the place of the cancellation.
+            if (task := asyncio.current_task()) and task.cancelling():
+                return
             log.warning("discord bot will try again", cause=repr(error), seconds=wait)
         await asyncio.sleep(wait)
         wait = min(wait * 2, LAST_RETRY_SECONDS)
@@ -126,10 +131,10 @@ def running_bot(settings: DiscordSettings, commands: Commands) -> Iterator[None]
         with suppress(asyncio.CancelledError):
             await bot
 
-    thread = threading.Thread(target=asyncio.run, args=(run(),), name="discord", daemon=True)
+    thread = threading.Thread(target=copy_context().run, args=(asyncio.run, run()), name="discord", daemon=True)
     thread.start()
     try:
         yield
     finally:
         stop.set()
-        thread.join()
+        thread.join(STOP_SECONDS)

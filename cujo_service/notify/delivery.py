@@ -7,7 +7,7 @@ first try shows the verdict and the others find nothing to do.
 import asyncio
 from http import HTTPStatus
 
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 
 from cujo_service.authority import audit
 from cujo_service.authority.chain import digest, sha256
@@ -25,8 +25,6 @@ from cujo_service.store.grants import Acceptance
 from cujo_service.store.notifications import Notice, Watch
 from cujo_service.store.runs import Run
 
-# Discord bans an address that keeps calling deleted webhooks. The settings change only with a restart, as does this.
-_deleted_webhooks: set[WebhookAddress] = set()
 
 
 def deliver(db: Database, settings: Settings, run_id: str, recipient: str) -> bool:
@@ -57,7 +55,7 @@ def deliver(db: Database, settings: Settings, run_id: str, recipient: str) -> bo
 def _tell_discord(db: Database, settings: Settings, listener: Listener, run: Run, card: Card, notice: Notice) -> bool:
     wanted = digest(card)
     role = listener.ping_role if run.verdict is Verdict.BLOCK and not notice.pinged else None
-    if (wanted == notice.sent and not role) or listener.address in _deleted_webhooks:
+    if (wanted == notice.sent and not role) or _is_deleted(db, listener.address, notice):
         return False
 
     async def send() -> None:
@@ -76,15 +74,31 @@ def _tell_discord(db: Database, settings: Settings, listener: Listener, run: Run
     try:
         asyncio.run(send())
     except DeliveryError as error:
-        _forget_if_deleted(db, listener.address, error)
+        _forget_if_deleted(db, listener.address, error, notice)
         raise
     return True
 
 
-def _forget_if_deleted(db: Database, address: WebhookAddress | int, error: DeliveryError) -> None:
+def _tombstone(address: WebhookAddress) -> str:
+    """Stands in a notice, in place of what was sent. A corrected address has another."""
+    return f"deleted {sha256(f'{address.id} {address.token}')[:16]}"
+
+
+def _is_deleted(db: Database, address: WebhookAddress | int, notice: Notice) -> bool:
+    """Discord bans whoever keeps calling deleted webhooks."""
+    if not isinstance(address, WebhookAddress):
+        return False
+    with db.read() as session:
+        marks = select(Notice).filter_by(recipient=notice.recipient, sent=_tombstone(address))
+        return bool(session.scalar(select(marks.exists())))
+
+
+def _forget_if_deleted(db: Database, address: WebhookAddress | int, error: DeliveryError, notice: Notice) -> None:
     if isinstance(address, WebhookAddress):
         if error.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.NOT_FOUND):
-            _deleted_webhooks.add(address)
+            notice.sent = _tombstone(address)
+            with db.begin() as session:
+                session.merge(notice)
     elif error.status == HTTPStatus.NOT_FOUND:
         with db.begin() as session:
             session.execute(delete(Watch).where(Watch.channel_id == address))

@@ -27,7 +27,9 @@ class Subject:
         exceptions: tuple[HostException, ...] = (),
         description: str = "",
     ) -> Self:
-        request = ScanRequest(code, run.id, result.base, result.head, run.policy_sha, exceptions=exceptions)
+        request = ScanRequest(
+            code, run.id, result.base, result.head, run.policy_sha, exceptions=exceptions, registry_logins=run.trusted
+        )
         return cls(request, result, run.repository, f"{run.title}\n\n{description}")
 
     @cached_property

@@ -9,6 +9,7 @@ from threading import Event
 
 from cujo_sandbox.sandbox import Sandbox, SandboxError
 from cujo_service.errors import CujoError
+from cujo_service.redact import hiding
 from cujo_service.scan.analysis.verdict import judge
 from cujo_service.scan.observations import Observations
 from cujo_service.scan.planning.plan import Plan
@@ -37,6 +38,7 @@ class Scanner:
     def __init__(self, sandbox: Sandbox, settings: Settings) -> None:
         self.sandbox = sandbox
         self._settings = settings.scan
+        self._secrets = settings.secret_values
         self._cache = ReportCache(settings.home / "reports", settings.scan.cache_days)
 
     @classmethod
@@ -72,7 +74,7 @@ class Scanner:
     def _boxes(
         self, request: ScanRequest, progress: Callable[[Progress], None], cancel: Event | None
     ) -> Iterator[Boxes]:
-        with _explained(), tempfile.TemporaryDirectory(prefix="cujo-code-") as scratch:
+        with _explained(), hiding(self._secrets), tempfile.TemporaryDirectory(prefix="cujo-code-") as scratch:
             plan = Plan.of(request, self._settings)
             yield Boxes(self.sandbox, request, plan, Path(scratch), cancel or Event(), progress)
 

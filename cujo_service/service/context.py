@@ -11,9 +11,10 @@ from cujo_service.github.app import App, Installed
 from cujo_service.github.mirrors import Mirrors
 from cujo_service.github.remote import Remote
 from cujo_service.scan.request import HostException
-from cujo_service.service.intake.inbox import Inbox
-from cujo_service.service.jobs.queue import Queue
+from cujo_service.service.inbox import Inbox
+from cujo_service.service.queue import Queue
 from cujo_service.settings import Settings
+from cujo_service.settings.notify import WebhookAddress
 from cujo_service.store.database import Database
 from cujo_service.store.runs import Run
 

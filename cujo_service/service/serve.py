@@ -18,6 +18,8 @@ from cujo_service.telemetry.logs import configure_logging
 from cujo_service.web.listener import answering, listen
 from cujo_service.web.server import serving_board
 
+_STOPS = (signal.SIGTERM, signal.SIGINT)
+
 log = structlog.get_logger()
 
 
@@ -32,29 +34,40 @@ def serve(settings: Settings, host: str, port: int, *, worker: bool) -> None:
         stack.enter_context(serving_board(settings, service.db))
         stack.enter_context(serving_bot(service))
         log.info("listening", host=host, port=listener.getsockname()[1])
-        _await_stop(service)
+        service.stopping.wait()
 
 
 def work(settings: Settings) -> None:
     with _until_stopped(settings) as service, working(service):
         log.info("working")
-        _await_stop(service)
+        service.stopping.wait()
 
 
-def _await_stop(service: Service) -> None:
-    """The kernel may give a signal to any thread, and Python runs the handler only when this one next wakes."""
-    while not service.stopping.wait(0.5):
-        pass
+def _stop_on_signal(service: Service) -> None:
+    """The kernel gives a signal to any thread, and Python runs a handler only when the main one next wakes.
+
+    So no handler does the work. Whichever thread is interrupted writes to a pipe, and a thread of its own reads that.
+    """
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer)
+    for number in _STOPS:
+        signal.signal(number, lambda *_: None)
+
+    def listen_for_it() -> None:
+        while os.read(reader, 1)[0] not in _STOPS:
+            pass
+        service.stopping.set()
+
+    Thread(target=listen_for_it, name="signals", daemon=True).start()
 
 
 @contextmanager
 def _until_stopped(settings: Settings) -> Iterator[Service]:
-    configure_logging(settings.telemetry)
+    configure_logging(settings.telemetry, settings.secret_values)
     with Service.open(settings) as service:
         log.info("starting", github=service.github.settings.api_url)
-        for number in (signal.SIGTERM, signal.SIGINT):
-            # The handler may interrupt this thread while it holds the event's lock.
-            signal.signal(number, lambda *_: Thread(target=service.stopping.set).start())
+        _stop_on_signal(service)
         yield service
     log.info("stopped")
     # Python would wait for a job that is still in a fetch or a request. That job now belongs to the next worker.

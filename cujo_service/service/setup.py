@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import re
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from cujo_service.settings.urls import is_confidential
 from cujo_service.web.listener import answering, listen
 from cujo_service.web.page import render
 
+MAX_NAME = 34  # characters; GitHub's limit
 PATIENCE_SECONDS = 3600  # as long as GitHub's code lasts
 
 
@@ -34,6 +36,13 @@ class Wish:
         if not is_confidential(self.url):
             raise CujoError("Give the https address at which GitHub will reach Cujo, such as https://cujo.example.com.")
         return f"{self.url.strip().rstrip('/').removesuffix('/webhook')}/webhook"
+
+
+def proposed_name(url: str, organisation: str | None) -> str:
+    """An App's name must be unique on GitHub, among accounts too, and an account named Cujo exists."""
+    host = url.strip().partition("://")[2].partition("/")[0].removeprefix("cujo.")
+    owner = re.sub(r"[^A-Za-z0-9]+", "-", organisation or host)
+    return f"Cujo for {owner}"[:MAX_NAME].rstrip("-")
 
 
 def register(settings: Settings, wish: Wish, port: int, show: Callable[[str], None]) -> str:

@@ -29,6 +29,11 @@ class Settings(Section):
     database_url: SecretStr | None = Field(
         default=None, description="A PostgreSQL or SQLite URL. Without one, SQLite in `home`."
     )
+    audit_key: SecretStr | None = Field(
+        default=None,
+        min_length=32,
+        description="Seals the audit log. 32 characters or more; keep it out of the database.",
+    )
 
     box: BoxSettings = Field(default_factory=BoxSettings)
     scan: ScanSettings = Field(default_factory=ScanSettings)
@@ -40,8 +45,12 @@ class Settings(Section):
     telemetry: TelemetrySettings = Field(default_factory=TelemetrySettings)
     model: ModelSettings = Field(default_factory=ModelSettings)
 
+    @property
+    def secret_values(self) -> list[str]:
+        return [secret.get_secret_value() for _, secret in secrets.find(self)]
+
     def model_post_init(self, _context: object, /) -> None:
-        remember(secret.get_secret_value() for _, secret in secrets.find(self))
+        remember(self.secret_values)
 
 
 def load_settings(environ: Mapping[str, str] | None = None) -> Settings:

@@ -1,5 +1,6 @@
 """The GitHub App."""
 
+import re
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator
@@ -22,6 +23,10 @@ class GitHubSettings(Section):
         description="Lets `cujo scan URL` read a private repository. Without it, `GITHUB_TOKEN` is used.",
     )
     accounts: Words = Field(default=(), description="The users and organisations that may use the App. Empty: all.")
+    login_repositories: Words = Field(
+        default=(),
+        description="Which (`OWNER/REPO`, `OWNER/*`) may use your registry logins. A stranger's fork never does.",
+    )
     stranger_scans_per_hour: int = Field(
         default=30, ge=0, description="Scans that one person from outside a repository can cause in an hour."
     )
@@ -35,6 +40,17 @@ class GitHubSettings(Section):
         if not is_confidential(value) or "@" in url.netloc or url.query or url.fragment:
             raise ValueError("must look like https://HOST/api/v3; plain http is for loopback only")
         return f"{url.scheme}://{url.netloc.lower()}{url.path.rstrip('/')}"
+
+    @field_validator("login_repositories")
+    @classmethod
+    def _owned(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(re.fullmatch(r"[\w-]+/(?:\*|[\w.-]+)", name) for name in names):
+            raise ValueError("write each as OWNER/REPO or OWNER/*")
+        return tuple(name.lower() for name in names)
+
+    def may_use_logins(self, repository: str) -> bool:
+        name = repository.lower()
+        return name in self.login_repositories or f"{name.partition('/')[0]}/*" in self.login_repositories
 
     @property
     def web_url(self) -> str:

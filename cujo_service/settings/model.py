@@ -22,12 +22,15 @@ class ModelSettings(Section):
     max_tokens: int = Field(
         default=400_000, gt=0, description="Tokens for one review or answer: input, cached or not, and output."
     )
+    max_reply_tokens: int = Field(
+        default=8_000, ge=256, le=64_000, description="Tokens in one reply of the model, its thinking included."
+    )
     max_calls: int = Field(default=30, gt=0, description="Tool calls in one review or answer.")
     max_probes: int = Field(default=8, ge=0, description="Probe scripts and trials of a fix in one review.")
     max_seconds: int = Field(default=600, gt=0, description="Time for one review or answer, probes included.")
     daily_tokens: int = Field(default=10_000_000, ge=0, description="Tokens in a UTC day, over all workers.")
     questions_per_hour: int = Field(
-        default=10, ge=0, description="`@cujo` answers in one repository; 0 turns them off."
+        default=10, ge=0, description="`/cujo ask` answers in one repository; 0 turns them off."
     )
     unsafe_auto_approve_playbook: bool = Field(
         default=False,

@@ -73,8 +73,9 @@ def database_url(settings: Settings) -> URL:
 class Database:
     """Safe to share between threads. Rows stay readable after their session has ended."""
 
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, audit_key: str | None = None) -> None:
         self.url = url
+        self.audit_key = audit_key  # a writing session has it too, in `info`
         self.file = Path(str(url.database)) if url.drivername == "sqlite" else None
         if self.file:
             self.engine = create_engine(url, connect_args={"timeout": SQLITE_BUSY_SECONDS}, max_overflow=-1)
@@ -87,7 +88,7 @@ class Database:
     @classmethod
     def open(cls, settings: Settings) -> Self:
         """Connect, and bring the tables up to date."""
-        database = cls(database_url(settings))
+        database = cls(database_url(settings), settings.audit_key.get_secret_value() if settings.audit_key else None)
         try:
             database._upgrade()
         except (DBAPIError, OSError) as error:
@@ -98,7 +99,8 @@ class Database:
     @contextmanager
     def begin(self) -> Iterator[Session]:
         """A transaction that writes. On SQLite it excludes every other writer: keep it short, and never nest it."""
-        with self._writer, Session(self.engine, expire_on_commit=False) as session, session.begin():
+        info = {"audit_key": self.audit_key}
+        with self._writer, Session(self.engine, expire_on_commit=False, info=info) as session, session.begin():
             if self.file:
                 session.execute(text("BEGIN IMMEDIATE"))
             yield session

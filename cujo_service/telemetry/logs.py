@@ -6,19 +6,21 @@ the run's id, those of libraries too.
 
 import logging
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 import structlog
 from structlog.typing import EventDict, Processor
 
-from cujo_service.redact import redact
+from cujo_service.redact import hiding, redact
 from cujo_service.settings.telemetry import TelemetrySettings
 from cujo_service.text import clip, visible
 
 MAX_VALUE = 16_000  # characters: room for a chained traceback
 
 
-def configure_logging(settings: TelemetrySettings) -> None:
+def configure_logging(settings: TelemetrySettings, secrets: Sequence[str] = ()) -> None:
+    """`secrets` are hidden whichever thread logs."""
     context: list[Processor] = [
         structlog.contextvars.merge_contextvars,
         structlog.stdlib.add_log_level,
@@ -39,7 +41,7 @@ def configure_logging(settings: TelemetrySettings) -> None:
             processors=[
                 structlog.stdlib.ProcessorFormatter.remove_processors_meta,
                 structlog.processors.format_exc_info,
-                _clean_event,
+                partial(_clean_event, secrets),
                 _renderer(settings),
             ],
         )
@@ -66,8 +68,9 @@ def _renderer(settings: TelemetrySettings) -> Processor:
     )
 
 
-def _clean_event(_logger: object, _method: str, event: EventDict) -> EventDict:
-    return {key: _clean(value) for key, value in event.items()}
+def _clean_event(secrets: Sequence[str], _logger: object, _method: str, event: EventDict) -> EventDict:
+    with hiding(secrets):
+        return {key: _clean(value) for key, value in event.items()}
 
 
 def _clean(value: object) -> object:

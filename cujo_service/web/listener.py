@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from threading import Thread
 
 import uvicorn
@@ -32,7 +33,7 @@ def answering(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
         timeout_graceful_shutdown=STOP_SECONDS,
     )
     server = uvicorn.Server(config)
-    thread = Thread(target=server.run, args=([listener],), name="listener")
+    thread = Thread(target=copy_context().run, args=(server.run, [listener]), name="listener")
     thread.start()
     try:
         yield

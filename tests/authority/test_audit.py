@@ -12,6 +12,7 @@ from cujo_service.authority import audit, chain
 from cujo_service.authority.principal import CUJO, Principal
 from cujo_service.store.audit import AuditHead, AuditRow
 
+KEY = "a-key-that-the-database-does-not-hold"
 WRITER = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -127,3 +128,31 @@ JSON = st.recursive(
 def test_arbitrary_input_is_a_broken_log_and_never_a_crash(line):
     with pytest.raises(chain.BrokenError, match="row 1"):
         chain.verify([line])
+
+
+def test_a_keyed_log_cannot_be_rebuilt_by_whoever_writes_the_database(database):
+    database.audit_key = KEY
+    fill(database)
+    assert audit.verify(database).rows == chain.verify(audit.lines(database)).rows == 5
+    for forge in (lambda row: row | {"cause": "forged"}, lambda row: {k: v for k, v in row.items() if k != "seal"}):
+        forged = list(relink(json.dumps(forge(json.loads(line))) for line in audit.lines(database)))
+        with database.begin() as session:
+            for seq, line in enumerate(forged, 1):
+                session.execute(update(AuditRow).filter_by(seq=seq).values(line=line))
+            session.execute(update(AuditHead).values(hash=json.loads(forged[-1])["hash"]))
+        fill(database, 1)  # the service goes on, and seals what it appends
+        assert chain.verify(audit.lines(database))
+        with pytest.raises(chain.BrokenError, match="row 1 is not sealed"):
+            audit.verify(database)
+
+
+def test_a_log_from_before_the_key_verifies_once_the_operator_has_sealed_it(database):
+    fill(database)
+    for key in (KEY, KEY[::-1]):
+        database.audit_key = key
+        with pytest.raises(chain.BrokenError, match="cujo audit seal"):
+            audit.verify(database)
+        before = audit.adopt(database)
+        fill(database, 1)
+        assert audit.verify(database).rows == before.rows + 2
+    assert key not in "".join(audit.lines(database))

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,10 @@ def test_init_prints_the_commands(cujo, tmp_path):
 
 def test_the_shell_can_complete_commands(cujo):
     assert cujo(_CUJO_COMPLETE="complete_bash", COMP_WORDS="cujo sc", COMP_CWORD="1").stdout.split() == ["scan"]
+
+
+def test_the_version_is_printed(cujo):
+    assert cujo("--version").stdout == f"cujo {version('cujo')}\n"
 
 
 def test_help_loads_nothing_heavy(cujo):

@@ -7,7 +7,10 @@ from cujo_service.github import mirrors
 from cujo_service.github.fetch import fetch_url
 from cujo_service.github.mirrors import FetchError, Mirrors
 from cujo_service.scan.repository.git import TooLargeError
+from cujo_service.github.app import App
+from cujo_service.github.remote import Remote
 from tests.repos import git
+from tests.standins.github import GitHub
 
 NO_APP = {"CUJO_GITHUB_APP_ID": ""}
 
@@ -90,13 +93,13 @@ def test_a_rejected_credential_is_named(settings_with, repository):
         fetched(settings_with(CUJO_GITHUB_APP_ID="9"), pull.url)
 
 
-def test_a_redirect_is_not_followed(github, settings_with, repository):
-    github.fail(
-        "info/refs", 301, headers={"Location": f"{github.url}/octo/other.git/info/refs?service=git-upload-pack"}
-    )
-    with pytest.raises(CujoError, match="301"):
-        fetched(settings_with(), repository.url)
-    assert not github.seen("other")
+def test_a_redirect_to_another_host_is_not_followed(github, settings_with, repository, tmp_path):
+    with GitHub(tmp_path / "elsewhere") as elsewhere:
+        target = f"{elsewhere.url}/octo/other.git/info/refs?service=git-upload-pack"
+        github.fail("info/refs", 301, times=9, headers={"Location": target})
+        with pytest.raises(CujoError, match="301"):
+            fetched(settings_with(), repository.url)
+    assert elsewhere.requests == []
 
 
 def test_mirrors_past_the_limit_go_unless_in_use(settings_with, repository):
@@ -105,3 +108,14 @@ def test_mirrors_past_the_limit_go_unless_in_use(settings_with, repository):
         Mirrors(settings).trim()
         assert code.repository.find(code.head)
     assert not code.repository.path.exists()
+
+
+def test_a_renamed_repository_is_followed_by_git_and_by_the_api(github, settings_with, repository):
+    pull, old_url, old_name = repository.open_pull(), repository.url, repository.name
+    repository.rename("other/packet")
+    assert fetched(settings_with(), f"{old_url}/pull/1")[1] == pull.head
+    app = App(settings_with().github)
+    remote = Remote(app, app.find(old_name))
+    assert remote.repository().full_name == "other/packet"
+    remote.create_check({"name": "Cujo", "head_sha": pull.head, "status": "queued"})
+    assert len(pull.checks) == 1

@@ -6,8 +6,8 @@ inputs:
     description: A token that can read the repository's contents. It is used to fetch, and the scan never has it.
     default: ${{ github.token }}
   base:
-    description: The commit to compare with, whose `.cujo.yml` applies.
-    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+    description: The branch, or full commit id, to compare with. The `.cujo.yml` at its tip applies.
+    default: ${{ github.event.pull_request.base.ref || github.event.merge_group.base_ref }}
   head:
     description: The commit to review.
     default: ${{ github.event.pull_request.head.sha || github.event.merge_group.head_sha }}
@@ -36,7 +36,4 @@ runs:
     - name: Scan
       id: scan
       shell: bash
-      env:
-        BASE: ${{ inputs.base }}
-        HEAD: ${{ inputs.head }}
       run: '"$GITHUB_ACTION_PATH/scan.sh" "$GITHUB_ACTION_PATH/../../../.venv/bin"'

@@ -5,10 +5,11 @@ set -euo pipefail
 
 result=$RUNNER_TEMP/cujo.json
 status=0
+export CUJO_GITHUB_API_URL=${CUJO_GITHUB_API_URL:-${GITHUB_API_URL-}}
 # Text from the pull request reaches the log, where a line that starts with `::` would be a command to the runner.
 pause=$(head -c 16 /dev/urandom | sha256sum | cut -c 1-32)
 echo "::stop-commands::$pause"
-{ "$1/cujo" scan "$RUNNER_TEMP/cujo.git" --base "$BASE" --head "$HEAD" --sandbox bubblewrap \
+{ "$1/cujo" scan "$RUNNER_TEMP/cujo.git" --base refs/heads/base --head refs/heads/change --sandbox bubblewrap \
     --json --markdown "$GITHUB_STEP_SUMMARY" >"$result"; } 2>&1 || status=$?
 echo "::$pause::"
 

@@ -11,7 +11,7 @@ from cujo_service.store.model_usage import charge
 from cujo_service.store.totals import add_totals
 from cujo_service.telemetry.metrics import TOKENS
 
-MAX_REPLY_TOKENS = 8_000
+MAX_REPLY_TOKENS: int = ModelSettings.model_fields["max_reply_tokens"].default
 BYTES_PER_TOKEN = 3  # English takes about 4
 _LAST_CALLS = 3
 
@@ -40,7 +40,7 @@ class Budget:
 
     @contextmanager
     def paying_for(self, request: object) -> Iterator[Bill]:
-        reserved = self._last_reserved = estimate_tokens(request) + MAX_REPLY_TOKENS
+        reserved = self._last_reserved = estimate_tokens(request) + self._settings.max_reply_tokens
         if self.tokens + reserved > self._settings.max_tokens:
             raise GaveUpError("the budget of tokens is spent")
         day = now().date().isoformat()

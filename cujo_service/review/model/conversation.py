@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from threading import Event
-from typing import Any
+from typing import Any, NamedTuple
 
 import anthropic
 import anyio
@@ -14,12 +14,13 @@ from pydantic import ValidationError
 
 from cujo_service.redact import redact
 from cujo_service.review.model import prompt
-from cujo_service.review.model.budget import MAX_REPLY_TOKENS, Budget, GaveUpError
+from cujo_service.review.model.budget import Budget, GaveUpError
 from cujo_service.review.tools.server import ToolServer, text_of
 from cujo_service.settings.model import ModelSettings
 from cujo_service.settings.urls import is_confidential
 from cujo_service.text import one_line
 
+MAX_REPEATS = 2  # in one conversation
 _POLL_SECONDS = 0.5
 _MAX_BELIEVABLE_TOKENS = 10**7
 _NEVER_SENT = ("ConnectError", "ConnectTimeout")  # by name, because the SDK chooses its own HTTP library
@@ -28,12 +29,32 @@ _HINTS = {401: "; check CUJO_MODEL_API_KEY", 404: "; check CUJO_MODEL_NAME and C
 logger = logging.getLogger(__name__)
 
 
+class _Fault(NamedTuple):
+    reason: str
+    nudge: str = ""  # what to tell the model, if another try may help
+
+
+def _fault_of(reply: Message) -> _Fault | None:
+    match reply.stop_reason:
+        case "tool_use" | "end_turn":
+            says = any(each.type == "tool_use" or (each.type == "text" and each.text.strip()) for each in reply.content)
+            return None if says else _Fault("the model's reply was empty", prompt.EMPTY)
+        case "max_tokens":
+            return _Fault("the reply was cut off (max_tokens); raise CUJO_MODEL_MAX_REPLY_TOKENS", prompt.CUT_OFF)
+        case "schema_enforcement_failed":
+            return _Fault("the model could not fit a tool's schema (schema_enforcement_failed)", prompt.MALFORMED)
+        case "refusal":
+            return _Fault("the model declined to look at this change (refusal)")
+    return _Fault(f"the model stopped early ({reply.stop_reason})")
+
+
 class Conversation:
     """The history only grows and replies go back unchanged: the API refuses edited thinking, and the cache needs it."""
 
     def __init__(self, settings: ModelSettings, budget: Budget, system: str, opening: str) -> None:
         self._settings, self._budget = settings, budget
         self._messages: list[dict[str, Any]] = [{"role": "user", "content": opening}]
+        self._repeats = 0
         self._request: dict[str, Any] = {"system": system, "messages": self._messages}
 
     def run(
@@ -114,10 +135,26 @@ class Conversation:
             self._messages.append({"role": "user", "content": content})
 
     async def _ask(self, api: anthropic.AsyncAnthropic) -> Message:
+        """A spoilt reply never enters the history: a call in it may be cut short, and must not run."""
+        while True:
+            reply, blocks = await self._send(api)
+            if not (fault := _fault_of(reply)):
+                self._messages.append({"role": "assistant", "content": blocks})
+                return reply
+            if not fault.nudge or self._repeats == MAX_REPEATS:
+                raise GaveUpError(fault.reason)
+            logger.warning("Asking the model again: %s.", fault.reason)
+            self._repeats += 1
+            said = self._messages[-1]["content"]
+            said = [{"type": "text", "text": said}] if isinstance(said, str) else said
+            self._messages[-1] = {"role": "user", "content": [*said, {"type": "text", "text": fault.nudge}]}
+
+    async def _send(self, api: anthropic.AsyncAnthropic) -> tuple[Message, object]:
+        """Also gives the content as it came."""
         try:
             response = await api.messages.with_raw_response.create(
                 model=self._settings.name,
-                max_tokens=MAX_REPLY_TOKENS,
+                max_tokens=self._settings.max_reply_tokens,
                 cache_control={"type": "ephemeral"},
                 **self._request,
             )
@@ -132,10 +169,7 @@ class Conversation:
             raise GaveUpError("the API could not be reached") from error
         except (ValueError, TypeError) as error:
             raise GaveUpError("the reply was not a message") from error
-        if reply.stop_reason not in ("tool_use", "end_turn") or not reply.content:
-            raise GaveUpError(f"the model stopped early ({reply.stop_reason})")
-        self._messages.append({"role": "assistant", "content": raw["content"]})
-        return reply
+        return reply, raw["content"]
 
     async def _pay(
         self, request: anthropic.APIRequest, send: anthropic.AsyncCallNext

@@ -41,6 +41,9 @@ A maintainer has a question about this run. Look up what you need, and reply wit
 words. You can only read. Accepting a result, allowing a host and rescanning are /cujo commands that they type."""
 
 REMINDER = "Nothing has been posted. Call post_review now."
+CUT_OFF = "Your last reply was cut off at the limit on its length, and was discarded. Reply again, more briefly."
+MALFORMED = "Your last reply did not fit the tool's schema, and was discarded. Call it again with simpler arguments."
+EMPTY = "Your last reply was empty. Go on."
 HURRY = "The budget is nearly spent. Finish now."
 
 

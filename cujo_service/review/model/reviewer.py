@@ -112,6 +112,7 @@ class Reviewer:
             words = conversation.run(server, stop, cancelled, finished)
         except GaveUpError as error:
             shortfall = str(error)
+            logger.warning("The model did not finish: %s.", shortfall)
         except Exception:  # whatever goes wrong here, the rules' review must still be posted
             logger.exception("The conversation with the model failed.")
             shortfall = "the conversation failed"

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event, Lock
@@ -92,7 +93,7 @@ class Boxes:
         futures: list[Future[Any]] = []
 
         def start[T](turn: Callable[[], T]) -> Future[T]:
-            futures.append(pool.submit(turn))
+            futures.append(pool.submit(copy_context().run, turn))
             return futures[-1]
 
         with ThreadPoolExecutor(MAX_TURNS, thread_name_prefix="turn") as pool:

@@ -24,7 +24,7 @@ class Command:
     created_at: datetime
     user: User
     role: Role  # read when the command was picked up
-    argument: str  # the rest of the line; after `@cujo`, all that follows
+    argument: str  # the rest of the line; after `/cujo ask`, all that follows
 
     @property
     def repository(self) -> str:

@@ -20,9 +20,9 @@ from cujo_service.review.markdown import escape
 from cujo_service.service.commands import overrides
 from cujo_service.service.commands.comment import Command
 from cujo_service.service.commands.playbook import playbook_command
+from cujo_service.service.commands.rescan import rescan_command
 from cujo_service.service.context import Service
-from cujo_service.service.intake.rescans import rescan_command
-from cujo_service.service.jobs.queue import Lane, job
+from cujo_service.service.queue import Lane, job
 from cujo_service.store.database import now
 
 type Handler = Callable[[Service, Command], str]
@@ -39,7 +39,8 @@ COMMANDS: dict[str, Handler] = {
 MAX_OUTSIDER_ANSWERS = 20
 
 _COMMAND = re.compile(r"\s*/cujo(?:\s+(\S+)(.*))?\s*", re.IGNORECASE)
-_QUESTION = re.compile(r"^[ \t]*@cujo[,:]?\s(.*)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
+_ASK = r"/cujo[ \t]+ask"
+_FORMER_NAME = "cujo"  # it is also someone's account, whom each such question notifies
 
 
 def on_comment(service: Service, event: CommentEvent) -> None:
@@ -49,27 +50,33 @@ def on_comment(service: Service, event: CommentEvent) -> None:
     commands = [found for line in lines if (found := _COMMAND.fullmatch(line))]
     if len(commands) > 1:
         _execute(service, event, "several", "", _one_at_a_time)
-    elif commands:
+    elif commands and (commands[0][1] or "").lower() != "ask":
         verb, argument = commands[0].groups("")
         _execute(service, event, verb.lower(), argument.strip(), COMMANDS.get(verb.lower(), _unknown))
-    elif found := _QUESTION.search("\n".join(lines)):
+    elif found := _question_in("\n".join(lines), service.github.slug):
         with service.db.begin() as session:
             service.queue.add(session, question(event.model_dump(mode="json"), found[1].strip()), event.subject)
 
 
+def _question_in(text: str, slug: str) -> re.Match[str] | None:
+    names = "|".join(re.escape(name) for name in (slug, _FORMER_NAME) if name)
+    start = rf"{_ASK}(?!\S)|@(?:{names})(?:\[bot\])?[,:]?\s"
+    return re.search(rf"^[ \t]*(?:{start})(.*)", text, re.IGNORECASE | re.MULTILINE | re.DOTALL)
+
+
 @job("question", Lane.REVIEWS)
 def question(service: Service, event: dict[str, Any], text: str) -> None:
-    _execute(service, CommentEvent.model_validate(event), "@cujo", text, _ask)
+    _execute(service, CommentEvent.model_validate(event), "ask", text, _ask)
 
 
 def _ask(service: Service, command: Command) -> str:
-    from cujo_service.service.publishing.model_reviewer import answer  # the MCP SDK is large
+    from cujo_service.service.commands.ask import answer  # the MCP SDK is large
 
     return answer(service, command)
 
 
 def _unknown(_service: Service, _command: Command) -> str:
-    raise CujoError(f"That is not a command. After `/cujo`, write one of: {', '.join(COMMANDS)}.")
+    raise CujoError(f"That is not a command. After `/cujo`, write one of: {', '.join(COMMANDS)}, ask.")
 
 
 def _one_at_a_time(_service: Service, _command: Command) -> str:

@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from cujo_service.authority import audit
 from cujo_service.authority.principal import Principal
+from cujo_service.authority.rights import WRITERS
 from cujo_service.errors import CujoError
 from cujo_service.github.api import UnavailableError
 from cujo_service.github.events import (
@@ -21,7 +22,7 @@ from cujo_service.github.events import (
 from cujo_service.github.remote import Remote
 from cujo_service.service.commands.dispatch import on_comment
 from cujo_service.service.context import Service
-from cujo_service.service.intake import rescans
+from cujo_service.service.intake import renames, rescans
 from cujo_service.service.intake.new_runs import (
     has_overtaken,
     hold_latest,
@@ -32,8 +33,8 @@ from cujo_service.service.intake.new_runs import (
     supersede,
 )
 from cujo_service.service.jobs import lifecycle
-from cujo_service.service.jobs.queue import Lane, job
 from cujo_service.service.publishing.checks import sync_check
+from cujo_service.service.queue import Lane, job
 from cujo_service.store.runs import ACTIVE, Run, RunKind, RunState, runs_like
 
 _REPEATED = (
@@ -46,6 +47,7 @@ _REPEATED = (
     "base_sha",
     "pull_updated_at",
     "url",
+    "trusted",
 )
 _LOST_ACCESS = "The App lost its access to the repository."
 
@@ -61,6 +63,8 @@ def handle_delivery(service: Service, *, guid: str, name: str, payload: dict[str
     event = EVENTS[name][0].model_validate(payload)
     sender, cause = Principal.github(event.sender.login, event.sender.id), f"delivery {guid}"
     log.info("delivery", guid=guid, kind=f"{name}.{event.action}", subject=event.subject)
+    if isinstance(event, RepositoryEvent) and service.settings.github.serves(event.repository.full_name):
+        event = _under_its_present_name(service, event)
     match event:
         case RepositoryEvent() if not service.settings.github.serves(event.repository.full_name):
             reason = "The account is not in CUJO_GITHUB_ACCOUNTS."
@@ -75,6 +79,14 @@ def handle_delivery(service: Service, *, guid: str, name: str, payload: dict[str
             on_comment(service, event)
         case InstallationEvent():
             _on_installation(service, event, sender, cause)
+
+
+def _under_its_present_name(service: Service, event: RepositoryEvent) -> RepositoryEvent:
+    if not renames.is_news(service, event.installed):
+        return event
+    current = event.model_copy(update={"repository": Remote(service.github, event.installed).repository()})
+    renames.follow(service, current.installed)
+    return current
 
 
 def _on_pull_request(service: Service, event: PullRequestEvent, sender: Principal, cause: str) -> None:
@@ -114,6 +126,7 @@ def _on_merge_group(service: Service, event: MergeGroupEvent, sender: Principal,
         base_branch=group.base_ref.removeprefix("refs/heads/"),
         head_sha=group.head_sha,
         base_sha=group.base_sha,
+        trusted=True,  # someone with write access queued it to be merged
         url=f"{service.settings.github.web_url}/{event.installed.name}/commit/{group.head_sha}",
     )
     with service.db.begin() as session:
@@ -124,8 +137,10 @@ def _on_merge_group(service: Service, event: MergeGroupEvent, sender: Principal,
 
 
 def _on_rerun(service: Service, event: RerunEvent, sender: Principal, cause: str) -> None:
-    """GitHub shows the button only to those with write access."""
+    """GitHub lets only those with write access re-run a check. Its docs promise no such thing of an App's button."""
     try:
+        if event.requested_action and Remote(service.github, event.installed).role(event.sender.login) not in WRITERS:
+            raise CujoError("Scanning again needs write access to the repository.")
         rescans.start(service, _run_again(service, event), run_id_for(cause), sender, cause)
     except UnavailableError:
         raise

@@ -45,6 +45,7 @@ def pull_run(service: Service, installed: Installed, default_branch: str | None,
         author=pull.user.login if pull.user else "",
         head_sha=pull.head.sha,
         pull_updated_at=pull.updated_at,
+        trusted=pull.is_trusted(installed.name),
         url=f"{service.settings.github.web_url}/{installed.name}/pull/{pull.number}",
     )
 

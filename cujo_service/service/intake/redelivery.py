@@ -9,7 +9,7 @@ from cujo_service.github.app import Attempt
 from cujo_service.github.events import EVENTS
 from cujo_service.service.context import Service
 from cujo_service.service.intake.events import delivery_key
-from cujo_service.service.jobs.queue import Lane, job
+from cujo_service.service.queue import Lane, job
 
 _HOPELESS = (400, 413)
 

@@ -8,10 +8,9 @@ from cujo_service.errors import CujoError
 from cujo_service.github.app import Installed
 from cujo_service.github.payloads import REF_PATTERN, REPOSITORY_PATTERN
 from cujo_service.github.remote import Remote
-from cujo_service.review.markdown import code
-from cujo_service.service.commands.comment import Command
 from cujo_service.service.context import Service
-from cujo_service.service.intake.new_runs import has_overtaken, hold_latest, new_run, pull_run, run_id_for, submit
+from cujo_service.service.intake import renames
+from cujo_service.service.intake.new_runs import has_overtaken, hold_latest, new_run, pull_run, submit
 from cujo_service.store.runs import Run, RunKind, new_run_id
 
 
@@ -33,17 +32,6 @@ def rescan(
     return start(service, current_run(service, remote, pull, branch), new_run_id(), principal, cause)
 
 
-def rescan_command(service: Service, command: Command) -> str:
-    command.require_write()
-    branch = command.argument.strip("`") or None
-    if not (branch or command.on_pull):
-        raise CujoError("This is not a pull request, so name a branch: `/cujo rescan BRANCH`.")
-    wanted = current_run(service, command.remote, None if branch else command.number, branch)
-    run = start(service, wanted, run_id_for(command.cause), command.principal, command.cause)
-    what = f"branch {code(branch)}" if branch else "this pull request"
-    return f"Scanning {what} again at {code(run.head_sha[:12])}, as run {code(run.id)}."
-
-
 def start(service: Service, run: Run, run_id: str, principal: Principal, cause: str) -> Run:
     run.id, run.use_cache = run_id, False
     with service.db.begin() as session:
@@ -59,6 +47,7 @@ def current_run(service: Service, remote: Remote, number: int | None, branch: st
         raise CujoError(f"{branch!r} cannot be the name of a branch.")
     repository = remote.repository()
     installed = Installed(repository.full_name, repository.id, remote.installed.installation_id)
+    renames.follow(service, installed)
     if number is not None:
         pull = remote.pull(number)
         if pull.state != "open":
@@ -70,6 +59,7 @@ def current_run(service: Service, remote: Remote, number: int | None, branch: st
         repository.default_branch,
         RunKind.BRANCH,
         branch=branch,
+        trusted=True,
         base_branch=repository.default_branch or "",
         head_sha=remote.branch_head(branch),
         url=f"{service.settings.github.web_url}/{installed.name}/tree/{quote(branch)}",

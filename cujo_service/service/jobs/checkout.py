@@ -16,12 +16,14 @@ def fetch(service: Service, run: Run, mirror: Mirror) -> tuple[str, str]:
     if run.kind is RunKind.PULL_REQUEST:
         # A fork's commits are in the base repository too, so no other repository is ever contacted.
         base, head = f"refs/heads/{run.base_branch}", f"refs/pull/{run.pull_number}/head"
+    elif run.kind is RunKind.MERGE_GROUP:
+        # Not its `base_sha`, which holds the entries ahead of it. Where only the last must pass, none would scan those.
+        base = f"refs/heads/{run.base_branch}"
     remote = service.remote(run)
     with remote.app.token(remote.installed, "contents:read") as token:
         policy, base_tip = mirror.fetch([default, base], token)
         mirror.require(run.head_sha, token, head)
-    # A merge group names its own base, the group ahead of it in the queue.
-    return mirror.baseline(run.base_sha if run.kind is RunKind.MERGE_GROUP else base_tip, run.head_sha), policy
+    return mirror.baseline(base_tip, run.head_sha), policy
 
 
 @contextmanager

@@ -12,12 +12,14 @@ from cujo_service.authority.record import record_verdict
 from cujo_service.errors import CancelledError, CujoError
 from cujo_service.github.api import UnavailableError
 from cujo_service.github.mirrors import FetchError, Mirror
+from cujo_service.report.uncovered import EXCERPTS, excerpts
 from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.request import ScanRequest
 from cujo_service.service.context import Service
 from cujo_service.service.jobs import lifecycle
 from cujo_service.service.jobs.checkout import fetch
-from cujo_service.service.jobs.queue import Lane, LaterError, job
+from cujo_service.service.jobs.private_code import with_private_code
+from cujo_service.service.queue import Lane, LaterError, job
 from cujo_service.store.database import now
 from cujo_service.store.runs import ACTIVE, Run, RunState
 
@@ -82,9 +84,11 @@ def _scan(service: Service, run: Run) -> None:
         # A signal to the whole process group kills boxes too, and that is no fault of the pull request.
         if service.stopping.is_set():
             raise CancelledError
+        uncovered = EXCERPTS.dump_json(excerpts(mirror, done.result)).decode()
     with service.db.begin() as session:
         if current := lifecycle.still_active(session, run):
             current.base_sha, current.policy_sha = request.base, request.policy_commit
+            current.uncovered_json = uncovered
             current.audit_hash = record_verdict(session, current, done.result, done.observations)
             lifecycle.republish(service, session, current)
     log.info("scan finished", verdict=done.result.verdict, seconds=done.result.seconds)
@@ -94,7 +98,8 @@ def _request(service: Service, run: Run, mirror: Mirror) -> ScanRequest:
     base, policy_commit = fetch(service, run, mirror)
     policy = read_policy(mirror.tree(policy_commit), service.settings.scan)
     exceptions = service.leased_hosts(run, policy.digest)
-    return ScanRequest(mirror, run.id, base, run.head_sha, policy_commit, run.use_cache, exceptions)
+    request = ScanRequest(mirror, run.id, base, run.head_sha, policy_commit, run.use_cache, exceptions)
+    return with_private_code(service, run, request)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from sqlalchemy import delete, select
 from cujo_service.service.context import Service
 from cujo_service.service.intake.redelivery import ask_for_missed
 from cujo_service.service.jobs.heartbeat import Heartbeat
-from cujo_service.service.jobs.queue import Lane, job
+from cujo_service.service.queue import Lane, job
 from cujo_service.store.database import now
 from cujo_service.store.runs import ACTIVE, Run, RunKind, RunState, fell_silent
 

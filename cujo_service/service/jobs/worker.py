@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from threading import Timer
-from typing import Any
 
 import structlog
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, StepOptions
@@ -13,16 +12,17 @@ from sqlalchemy.exc import OperationalError
 from cujo_service.errors import CujoError
 from cujo_service.github.api import UnavailableError
 from cujo_service.github.mirrors import FetchError
+from cujo_service.redact import hiding
 from cujo_service.service.commands import dispatch
 from cujo_service.service.context import Service
 from cujo_service.service.intake import events, redelivery
 from cujo_service.service.jobs import scans
 from cujo_service.service.jobs.heartbeat import Heartbeat
-from cujo_service.service.jobs.queue import APPLICATION, VERSION, WORKFLOW, Job, Lane, LaterError, Order
 from cujo_service.service.jobs.upkeep import expire, keeping_up
 from cujo_service.service.publishing import checks, notifications, reviews
+from cujo_service.service.queue import APPLICATION, VERSION, WORKFLOW, Job, Lane, LaterError, Order
 
-JOBS: list[Job[Any]] = [
+JOBS: list[Job[Service, ...]] = [
     events.handle_delivery,
     redelivery.ask_for_missed,
     expire,
@@ -115,7 +115,7 @@ def attempt(service: Service, order: Order, tries: int) -> float | None:
     job = next((job for job in JOBS if job.name == order["job"]), None)
     service.inbox.await_lull()
     about = {"run_id": run_id} if (run_id := order["arguments"].get("run_id")) else {}
-    with structlog.contextvars.bound_contextvars(job=order["job"], **about):
+    with structlog.contextvars.bound_contextvars(job=order["job"], **about), hiding(service.settings.secret_values):
         try:
             if job is None:
                 raise LaterError("only a newer Cujo knows this job")

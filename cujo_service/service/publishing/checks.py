@@ -4,30 +4,33 @@ import structlog
 
 from cujo_service.authority.chain import digest
 from cujo_service.authority.record import record
+from cujo_service.github.api import GitHubError
 from cujo_service.review.markdown import block, code, escape
 from cujo_service.review.render import check_summary, check_title
 from cujo_service.scan.result import ScanResult
 from cujo_service.service.context import Service
-from cujo_service.service.jobs.queue import Lane, job
 from cujo_service.service.publishing import shared_heads
 from cujo_service.service.publishing.reviews import settle_reviews
+from cujo_service.service.queue import Lane, job
 from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import Run, RunKind, RunState, runs_like
 
 CHECK_NAME = "Cujo"
 # A branch is compared with another base than its pull request, so its check must not stand in for the required one.
 BRANCH_CHECK_NAME = "Cujo (branch)"
+MAX_REFUSALS = 2
+_SCAN_AGAIN = {"label": "Scan again", "description": "Run base and head afresh", "identifier": "rescan"}
 _CREATING = "creating"
 _HELD_BY_TWIN = (
     "A check belongs to a commit, so a pass here would let that pull request through as well. "
-    "Accept that one too, or close it. If you change it instead, re-run this check."
+    "Accept that one too, or close it. If you change it instead, press **Scan again**."
 )
 
 log = structlog.get_logger()
 
 
 @job("check", Lane.POSTS)
-def sync_check(service: Service, run_id: str) -> None:
+def sync_check(service: Service, run_id: str, refusals: int = 0) -> None:
     with service.db.read() as session:
         run = session.get_one(Run, run_id)
         result, acceptance = run.result, session.get(Acceptance, run_id)
@@ -35,13 +38,41 @@ def sync_check(service: Service, run_id: str) -> None:
     passes = shared_heads.lets_through(result, acceptance)
     held_by = shared_heads.holding_back(service, run, accepted=acceptance is not None) if passes else None
     fields = _fields(run, result, acceptance, held_by)
-    if link := service.settings.board.link(run.id):
-        fields["details_url"] = link
-    if digest(fields) != run.check_digest:
-        # GitHub goes by a commit's newest check, so one that is created late would hide its successor's.
-        _show(service, run, fields, may_create=newest_of_head is run)
+    fields["details_url"] = service.settings.board.link(run.id) or _page_on_github(service, run)
+    # GitHub goes by a commit's newest check, so one that is created late would hide its successor's.
+    may_create = newest_of_head is run
+    try:
+        if digest(fields) != run.check_digest:
+            _show(service, run, fields, may_create=may_create)
+    except GitHubError as error:
+        if "conclusion" not in fields:
+            raise
+        log.warning("GitHub refused the check's conclusion", reason=str(error))
+        if refusals < MAX_REFUSALS:
+            with service.db.begin() as session:
+                service.queue.add(session, sync_check(run_id, refusals + 1), run.target, delay=2**refusals)
+            return
+        _show_the_least(service, run, fields, may_create=may_create)
     if (result or acceptance) and run.kind is RunKind.PULL_REQUEST:
         settle_reviews(service, run, result, acceptance)
+
+
+def _page_on_github(service: Service, run: Run) -> str:
+    """With no link of its own, a check links to the App's home page, which has nothing to show."""
+    page = f"pull/{run.pull_number}" if run.pull_number else f"commit/{run.head_sha}"
+    return f"{service.settings.github.web_url}/{run.repository}/{page}/checks"
+
+
+def _show_the_least(service: Service, run: Run, fields: dict[str, object], *, may_create: bool) -> None:
+    """A check that never concludes holds up the merge for ever, and says nothing."""
+    summary = f"GitHub refused the full report. The operator can print it with `cujo show {run.id}`."
+    least = fields | {"output": {"title": "The report could not be shown", "summary": summary}}
+    least["details_url"] = _page_on_github(service, run)
+    try:
+        _show(service, run, least, may_create=may_create)
+    except GitHubError:
+        run.check_id = None  # it is the check itself that GitHub no longer takes
+        _show(service, run, least, may_create=may_create)
 
 
 def _fields(run: Run, result: ScanResult | None, acceptance: Acceptance | None, twin: Run | None) -> dict[str, object]:
@@ -55,7 +86,9 @@ def _fields(run: Run, result: ScanResult | None, acceptance: Acceptance | None, 
     summary += f"\n\n<sub>Audit log: `{acceptance.audit_hash if acceptance else run.audit_hash}`</sub>"
     output = {"title": title, "summary": summary}
     if conclusion:
-        return {"status": "completed", "conclusion": conclusion, "output": output}
+        # GitHub offers "Re-run" for a failure, and for `action_required` only the link to the details.
+        actions = [_SCAN_AGAIN] if conclusion in ("action_required", "failure") else []
+        return {"status": "completed", "conclusion": conclusion, "output": output, "actions": actions}
     return {"status": "in_progress" if run.started_at else "queued", "output": output}
 
 
@@ -64,7 +97,7 @@ def _outcome(run: Run, result: ScanResult | None) -> tuple[str | None, str, str]
     if result:
         return result.conclusion, check_title(result), check_summary(result)
     if run.state is RunState.FAILED:
-        advice = "To try again, re-run this check."
+        advice = "To try again, press **Scan again**."
         if run.pull_number:
             advice += " A maintainer can also comment `/cujo rescan`, or `/cujo accept <reason>`."
         return "action_required", "Could not scan", f"{block(run.error)}\n\n{advice}"

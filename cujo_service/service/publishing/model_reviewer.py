@@ -1,18 +1,19 @@
-"""The reviewer's place in the service: a run's review, and `@cujo` questions."""
+"""Has a run reviewed: by the model if there is one, and else by the rules."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
-from cujo_service.errors import CancelledError, CujoError
+from cujo_service.errors import CancelledError
 from cujo_service.review.poster import Poster
 from cujo_service.review.rule_based import review_by_rules
 from cujo_service.review.subject import Subject
 from cujo_service.scan.result import ScanResult
-from cujo_service.service.commands.comment import Command
 from cujo_service.service.context import Service
 from cujo_service.service.jobs.checkout import checkout
-from cujo_service.service.jobs.queue import LaterError
-from cujo_service.store.runs import Run, last_finished
+from cujo_service.service.jobs.private_code import with_private_code
+from cujo_service.service.queue import LaterError
+from cujo_service.store.runs import Run
 
 
 def review_run(service: Service, run: Run, result: ScanResult, poster: Poster, wanted: Callable[[], bool]) -> None:
@@ -28,23 +29,11 @@ def review_run(service: Service, run: Run, result: ScanResult, poster: Poster, w
             raise LaterError("the worker is stopping") from None
 
 
-def answer(service: Service, command: Command) -> str:
-    command.require_write()
-    if not command.argument:
-        raise CujoError("Write the question after `@cujo`.")
-    with service.db.read() as session:
-        run = last_finished(session, command.repository, command.number)
-        if not (run and (result := run.result)):
-            raise CujoError("There is no finished scan here to ask about.")
-    service.reviewer.admit_question(command.repository)
-    with subject_of(service, run, result) as subject:
-        return service.reviewer.answer(subject, command.argument, f"{command.cause} by {command.principal}")
-
-
 @contextmanager
 def subject_of(service: Service, run: Run, result: ScanResult) -> Iterator[Subject]:
     """For a run on GitHub. Its probes may reach the hosts that are leased, as its scan could."""
     description = service.remote(run).pull(run.pull_number).body if run.pull_number else None
     exceptions = service.leased_hosts(run, result.policy_digest)
     with checkout(service, run) as repository:
-        yield Subject.of(run, result, repository, exceptions, description or "")
+        subject = Subject.of(run, result, repository, exceptions, description or "")
+        yield replace(subject, request=with_private_code(service, run, subject.request))

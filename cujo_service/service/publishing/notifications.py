@@ -7,7 +7,7 @@ from cujo_service.notify.delivery import deliver
 from cujo_service.notify.errors import DeliveryError
 from cujo_service.notify.recipients import recipients
 from cujo_service.service.context import Service
-from cujo_service.service.jobs.queue import Lane, LaterError, job
+from cujo_service.service.queue import Lane, LaterError, job
 from cujo_service.store.notifications import Notice
 from cujo_service.store.runs import ACTIVE, Run
 from cujo_service.store.totals import add_totals

@@ -13,8 +13,8 @@ from cujo_service.github.posts import Mark, own_reviews, review_once
 from cujo_service.review.poster import Review
 from cujo_service.scan.result import ScanResult
 from cujo_service.service.context import Service
-from cujo_service.service.jobs.queue import Lane, job
 from cujo_service.service.publishing.shared_heads import lets_through
+from cujo_service.service.queue import Lane, job
 from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import Run, runs_like
 

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from cujo_service.scan.result import ScanResult
 from cujo_service.service.context import Service
-from cujo_service.service.jobs.queue import LaterError
+from cujo_service.service.queue import LaterError
 from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import ACTIVE, Run, RunKind, runs_like
 

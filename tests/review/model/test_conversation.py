@@ -46,7 +46,10 @@ def test_a_review_is_posted_charged_and_logged(review, model, database):
     ("script", "settings", "reason"),
     [
         ([turn("No.", stop_reason="refusal")], {}, "refusal"),
-        ([turn(call("post_review", summary="Cut"), stop_reason="max_tokens")], {}, "max_tokens"),
+        (repeat(turn(call("post_review", summary="Cut"), stop_reason="max_tokens")), {}, "MAX_REPLY_TOKENS"),
+        (repeat(turn(stop_reason="schema_enforcement_failed")), {}, "schema"),
+        (repeat(turn(content=[])), {}, "empty"),
+        ([turn(stop_reason="model_context_window_exceeded")], {}, "context_window"),
         ([turn("Looks fine."), turn("Really.")], {}, "did not post"),
         ([Raw(200, b"<html>")], {}, "not a message"),
         ([Raw(200, b"[]")], {}, "not a message"),
@@ -59,10 +62,26 @@ def test_a_review_is_posted_charged_and_logged(review, model, database):
         ([], {"daily_tokens": 5_000}, "daily cap"),
     ],
 )
-def test_on_any_failure_the_rules_review_is_posted(review, blocked, script, settings, reason):
+def test_on_any_failure_the_rules_review_is_posted(review, blocked, script, settings, reason, caplog):
     outcome, [posted] = review(script, **settings)
     assert reason in outcome.shortfall
+    assert outcome.shortfall in caplog.text
     assert (posted.event, posted.body) == ("REQUEST_CHANGES", review_body(blocked.result))
+
+
+@pytest.mark.parametrize(
+    ("spoilt", "nudge"),
+    [
+        (turn(call("post_review", summary="Cut"), stop_reason="max_tokens"), prompt.CUT_OFF),
+        (turn(stop_reason="schema_enforcement_failed"), prompt.MALFORMED),
+        (turn(), prompt.EMPTY),
+    ],
+)
+def test_a_spoilt_reply_is_discarded_and_asked_for_again(review, model, spoilt, nudge):
+    outcome, [posted] = review([READ, spoilt, POST], max_reply_tokens=32_000)
+    assert (outcome.shortfall, "Cut" in posted.body) == ("", False)
+    assert model.requests[-1]["messages"][-1]["content"][-1]["text"] == nudge
+    assert {request["max_tokens"] for request in model.requests} == {32_000}
 
 
 def test_the_sdks_own_variable_cannot_send_the_key_in_the_clear(review, monkeypatch):

@@ -1,12 +1,14 @@
+import re
 from contextlib import closing
 
 import pytest
 
-from cujo_service.authority import audit
+from cujo_service.authority import audit, bundle
 from cujo_service.store.database import Database
 from tests.audit_log import audited
 from tests.repos import BROKEN_ROUNDING, UNITTEST_PROJECT, git, make_repo
 from tests.service.samples import DOCS_ONLY, SlowTest, conclusions, run_of
+from tests.standins.github.repository import Pull
 
 pytestmark = pytest.mark.sandbox
 
@@ -59,8 +61,13 @@ def test_a_fork_is_scanned_and_its_owner_is_limited(served):
     with closing(Database.open(served.settings())) as db:
         assert "as many scans this hour" in audited(db, "refusal")[-1]["details"]["reason"]
 
-    repository.rerun(refused)  # a fork's check names no pull request
-    assert served.concluded(pull, 2)["conclusion"] == "success"
+    assert refused["details_url"] == f"{pull.url}/checks"
+
+    repository.press(refused, "Scan again", by="stranger")
+    repository.press(refused, "Scan again")  # a fork's check names no pull request
+    served.settle()
+    assert conclusions(pull.checks) == ["action_required", "success"]
+    assert not run_of(served, pull.checks[-1]).trusted
     assert not run_of(served, pull.checks[-1]).use_cache
 
 
@@ -88,17 +95,17 @@ def test_policy_comes_from_the_tip_of_the_default_branch(served):
     assert served.concluded(pull, 2)["conclusion"] == "neutral"
 
 
-def test_a_merge_group_gets_the_required_check(served):
+def test_a_merge_group_is_checked_with_the_entries_ahead_of_it(served):
     repository = served.repository()
-    ahead = repository.commit("ahead", DOCS_ONLY)
+    ahead = repository.commit("ahead", BROKEN_ROUNDING)
     branch = f"gh-readonly-queue/main/pr-2-{ahead}"
-    head = repository.commit(branch, BROKEN_ROUNDING, start=ahead)
+    head = repository.commit(branch, DOCS_ONLY, start=ahead)
     group = {"head_sha": head, "head_ref": f"refs/heads/{branch}", "base_sha": ahead, "base_ref": "refs/heads/main"}
     repository.send("merge_group", "checks_requested", merge_group=group)
     served.settle()
     [check] = repository.checks
     assert (check["name"], check["head_sha"], check["conclusion"]) == ("Cujo", head, "failure")
-    assert run_of(served, check).base_sha == ahead
+    assert run_of(served, check).base_sha == repository.tip("main")
 
     head = repository.commit(branch, SlowTest(900).files)
     for action in ("checks_requested", "destroyed"):
@@ -169,3 +176,32 @@ def test_losing_a_repository_ends_its_scans_and_removes_its_code(served):
     served.github.deliver("installation_repositories", {"action": "added"})
     served.settle()
     assert conclusions(pull.checks) == ["cancelled"]
+
+
+def test_a_renamed_repository_keeps_its_runs_and_its_old_name_gives_away_nothing(served, tmp_path):
+    repository = served.repository(BROKEN_ROUNDING)
+    old_name, pull = repository.name, repository.open_pull()
+    blocked = served.concluded(pull)
+    repository.rename(f"{old_name}-renamed")
+    usurper = served.github.add_repository(old_name, make_repo(tmp_path / "new", UNITTEST_PROJECT))
+    twin = usurper.issues[1] = Pull(usurper, 1, "pr", "main", "author", "The same number", False)
+    twin.comment("/cujo allow host cdn.invalid")
+    assert "finished scan" in served.wait(lambda: twin.replies)[0]
+
+    pull.comment("/cujo accept It is meant")
+    served.settle()
+    assert conclusions(pull.checks) == ["success"]
+    assert run_of(served, blocked).repository == repository.name
+    with closing(Database.open(served.settings())) as db:
+        made = bundle.export(db, blocked["external_id"])
+    shown = re.search("[0-9a-f]{64}", blocked["output"]["summary"])[0]
+    assert bundle.verify(made.to_json().encode(), [shown]).verdict == "block"
+
+
+def test_a_conclusion_that_github_refuses_is_tried_again_and_then_given_in_brief(served):
+    served.github.fail("(POST|PATCH) .*check-runs", 422, times=3, containing="test-regression")
+    pull = served.repository(BROKEN_ROUNDING).open_pull()
+    check = served.concluded(pull)
+    assert (check["conclusion"], len(pull.checks)) == ("failure", 1)
+    assert f"cujo show {check['external_id']}" in check["output"]["summary"]
+    assert "test-regression" in served.wait(lambda: pull.reviews)[0]["body"]

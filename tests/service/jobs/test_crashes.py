@@ -1,13 +1,16 @@
 """`kill -9` at each stage of a scan. Several pull requests are each stopped at another stage, so one kill meets all."""
 
+import ctypes
+import signal
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from cujo_service.authority import audit
 from cujo_service.store.database import Database
 from tests.repos import BROKEN_ROUNDING
-from tests.service.harness import installed_app
+from tests.service.harness import PATIENCE, installed_app
 from tests.service.samples import SlowTest, conclusions, states
 
 pytestmark = [pytest.mark.sandbox, pytest.mark.timeout(900)]
@@ -74,3 +77,11 @@ def test_every_stage_ends_in_one_concluded_check_and_one_review(tmp_path, databa
         with closing(Database.open(app.settings())) as db:
             assert sum('"action":"verdict"' in line for line in audit.lines(db)) == len(POSTING) + len(STARTING) + 1
             audit.verify(db)
+
+
+def test_a_stop_signal_that_another_thread_receives_still_stops_the_service(tmp_path):
+    with installed_app(tmp_path) as app:
+        process = app.serve("--no-worker").popen
+        others = [int(task.name) for task in Path(f"/proc/{process.pid}/task").iterdir() if task.name != str(process.pid)]
+        assert ctypes.CDLL(None).tgkill(process.pid, min(others), signal.SIGTERM) == 0
+        assert process.wait(PATIENCE) == 0

@@ -12,10 +12,10 @@ from cujo_service.github.api import UnavailableError
 from cujo_service.github.mirrors import FetchError
 from cujo_service.service.context import Service
 from cujo_service.service.jobs import worker
-from cujo_service.service.jobs.queue import Lane, Order, job
 from cujo_service.service.jobs.scans import MAX_STARTS, scan
 from cujo_service.service.jobs.upkeep import expire
 from cujo_service.service.jobs.worker import attempt
+from cujo_service.service.queue import Lane, Order, job
 from cujo_service.settings import Settings
 from cujo_service.store.database import now
 from cujo_service.store.runs import Run, RunState, list_runs

@@ -68,8 +68,9 @@ def test_a_review_with_every_tool_takes_few_tokens_and_is_followed_up_in_comment
 
     model.play([turn("It truncates, @octo.")])
     assert "write access" in ask(app, pull, "@cujo why?", by="stranger")
-    assert "It truncates, `@octo`." in ask(app, pull, "@cujo why?", by="writer")
-    assert "for the hour" in ask(app, pull, "@cujo and why else?", by="writer")
+    assert "It truncates, `@octo`." in ask(app, pull, "/cujo ask Tell me\nwhy?", by="writer")
+    assert "Tell me\\nwhy?" in model.requests[-1]["messages"][0]["content"]
+    assert "for the hour" in ask(app, pull, f"@{app.github.slug} and why else?", by="writer")
 
     assert "admin or maintain" in ask(app, pull, "/cujo playbook approve 1", by="writer")
     assert "nearest gram" in ask(app, pull, "/cujo playbook", by="maintainer")

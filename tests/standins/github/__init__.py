@@ -54,6 +54,7 @@ class GitHub(Server):
         self.webhook_url = None
         self.granted = dict(GRANTED)
         self.repositories = {}
+        self.former_names = {}
         self.tokens = {}  # each one's repositories and permissions
         self.attempts = []  # at delivering a webhook
         self.manifests = {}  # by the code that they can be exchanged with
@@ -76,6 +77,10 @@ class GitHub(Server):
         """Serve the git repository at `path`."""
         self.repositories[name.lower()] = Repository(self, name, path, private)
         return self.repositories[name.lower()]
+
+    def moved(self, name):
+        """A former name leads to its repository, until another takes it."""
+        return None if name.lower() in self.repositories else self.former_names.get(name.lower())
 
     def personal_token(self, repository):
         token = f"ghp_{secrets.token_hex(18)}"

@@ -69,6 +69,13 @@ def route(method, pattern, need):
 
 
 def dispatch(github, request, path):
+    """A former name is redirected to the repository's id, in a way that keeps the method."""
+    if (named := re.match(r"/repos/([^/]+/[^/]+)(.*)", path)) and (moved := github.moved(named[1])):
+        target = f"{github.api_url}/repositories/{moved.id}{named[2]}?{urlencode(request.query)}"
+        raise RefusedError(301 if request.method == "GET" else 307, "Moved Permanently", {"Location": target})
+    if numbered := re.match(r"/repositories/(\d+)(.*)", path):
+        by_id = {str(each.id): each for each in github.repositories.values()}
+        path = f"/repos/{require(by_id.get(numbered[1])).name}{numbered[2]}"
     for method, pattern, need, handler in ROUTES:
         if method == request.method and (found := pattern.fullmatch(path)):
             subject, arguments = github, [unquote(group) for group in found.groups()]
@@ -154,6 +161,8 @@ def register_app(github, request):
     """The page that a browser posts a manifest to. Its owner agrees at once."""
     manifest = json.loads(dict(parse_qsl(request.body.decode()))["manifest"])
     require(manifest["url"] and manifest["hook_attributes"]["url"], "Invalid GitHub App configuration")
+    require(manifest["name"].lower() != "cujo", "Name is reserved for the account @cujo")
+    require(len(manifest["name"]) <= 34, "Name is too long (maximum is 34 characters)")
     models.AppPermissions.model_validate(manifest["default_permissions"])
     github.manifests[code := secrets.token_hex(10)] = manifest
     return 302, {"Location": f"{manifest['redirect_url']}?{urlencode({'code': code, **request.query})}"}, b""
@@ -205,6 +214,7 @@ def create_check(repository, request):
     require(_commit(repository, fields["head_sha"]), f"No commit found for SHA: {fields['head_sha']}")
     number = next(repository.github.ids)
     check = {"id": number, "html_url": f"{repository.url}/runs/{number}", "app": {"slug": repository.github.slug}}
+    check["details_url"] = "https://home-page-of-the-app.invalid"
     repository.checks.append(_shown(check | {"status": "queued", "conclusion": None}, fields))
     return repository.checks[-1]
 

@@ -67,7 +67,18 @@ class Repository:
         return [check for check in self.checks if check["head_sha"] == sha]
 
     def rerun(self, check, by="maintainer"):
+        assert check["conclusion"] != "action_required", "GitHub offers no re-run of such a check"
         return self.send("check_run", "rerequested", by, check_run=check | {"pull_requests": []})
+
+    def press(self, check, label, by="maintainer"):
+        [button] = ({"identifier": each["identifier"]} for each in check["actions"] if each["label"] == label)
+        fields = {"check_run": check | {"pull_requests": []}, "requested_action": button}
+        return self.send("check_run", "requested_action", by, **fields)
+
+    def rename(self, name):
+        github = self.github
+        github.former_names[self.name.lower()] = github.repositories[name.lower()] = github.repositories.pop(self.name.lower())
+        self.name, self.url = name, f"{github.url}/{name}"
 
 
 class Issue:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from email.parser import BytesParser
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from tests.standins.github import api
 from tests.standins.github.api import RefusedError, Request
@@ -112,11 +112,13 @@ class Server:
             return api.dispatch(self, request, request.path.removeprefix(self._prefix))
 
     def _git(self, request, name, rest):
-        repository = self.repositories.get(name.lower())
+        repository = self.repositories.get(name.lower()) or self.moved(name)
         basic = base64.b64decode(request.headers.get("Authorization", "").removeprefix("Basic ")).decode()
         if not basic and (not repository or repository.private):
             raise RefusedError(401, "Repository not found.", {"WWW-Authenticate": 'Basic realm="GitHub"'})
         api.authorize(self, basic.removeprefix("x-access-token:"), repository, "contents", "read")
+        if self.moved(name):
+            raise RefusedError(301, "Moved", {"Location": f"{repository.url}.git{rest}?{urlencode(request.query)}"})
         environment = {
             "PATH": os.environ["PATH"],
             "GIT_PROJECT_ROOT": str(repository.path),

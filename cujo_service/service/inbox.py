@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from threading import Lock
 
-from cujo_service.service.jobs.queue import Order, Queue
+from cujo_service.service.queue import Order, Queue
 from cujo_service.store.database import Database
 
 _LULL_SECONDS = 0.05

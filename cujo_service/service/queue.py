@@ -13,16 +13,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import partial
-from typing import TYPE_CHECKING, Any, Concatenate, TypedDict
+from typing import Any, Concatenate, TypedDict
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from sqlalchemy import event
 from sqlalchemy.orm import Session
 
 from cujo_service.store.database import Database
-
-if TYPE_CHECKING:
-    from cujo_service.service.context import Service
 
 APPLICATION = "cujo"
 WORKFLOW = "job"
@@ -58,17 +55,19 @@ class Order(TypedDict):
 
 
 @dataclass(frozen=True)
-class Job[**P]:
+class Job[S, **P]:
+    """`S` is what the worker gives every job."""
+
     name: str  # stored, like the names of the arguments, so both have to outlive a release
     lane: Lane
-    run: Callable[Concatenate["Service", P], None]
+    run: Callable[Concatenate[S, P], None]
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Order:
         given = inspect.signature(partial(self.run, None)).bind(*args, **kwargs)  # type: ignore[arg-type]
         return Order(job=self.name, lane=self.lane.value, arguments=given.arguments)
 
 
-def job[**P](name: str, lane: Lane) -> Callable[[Callable[Concatenate["Service", P], None]], Job[P]]:
+def job[S, **P](name: str, lane: Lane) -> Callable[[Callable[Concatenate[S, P], None]], Job[S, P]]:
     return lambda run: Job(name, lane, run)
 
 

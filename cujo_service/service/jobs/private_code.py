@@ -1,0 +1,46 @@
+"""What a run may be given besides its own repository: private submodules, and packages that need a login."""
+
+from dataclasses import replace
+from functools import cache
+
+from cujo_service.github.api import GitHubError
+from cujo_service.github.app import Installed
+from cujo_service.github.submodules import GitHubSubmodules, name_of
+from cujo_service.scan.repository.submodules import Submodule, SubmoduleError, declared
+from cujo_service.scan.request import ScanRequest
+from cujo_service.service.context import Service
+from cujo_service.store.runs import Run
+
+
+def with_private_code(service: Service, run: Run, request: ScanRequest) -> ScanRequest:
+    """Code in a box can print whatever the box holds, so a stranger's fork gets nothing private."""
+    settings, owner = service.settings, run.repository.partition("/")[0]
+    opened: set[Submodule] = set()
+
+    @cache
+    def on_default_branch() -> set[str | None]:
+        tree = request.repository.tree(request.policy_commit)
+        return {name_of(settings, submodule, run.repository) for submodule in declared(tree)}
+
+    def token_for(submodule: Submodule, name: str) -> str:
+        if not run.trusted:
+            raise SubmoduleError(f"{name} is not public, and the pull request comes from a stranger's fork", "")
+        # Else whoever may push a branch to one repository could read every other that the App is installed on.
+        if name not in on_default_branch() and submodule.inside not in opened:
+            reason = f"{name} is not public, and is no submodule of the default branch"
+            raise SubmoduleError(reason, "It is fetched once it has been merged.")
+        unreadable = SubmoduleError(f"the App cannot read {name}", f"Install the App on it, under {owner}.")
+        if not name.startswith(f"{owner}/") or run.installation_id is None:
+            raise unreadable
+        try:
+            with service.github.token(Installed(name, None, run.installation_id), "contents:read") as token:
+                opened.add(submodule)
+                return token
+        except GitHubError as error:
+            raise unreadable from error
+
+    return replace(
+        request,
+        submodules=GitHubSubmodules(settings, run.repository, token_for),
+        registry_logins=run.trusted and settings.github.may_use_logins(run.repository),
+    )
