@@ -47,13 +47,19 @@ def scan_batch(app: App) -> float:
 
 
 def memory(scans: int) -> None:
+    """One scan in ten runs tests, is blocked and gets a review. The others change a repository that has only docs."""
     with tempfile.TemporaryDirectory() as folder, installed_app(Path(folder)) as app:
         pid = app.serve().popen.pid
-        time.sleep(5)  # the gateway starts in the background
-        print(f"cujo serve with its gateway, idle: {megabytes(pid):.0f} MB", flush=True)
+        code, docs = app.repository(BROKEN_ROUNDING), app.repository(DOCS_ONLY, base={"README.md": "Parcels.\n"})
+        pulls = [(docs if number % 10 else code).open_pull() for number in range(BATCH)]
         for done in range(BATCH, scans + 1, BATCH):
-            scan_batch(app)
-            print(f"  after {done} scans: {megabytes(pid):.0f} MB", flush=True)
+            app.settle()
+            blocked = [pull.checks[-1]["conclusion"] == "failure" for pull in pulls]
+            assert blocked == [number % 10 == 0 for number in range(BATCH)], app.logs()
+            if done == BATCH or done % 100 == 0:
+                print(f"cujo serve with its gateway, after {done} scans: {megabytes(pid):.0f} MB", flush=True)
+            for pull in pulls:
+                pull.push({"README.md": f"Pull request {pull.number}, after {done} scans.\n"})
 
 
 def throughput() -> None:

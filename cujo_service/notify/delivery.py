@@ -26,7 +26,6 @@ from cujo_service.store.notifications import Notice, Watch
 from cujo_service.store.runs import Run
 
 
-
 def deliver(db: Database, settings: Settings, run_id: str, recipient: str) -> bool:
     """Whether there was anything to send. Raises DeliveryError."""
     with db.read() as session:

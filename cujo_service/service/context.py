@@ -14,7 +14,6 @@ from cujo_service.scan.request import HostException
 from cujo_service.service.inbox import Inbox
 from cujo_service.service.queue import Queue
 from cujo_service.settings import Settings
-from cujo_service.settings.notify import WebhookAddress
 from cujo_service.store.database import Database
 from cujo_service.store.runs import Run
 

@@ -13,6 +13,7 @@ from cujo_service.service.commands.discord_bot import serving_bot
 from cujo_service.service.context import Service
 from cujo_service.service.intake.webhook import ingress
 from cujo_service.service.jobs.worker import working
+from cujo_service.service.memory import share_arenas
 from cujo_service.settings import Settings
 from cujo_service.telemetry.logs import configure_logging
 from cujo_service.web.listener import answering, listen
@@ -64,6 +65,7 @@ def _stop_on_signal(service: Service) -> None:
 
 @contextmanager
 def _until_stopped(settings: Settings) -> Iterator[Service]:
+    share_arenas()
     configure_logging(settings.telemetry, settings.secret_values)
     with Service.open(settings) as service:
         log.info("starting", github=service.github.settings.api_url)

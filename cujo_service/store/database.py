@@ -157,3 +157,5 @@ def _created(file: Path) -> Iterator[None]:
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA foreign_keys=ON")
+    # Each connection would fill 2 MB of its own as the file grows. The kernel has the same pages, once.
+    connection.execute("PRAGMA cache_size=-128")

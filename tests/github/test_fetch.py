@@ -4,11 +4,11 @@ import pytest
 
 from cujo_service.errors import CujoError
 from cujo_service.github import mirrors
+from cujo_service.github.app import App
 from cujo_service.github.fetch import fetch_url
 from cujo_service.github.mirrors import FetchError, Mirrors
-from cujo_service.scan.repository.git import TooLargeError
-from cujo_service.github.app import App
 from cujo_service.github.remote import Remote
+from cujo_service.scan.repository.git import TooLargeError
 from tests.repos import git
 from tests.standins.github import GitHub
 

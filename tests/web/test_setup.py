@@ -1,9 +1,6 @@
-import html
-import re
 import subprocess
 from urllib.parse import urljoin
 
-import httpx
 import pytest
 
 from cujo_service.errors import CujoError

@@ -14,6 +14,7 @@ from sqlalchemy import delete, select
 from cujo_service.service.context import Service
 from cujo_service.service.intake.redelivery import ask_for_missed
 from cujo_service.service.jobs.heartbeat import Heartbeat
+from cujo_service.service.memory import give_back
 from cujo_service.service.queue import Lane, job
 from cujo_service.store.database import now
 from cujo_service.store.runs import ACTIVE, Run, RunKind, RunState, fell_silent
@@ -23,6 +24,7 @@ REDELIVERY_WINDOW = timedelta(days=3)
 KEEP_JOBS = timedelta(days=7)
 MISSED_EVERY = timedelta(minutes=5)
 EXPIRE_EVERY = timedelta(hours=1)
+TRIM_EVERY = timedelta(seconds=30)
 _BATCH = 500
 
 type Chores = dict[Callable[[], None], float]  # the seconds from each to its next turn
@@ -37,6 +39,7 @@ def keeping_up(service: Service, heartbeat: Heartbeat) -> Iterator[None]:
     chores: Chores = {
         partial(_take_over, service, heartbeat): pulse,
         partial(_sweep, service, heartbeat): EXPIRE_EVERY.total_seconds(),
+        give_back: TRIM_EVERY.total_seconds(),
         partial(_catch_up, service): float("inf"),
         partial(_schedule, service): MISSED_EVERY.total_seconds() / 2,
     }

@@ -82,6 +82,8 @@ def test_every_stage_ends_in_one_concluded_check_and_one_review(tmp_path, databa
 def test_a_stop_signal_that_another_thread_receives_still_stops_the_service(tmp_path):
     with installed_app(tmp_path) as app:
         process = app.serve("--no-worker").popen
-        others = [int(task.name) for task in Path(f"/proc/{process.pid}/task").iterdir() if task.name != str(process.pid)]
+        others = [
+            int(task.name) for task in Path(f"/proc/{process.pid}/task").iterdir() if task.name != str(process.pid)
+        ]
         assert ctypes.CDLL(None).tgkill(process.pid, min(others), signal.SIGTERM) == 0
         assert process.wait(PATIENCE) == 0

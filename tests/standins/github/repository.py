@@ -77,7 +77,9 @@ class Repository:
 
     def rename(self, name):
         github = self.github
-        github.former_names[self.name.lower()] = github.repositories[name.lower()] = github.repositories.pop(self.name.lower())
+        github.former_names[self.name.lower()] = github.repositories[name.lower()] = github.repositories.pop(
+            self.name.lower()
+        )
         self.name, self.url = name, f"{github.url}/{name}"
 
 
