@@ -3,31 +3,33 @@
 import json
 import shlex
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
+from cujo_service.scan.ecosystems.examining import (
+    PATIENCE_SECONDS,
+    Verdict,
+    dependencies_first,
+    import_failure,
+    run_import,
+    step_failure,
+)
 from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.node.dependencies.resolver import scoped_registries
 from cujo_service.scan.ecosystems.node.failures import explain
 from cujo_service.scan.ecosystems.node.locks.graph import Pin
 from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
-from cujo_service.scan.ecosystems.node.scripts import FROM_SOURCE, HELPERS, helpers
+from cujo_service.scan.ecosystems.node.scripts import ANY_SOURCE, FROM_SOURCE, HELPERS, helpers
 from cujo_service.scan.result import Phase
 from cujo_service.text import one_line
 
-IMPORT_SECONDS = 60  # for an import that never returns; boxed/import.cjs ends one that only keeps the loop alive
 _PLAN, _FETCHED, _TRIED = f"{HELPERS}/plan.json", f"{HELPERS}/fetched.json", f"{HELPERS}/tried"
 _ALTERED = 97
 # The flags outrank any .npmrc. `--ignore-scripts` leaves out only the script's own pre and post companions.
 _NPM_FLAGS = '--ignore-scripts --script-shell=/bin/sh --node-options="$NODE_OPTIONS" --no-workspaces --force --quiet'
-
-
-class Verdict(NamedTuple):
-    reason: str = ""
-    other_platform: bool = False
 
 
 class _Unpacked(BaseModel):
@@ -54,7 +56,8 @@ class Examiner:
 
     def examine(self, pins: Sequence[Pin]) -> dict[Pin, Verdict]:
         self._fetch(pins)
-        return {pin: self._examine(pin) for pin in _dependencies_first(pins)}
+        wanted, order = set(pins), dependencies_first(pins, lambda pin: pin.edges.values())
+        return {pin: self._examine(pin) for pin in order if pin in wanted}
 
     def _fetch(self, pins: Sequence[Pin]) -> None:
         wanted = [self._keys[pin] for pin in pins]
@@ -65,6 +68,7 @@ class Examiner:
             f"download {pins[0].name}" if len(pins) == 1 else "download packages",
             f'node {HELPERS}/fetch.cjs "$(command -v npm)" {_PLAN} {_FETCHED}',
             cwd=self._cwd,
+            env=ANY_SOURCE,
             files=helpers("fetch.cjs") | {_PLAN: json.dumps(plan)},
             collect=[_FETCHED],
             packages=[pin.name for pin in pins],
@@ -107,10 +111,10 @@ class Examiner:
             # An installer goes on without an optional package whose build fails, and the script has had its chance.
             if not report.ok and not (pin.optional and report.exit_code):
                 reason = reason or _failure(f"its {script} script", report)
-        report = self._import(pin, guard + _import_command(unpacked))
+        report = self._import(pin, unpacked, guard)
         if report.exit_code == _ALTERED:
             return None
-        return Verdict(reason or ("" if _TRIED in report.collected else _failure("its import", report)))
+        return Verdict(reason or import_failure(report, _TRIED))
 
     def _script(self, pin: Pin, script: str, command: str) -> StepReport:
         name, files = f"{pin.name} {script}", helpers("from-source.cjs")
@@ -118,11 +122,13 @@ class Examiner:
             Phase.INSTALL, name, command, cwd=self._cwd, env=FROM_SOURCE, files=files, packages=[pin.name]
         )
 
-    def _import(self, pin: Pin, command: str) -> StepReport:
-        name, files = f"import {pin.name}", helpers("import.cjs")
-        return self._runner.run(
-            Phase.IMPORT, name, command, cwd=self._cwd, files=files, collect=[_TRIED], packages=[pin.name]
-        )
+    def _import(self, pin: Pin, unpacked: _Unpacked, guard: str) -> StepReport:
+        """A process for each way, since the first may exit."""
+        ways = ("require", "import") if unpacked.conditional else ("require",)
+        arguments = f"{shlex.quote(unpacked.folder)} {_TRIED} {PATIENCE_SECONDS}"
+        drivers = [f"node {HELPERS}/import.cjs {way} {arguments}" for way in ways]
+        files = helpers("import.cjs")
+        return run_import(self._runner, pin.name, drivers, _TRIED, before=guard, cwd=self._cwd, files=files)
 
 
 def _script_command(script: str, unpacked: _Unpacked) -> str:
@@ -133,13 +139,6 @@ def _script_command(script: str, unpacked: _Unpacked) -> str:
     return f"npm run {script} --prefix {folder} {_NPM_FLAGS}"
 
 
-def _import_command(unpacked: _Unpacked) -> str:
-    """A process for each way, since the first may exit. Whatever the package then does, its import has been tried."""
-    driver = f"timeout -s KILL {IMPORT_SECONDS} node {HELPERS}/import.cjs"
-    ways = ("require", "import") if unpacked.conditional else ("require",)
-    return "".join(f"{driver} {way} {shlex.quote(unpacked.folder)} {_TRIED} </dev/null\n" for way in ways) + "true"
-
-
 def _unless_altered(unpacked: _Unpacked) -> str:
     """A package that ran earlier may have emptied this one. No process can set a file's change time back."""
     folder = shlex.quote(unpacked.folder)
@@ -148,20 +147,4 @@ def _unless_altered(unpacked: _Unpacked) -> str:
 
 
 def _failure(what: str, report: StepReport) -> str:
-    if report.exit_code is None:
-        return f"{what} timed out" if report.timed_out else f"the box stopped during {what}"
-    return one_line(f"{what} failed: {explain(report)}")
-
-
-def _dependencies_first(pins: Sequence[Pin]) -> list[Pin]:
-    """Depth first, without recursion: chains can be long and have cycles."""
-    wanted, seen, order = set(pins), set(), []
-    stack = [(pin, False) for pin in reversed(pins)]
-    while stack:
-        pin, expanded = stack.pop()
-        if expanded:
-            order.append(pin)
-        elif pin not in seen:
-            seen.add(pin)
-            stack += [(pin, True), *((child, False) for child in pin.edges.values())]
-    return [pin for pin in order if pin in wanted]
+    return step_failure(what, report, explain(report))

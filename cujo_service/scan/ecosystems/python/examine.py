@@ -5,13 +5,12 @@ import re
 from collections.abc import Collection, Sequence
 
 from cujo_sandbox.reports import StepReport
+from cujo_service.scan.ecosystems.examining import PATIENCE_SECONDS, import_failure, run_import
 from cujo_service.scan.ecosystems.interface import Examined, Runner
 from cujo_service.scan.ecosystems.python.dependencies.graph import Node, closure
 from cujo_service.scan.ecosystems.python.dependencies.installations import WHEELS_A_STEP, Installations, Survey
 from cujo_service.scan.ecosystems.python.scripts import TOOLS, home_of, script
-from cujo_service.scan.result import Phase
 
-IMPORT_SECONDS = 90
 _MISSING = re.compile(r"^ModuleNotFoundError: No module named '(\w+)", re.MULTILINE)
 # Honest packages ship these by accident, and some do their work when imported.
 _NEVER_IMPORTED = re.compile(
@@ -56,10 +55,8 @@ class Examiner:
         report = self._import(node, survey, needed)
         if others := self._providers(_MISSING.findall(report.output), [node, *needed]):
             report = self._import(node, survey, needed + others)
-        if report.exit_code is None or report.seconds >= IMPORT_SECONDS:
-            return f"its import did not finish in {report.seconds:.0f} s"
-        if not report.collected:
-            return "its files, or the interpreter, were gone before it could be imported"
+        if reason := import_failure(report, self._tried(node)):
+            return reason
         lacking = [each.name for each in needed if not each.requirement or not self._installed.of(each).survey]
         if lacking and _MISSING.search(report.output):
             return f"it needs {lacking[0]}, which could not be installed"
@@ -80,14 +77,13 @@ class Examiner:
     def _import(self, node: Node, survey: Survey, beside: list[Node]) -> StepReport:
         sites = [self._installed.of(each).site for each in (node, *beside) if each.requirement]
         driver, plan = f"{TOOLS}/first_import.py", f"{self._installed.of(node).folder}/plan.json"
-        return self._runner.run(
-            Phase.IMPORT,
-            f"import {node.name}",
-            f"cd $(mktemp -d) && timeout -k 5 {IMPORT_SECONDS} {self._python} {driver} {plan}",
-            files={driver: script("first_import.py"), plan: json.dumps({"sites": sites, **survey.model_dump()})},
-            collect=[f"{plan}.started"],
-            packages=[node.name],
-        )
+        orders = {"sites": sites, "tried": self._tried(node), "patience": PATIENCE_SECONDS, **survey.model_dump()}
+        files = {driver: script("first_import.py"), plan: json.dumps(orders)}
+        command = f"{self._python} {driver} {plan}"
+        return run_import(self._runner, node.name, [command], self._tried(node), before="cd $(mktemp -d)", files=files)
+
+    def _tried(self, node: Node) -> str:
+        return f"{self._installed.of(node).folder}/tried"
 
 
 def _is_meant_for_import(module: str, package: str) -> bool:

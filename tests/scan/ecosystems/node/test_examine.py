@@ -175,3 +175,18 @@ def test_an_installer_of_prebuilt_addons_is_told_to_compile(bubblewrap, tmp_path
     files, dependencies = vendored(addon=tarball("addon", {"prebuild-install": show, "other": show}, scripts=scripts))
     _, steps = examine(bubblewrap, tmp_path, files | {"package.json": manifest(dependencies=dependencies)})
     assert steps["addon install"].report.output.split()[-2:] == ["true", "undefined"]
+
+
+def test_a_git_dependency_has_its_scripts_run(bubblewrap, tmp_path):
+    files = {
+        "package.json": manifest(dependencies={"pad": "git+file:///tmp/pad"}),
+        ".npmrc": "allow-git=none\n",
+        "pad/package.json": manifest(name="pad", scripts={"postinstall": "echo pad ran"}),
+    }
+    commit = "git init -q && git add . && git -c user.name=Test -c user.email=test@example.invalid commit -qm First"
+    with box_with(bubblewrap, tmp_path, files) as (runner, tree):
+        runner.run(Phase.INSTALL, "publish", f"cp -r pad /tmp && cd /tmp/pad && {commit}")
+        resolution = Node().resolve(runner, tree, "")
+        [examined] = resolution.examine(resolution.packages)
+    assert examined.reason == ""
+    assert "pad ran\n" in next(step.report.output for step in runner.steps if step.name == "pad postinstall")

@@ -36,7 +36,9 @@ function forThisPlatform(manifest) {
 }
 
 async function download({ name, version, url, integrity, registry_file }, folder) {
-  const extract = (from) => pacote.extract(from, folder, { ...options, integrity: integrity || undefined });
+  // A git dependency is packed before it is unpacked, and packing needs the larger library.
+  const Arborist = /^(git|github|gitlab|bitbucket)[+:]/.test(url) ? fromNpm("@npmcli/arborist") : undefined;
+  const extract = (from) => pacote.extract(from, folder, { ...options, Arborist, integrity: integrity || undefined });
   if (url.startsWith("file:")) {
     const local = path.join(checkout, url.slice("file:".length));
     if (fs.statSync(local).isDirectory()) return fs.cpSync(local, folder, { recursive: true });

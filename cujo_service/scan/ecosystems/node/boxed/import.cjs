@@ -2,9 +2,9 @@
 const fs = require("fs");
 const path = require("path");
 
-const [way, folder, triedFile] = process.argv.splice(2);
+const [way, folder, triedFile, patience] = process.argv.splice(2);
 const SETTLE_MS = 20; // for timers that do not hold the process open
-const PATIENCE_MS = 4000; // for a package that does
+const PATIENCE_MS = patience * 1000; // for a package that does
 const MAX_SUBPATHS = 20;
 
 // Under a name of our choosing, since some packages share theirs with a built-in module.

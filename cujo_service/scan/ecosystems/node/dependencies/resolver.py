@@ -18,7 +18,7 @@ from cujo_service.scan.ecosystems.node.locks.pnpm import read_pnpm_lock
 from cujo_service.scan.ecosystems.node.locks.yarn import read_yarn_lock
 from cujo_service.scan.ecosystems.node.manifests.package_json import Declared, Workspace
 from cujo_service.scan.ecosystems.node.manifests.settings import catalog, from_settings
-from cujo_service.scan.ecosystems.node.scripts import HELPERS, QUICK_RETRIES
+from cujo_service.scan.ecosystems.node.scripts import ANY_SOURCE, HELPERS, QUICK_RETRIES
 from cujo_service.scan.result import Phase
 from cujo_service.text import one_line
 
@@ -129,7 +129,7 @@ class Resolver:
             "npm install --package-lock-only",
             f"mkdir -p {HELPERS} && {_LOCK}",
             cwd=folder,
-            env=QUICK_RETRIES,
+            env=QUICK_RETRIES | ANY_SOURCE,
             files=files,
             collect=[_RESOLVED],
             packages=packages if files else (),

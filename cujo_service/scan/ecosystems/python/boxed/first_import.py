@@ -1,6 +1,6 @@
 """Starts one package as the interpreter would, by its `.pth` files, and then imports its modules.
 
-Usage: first_import.py PLAN, a JSON file with `sites` (its own first), `hooks` and `modules`.
+Usage: first_import.py PLAN, a JSON file with `sites` (its own first), `hooks`, `modules`, `tried` and `patience`.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import json
 import os
 import site
 import sys
+import threading
 import traceback
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
@@ -39,7 +40,7 @@ def main() -> None:
     # A package that ran earlier may have removed this one.
     if not os.listdir(own_site):
         return
-    with open(f"{plan_file}.started", "w"):
+    with open(plan["tried"], "w"):
         pass
     sys.path[:] = [*sys.path[1:], own_site, *others]
     for hook in plan["hooks"]:
@@ -49,6 +50,10 @@ def main() -> None:
             load(name, own_site)
         except BaseException:  # noqa: BLE001 - one module's exit must not spare the next
             traceback.print_exc()
+    # A thread that the package leaves running would keep the interpreter from ending.
+    stop = threading.Timer(plan["patience"], os._exit, [0])
+    stop.daemon = True
+    stop.start()
 
 
 if __name__ == "__main__":

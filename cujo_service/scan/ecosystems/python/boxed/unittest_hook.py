@@ -66,7 +66,7 @@ class Session:
             # These lists also take what class and module fixtures did, and subtests' skips.
             problems = [text for who, text in errors + failures if isinstance(who, unittest.TestCase)]
             skipped = expected or any(who is test for who, _ in skips)
-            self._record(test, problems + ["Unexpected success"] * len(surprises), bool(skipped))
+            self._record(test, problems + ["Unexpected success" for _ in surprises], bool(skipped))
 
         result.startTest, result.stopTest = start_test, stop_test
         return result

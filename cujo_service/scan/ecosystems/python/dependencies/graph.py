@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from cujo_service.scan.ecosystems.examining import dependencies_first
 from cujo_service.scan.ecosystems.interface import Package
 from cujo_service.scan.ecosystems.python.manifests.declared import Declared
 
@@ -56,14 +57,4 @@ def trace(roots: Iterable[Node]) -> None:
 
 def closure(roots: Iterable[Node]) -> list[Node]:
     """The roots and all that they need, dependencies before dependents."""
-    order: list[Node] = []
-    seen: set[Node] = set()
-    stack = [(root, False) for root in roots][::-1]
-    while stack:
-        node, expanded = stack.pop()
-        if expanded:
-            order.append(node)
-        elif node not in seen:
-            seen.add(node)
-            stack += [(node, True), *((child, False) for child in node.needs)]
-    return order
+    return dependencies_first(roots, lambda node: node.needs)
