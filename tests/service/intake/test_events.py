@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from cujo_service import api
 from cujo_service.authority import audit, bundle
 from cujo_service.store.database import Database
 from tests.audit_log import audited
@@ -195,7 +196,7 @@ def test_a_renamed_repository_keeps_its_runs_and_its_old_name_gives_away_nothing
     with closing(Database.open(served.settings())) as db:
         made = bundle.export(db, blocked["external_id"])
     shown = re.search("[0-9a-f]{64}", blocked["output"]["summary"])[0]
-    assert bundle.verify(made.to_json().encode(), [shown]).verdict == "block"
+    assert api.verify_bundle(made.to_json().encode(), [shown]).verdict == "block"
 
 
 def test_a_conclusion_that_github_refuses_is_tried_again_and_then_given_in_brief(served):
