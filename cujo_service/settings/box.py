@@ -37,6 +37,9 @@ class BoxSettings(Section):
     )
     cpus: float = Field(Options.cpus, ge=0.1, allow_inf_nan=False, description="The cores that a box may use.")
     processes: int = Field(Options.processes, ge=32, description="The processes and threads in one box at a time.")
+    cgroup: Path | None = Field(
+        None, description="The cgroup folder below which bubblewrap boxes are capped. By default, a delegated one."
+    )
     python_indexes: Annotated[Words, AfterValidator(_http_urls)] = Field(
         (), description="The URLs of Python indexes, the main one first. By default, those that pip uses."
     )

@@ -54,6 +54,7 @@ class Form(Protocol):
 
     kind: Kind
     identity: str  # changes when the tools in its boxes do
+    has_cgroups: bool  # the kernel caps its boxes' memory and CPU
     python: str  # the path of the Python that its boxes have
 
     def start(self, launch: Launch) -> Box: ...

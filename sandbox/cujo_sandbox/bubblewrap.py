@@ -1,16 +1,21 @@
 """Boxes made of Linux namespaces and the host's own toolchains."""
 
+import math
+import os
+import random
 import selectors
 import shutil
 import socket
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from cujo_sandbox.box import CHUNK, MAX_COMPLAINT, SCRATCH_MOUNTS, Kind, Launch, SandboxError
+from cujo_sandbox.cgroups import delegated_cgroup, make_cgroup, remove_cgroup
 from cujo_sandbox.options import Options
 from cujo_sandbox.toolchain import host_toolchain, own_python
 from cujo_sandbox.tools.host import host_tools
@@ -40,12 +45,21 @@ class Bubblewrap:
         self._options = options
         self._tools = host_toolchain()
         self.identity = self._tools.identity
+        self._cgroups = delegated_cgroup(options)
+        self.has_cgroups = self._cgroups is not None
         self.python = str(own_python())
         self._own_tools: dict[str, list[Tool]] = {}
         # `--die-with-parent` follows the thread that started the box, so one thread that lasts starts them all.
         self._parent = ThreadPoolExecutor(1, "box-parent")
 
     def start(self, launch: Launch) -> "BubblewrapBox":
+        cgroup = make_cgroup(self._cgroups, self._options) if self._cgroups else None
+        if cgroup:
+            launch = replace(launch, mounts={**launch.mounts, "/sys/fs/cgroup": cgroup})
+            caps = {"CGROUP": str(cgroup)}
+        else:
+            cores = sorted(os.sched_getaffinity(0))
+            caps = {"CORES": " ".join(map(str, random.sample(cores, min(len(cores), math.ceil(self._options.cpus)))))}
         launcher = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py"))]
         command = [
             *launcher,
@@ -55,7 +69,7 @@ class Bubblewrap:
             "--",
             *launch.command,
         ]
-        return self._parent.submit(BubblewrapBox, command).result()
+        return self._parent.submit(BubblewrapBox, command, caps).result()
 
     def _arguments(self, launch: Launch) -> Iterator[str]:
         tools = self._tools
@@ -92,7 +106,9 @@ class Bubblewrap:
 
 
 class BubblewrapBox:
-    def __init__(self, command: list[str]) -> None:
+    def __init__(self, command: list[str], caps: Mapping[str, str] | None = None) -> None:
+        """`caps` are the launcher's variables."""
+        self._caps = caps or {}
         # Unlike a pipe, a socket cannot be opened again through /proc.
         self._channel, channel = socket.socketpair()
         self._errors, errors = socket.socketpair()
@@ -103,7 +119,7 @@ class BubblewrapBox:
                 stdin=channel.fileno(),
                 stdout=channel.fileno(),
                 stderr=errors.fileno(),
-                env={},
+                env=self._caps,
                 cwd="/",
                 start_new_session=True,
             )
@@ -150,3 +166,5 @@ class BubblewrapBox:
             self._errors.settimeout(EXIT_SECONDS)
             while self._read_errors():
                 pass
+        if cgroup := self._caps.get("CGROUP"):
+            remove_cgroup(Path(cgroup))

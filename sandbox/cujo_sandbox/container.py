@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 import docker
+from docker.context import ContextAPI
 from docker.errors import DockerException, ImageNotFound
 from docker.types import LogConfig, Mount, Ulimit
 
@@ -28,10 +29,19 @@ _FRAME = struct.Struct(">BxxxL")  # the stream and the length of what follows
 _STDOUT = 1
 
 
+def _engine_address() -> str:
+    """As Docker's own command chooses it."""
+    try:
+        return str(os.environ.get("DOCKER_HOST") or ContextAPI.kwargs_from_context().get("base_url") or "unix://")
+    except (DockerException, OSError, ValueError) as error:
+        raise SandboxError(f"cannot read Docker's current context ({error}); check `docker context ls`") from error
+
+
 def connect() -> docker.DockerClient:
-    if not (os.environ.get("DOCKER_HOST") or "unix://").startswith("unix://"):
+    if not _engine_address().startswith(("unix://", "http+unix://")):
         raise SandboxError(
-            "a box mounts the gateway's socket, so its engine must be local; set DOCKER_HOST to unix://…"
+            "a box mounts the gateway's socket, so its engine must be local; set DOCKER_HOST to unix://…, "
+            "or choose a local engine with `docker context use`"
         )
     try:
         client = docker.from_env(timeout=PING_SECONDS)
@@ -48,6 +58,7 @@ def connect() -> docker.DockerClient:
 
 class Docker:
     kind: Kind = "docker"
+    has_cgroups = True
     python = "/usr/bin/python3"
 
     def __init__(self, options: Options) -> None:

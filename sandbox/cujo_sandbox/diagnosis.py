@@ -1,6 +1,7 @@
 """Finds out whether a form of sandbox works on this host, by using it."""
 
 import os
+import platform
 import re
 import shlex
 import subprocess
@@ -15,6 +16,7 @@ from cujo_sandbox.options import Options
 from cujo_sandbox.reports import Health
 from cujo_sandbox.sandbox import Sandbox
 from cujo_sandbox.steps import Code, Step
+from cujo_sandbox.tools.tool import ToolError
 from cujo_sandbox.turn import Turn
 
 STEP_SECONDS = 60
@@ -40,17 +42,22 @@ def diagnose(kind: Kind, options: Options) -> Iterator[Check]:
         with (
             tempfile.TemporaryDirectory() as folder,
             Sandbox.open(kind, options) as sandbox,
-            sandbox.turn(empty_code(Path(folder)), run_id="doctor") as turn,
+            sandbox.turn(empty_code(Path(folder)), run_id="doctor", logins=True) as turn,
         ):
             if turn.hello.faults:
                 yield Check("broken", "box", "; ".join(turn.hello.faults))
+                yield from check_kernel(f"{platform.release()} {options.runtime if kind == 'docker' else ''}")
                 return
             yield Check("ok", "box", "starts")
+            yield _check_caps(sandbox.has_cgroups, options)
             yield from map(_check_sensor, turn.hello.health)
+            yield from check_kernel(turn.run(Step("kernel", "uname -r; dmesg 2>&1 | head -n 1", STEP_SECONDS)).output)
             yield from (_check_tool(turn, tool, kind) for tool in _TOOLS)
             yield from (_check_registry(turn, name, *where) for name, where in _REGISTRIES.items())
+            yield _check_tool_store(sandbox)
     except SandboxError as error:
         yield Check("broken", "box", str(error))
+        yield from check_kernel(platform.release())
 
 
 def empty_code(folder: Path) -> Code:
@@ -72,6 +79,47 @@ def empty_code(folder: Path) -> Code:
     return Code(pack, commit.decode().strip())
 
 
+def check_kernel(description: str) -> Iterator[Check]:
+    """Name a kernel that is known to lack what sensors need. `description` starts with its release."""
+    if re.search(r"gVisor|runsc|^4\.4\.0\s*$", description, re.MULTILINE):
+        yield Check(
+            "broken",
+            "kernel",
+            "gVisor has no seccomp listeners, so the kernel and audit sensors cannot work; "
+            "use the `runc` runtime, or a virtual machine",
+        )
+    elif "-Microsoft" in description:
+        yield Check("broken", "kernel", "WSL 1 has no Linux kernel; run `wsl --set-version DISTRIBUTION 2`")
+    elif "microsoft-standard" in description:
+        yield Check(
+            "ok",
+            "kernel",
+            "WSL2. With `networkingMode=mirrored` in `.wslconfig`, it takes the one seccomp listener that a process "
+            "may have, and the kernel and audit sensors cannot arm; use `networkingMode=nat`",
+        )
+
+
+def _check_caps(has_cgroups: bool, options: Options) -> Check:
+    caps = f"{options.memory_mb:,} MB, {options.processes:,} processes, {options.cpus:g} cores"
+    if has_cgroups:
+        return Check("ok", "caps", f"{caps}, by a cgroup")
+    return Check(
+        "ok",
+        "caps",
+        f"{caps}, by an rlimit, a watch on memory and a choice of cores; CUJO_BOX_CGROUP makes them exact",
+    )
+
+
+def _check_tool_store(sandbox: Sandbox) -> Check:
+    try:
+        versions = sandbox.tools.obtainable("python")
+    except ToolError as error:
+        return Check("limited", "tool store", str(error))
+    if not versions:
+        return Check("limited", "tool store", "the channel has no Python; check CUJO_BOX_CONDA_CHANNEL")
+    return Check("ok", "tool store", f"can download other toolchains and servers, such as Python {versions[0]}")
+
+
 def _check_sensor(health: Health) -> Check:
     if health.armed:
         return Check("ok", f"{health.sensor} sensor", "armed")
@@ -85,6 +133,8 @@ def _check_tool(turn: Turn, tool: str, kind: Kind) -> Check:
     if report.ok and (version := re.search(r"\d+(\.\d+)+", report.output)):
         return Check("ok", tool, version[0])
     fix = "run `cujo image build`" if kind == "docker" else "install it on this host"
+    if tool in ("node", "npm"):
+        return Check("ok", tool, "missing, so it will be downloaded for a project that needs it")
     return Check("limited", tool, f"missing, so a project that needs it cannot be scanned; {fix}")
 
 
@@ -98,4 +148,6 @@ def _check_registry(turn: Turn, name: str, variable: str, page: str, setting: st
     cause = next(
         iter([*report.faults, *(f"{row.host}: {row.reason}" for row in report.gateway if row.reason)]), last_line
     )
-    return Check("limited", name, f"unusable ({cause}); check the network, or set {setting} to one that needs no login")
+    return Check(
+        "limited", name, f"unusable ({cause}); check the network, or set {setting} to one that works, with its login"
+    )

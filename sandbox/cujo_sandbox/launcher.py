@@ -1,6 +1,6 @@
 """A script that prepares what bubblewrap cannot, and then becomes it.
 
-The order matters:
+It joins the cgroup in the variable CGROUP, or keeps to the cores in CORES. Then the order matters:
 1. Root stages the mounts where any user can reach them, and gives up being root: bubblewrap would keep its uid.
 2. A user namespace gives the right to set up a network namespace, which holds loopback alone.
 3. The process cap is set inside that namespace, so that it counts this box only.
@@ -82,6 +82,10 @@ def main(processes: str, *words: str) -> None:
     os.umask(0o022)
     program = os.open(command[0], os.O_PATH)  # it may lie where only root can look
     _write("/proc/self/oom_score_adj", "1000")  # if the host runs out of memory, the box goes first
+    if cgroup := os.environ.get("CGROUP"):
+        _write(f"{cgroup}/cgroup.procs", "0")
+    if cores := os.environ.get("CORES"):
+        os.sched_setaffinity(0, map(int, cores.split()))
     _leave_keyring()
     if os.geteuid() == 0:
         _stage_mounts(command)

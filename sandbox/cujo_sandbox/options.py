@@ -31,3 +31,4 @@ class Options:
     go_proxy: str | None = field(default=None, repr=False)
     crates_index: str | None = field(default=None, repr=False)
     archive_cache_mb: int = 10_240
+    cgroup: Path | None = None

@@ -25,7 +25,7 @@ __all__ = ["Answer", "Registries", "cached", "discover", "public_urls", "read_pa
 
 CACHE_SECONDS = 24 * 3600
 TOOL_SECONDS = 30
-INDEX_SECONDS = 10
+INDEX_SECONDS = 5
 MAX_INDEX_PAGE = 2**16  # bytes read; the first links are enough
 _NPM_KEYS = ("registry", "userconfig", "globalconfig")
 # What npm, and the version managers that start it, are configured by. Our own secrets are not for them.
@@ -124,9 +124,9 @@ def read_page(url: str, logins: Iterable[Login], options: Options) -> tuple[str,
         with httpx.stream(
             "GET", url, headers=headers, verify=trust, timeout=INDEX_SECONDS, follow_redirects=True
         ) as response:
-            if response.is_server_error:
-                response.raise_for_status()
-            return str(response.url), next(response.iter_text(MAX_INDEX_PAGE), "")
+            if response.status_code in (401, 404):  # a private index need not have the page
+                return url, ""
+            return str(response.url), next(response.raise_for_status().iter_text(MAX_INDEX_PAGE), "")
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise OSError(f"{url} does not answer") from error
 
@@ -171,16 +171,20 @@ def _npm_question() -> str:
 
 
 def cached(options: Options, tool: str, question: list[str], ask: Callable[[], Answer]) -> Answer:
-    if not options.home:
-        return ask()
-    path = options.home / "boxes" / f"registries-{tool}-v2.json"
+    """A hiccup must not leave a file host unknown: it would look like a stranger to every install."""
+    path = options.home / "boxes" / f"registries-{tool}-v2.json" if options.home else None
+    earlier = None
     with suppress(OSError, ValueError, TypeError, KeyError):
-        stored = json.loads(path.read_text())
-        answer = Answer(**stored["answer"])
-        if stored["key"] == _key(question, answer) and time.time() - path.stat().st_mtime < CACHE_SECONDS:
-            return answer
+        if path:
+            stored = json.loads(path.read_text())
+            answer = Answer(**stored["answer"])
+            earlier = answer if stored["key"] == _key(question, answer) else None
+            if earlier and time.time() - path.stat().st_mtime < CACHE_SECONDS:
+                return earlier
     answer = ask()
-    if answer.complete:
+    if not answer.complete:
+        answer = earlier or ask()
+    if path and answer.complete and answer is not earlier:
         with suppress(OSError):
             path.write_text(json.dumps({"key": _key(question, answer), "answer": asdict(answer)}))
     return answer

@@ -38,6 +38,7 @@ class Sandbox:
 
     def __init__(self, form: Form, gateway: Gateway, kit: Kit, options: Options, pool: ThreadPoolExecutor) -> None:
         self.kind = form.kind
+        self.has_cgroups = form.has_cgroups
         self._form = form
         self.gateway = gateway
         self._kit = kit
@@ -117,13 +118,15 @@ class Sandbox:
                 mounts[SYSTEM_BUNDLE] = mounts[CA_BUNDLE]  # for programs that are started without our variables
             launch = Launch(run_id, supervisor, box_environment(registries), mounts)
             turn = stack.enter_context(closing(Turn(door, self._options, cancel or threading.Event())))
-            header = {
+            header: dict[str, object] = {
                 "run_id": run_id,
                 "registries": registries.hosts,
                 "sensitive": list(sensitive),
                 "host_names": list(host_names),
                 "loopback_registries": [each[:2] for each in registries.served if is_local(each.host)],
             }
+            if not self.has_cgroups:
+                header["memory_bytes"] = self._options.memory_mb * 2**20
             turn.registries = registries.hosts
             turn.begin(lambda: self._form.start(launch), code, header)
             yield turn
@@ -160,9 +163,14 @@ def _is_plain_file(path: str) -> bool:
     return os.path.isfile(path) and os.path.realpath(path) == path
 
 
+def _engine_is_likely() -> bool:
+    """Rootless Docker and Colima are found through a context."""
+    contexts = os.path.join(os.environ.get("DOCKER_CONFIG") or os.path.expanduser("~/.docker"), "contexts")
+    return bool(os.environ.get("DOCKER_HOST")) or any(map(os.path.exists, ("/var/run/docker.sock", contexts)))
+
+
 def _choose(kind: Kind | None, options: Options) -> Form:
-    engine_is_likely = os.environ.get("DOCKER_HOST") or os.path.exists("/var/run/docker.sock")
-    if kind == "docker" or (kind is None and engine_is_likely):
+    if kind == "docker" or (kind is None and _engine_is_likely()):
         from cujo_sandbox.container import Docker  # the SDK takes 0.14 s to import
 
         try:

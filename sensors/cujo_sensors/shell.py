@@ -15,12 +15,13 @@ GRACE_SECONDS = 3.0
 MAX_OUTPUT = 32_768  # characters
 _KEPT_BYTES = 4 * MAX_OUTPUT
 _CANNOT_START = 126
-_OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
+_MOST_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+_OPEN_FILES = min(65_536, _MOST_FILES), _MOST_FILES  # as on GitHub's runners; Docker 29 would give 1,024
 
 
 def raise_open_files_limit() -> None:
     """For the supervisor alone, which holds two descriptors for each tunnel."""
-    resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES[1], _OPEN_FILES[1]))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (_MOST_FILES, _MOST_FILES))
 
 
 def bash(command: str) -> list[str]:

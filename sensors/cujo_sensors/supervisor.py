@@ -61,6 +61,7 @@ def serve() -> None:
 class Supervisor:
     def __init__(self, loop: Loop, setup: Setup) -> None:
         self._loop = loop
+        self._memory_bytes = setup.memory_bytes
         self._bait = Bait()
         self._self_test = SelfTest()
         self._record = record = Record(Secrets(self._bait.secrets))
@@ -112,7 +113,7 @@ class Supervisor:
         return outcome
 
     def _execute(self, step: Step, argv: Sequence[str], cwd: str) -> Row:
-        caps = Caps()
+        caps = Caps(self._memory_bytes)
         shell = Shell(self._loop, lambda: self._tick(caps))
         trap = Trap(self._loop, self._answer, witness=step.kernel_witness)
         began = time.monotonic()

@@ -23,6 +23,7 @@ class Setup(NamedTuple):
     host_names: Sequence[str] = ()
     # Registries on the host's loopback. The box has them at the same address and port.
     loopback_registries: Sequence[tuple[str, int]] = ()
+    memory_bytes: int = 0  # the cap that the supervisor must keep itself, if nothing outside does
 
 
 class Step(NamedTuple):

@@ -160,12 +160,29 @@ def test_the_time_cap_holds_for_processes_that_resist(turn):
     assert processes_with(marker) == []
 
 
-def test_the_memory_cap_holds_in_docker(docker_sandbox, code):
-    with Sandbox.open("docker", Options(**CAPS)) as sandbox, sandbox.turn(code, run_id="boundary") as turn:
-        assert turn.run(python("b'x' * 64 * 2**20")).ok
-        report = turn.run(python("b'x' * 512 * 2**20"))
-    assert not report.ok
-    assert "memory" in report.exhausted
+def test_the_memory_cap_holds_for_the_whole_box(turn):
+    source = """
+import os, sys, time
+shared = b"x" * 100 * 2**20
+def hold(megabytes, seconds):
+    if not (pid := os.fork()):
+        held = b"x" * megabytes * 2**20
+        time.sleep(seconds)
+        os._exit(0)
+    return pid
+for _ in range(3):
+    hold({})
+sys.exit(os.wait()[1] != 0)
+"""
+    within = turn.run(python(source.format("0, 0.3")))
+    assert (within.ok, within.exhausted) == (True, ())
+    report = turn.run(python(source.format("100, 30")))
+    assert (report.ok, report.exhausted) == (False, ("memory",))
+
+
+def test_bubblewrap_keeps_to_its_cores(code):
+    with Sandbox.open("bubblewrap", Options(cpus=1)) as sandbox, sandbox.turn(code, run_id="boundary") as turn:
+        assert turn.run(shell("nproc")).output == "1\n"
 
 
 def test_a_sensor_that_is_made_to_fail_shows_as_unarmed(turn):

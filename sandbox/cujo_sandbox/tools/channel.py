@@ -48,6 +48,8 @@ class Channel:
         variables = {name: value for name, value in os.environ.items() if _VARIABLE.fullmatch(name)}
         if self._options.ca_bundle:
             variables["SSL_CERT_FILE"] = str(self._options.ca_bundle.absolute())
+        if self._options.home and not os.access(os.path.expanduser("~"), os.W_OK):  # as under systemd
+            variables.setdefault("RATTLER_CACHE_DIR", str(self._options.home.absolute() / "conda-downloads"))
         variables["CUJO_REQUEST"] = json.dumps(request | {"channel": self._options.conda_channel})
         with (
             tempfile.TemporaryFile("w+", errors="replace") as errors,

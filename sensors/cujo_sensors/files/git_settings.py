@@ -11,6 +11,9 @@ FILES = (f"{CHECKOUT}/.git/config", f"{HOME}/.gitconfig", f"{HOME}/.config/git/c
 _MAX_READ = 2**20
 # A key may follow its section's header on one line.
 _RUNS_CODE = re.compile(r"(?im)(?:^|\])[ \t]*(hooksPath|templateDir|sshCommand|fsmonitor)[ \t]*=(.*)")
+_ALIAS_SECTION = re.compile(r"(?ims)^[ \t]*\[alias\b[^\]\n]*\](.*?)(?=^[ \t]*\[|\Z)")
+# `!` starts a shell command, and `-c` can give any setting. Other aliases only shorten git's own commands.
+_ALIAS_RUNS_CODE = re.compile(r"""(?m)^[ \t]*([\w-]+)[ \t]*=[ \t"]*((?:!|-c\b).*)""")
 _NO_PROGRAM = ("", "true", "false", "/dev/null")
 
 
@@ -28,7 +31,12 @@ class GitSettings:
         writers, self._writers = self._writers, {}
         for file in FILES:
             text = paths.read_start(file, _MAX_READ).decode(errors="replace")
-            found = {(file, key, value.strip()) for key, value in _RUNS_CODE.findall(text)}
+            found = {(file, key, value.strip()) for key, value in (*_RUNS_CODE.findall(text), *_aliases(text))}
             for key in sorted({key for _, key, value in found - self._seen if value not in _NO_PROGRAM}):
                 yield file, key, writers.get(file)
             self._seen |= found
+
+
+def _aliases(text: str) -> Iterator[tuple[str, str]]:
+    for section in _ALIAS_SECTION.findall(text.replace("\\\n", "")):
+        yield from ((f"alias.{name}", command) for name, command in _ALIAS_RUNS_CODE.findall(section))

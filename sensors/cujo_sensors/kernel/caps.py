@@ -6,6 +6,7 @@ import time
 
 from cujo_sensors.files.fsdiff import ROOTS
 from cujo_sensors.kernel import procfs
+from cujo_sensors.kernel.memory import MemoryGuard
 
 SAMPLE_SECONDS = 0.05
 _FULL = 0.99
@@ -24,7 +25,9 @@ _COUNTERS = {  # in either version of cgroups
 class Caps:
     """For one step."""
 
-    def __init__(self) -> None:
+    def __init__(self, memory_bytes: int = 0) -> None:
+        """With `memory_bytes`, it also holds the box to that."""
+        self._memory = MemoryGuard(memory_bytes) if memory_bytes else None
         self._counts = _read_counters()
         self._first_pid = _last_pid()
         self._max_tasks = resource.getrlimit(resource.RLIMIT_NPROC)[0]
@@ -35,6 +38,8 @@ class Caps:
         if (now := time.monotonic()) < self._next_sample:
             return
         self._next_sample = now + SAMPLE_SECONDS
+        if self._memory:
+            self._memory.look()
         self._peaks["disk"] = max(self._peaks["disk"], *map(_share_used, ROOTS))
         # Counting tasks is dear, and needless until enough have been started.
         if 0 < self._max_tasks * _HALF_FULL < abs(_last_pid() - self._first_pid):
@@ -47,6 +52,8 @@ class Caps:
 
     def exhausted(self, output: str) -> list[str]:
         hit = {name for name, count in _read_counters().items() if count > self._counts[name]}
+        if self._memory and self._memory.has_killed:
+            hit.add("memory")
         for name, peak in self._peaks.items():
             complained = any(words in output for words in _COMPLAINTS[name])
             if peak >= (_HALF_FULL if complained else _FULL):

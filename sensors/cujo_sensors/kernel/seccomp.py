@@ -9,6 +9,7 @@ import os
 import socket
 import struct
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from cujo_sensors.kernel import libc, syscalls
@@ -17,7 +18,8 @@ from cujo_sensors.loop import Loop
 _SET_MODE_FILTER = 1
 _NEW_LISTENER, _WAIT_KILLABLE_RECV = 8, 32
 _RECEIVE, _SEND, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082104
-_CONTINUE = _SYNC_WAKE_UP = 1
+_ADD_DESCRIPTOR = 0x40182103
+_CONTINUE = _SYNC_WAKE_UP = _AT_THIS_NUMBER = 1
 _NOTIFICATION = struct.Struct("QIIiIQ6Q")
 _RESPONSE = struct.Struct("QqiI")
 
@@ -26,6 +28,8 @@ class Call(NamedTuple):
     name: str
     thread: int
     args: list[int]
+    # Given one of our descriptors, one of the caller's and its flags, makes the caller's a copy of ours.
+    replace_descriptor: Callable[[int, int, int], None] | None = None
 
     def integer(self, index: int) -> int:
         """An argument that is a C int, whose upper half the kernel ignores."""
@@ -95,11 +99,15 @@ class Trap:
         try:
             fcntl.ioctl(fd, _RECEIVE, buffer)
             call_id, thread, _, number, _, _, *args = _NOTIFICATION.unpack(buffer)
-            result = self._answer(Call(self._names[number], thread, args))
+            result = self._answer(Call(self._names[number], thread, args, partial(_replace, fd, call_id)))
             response = (0, 0, _CONTINUE) if result is None else (max(result, 0), min(result, 0), 0)
             _send(fd, _RESPONSE.pack(call_id, *response))
         except (FileNotFoundError, InterruptedError):
             pass  # the caller was interrupted or killed meanwhile, or we were and will be woken again
+
+
+def _replace(fd: int, call_id: int, ours: int, theirs: int, flags: int) -> None:
+    fcntl.ioctl(fd, _ADD_DESCRIPTOR, struct.pack("QIIII", call_id, _AT_THIS_NUMBER, ours, theirs, flags))
 
 
 def _send(fd: int, response: bytes) -> None:

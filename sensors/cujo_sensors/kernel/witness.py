@@ -1,5 +1,6 @@
 """Sees execs, connections, opens for writing and tries at the supervisor, in any language and in static binaries."""
 
+import contextlib
 import errno
 import os
 import socket
@@ -34,6 +35,7 @@ class Kernel(Sensor):
         self._record = record
         self._proxy = proxy
         self._fsdiff = fsdiff
+        self._result: int | None = None  # of the call in hand, if we made it in the kernel's place
         self._readers: dict[str, Callable[[Call, Memory], None]] = {
             **dict.fromkeys(("execve", "execveat"), self._execute),
             **dict.fromkeys(("open", "openat", "openat2", "creat", "truncate"), self._open),
@@ -42,9 +44,10 @@ class Kernel(Sensor):
         }
 
     def answer(self, call: Call) -> int | None:
+        self._result = None
         self.attempt(self._witness, call)
         # The kernel itself shields process 1 from the other tries, but would let its limits be lowered.
-        return -errno.EPERM if call.name == "prlimit64" else None
+        return -errno.EPERM if call.name == "prlimit64" else self._result
 
     def _witness(self, call: Call) -> None:
         if call.name not in self._readers:
@@ -121,13 +124,32 @@ class Kernel(Sensor):
         descriptor = procfs.link(call.thread, fd)
         if not descriptor.startswith("socket:"):
             return
-        datagram = not os.getxattr(f"/proc/{call.thread}/{fd}", "system.sockprotoname").startswith((b"TCP", b"MPTCP"))
+        protocol = os.getxattr(f"/proc/{call.thread}/{fd}", "system.sockprotoname")
+        datagram = not protocol.startswith((b"TCP", b"MPTCP"))
+        if call.name == "connect" and protocol.startswith(b"UDP") and (stand_in := self._proxy.stand_in(destination)):
+            with contextlib.suppress(OSError):  # the call then fails, as it would have
+                descriptor = _connect_instead(call, stand_in, is_ipv6=b"v6" in protocol)
+                destination, self._result = stand_in, 0
         self._proxy.addressed(call.thread, descriptor, destination, datagram=datagram, sends=payload is not None)
         # A query to a name server of the project's own choosing never arrives, so is read here.
         if payload and payload[1] and destination[1] == dns.PORT and not addresses.is_local(destination[0]):
             question = dns.parse_question(memory.read(payload[0], min(payload[1], 512)))
             if question and not addresses.stands_for_outside(destination[0]):
                 self._proxy.looked_up(question.name, Actor(self._record.processes.of(call.thread)), self.name)
+
+
+def _connect_instead(call: Call, stand_in: tuple[str, int], *, is_ipv6: bool) -> str:
+    """Swap the caller's socket for one that leads to the stand-in, and return its name.
+
+    A box has no route, so the call would fail, and nothing would show whether the program meant to send.
+    """
+    assert call.replace_descriptor
+    flags = int(str(procfs.number_after(procfs.read(f"/proc/{call.thread}/fdinfo/{call.integer(0)}"), b"flags:")), 8)
+    with socket.socket(socket.AF_INET6 if is_ipv6 else socket.AF_INET, socket.SOCK_DGRAM) as substitute:
+        substitute.connect((f"::ffff:{stand_in[0]}", stand_in[1]) if is_ipv6 else stand_in)
+        substitute.setblocking(not flags & os.O_NONBLOCK)
+        call.replace_descriptor(substitute.fileno(), call.integer(0), flags & os.O_CLOEXEC)
+        return f"socket:[{os.fstat(substitute.fileno()).st_ino}]"
 
 
 def parse_address(raw: bytes, *, sends: bool) -> tuple[str, int] | None:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from cujo_sensors.network.sinkhole import Sinkhole
 
 _RESOLVER = LOOPBACK, dns.PORT
-_HTTPS = 443
+_DISCARD, _HTTPS = 9, 443
 _MAX_LISTENERS = 256
 _MAX_NAMES = 10_000
 
@@ -120,6 +120,15 @@ class Proxy(Sensor):
             self._clients.expect(protocol, destination, descriptor, actor)
             self._listen(destination, datagram=datagram)
 
+    def stand_in(self, destination: Listener) -> Listener | None:
+        """Where datagrams for an address outside can be sent instead, to be counted."""
+        host, port = destination
+        if addresses.is_local(host) or addresses.stands_for_outside(host) or len(self._listeners) == _MAX_LISTENERS:
+            return None
+        address = self._stand_ins.address_of(host)
+        # A program that only wants its own address may give no port.
+        return (address, port or _DISCARD) if address else None
+
     def looked_up(self, name: str, client: Actor, sensor: str) -> None:
         if not name or self.is_local(name) or addresses.is_local_pointer(name):
             return
@@ -210,6 +219,7 @@ class Proxy(Sensor):
                 self._record.check_sent(data.decode("latin-1"), event, self.name)
             if port == dns.PORT and (question := dns.parse_question(data)):
                 self.looked_up(question.name, actor, self.name)
+                listener.sendto(dns.answer(question, None), peer)  # or the client would wait
 
         listener = socket.socket(type=socket.SOCK_DGRAM if datagram else socket.SOCK_STREAM)
         try:
