@@ -34,6 +34,8 @@ MOVED: dict[str, tuple[str, ...]] = {
     "cujo_sensors.tree": ("cujo_sensors.files.tree",),
     "cujo_sensors.tunnel": ("cujo_sensors.network.tunnel",),
     "cujo_sensors.writers": ("cujo_sensors.files.writers",),
+    "cujo_service.notify.checkup": ("cujo_service.notify.self_test",),
+    "cujo_service.review.tools.desk": ("cujo_service.review.tools.toolset",),
     "cujo_service.scan.actors": ("cujo_service.scan.analysis.blame",),
     "cujo_service.scan.behaviour": ("cujo_service.scan.analysis.behaviour",),
     "cujo_service.scan.cache": ("cujo_service.scan.turns.cache",),

@@ -17,8 +17,8 @@ app.add_typer(notify, name="notify")
 def test() -> None:
     """Send a test message to every recipient. Exits with 1 if any does not take it."""
     from cujo_service.errors import CujoError
-    from cujo_service.notify.checkup import checks
     from cujo_service.notify.errors import DeliveryError
+    from cujo_service.notify.self_test import checks
     from cujo_service.redact import redact
     from cujo_service.store.database import Database
     from cujo_service.text import one_line

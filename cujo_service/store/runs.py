@@ -87,6 +87,8 @@ class Run(Base):
     use_cache: Mapped[bool] = mapped_column(default=True)
 
     starts: Mapped[int] = mapped_column(default=0)  # that did not end in an orderly way, and the one under way
+    # It was stopped when the App lost its access, so its check could not be concluded then.
+    lost_access: Mapped[bool] = mapped_column(default=False, server_default=false())
     audit_hash: Mapped[str] = mapped_column(default="")  # of the audit log's row about the present state
 
     pull_updated_at: Mapped[datetime | None]  # by GitHub's clock, which puts late deliveries in order

@@ -5,7 +5,7 @@ from itertools import islice
 
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
-from cujo_service.review.tools.desk import Desk
+from cujo_service.review.tools.toolset import Desk
 from cujo_service.scan.repository.git import stream
 from cujo_service.settings.model import ModelSettings
 from cujo_service.settings.secrets import read_text

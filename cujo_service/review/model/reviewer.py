@@ -15,8 +15,8 @@ from cujo_service.review.model.budget import Budget, GaveUpError
 from cujo_service.review.poster import Poster
 from cujo_service.review.rule_based import review_by_rules
 from cujo_service.review.subject import Subject
-from cujo_service.review.tools.desk import Desk
 from cujo_service.review.tools.server import ToolServer
+from cujo_service.review.tools.toolset import Desk
 from cujo_service.scan.scanner import Scanner
 from cujo_service.settings.model import ModelSettings
 from cujo_service.store.database import Database

@@ -11,7 +11,7 @@ from cujo_service.errors import CujoError
 from cujo_service.github.fetch import fetch_url
 from cujo_service.review.poster import Poster, Review
 from cujo_service.review.subject import Subject
-from cujo_service.review.tools.desk import Desk
+from cujo_service.review.tools.toolset import Desk
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.result import ScanResult
 from cujo_service.scan.scanner import Scanner

@@ -49,7 +49,6 @@ _REPEATED = (
     "url",
     "trusted",
 )
-_LOST_ACCESS = "The App lost its access to the repository."
 
 log = structlog.get_logger()
 
@@ -179,7 +178,8 @@ def _on_installation(service: Service, event: InstallationEvent, sender: Princip
         names = session.scalars(lost.with_only_columns(Run.repository).distinct()).all()
     for run in active:
         with service.db.begin() as session:
-            supersede(service, session, run, _LOST_ACCESS)
+            supersede(service, session, run, "The App lost its access to the repository.")
+            session.get_one(Run, run.id).lost_access = True
     for name in names:
         service.mirrors.remove(name)
     if event.action in ("unsuspend", "added"):
@@ -190,5 +190,5 @@ def _on_installation(service: Service, event: InstallationEvent, sender: Princip
 def _conclude_abandoned(service: Service, installation_id: int) -> None:
     """Without access, Cujo could not conclude the checks of the scans that it stopped."""
     with service.db.begin() as session:
-        for run in session.scalars(select(Run).filter_by(installation_id=installation_id, error=_LOST_ACCESS)).all():
+        for run in session.scalars(select(Run).filter_by(installation_id=installation_id, lost_access=True)).all():
             service.queue.add(session, sync_check(run.id), run.target)
