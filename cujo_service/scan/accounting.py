@@ -33,6 +33,7 @@ class Planned:
     ecosystem: str
     folder: str
     is_sample: bool = False  # it lies where samples do, and those often cannot be installed
+    is_untouched: bool = False  # it runs only because it uses something that changed
 
     @property
     def label(self) -> str:

@@ -83,7 +83,7 @@ class Plan:
             *workflows.skipped(),
             *(each for label in plan._run_labels() for each in recipes[label].skipped),
         ]
-        return replace(plan, recipes=recipes, planned=tuple(plan._planned()), skipped=tuple(dict.fromkeys(skipped)))
+        return replace(plan, recipes=recipes, planned=tuple(plan._planned(dependents)), skipped=tuple(dict.fromkeys(skipped)))
 
     def suites(self, side: Side) -> dict[str, Suite]:
         """New ones on each call: a suite serves one box."""
@@ -126,12 +126,12 @@ class Plan:
             recipes[DECLARED] = replace(likeliest, stated=None, setup=()).under(self.policy)
         return recipes
 
-    def _planned(self) -> Iterator[Planned]:
+    def _planned(self, dependents: list[Target]) -> Iterator[Planned]:
         if self.policy.declares_commands:
             yield Planned("project", DECLARED.removesuffix(":"), "")
         for target in self._own_suites():
             if target.project(self.head):
-                yield Planned("project", target.ecosystem.name, target.folder, is_sample(target))
+                yield Planned("project", target.ecosystem.name, target.folder, is_sample(target), target in dependents)
         for name, folders in self.dependency_folders.items():
             yield from (Planned("dependencies", name, folder) for folder in folders)
 

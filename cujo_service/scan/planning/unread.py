@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator
 from cujo_service.scan.accounting import Effect, Skipped
 
 _KINDS = {
-    "Go": r"go\.(mod|sum)",
-    "Rust": r"Cargo\.(toml|lock)",
     "Ruby": r"Gemfile(\.lock)?|.+\.gemspec",
     "PHP": r"composer\.(json|lock)",
     "Java": r"pom\.xml|build\.(gradle(\.kts)?|sbt)|libs\.versions\.toml",

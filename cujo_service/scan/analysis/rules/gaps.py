@@ -45,8 +45,11 @@ def _blind(rule: str, kind: CauseKind, title: str, advice: str, evidence: str, d
 
 
 def unless_sample(facts: Facts, pair: SuitePair, finding: Finding) -> Finding:
-    """A sample project that works on neither side holds nothing up."""
-    is_sample = any(each.is_sample and each.label == pair.label for each in facts.seen.planned)
+    """A project that works on neither side holds nothing up if it is a sample, or untouched while others work."""
+    runs = [each.head.tests for each in facts.suites if each.head and each.head.tests and each is not pair]
+    others_work = any(case.status == "passed" for run in runs for case in run.cases)
+    planned = (each for each in facts.seen.planned if each.label == pair.label)
+    is_sample = any(each.is_sample or (each.is_untouched and others_work) for each in planned)
     return finding.model_copy(update={"inconclusive": False, "cause": None}) if is_sample else finding
 
 

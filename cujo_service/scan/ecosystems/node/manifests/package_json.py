@@ -3,15 +3,15 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
 from cujo_service.errors import CujoError
 from cujo_service.scan.repository.fields import mapping as mapping
 from cujo_service.scan.repository.fields import strings as strings
+from cujo_service.scan.repository.folders import ancestors as ancestors
+from cujo_service.scan.repository.folders import matches_glob
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.repository.yaml_file import load_documents
 
@@ -148,9 +148,10 @@ class Workspace:
         return [pattern for pattern in listed if isinstance(pattern, str)] if isinstance(listed, list) else []
 
     def includes(self, folder: str) -> bool:
-        parts = posixpath.relpath(folder or ".", self.folder or ".").split("/")
-        matching = [pattern for pattern in self._patterns if _matches(pattern.removeprefix("!"), parts)]
-        return "node_modules" not in parts and bool(matching) and not any(each.startswith("!") for each in matching)
+        path = posixpath.relpath(folder or ".", self.folder or ".")
+        matching = [pattern for pattern in self._patterns if matches_glob(path, pattern.removeprefix("!"))]
+        is_excluded = "node_modules" in path.split("/") or any(each.startswith("!") for each in matching)
+        return bool(matching) and not is_excluded
 
     @cached_property
     def manifests(self) -> list[Manifest]:
@@ -169,23 +170,3 @@ class Workspace:
         """The `file:` addresses that are the project itself and no dependency."""
         folders = [manifest.folder for manifest in self.manifests] + list(ancestors(self.folder))
         return {f"file:{folder or '.'}" for folder in folders}
-
-
-def ancestors(path: str) -> Iterator[str]:
-    """The nearest first, and the repository's root last."""
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
-
-
-def _matches(glob: str, parts: list[str]) -> bool:
-    """Tracks every position that the glob can have reached, so that many `**` cost no more than one."""
-    reached = {0}
-    for segment in posixpath.normpath(glob).split("/"):
-        if segment == "**":
-            reached = set(range(min(reached, default=len(parts) + 1), len(parts) + 1))
-            continue
-        braces = re.fullmatch(r"([^{]*)\{([^}]*)\}(.*)", segment)
-        choices = [braces[1] + choice + braces[3] for choice in braces[2].split(",")] if braces else [segment]
-        reached = {at + 1 for at in reached if at < len(parts) and any(fnmatchcase(parts[at], c) for c in choices)}
-    return len(parts) in reached

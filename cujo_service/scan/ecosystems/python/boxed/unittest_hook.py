@@ -38,6 +38,25 @@ def attach() -> None:
         return result
 
     runner.run = run
+    _attach_to_suites()
+
+
+def _attach_to_suites() -> None:
+    """For a runner with a `run` of its own, such as one that writes XML. It still has a suite run itself."""
+    suite: Any = unittest.TestSuite
+    original = suite.run
+
+    def run(self: Any, result: Any, debug: bool = False) -> Any:
+        recorder = Recorder.claim() if isinstance(result, unittest.TestResult) else None
+        if not recorder:
+            return original(self, result, debug)
+        session = Session(recorder, self)
+        result.failfast = False
+        original(self, session.watch(result), debug)
+        session.finish(result)
+        return result
+
+    suite.run = run
 
 
 class Session:
@@ -56,16 +75,16 @@ class Session:
             self._recorder.running(*self._locate(test)[:2])
             if self._dice:
                 self._dice.roll(test.id())
+            # These lists also take what class and module fixtures did between tests.
+            before.update((name, len(getattr(result, name))) for name in lists)
             start(test)
 
         def stop_test(test: Any) -> None:
             stop(test)
             added = (getattr(result, name)[before.get(name, 0) :] for name in lists)
             errors, failures, surprises, skips, expected = added
-            before.update((name, len(getattr(result, name))) for name in lists)
-            # These lists also take what class and module fixtures did, and subtests' skips.
-            problems = [text for who, text in errors + failures if isinstance(who, unittest.TestCase)]
-            skipped = expected or any(who is test for who, _ in skips)
+            problems = [text for _, text in errors + failures]
+            skipped = expected or any(who.id() == test.id() for who, _ in skips)  # and not only a subtest
             self._record(test, problems + ["Unexpected success" for _ in surprises], bool(skipped))
 
         result.startTest, result.stopTest = start_test, stop_test
@@ -86,7 +105,7 @@ class Session:
         fixtures = {}
         for status, rows in (("skipped", result.skipped), ("failed", result.errors)):
             for who, text in rows:
-                match = None if isinstance(who, unittest.TestCase) else _FIXTURE.fullmatch(str(who))
+                match = None if isinstance(who, unittest.TestCase) else _FIXTURE.fullmatch(who.id())
                 if match and match[1].startswith("setUp"):
                     fixtures[match[2]] = (status, text)
         for identity, (file, name, line) in self._waiting.items():

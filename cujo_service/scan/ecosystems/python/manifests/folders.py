@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 from cujo_service.scan.ecosystems.python.locks.files import LOCK_FILES
 from cujo_service.scan.ecosystems.python.manifests.setuptools import is_build_script
+from cujo_service.scan.repository.folders import ancestors as ancestors
 from cujo_service.scan.repository.tree import Tree
 
 MANIFESTS = (
@@ -45,13 +45,6 @@ def is_sample(folder: str) -> bool:
     """Manifests below a project's tests are its test data, and may be wrong on purpose."""
     parts = folder.split("/")
     return not _SAMPLE_FOLDERS.isdisjoint(parts) or not TEST_FOLDERS.isdisjoint(parts[:-1])
-
-
-def ancestors(path: str) -> Iterator[str]:
-    """The folders that hold a path, nearest first."""
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
 
 
 @lru_cache(maxsize=8)

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Mapping
-from fnmatch import fnmatch
 from functools import lru_cache
 
 from packaging.utils import canonicalize_name
@@ -10,6 +9,7 @@ from packaging.utils import canonicalize_name
 from cujo_service.scan.ecosystems.python.manifests.declared import inside, strings
 from cujo_service.scan.ecosystems.python.manifests.folders import project_files
 from cujo_service.scan.ecosystems.python.manifests.pyproject import TomlFile
+from cujo_service.scan.repository.folders import matches_glob
 from cujo_service.scan.repository.tree import Tree
 
 
@@ -22,7 +22,7 @@ def members(tree: Tree, root: str) -> Mapping[str, str]:
 
     def lists(key: str, folder: str) -> bool:
         globs = (inside(root, each) for each in strings(settings.get(key)))
-        return any(fnmatch(folder, glob) and ("**" in glob or glob.count("/") == folder.count("/")) for glob in globs)
+        return any(matches_glob(folder, glob) for glob in globs)
 
     folders = [each for each in project_files(tree) if each and lists("members", each) and not lists("exclude", each)]
     return {

@@ -1,0 +1,61 @@
+"""What Go and Rust do alike: one program builds and tests, and a stand-in for it on PATH records the results."""
+
+import hashlib
+import re
+import shlex
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+
+from cujo_sensors.layout import SCRATCH
+from cujo_service.scan.repository.tree import Tree
+
+_COPIED = re.compile(r"(^|/)(vendor|third[_-]party|external|extern|deps)(/|$)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """The script `boxed/PROGRAM.sh` of a package. It finds the real program further along PATH."""
+
+    package: str
+    program: str
+
+    @property
+    def root(self) -> str:
+        return f"{SCRATCH}/{self.program}"
+
+    @property
+    def results(self) -> str:
+        return f"{self.root}/results"
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {"PATH": f"{self.root}/recorder:${{PATH}}", "CI_RECORDERS": SCRATCH}
+
+    @property
+    def set_up(self) -> str:
+        script = shlex.quote(boxed_script(self.package, f"{self.program}.sh"))
+        path = f"{self.root}/recorder/{self.program}"
+        return f"mkdir -p {self.root}/recorder {self.results} && printf %s {script} > {path} && chmod +x {path}"
+
+
+@cache
+def boxed_script(package: str, name: str) -> str:
+    return resources.files(package).joinpath("boxed", name).read_text()
+
+
+def is_copied(folder: str) -> bool:
+    """Whether it lies where projects keep other people's code."""
+    return bool(_COPIED.search(folder))
+
+
+def contents_of(tree: Tree, folders: set[str]) -> dict[str, str]:
+    """For each folder that has files, a hash that changes when one of them does. The innermost folder owns a file."""
+    digests: dict[str, hashlib._Hash] = {}
+    for path, entry in tree.entries.items() if folders else ():
+        folder = path
+        while folder and (folder := folder.rpartition("/")[0]) not in folders:
+            pass
+        if folder in folders:
+            digests.setdefault(folder, hashlib.sha256()).update(f"{path}\0{entry.id}".encode())
+    return {folder: digest.hexdigest()[:16] for folder, digest in digests.items()}

@@ -1,0 +1,5 @@
+"""Go modules."""
+
+from cujo_service.scan.ecosystems.go.descriptor import Go
+
+__all__ = ["Go"]

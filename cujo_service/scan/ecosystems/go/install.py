@@ -1,0 +1,23 @@
+"""How `go` is set up in a box."""
+
+from cujo_service.scan.ecosystems.compiled import Recorder
+from cujo_service.scan.ecosystems.go.manifests import Module
+
+RECORDER = Recorder(__package__, "go")
+MODULES = f"{RECORDER.root}/path/pkg/mod"
+
+
+def variables(module: Module) -> dict[str, str]:
+    env = {
+        "GOPATH": f"{RECORDER.root}/path",
+        "GOCACHE": f"{RECORDER.root}/cache",
+        "GOTOOLCHAIN": "local",
+        # It would read ~/.netrc, which is a decoy, before each download.
+        "NETRC": "/dev/null",
+        "PATH": f"{RECORDER.root}/path/bin:${{PATH}}",
+    }
+    return env | {"GOWORK": "off"} if module.is_left_out_of_workspace else env
+
+
+# With counters on, `go` leaves a process behind to sum them up.
+QUIET = "mkdir -p ~/.config/go/telemetry && echo off > ~/.config/go/telemetry/mode"

@@ -1,0 +1,101 @@
+"""Reads the events of `go test -json`."""
+
+import json
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Literal
+
+from cujo_sandbox.reports import StepReport
+from cujo_service.scan.ecosystems.go.install import RECORDER
+from cujo_service.scan.ecosystems.interface import TestCase, TestRun
+from cujo_service.scan.repository.fields import strings
+from cujo_service.text import clip, last_lines
+
+MAX_MESSAGE = 2_000
+_STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+_PLACE = re.compile(r"^\s*(?:\./)?([\w./-]{1,300}\.go):(\d{1,7})[: ]", re.MULTILINE)
+_FRAME = re.compile(r"\s*(--- (FAIL|PASS|SKIP)|FAIL\b|PASS$|exit status)")
+
+
+def read_results(report: StepReport, module: str, folder: str) -> TestRun | None:
+    logs = [text for path, text in report.collected.items() if path.startswith(RECORDER.results)]
+    if not logs:
+        return None
+    log = _Log(module, folder, (line for text in logs for line in text.split("\n")))
+    cases, errors = tuple(log.cases()), tuple(log.broken_packages())
+    ran = bool(cases or errors or report.ok)
+    return TestRun(
+        exit_ok=report.ok,
+        complete=report.exit_code is not None and ran,
+        cases=cases,
+        collection_errors=errors,
+        output=last_lines(report.output),
+        # A panic ends its package's tests.
+        stops_early=any("panic: " in case.message for case in cases),
+    )
+
+
+class _Log:
+    def __init__(self, module: str, folder: str, lines: Iterable[str]) -> None:
+        self._module, self._folder = module, folder
+        self._ends: dict[tuple[str, str], str] = {}  # by package and test
+        self._printed: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._compiler: list[str] = []
+        for line in lines:
+            self._add(line)
+
+    def _add(self, line: str) -> None:
+        try:
+            event = strings(json.loads(line))
+        except (ValueError, RecursionError):
+            # Before Go 1.24, what the compiler says is not an event.
+            if failed := re.match(r"FAIL\t(\S+) \[", line):
+                self._ends[failed[1], ""] = "fail"
+            self._compiler.append(f"{line}\n")
+            return
+        key, action = (event.get("Package", ""), event.get("Test", "")), event.get("Action")
+        if action == "build-output":
+            self._compiler.append(event.get("Output", ""))
+        elif action == "output" and not _FRAME.match(event.get("Output", "")):
+            self._printed[key].append(event.get("Output", ""))
+        elif action == "run":
+            self._ends.setdefault(key, "run")
+        elif action in _STATUS and self._ends.get(key) != "fail":
+            self._ends[key] = action
+
+    def cases(self) -> Iterator[TestCase]:
+        for (package, test), end in self._ends.items():
+            # A test that never ended took its package down, or was still running when another did.
+            if test and (end != "run" or self._ends.get((package, "")) != "pass"):
+                case = TestCase(f"{self._name(package)}::{test}", _STATUS.get(end, "failed"))
+                text = "".join(self._printed[package, test] or self._printed[package, ""])
+                yield self._explained(case, text, self._place(package)) if case.status == "failed" else case
+
+    def broken_packages(self) -> Iterator[TestCase]:
+        """Those that fail with no failing test: in the compiler, in `init` or in `TestMain`."""
+        explained = {package for (package, test), end in self._ends.items() if test and end in ("fail", "run")}
+        compiler = "".join(self._compiler)
+        for (package, test), end in self._ends.items():
+            if end == "fail" and not test and package not in explained:
+                own = compiler[max(compiler.find(f"# {package}"), 0) :][:MAX_MESSAGE]
+                yield self._explained(
+                    TestCase(self._name(package), "failed"), "".join(self._printed[package, ""]) or own, ""
+                )
+
+    def _place(self, package: str) -> str:
+        return package.removeprefix(self._module).lstrip("/")
+
+    def _name(self, package: str) -> str:
+        """Its folder, which stays the same when the module's path gains a major version."""
+        return self._place(package) or posixpath.basename(re.sub(r"/v\d+$", "", self._module))
+
+    def _explained(self, case: TestCase, text: str, folder: str) -> TestCase:
+        message = clip(text.strip(), MAX_MESSAGE)
+        place = _PLACE.search(message)
+        if not place or place[1].startswith("/"):
+            return replace(case, message=message)
+        path = posixpath.normpath(posixpath.join(self._folder, folder, place[1]))
+        return replace(case, message=message, path=path, line=int(place[2]))

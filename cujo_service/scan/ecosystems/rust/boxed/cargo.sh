@@ -1,0 +1,17 @@
+#!/bin/bash
+# Stands in for `cargo`. It has `cargo test` go on after a failure, and keeps what it prints.
+PATH=${PATH//"$CI_RECORDERS/cargo/recorder:"/}
+[[ $1 == +* ]] && shift # the box has one toolchain
+[[ $1 == test && " $* " != *" --no-run "* && " $* " != *" --message-format"* ]] || exec cargo "$@"
+shift
+arguments=()
+for argument; do
+  case $argument in
+    -q | --quiet | --no-fail-fast | --nocapture | --no-capture) ;;
+    *) arguments+=("$argument") ;;
+  esac
+done
+cargo test --no-fail-fast --color=never --message-format=json-render-diagnostics "${arguments[@]}" 2>&1 |
+  grep -avE '^\{"reason":.*("executable":null|"linked_libs")' |
+  tee "$(mktemp -p "$CI_RECORDERS/cargo/results")" | grep -av '^{"reason":'
+exit "${PIPESTATUS[0]}"

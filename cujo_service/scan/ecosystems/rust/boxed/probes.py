@@ -1,0 +1,71 @@
+"""Writes, for each crate in ORDERS, a program that links it with the features that the project gives it.
+
+python probes.py ORDERS ANSWERS
+"""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+MANIFEST = """[workspace]
+resolver = "2"
+
+[package]
+name = "ci-probe"
+version = "0.0.0"
+edition = "2018"
+
+[[bin]]
+name = "ci-probe"
+path = "main.rs"
+
+[dependencies.examined]
+"""
+
+
+def output(*command: str) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def origin(package: dict[str, Any]) -> dict[str, str]:
+    source = package["source"]
+    if source is None:
+        return {"path": str(Path(package["manifest_path"]).parent)}
+    if git := re.fullmatch(r"git\+([^?#]*)(?:\?(branch|tag|rev)=([^#]*))?#.*", source):
+        return {"git": git[1], **({git[2]: git[3]} if git[2] else {})}
+    version = {"version": "=" + package["version"].partition("+")[0]}
+    return version if "crates.io" in source else {**version, "registry-index": source.removeprefix("registry+")}
+
+
+def write(folder: Path, package: dict[str, Any], features: list[str], patches: str) -> None:
+    fields = {"package": package["name"], **origin(package), "features": features, "default-features": False}
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = "".join(f"{name} = {json.dumps(value)}\n" for name, value in fields.items())
+    (folder / "Cargo.toml").write_text(MANIFEST + lines + patches)
+    is_linkable = any({"lib", "rlib", "dylib", "proc-macro"} & set(target["kind"]) for target in package["targets"])
+    (folder / "main.rs").write_text("extern crate examined as _;\nfn main() {}\n" if is_linkable else "fn main() {}\n")
+    shutil.copyfile("Cargo.lock", folder / "Cargo.lock")
+
+
+def main(orders_file: str, answers_file: str) -> None:
+    orders = json.loads(Path(orders_file).read_text())
+    host = output("rustc", "-vV").partition("host: ")[2].split()[0]
+    metadata = json.loads(
+        output("cargo", "metadata", "--format-version=1", "--all-features", "--filter-platform", host)
+    )
+    features = {node["id"]: node["features"] for node in metadata["resolve"]["nodes"]}
+    written = []
+    for package in metadata["packages"]:
+        folder = orders["folders"].get(f"{package['name']} {package['version']}")
+        if folder and package["id"] in features:
+            write(Path(folder), package, features[package["id"]], orders["patches"])
+            written.append(folder)
+    Path(answers_file).write_text("".join(f"{folder}\n" for folder in written))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

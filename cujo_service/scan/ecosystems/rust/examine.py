@@ -1,0 +1,90 @@
+"""Examines changed crates: each is built into a program of its own, which runs its build script, and is started."""
+
+import json
+import posixpath
+import shlex
+from collections.abc import Sequence
+
+from cujo_sensors.layout import CHECKOUT, SYSTEM_PYTHON
+from cujo_service.scan.ecosystems.compiled import boxed_script
+from cujo_service.scan.ecosystems.examining import Verdict, dependencies_first, import_failure, run_import, step_failure
+from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
+from cujo_service.scan.ecosystems.rust.install import RECORDER, TARGET, VARIABLES, first_error
+from cujo_service.scan.ecosystems.rust.locks import Lock
+from cujo_service.scan.ecosystems.rust.manifests import LOCK, Workspace
+from cujo_service.scan.repository.fields import strings
+from cujo_service.scan.result import Phase
+
+_ROOT = f"{RECORDER.root}/probes"
+_SCRIPT, _ORDERS, _ANSWERS, _TRIED = (f"{_ROOT}/{name}" for name in ("probes.py", "orders", "answers", "tried"))
+_PROGRAM = f"{TARGET}/debug/ci-probe"
+_ENV = VARIABLES | {"RUSTFLAGS": "--cap-lints=allow"}
+
+
+class RustResolution:
+    def __init__(self, runner: Runner, workspace: Workspace) -> None:
+        self._runner, self._workspace = runner, workspace
+        self._problem = ""
+        self._lock = Lock(workspace, self._resolved() if workspace.root.path in workspace.tree else "")
+        self.packages = self._lock.packages() if not self._problem else self._as_declared()
+
+    def _resolved(self) -> str:
+        """The lock file, brought up to date with the manifests and no further."""
+        copy = f"{_ROOT}/{LOCK}"
+        command = f"mkdir -p {_ROOT} && cargo update --quiet --workspace && cat {LOCK} > {copy} || true"
+        report = self._runner.run(
+            Phase.INSTALL, "cargo update", command, cwd=self._workspace.folder, env=_ENV, collect=[copy]
+        )
+        if copy not in report.collected:
+            self._problem = step_failure("resolving it", report, first_error(report.output))
+        return report.collected.get(copy, "")
+
+    def _as_declared(self) -> list[Package]:
+        declared = (each for manifest in self._workspace.manifests.values() for each in manifest.declared)
+        return list({each.name: Package(each.name, None, path=each.path, line=each.line) for each in declared}.values())
+
+    def examine(self, packages: Sequence[Package]) -> list[Examined]:
+        if self._problem:
+            return [Examined(package, self._problem) for package in packages]
+        wanted = {(each.name, each.version or ""): f"{_ROOT}/{number}" for number, each in enumerate(packages)}
+        orders = {"folders": {" ".join(key): folder for key, folder in wanted.items()}, "patches": self._patches()}
+        report = self._runner.run(
+            Phase.INSTALL,
+            "cargo metadata",
+            shlex.join([SYSTEM_PYTHON, "-I", "-S", _SCRIPT, _ORDERS, _ANSWERS]),
+            cwd=self._workspace.folder,
+            env=_ENV,
+            files={_SCRIPT: boxed_script(__package__, "probes.py"), _ORDERS: json.dumps(orders)},
+            collect=[_ANSWERS],
+        )
+        if _ANSWERS not in report.collected:
+            return [
+                Examined(each, step_failure("fetching it", report, first_error(report.output))) for each in packages
+            ]
+        written = report.collected[_ANSWERS].split()
+        order = [key for key in dependencies_first(wanted, self._lock.needs) if wanted.get(key) in written]
+        verdicts = {key: self._build_and_start(key[0], wanted[key]) for key in order}
+        elsewhere = Verdict("no build for Linux takes it", other_platform=True)
+        return [Examined(each, *verdicts.get((each.name, each.version or ""), elsewhere)) for each in packages]
+
+    def _build_and_start(self, name: str, probe: str) -> Verdict:
+        """From the project's folder, so that its Cargo settings hold."""
+        folder, command = self._workspace.folder, f"cargo build --quiet --manifest-path {probe}/Cargo.toml"
+        built = self._runner.run(Phase.INSTALL, f"build {name}", command, cwd=folder, env=_ENV, packages=[name])
+        if not built.ok:
+            return Verdict(step_failure("its build", built, first_error(built.output)))
+        before = f"[ -x {_PROGRAM} ] && date > {_TRIED}"
+        return Verdict(
+            import_failure(run_import(self._runner, name, [_PROGRAM], _TRIED, before=before, cwd=folder), _TRIED)
+        )
+
+    def _patches(self) -> str:
+        """The workspace's `[patch]` tables, for a manifest in another folder."""
+        lines = []
+        for source, key, written in self._workspace.patches():
+            fields = strings(written)
+            if "path" in fields:
+                fields["path"] = posixpath.join(CHECKOUT, self._workspace.folder, fields["path"])
+            lines.append(f"[patch.{json.dumps(source)}.{json.dumps(key)}]")
+            lines += [f"{json.dumps(name)} = {json.dumps(value)}" for name, value in fields.items()]
+        return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,125 @@
+"""Reads what `cargo test` prints: unit, integration and doc tests."""
+
+import json
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cujo_sandbox.reports import StepReport
+from cujo_sensors.layout import CHECKOUT
+from cujo_service.scan.ecosystems.interface import TestCase, TestRun
+from cujo_service.scan.ecosystems.rust.install import RECORDER, first_error
+from cujo_service.scan.repository.fields import mapping, text
+from cujo_service.text import clip, last_lines
+
+MAX_MESSAGE = 2_000
+_STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
+_START = re.compile(r" +(?:Running (?:unittests )?(\S+)(?: \((\S+)\))?|Doc-tests (\S+))$")
+_TEST = re.compile(r"test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. ?(.*)")
+_END = re.compile(r"^(ok|FAILED|ignored)\b|(ok|FAILED)$")
+_DOC_TEST = re.compile(r"(\S+) - (.*?) ?\(line (\d{1,7})\)")
+_PANIC = re.compile(r"panicked at (?:'.*', )?([^\s:']{1,300}):(\d{1,7})")
+
+
+@dataclass
+class _Program:
+    """One test program, or one crate's doc tests."""
+
+    file: str
+    ends: dict[str, str] = field(default_factory=dict)  # by test
+    printed: dict[str, list[str]] = field(default_factory=lambda: {"": []})  # by test; "" has the rest
+    has_failed: bool = False
+    is_finished: bool = False
+
+
+def read_results(report: StepReport, folder: str) -> TestRun | None:
+    logs = [content for path, content in report.collected.items() if path.startswith(RECORDER.results)]
+    if not logs:
+        return None
+    programs = [program for log in logs for program in _programs(log.split("\n"), folder)]
+    cases = tuple(case for program in programs for case in _cases(program, folder))
+    # A crash, or a program with a harness of its own.
+    unexplained = [each for each in programs if each.has_failed and "FAILED" not in each.ends.values()]
+    errors = tuple(TestCase(each.file, "failed", last_lines("\n".join(each.printed[""]))) for each in unexplained)
+    return TestRun(
+        exit_ok=report.ok,
+        complete=report.exit_code is not None and bool(programs or report.ok),
+        cases=cases,
+        collection_errors=errors,
+        output=last_lines(report.output) if programs else first_error(report.output),
+        stops_early=any(each.ends and not each.is_finished for each in programs),
+    )
+
+
+def _programs(lines: list[str], folder: str) -> list[_Program]:
+    files = dict(_built(lines, folder))
+    programs = [_Program("")]
+    waiting = speaking = ""
+    for line in (line[:MAX_MESSAGE] for line in lines if not line.startswith('{"reason":')):
+        program = programs[-1]
+        if start := _START.match(line):
+            programs.append(
+                _Program(files.get(posixpath.basename(start[2] or ""), start[1] or f"doc tests of {start[3]}"))
+            )
+            waiting = speaking = ""
+        elif heading := re.fullmatch(r"---- (.+) stdout ----", line):
+            speaking = heading[1]
+            program.ends[speaking] = "FAILED"
+        elif line == "failures:" or line.startswith("test result: "):
+            speaking = ""
+            program.is_finished |= line != "failures:"
+        else:
+            program.printed.setdefault(speaking, []).append(line)
+            program.has_failed |= bool(re.match(r"error: (doc)?test failed", line))
+            waiting = "" if speaking else _note_end(program, line, waiting)
+    return programs[1:]
+
+
+def _note_end(program: _Program, line: str, waiting: str) -> str:
+    """Returns the test that still has no result: what its child process prints comes between its name and that."""
+    if test := _TEST.match(line):
+        waiting, line = test[1], test[2]
+        program.ends[waiting] = "FAILED"
+    if waiting and (end := _END.search(line)):
+        program.ends[waiting] = end[1] or end[2]
+        return ""
+    return waiting
+
+
+def _built(lines: list[str], folder: str) -> Iterator[tuple[str, str]]:
+    """Each program's name, with its source file. Cargo's own words leave out which member that belongs to."""
+    for line in (line for line in lines if line.startswith('{"reason":"compiler-artifact"')):
+        try:
+            artifact = mapping(json.loads(line))
+        except (ValueError, RecursionError):
+            continue
+        source = text(mapping(artifact.get("target")).get("src_path")) or "/"
+        yield posixpath.basename(text(artifact.get("executable"))), posixpath.relpath(source, f"{CHECKOUT}/{folder}")
+
+
+def _cases(program: _Program, folder: str) -> Iterator[TestCase]:
+    """A doc test is named by its line, which any edit above it moves. So it gets its number within its item."""
+    seen: Counter[str] = Counter()
+    for name in sorted(program.ends, key=_line):
+        identity = f"{program.file}::{name}"
+        if doc := _DOC_TEST.fullmatch(name):
+            seen[identity := f"{doc[1]}::doc test of {doc[2] or 'the module'}"] += 1
+            identity += f" ({seen[identity]})" if seen[identity] > 1 else ""
+        status = _STATUS[program.ends[name]]
+        lines = (each for each in program.printed.get(name, []) if not each.startswith("note: run with"))
+        message = clip("\n".join(lines).strip(), MAX_MESSAGE)
+        place = (doc[1], doc[3]) if doc else found.groups() if (found := _PANIC.search(message)) else None
+        if status == "failed" and place and not place[0].startswith("/"):
+            yield TestCase(
+                identity, status, message, posixpath.normpath(posixpath.join(folder, place[0])), int(place[1])
+            )
+        else:
+            yield TestCase(identity, status, message)
+
+
+def _line(name: str) -> int:
+    doc = _DOC_TEST.fullmatch(name)
+    return int(doc[3]) if doc else 0
