@@ -7,8 +7,9 @@ ARG DEBIAN_FRONTEND=noninteractive
 
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-        bash ca-certificates curl g++ gcc git libc6-dev make media-types netbase pkg-config procps tzdata xz-utils \
-        python3 python3-dev python3-venv \
+        bash ca-certificates curl g++ gcc git libc6-dev locales make media-types netbase pkg-config procps \
+        openssh-client openssl patch tzdata unzip xz-utils python3 python3-dev python3-venv \
+ && localedef -i en_US -f UTF-8 en_US.UTF-8 \
  && python3 -c 'import sys; sys.exit(sys.version_info < (3, 10) and "the sensors need Python 3.10 or later")' \
  && { command -v python || ln -s "$(command -v python3)" /usr/local/bin/python; }
 

@@ -95,9 +95,12 @@ class Docker:
     def _confinement(self, launch: Launch) -> Any:
         options = self._options
         scratch = f"exec,nosuid,nodev,uid={UID},gid={UID},size={options.disk_mb}m"
+        sysctls = {"net.ipv4.ip_unprivileged_port_start": "0"}  # for the resolver and the relay
+        if os.path.exists("/proc/sys/net/ipv6"):
+            sysctls["net.ipv6.conf.all.disable_ipv6"] = "0"  # older engines leave loopback without ::1
         return self._api.create_host_config(
             network_mode="none",
-            sysctls={"net.ipv4.ip_unprivileged_port_start": "0"},  # for the resolver and the relay
+            sysctls=sysctls,
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
             ipc_mode="private",

@@ -27,6 +27,8 @@ _ETC = {
     "group": f"root:x:0:\n{USER}:x:{UID}:\nnogroup:x:65534:\n",
     "hosts": f"127.0.0.1 localhost\n127.0.1.1 {HOSTNAME}\n::1 ip6-localhost ip6-loopback\n",
     "hostname": f"{HOSTNAME}\n",
+    "machine-id": f"{'c1' * 16}\n",
+    "timezone": "Etc/UTC\n",
     "resolv.conf": "nameserver 127.0.0.1\n",
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\nprotocols: files\nservices: files\n",
 }

@@ -34,10 +34,33 @@ def _write(path: str, text: str) -> None:
         file.write(text)
 
 
+def _sources(command: list[str]) -> list[int]:
+    return [at + 1 for at, word in enumerate(command[: command.index("--")]) if word == "--ro-bind"]
+
+
+def _copy_small_files(command: list[str]) -> None:
+    """bubblewrap reads the whole table of mounts for each one that it makes, so a copy is quicker."""
+    for at in reversed(_sources(command)):
+        if os.path.dirname(command[at + 1]) == "/etc" and os.path.isfile(command[at]):
+            descriptor = os.open(command[at], os.O_RDONLY)
+            os.set_inheritable(descriptor, True)
+            command[at - 1 : at + 1] = "--perms", "0644", "--file", str(descriptor)
+
+
+def _anyone_reaches(path: str) -> bool:
+    if os.path.realpath(path) != path:
+        return False
+    while path != "/":
+        path = os.path.dirname(path)
+        if path == STAGE or not os.stat(path).st_mode & 0o001:
+            return False
+    return True
+
+
 def _stage_mounts(command: list[str]) -> None:
     os.unshare(os.CLONE_NEWNS)
     _mount("none", "/", "", _MS_REC | _MS_PRIVATE)
-    sources = {at + 1: os.open(command[at + 1], os.O_PATH) for at, word in enumerate(command) if word == "--ro-bind"}
+    sources = {at: os.open(command[at], os.O_PATH) for at in _sources(command) if not _anyone_reaches(command[at])}
     _mount("stage", STAGE, "tmpfs", 0)
     for at, descriptor in sources.items():
         source, command[at] = f"/proc/self/fd/{descriptor}", f"{STAGE}/{at}"
@@ -87,6 +110,7 @@ def main(processes: str, *words: str) -> None:
     if cores := os.environ.get("CORES"):
         os.sched_setaffinity(0, map(int, cores.split()))
     _leave_keyring()
+    _copy_small_files(command)
     if os.geteuid() == 0:
         _stage_mounts(command)
         _become_nobody()

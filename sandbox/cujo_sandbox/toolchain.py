@@ -22,7 +22,7 @@ _PROGRAMS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "shar
 _SYSTEM = tuple(Path(root, name) for root in ("/", "/usr", "/usr/local") for name in _PROGRAMS)
 _ETC = (
     *("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "os-release", "debian_version", "python3*"),
-    *("mime.types", "protocols", "services", "fonts", "terminfo", "java-*", "crypto-policies"),
+    *("mime.types", "protocols", "services", "shells", "fonts", "terminfo", "java-*", "crypto-policies"),
     *("ssl/certs", "ssl/openssl.cnf", "pki/ca-trust/extracted", "pki/tls/openssl.cnf", "ca-certificates/extracted"),
 )
 
@@ -57,7 +57,13 @@ def host_toolchain() -> Toolchain:
             tools.mounts[str(folder)] = folder
     tools.expose(*(path for pattern in _ETC for path in find("/etc", pattern)))
     tools.mounts[f"{TOOLS}/uv"] = Path(find_uv_bin())
-    tools.links["/var/tmp"] = "/tmp"
+    tools.expose(Path("/sys/devices/system/cpu"))
+    tools.links |= {
+        "/var/tmp": "/tmp",
+        "/var/run": "/run",
+        "/etc/mtab": "/proc/self/mounts",
+        "/etc/localtime": "/usr/share/zoneinfo/UTC",
+    }
     _add_pythons(tools)
     _add_node(tools)
     tools.path += SYSTEM_PATH
@@ -91,6 +97,8 @@ def _add_pythons(tools: Toolchain) -> None:
         if program == own:
             tools.path += [front, TOOLS]
         tools.expose(program, prefix / "lib", prefix / "include")
+        if (prefix / "conda-meta").is_dir():  # such a Python does not look in the system's folders
+            tools.expose(prefix / "share/zoneinfo", prefix / "share/terminfo", prefix / "ssl/cert.pem")
         if str(program.parent) not in SYSTEM_PATH:
             tools.path.append(str(program.parent))
         # What the user installed there, Cujo perhaps included, is no part of the toolchain.

@@ -197,6 +197,9 @@ set -e
 printf '#include <Python.h>\\nint main(void) { return 0; }' >m.c
 cc -I"$(python -c 'import sysconfig; print(sysconfig.get_path("include"))')" m.c && ./a.out
 python3 -c 'import getpass, multiprocessing; getpass.getuser(); multiprocessing.Lock()'
+python3 -c 'import zoneinfo; zoneinfo.ZoneInfo("Europe/Paris")'
+python3 -c 'import socket; socket.create_server(("::1", 0), family=socket.AF_INET6); socket.create_server(("", 443))'
+test "$(ulimit -n)" -gt 1024
 getent hosts "$(hostname)"
 for tool in git curl make; do $tool --version; done
 test -f "$npm_config_nodedir/include/node/node.h"
