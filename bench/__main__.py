@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-BENCHMARKS = ("sensing", "first_scan", "box_start", "gateway", "scaling", "ingress", "service")
+BENCHMARKS = ("sensing", "first_scan", "box_start", "gateway", "archives", "scaling", "ingress", "service")
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or BENCHMARKS:

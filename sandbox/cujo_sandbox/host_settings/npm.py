@@ -40,7 +40,10 @@ def logins(settings: Mapping[str, str], registries: Iterable[str]) -> Iterator[L
         if header := _authorization(settings, place):
             start = f"{place.rstrip('/')}/"
             urls = [url for url in known if url.partition(":")[2].startswith(start)]
-            yield from (Login(url, header, "npm") for url in urls or [f"https:{start}"])
+            # A login for loopback alone was left by a test registry, whose port a project may want.
+            if not urls and not re.match(r"//(localhost|127\.|\[::1)", start):
+                urls = [f"https:{start}"]
+            yield from (Login(url, header, "npm") for url in urls)
 
 
 def _authorization(settings: Mapping[str, str], place: str) -> str:

@@ -24,6 +24,7 @@ _MESSAGE = "PIPN"  # how `struct msghdr` begins: the address, its length, the pi
 _MESSAGE_STRIDE = 64  # of `struct mmsghdr`
 _MAX_MESSAGES = 1024
 _PATH_MAX = 4096
+_CONNECT_SECONDS = 0.1
 # The address was bad, or the caller has gone: either way the call does nothing.
 _CALL_FAILS = (errno.EIO, errno.EINVAL, errno.ENOENT, errno.ESRCH)
 
@@ -126,9 +127,10 @@ class Kernel(Sensor):
             return
         protocol = os.getxattr(f"/proc/{call.thread}/{fd}", "system.sockprotoname")
         datagram = not protocol.startswith((b"TCP", b"MPTCP"))
-        if call.name == "connect" and protocol.startswith(b"UDP") and (stand_in := self._proxy.stand_in(destination)):
+        connects = call.name == "connect" and protocol.startswith((b"UDP", b"TCP"))
+        if connects and (stand_in := self._proxy.stand_in(destination, datagram=datagram)):
             with contextlib.suppress(OSError):  # the call then fails, as it would have
-                descriptor = _connect_instead(call, stand_in, is_ipv6=b"v6" in protocol)
+                descriptor = _connect_instead(call, stand_in, protocol)
                 destination, self._result = stand_in, 0
         self._proxy.addressed(call.thread, descriptor, destination, datagram=datagram, sends=payload is not None)
         # A query to a name server of the project's own choosing never arrives, so is read here.
@@ -138,14 +140,17 @@ class Kernel(Sensor):
                 self._proxy.looked_up(question.name, Actor(self._record.processes.of(call.thread)), self.name)
 
 
-def _connect_instead(call: Call, stand_in: tuple[str, int], *, is_ipv6: bool) -> str:
+def _connect_instead(call: Call, stand_in: tuple[str, int], protocol: bytes) -> str:
     """Swap the caller's socket for one that leads to the stand-in, and return its name.
 
-    A box has no route, so the call would fail, and nothing would show whether the program meant to send.
+    A box has no route, so the call would fail, and nothing would show what the program meant to send.
     """
     assert call.replace_descriptor
     flags = int(str(procfs.number_after(procfs.read(f"/proc/{call.thread}/fdinfo/{call.integer(0)}"), b"flags:")), 8)
-    with socket.socket(socket.AF_INET6 if is_ipv6 else socket.AF_INET, socket.SOCK_DGRAM) as substitute:
+    is_ipv6 = b"v6" in protocol
+    kind = socket.SOCK_DGRAM if protocol.startswith(b"UDP") else socket.SOCK_STREAM
+    with socket.socket(socket.AF_INET6 if is_ipv6 else socket.AF_INET, kind) as substitute:
+        substitute.settimeout(_CONNECT_SECONDS)  # the listener is this same thread's
         substitute.connect((f"::ffff:{stand_in[0]}", stand_in[1]) if is_ipv6 else stand_in)
         substitute.setblocking(not flags & os.O_NONBLOCK)
         call.replace_descriptor(substitute.fileno(), call.integer(0), flags & os.O_CLOEXEC)

