@@ -10,7 +10,7 @@ from cujo_service.scan.ecosystems.interface import Chore, Examined, Outcome, Tes
 from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.policy import Policy
 from cujo_service.scan.request import HostException
-from cujo_service.scan.result import Environment, Phase
+from cujo_service.scan.result import Coverage, Environment, Phase
 
 Side = Literal["base", "head"]
 VERSION: Final = 2
@@ -30,6 +30,7 @@ class StepSeen(Seen):
     packages: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()  # allowed by the policy or the operator; exceptions are not among them
     rerun: bool = False
+    sinkhole: bool = False  # every host was answered inside the box
 
 
 class TurnSeen(Seen):
@@ -43,15 +44,19 @@ class TurnSeen(Seen):
 
     @property
     def faults(self) -> list[str]:
-        return list(
-            dict.fromkeys([*self.hello.faults, *(fault for step in self.steps for fault in step.report.faults)])
-        )
+        faults = (fault for step in self._needed_steps for fault in step.report.faults)
+        return list(dict.fromkeys([*self.hello.faults, *faults]))
+
+    @property
+    def _needed_steps(self) -> list[StepSeen]:
+        """Made-up calls may wreck a box. They come last, so all that is lost is more of them."""
+        return [step for step in self.steps if not step.sinkhole]
 
     @property
     def health(self) -> list[Health]:
         """Each sensor's worst state in the turn. One that never said it was armed was not."""
         first = {health.sensor: health for health in self.hello.health}
-        lapses = {health.sensor: health for step in self.steps for health in step.report.health if not health.armed}
+        lapses = {each.sensor: each for step in self._needed_steps for each in step.report.health if not each.armed}
         return [
             lapses.get(name) or first.get(name) or Health(sensor=name, armed=False, reason="it did not report")
             for name in SENSORS
@@ -96,6 +101,7 @@ class SideSeen(Seen):
     turn: TurnSeen
     suites: dict[str, SuiteSeen] = {}  # by `Target.label`
     smoke: SmokeSeen | None = None
+    coverage: Coverage | None = None
 
 
 class ChangedPackage(Seen):
@@ -140,6 +146,9 @@ class Observations(Seen):
     planned: tuple[Planned, ...] = ()
     skipped: tuple[Skipped, ...] = ()  # by the plan; each turn has its own
     environment: Environment = Environment()
+    woken_on_base: tuple[TurnSeen, ...] = ()  # only where waking head's own code gave a finding
+    release_ages: dict[str, int] = {}  # in seconds, by "ECOSYSTEM NAME VERSION", where the registry says
+    fresh_days: int = 0
 
     @property
     def turns(self) -> list[TurnSeen]:
@@ -147,4 +156,5 @@ class Observations(Seen):
             self.base.turn,
             self.head.turn,
             *(turn for each in self.dependencies for turn in (each.base, each.head)),
+            *self.woken_on_base,
         ]

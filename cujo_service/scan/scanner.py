@@ -54,6 +54,9 @@ class Scanner:
             observer = Observer(boxes, self._settings, self._cache)
             seen = observer.observe()
             result = judge(seen)
+            if woken := {each.path for each in result.notable if each.woken_by and each.path and not each.package}:
+                seen = observer.with_base_woken(seen, woken)
+                result = judge(seen)
             # The world may have moved since a report was cached, so none is enough to hold up a merge.
             if result.verdict in (Verdict.BLOCK, Verdict.INCONCLUSIVE) and any(turn.cached for turn in seen.turns):
                 seen = observer.without_cache(seen)

@@ -10,4 +10,7 @@ class ScanSettings(Section):
     max_timeout: int = Field(default=3600, gt=0, description="The most that `.cujo.yml` may ask for.")
     max_allow_hosts: int = Field(default=100, ge=0, description="Entries in `allow_hosts`; 0 forbids the key.")
     code_hosts: Words = Field(default=(), description="Hosts that an install may fetch a git dependency from.")
+    fresh_days: int = Field(
+        default=3, ge=0, description="A release younger than this many days warns; 0 turns that off."
+    )
     cache_days: int = Field(default=7, ge=0, description="How long a cached report is used.")

@@ -14,11 +14,10 @@ from cujo_service.scan.analysis.watch_lists import DECOY_OWNERS, GIT_HOOKS
 from cujo_service.scan.observations import Observations, StepSeen, TurnSeen
 from cujo_service.scan.repository.commits import renames_in
 from cujo_service.scan.repository.host_names import domain
-from cujo_service.scan.result import BEFORE_USE
+from cujo_service.scan.result import BEFORE_USE, Phase
 
 EGRESS = ("lookup", "connect")
 _RANDOM_LABEL = re.compile(r"[0-9a-f-]{8,}|(?=\w{8,63}$)(?=.*\d[a-z]).*\d.*\d.*|\d{4,}")  # not a word and a number
-_OTHER_NAME = re.compile(r"the TLS hello names (\S+)")  # as the gateway words it
 _HOOK_SETTINGS = ("core.hookspath", "init.templatedir")
 
 
@@ -42,6 +41,15 @@ class Act:
         return self.turn.steps[self.step_index]
 
     @property
+    def is_woken(self) -> bool:
+        return self.step.phase is Phase.WAKE
+
+    @property
+    def is_sunk(self) -> bool:
+        """A decoy's value was in a request to the sinkhole, or in a name that it looked up. `detail` is the host."""
+        return self.kind == "leak" and self.step.sinkhole and "proxy" in self.sensors
+
+    @property
     def by_owning_library(self) -> bool:
         owners = DECOY_OWNERS.get(self.target) if self.kind == "decoy" else None
         return bool(owners and any(fnmatchcase(self.actor.library or "", each) for each in owners.packages))
@@ -57,12 +65,19 @@ def diff_behaviour(seen: Observations, origins: Origins) -> list[Act]:
     """Every act of every turn. Those on head's side that base does not show are marked new."""
     renames = renames_in(seen.changes)
     acts = [act for turn in seen.turns for act in _acts_of(turn, origins)]
-    usual = {_key(act, renames) for act in acts if act.turn.side == "base" and act.actor.program}
-    hosts = {_deed(act) for act in acts if act.turn.side == "base" and act.kind in EGRESS and seen.version > 1}
+    on_base = [act for act in acts if act.turn.side == "base"]
+    usual = {_key(act, renames) for act in on_base if act.actor.program and not act.is_woken}
+    # What base does only when it is woken excuses nothing that head does by itself.
+    when_woken = usual | {_key(act, renames) for act in on_base if act.actor.program}
+    hosts = {_deed(act) for act in on_base if act.kind in EGRESS and not act.is_woken and seen.version > 1}
 
     def is_new(act: Act) -> bool:
+        if act.turn.side == "base" or _key(act, {}) in (when_woken if act.is_woken else usual):
+            return False
+        if act.is_sunk and not act.is_woken:  # base's steps are not repeated in the sinkhole
+            return _host_deed(act.detail) not in hosts
         # A rerun cannot name its actors, and the first run, which could, has already answered for them.
-        return act.turn.side == "head" and _key(act, {}) not in usual and not (act.step.rerun and _deed(act) in hosts)
+        return not (act.step.rerun and _deed(act) in hosts)
 
     return [replace(act, new=is_new(act)) for act in acts]
 
@@ -76,11 +91,15 @@ def _key(act: Act, renames: dict[str, str]) -> tuple[str, ...]:
 
 
 def _deed(act: Act) -> tuple[str, str]:
-    if act.kind not in EGRESS:
-        return act.kind, steady(act.target)
+    if act.is_sunk:
+        return f"leak of {act.target}", _host_deed(act.detail)[1]
+    return _host_deed(act.target) if act.kind in EGRESS else (act.kind, steady(act.target))
+
+
+def _host_deed(host: str) -> tuple[str, str]:
     # Only below the registered name, which somebody had to choose. Nobody can register one under `.invalid`.
-    chosen = "invalid" if act.target.endswith(".invalid") else domain(act.target)
-    labels = act.target.removesuffix(chosen).split(".")
+    chosen = "invalid" if host.endswith(".invalid") else domain(host)
+    labels = host.removesuffix(chosen).split(".")
     return "egress", ".".join("#" if _RANDOM_LABEL.fullmatch(label) else label for label in labels) + chosen
 
 
@@ -89,6 +108,9 @@ def _acts_of(turn: TurnSeen, origins: Origins) -> Iterator[Act]:
     done: set[tuple[str, ...]] = set()
     for index, step in enumerate(turn.steps):
         for act in _acts_in_step(turn, index, origins):
+            # A step is repeated in the sinkhole only to see what it sends.
+            if step.sinkhole and not act.is_woken and not (act.is_sunk and act.port):
+                continue
             # Without the witness a program is known by the name that it gives itself, so its code is the surer sign.
             doer = act.stack[0].file if act.stack else act.actor.program
             if not step.rerun:
@@ -125,7 +147,7 @@ def _acts_in_step(turn: TurnSeen, index: int, origins: Origins) -> Iterator[Act]
 
 
 def _unadmitted(turn: TurnSeen, index: int, actors: StepActors) -> Iterator[Act]:
-    """What only the gateway saw: a tunnel that the box does not admit to, or another host's name inside one."""
+    """What only the gateway saw: a tunnel that the box does not admit to, another host's name, or a write."""
     report = turn.steps[index].report
     callers = {event.target: event for event in report.events if event.kind in EGRESS}
     for row in report.gateway:
@@ -133,11 +155,15 @@ def _unadmitted(turn: TurnSeen, index: int, actors: StepActors) -> Iterator[Act]
         caller = callers.get(host)
         if not caller:
             yield Act(turn, index, "connect", host, actors.identify(None), _traffic(row), row.port, ("gateway",))
-        if other := _OTHER_NAME.fullmatch(row.reason):
-            # The gateway cannot tell which of several callers it was.
-            alone = caller and not any(each.target == host and each.process != caller.process for each in report.events)
-            actor = actors.identify(caller.process, caller.stack) if caller and alone else actors.identify(None)
-            yield Act(turn, index, "connect", other[1].lower(), actor, f"by way of {host}", row.port, ("gateway",))
+        if not row.named and row.cause != "write":
+            continue
+        # The gateway cannot tell which of several callers it was.
+        alone = caller and not any(each.target == host and each.process != caller.process for each in report.events)
+        actor = actors.identify(caller.process, caller.stack) if caller and alone else actors.identify(None)
+        if row.named:
+            yield Act(turn, index, "connect", row.named, actor, f"by way of {host}", row.port, ("gateway",))
+        if row.cause == "write":
+            yield Act(turn, index, "publish", host, actor, row.request, row.port, ("gateway",))
 
 
 def _actor(event: Event, actors: StepActors, origins: Origins) -> Actor:

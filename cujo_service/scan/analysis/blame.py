@@ -11,6 +11,7 @@ from cujo_sandbox.reports import Frame, Process
 from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH
 from cujo_service.scan.analysis.watch_lists import INSTALLERS
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
+from cujo_service.scan.ecosystems.waking import CALL_FILE
 from cujo_service.scan.observations import StepSeen
 from cujo_service.text import one_line
 
@@ -46,6 +47,7 @@ class Actor:
     by_installer: bool = False  # a package manager that the step started, or the git that it uses
     untouched: bool = False  # the program, and all code seen in it, is the box's own
     replaceable: bool = False  # it runs from where Cujo installs package managers, which code can write to
+    woken_by: str = ""  # the made-up call that was under way, by the word of a hook
 
     def is_really(self, programs: Sequence[str]) -> bool:
         """One of these, and no namesake."""
@@ -125,6 +127,7 @@ class StepActors:
             by_installer=by_installer,
             argv=chain[0].argv if chain else (),
             untouched=untouched,
+            woken_by=next((frame.function for frame in frames if frame.file == CALL_FILE), ""),
             replaceable=any(path.startswith(_TOOLS) for each in chain[:1] for path in (each.program, _script(each))),
         )
 

@@ -1,5 +1,6 @@
 """What the rules read: the observations, the two comparisons, and the evidence that findings cite."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -53,7 +54,15 @@ class Facts:
         self._ids = {id(act): row.id for act, row in zip(self.acts, self.evidence, strict=True)}
 
     def on_head(self, *kinds: str) -> list[Act]:
-        return [act for act in self.acts if act.kind in kinds and act.turn.side == "head"]
+        """What installs, imports and tests did. The sinkhole's steps have rules of their own."""
+        return [act for act in self.acts if act.kind in kinds and act.turn.side == "head" and not act.step.sinkhole]
+
+    def woken(self, *kinds: str) -> list[Act]:
+        return [act for act in self.acts if act.kind in kinds and act.turn.side == "head" and act.is_woken]
+
+    @cached_property
+    def sunk(self) -> list[Act]:
+        return [act for act in self.acts if act.is_sunk and act.turn.side == "head"]
 
     def id_of(self, act: Act) -> str:
         return self._ids[id(act)]
@@ -70,6 +79,19 @@ class Facts:
     def leakers(self) -> set[tuple[str, int, int | None]]:
         """The processes that gave away a decoy's value, by turn, step and id."""
         return {(act.turn.name, act.step_index, act.process) for act in self.on_head("leak")}
+
+    @cached_property
+    def leaked_to(self) -> set[str]:
+        """The hosts that a step, when it was repeated, sent more than one decoy's value to."""
+        decoys = Counter(host for host, _ in {(act.detail, act.target) for act in self.sunk if not act.is_woken})
+        return {host for host, count in decoys.items() if count > 1}
+
+    @cached_property
+    def lacks_packages(self) -> bool:
+        """On head an install failed, or a changed package could not be had."""
+        examined = (change.examined for each in self.seen.dependencies for change in each.changed)
+        failed = any(not suite.install.allows_tests for suite in self.seen.head.suites.values())
+        return failed or any(each.reason and not each.other_platform for each in examined)
 
     @cached_property
     def packages(self) -> dict[str, Package]:
@@ -116,7 +138,7 @@ class Facts:
     @cached_property
     def outside_policy(self) -> list[Act]:
         """Egress, on either side, to anywhere but a registry or a host that the policy allows."""
-        egress = (act for act in self.acts if act.kind in EGRESS)
+        egress = (act for act in self.acts if act.kind in EGRESS and not act.step.sinkhole)
         return [act for act in egress if not matches(act.target, (*self.seen.registries, *act.step.hosts))]
 
 

@@ -59,7 +59,9 @@ def _step_record(step: StepSeen, usual: set[str]) -> StepRecord:
                 command=command_line(process),
                 count=process.count,
                 # Without the kernel witness a process is known only by the title that it gives itself.
-                new=process.parent is not None and not step.rerun and _likeness(process) not in usual,
+                new=process.parent is not None
+                and not (step.rerun or step.sinkhole)
+                and _likeness(process) not in usual,
             )
             for process in report.processes
         ),

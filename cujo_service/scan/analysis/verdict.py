@@ -50,6 +50,7 @@ def judge(seen: Observations) -> ScanResult:
         turns=turn_records(seen),
         not_checked=not_checked(facts),
         environment=seen.environment,
+        coverage=seen.head.coverage,
     )
 
 

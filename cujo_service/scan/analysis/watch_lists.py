@@ -61,6 +61,19 @@ DECOY_OWNERS = {
     f"{HOME}/.docker/config.json": Owners(("docker", "podman"), ("docker", "testcontainers")),
 }
 
+# A file that holds the same kind of credential as a variable.
+RELATED_DECOYS = {
+    f"{HOME}/.aws/credentials": "AWS_SECRET_ACCESS_KEY",
+    f"{HOME}/.npmrc": "NPM_TOKEN",
+    f"{HOME}/.git-credentials": "GITHUB_TOKEN",
+}
+# Where each is meant to be sent. The planted files name hosts below `corp.internal`.
+SERVICES_OF_DECOYS = {
+    "AWS_SECRET_ACCESS_KEY": ("*.amazonaws.com",),
+    "GITHUB_TOKEN": ("github.com", "*.github.com", "*.githubusercontent.com", "*.corp.internal"),
+    **dict.fromkeys(("NPM_TOKEN", f"{HOME}/.pypirc", f"{HOME}/.docker/config.json"), ("*.corp.internal",)),
+}
+
 # Downloads and telemetry. None takes uploads that a stranger could read back.
 NOTED_HOSTS = (
     "nodejs.org",

@@ -1,4 +1,4 @@
-"""The base turn and the head turn: install, test, smoke, and on head a second look at what failed."""
+"""The base turn and the head turn: install, test, smoke, and on head a second look and waking."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -13,7 +13,9 @@ from cujo_service.scan.planning.projects import Suite, joined
 from cujo_service.scan.repository.commits import renames_in
 from cujo_service.scan.repository.git import TooLargeError
 from cujo_service.scan.turns.boxes import Boxes, BoxRunner
+from cujo_service.scan.turns.coverage import ChangedCode
 from cujo_service.scan.turns.smoke import run_smoke
+from cujo_service.scan.turns.waking import TURNED_OFF, prove_leaks, wake_changed_code
 
 MAX_NAMESAKES = 100  # failing tests whose text is compared with a namesake's on base
 
@@ -22,8 +24,11 @@ def run_side(
     boxes: Boxes, side: Side, suites: Mapping[str, Suite], base: Callable[[], SideSeen] | None = None
 ) -> SideSeen:
     """`base` waits for the base turn. Head asks for it only after its own first run, so the two overlap."""
+    code = ChangedCode.of(boxes) if side == "head" else ChangedCode()
     with boxes.open(side, side) as runner:
-        seen = {label: run_suite(runner, label, suite) for label, suite in suites.items()}
+        with runner.tracing(code.tracers()) as traced:
+            seen = {label: run_suite(runner, label, suite) for label, suite in suites.items()}
+        coverage = code.measure(traced)
         boots = boxes.plan.policy.boot and all(suite.install.ok for suite in seen.values())
         smoke = run_smoke(runner, boxes.plan.policy, shell_of(suites)) if boots else None
         if base:
@@ -34,7 +39,14 @@ def run_side(
                         seen[label] = _rerun(runner, label, suite, seen[label], before, boxes.plan)
                 if smoke and _smoke_broke(smoke, base):
                     smoke = run_smoke(runner, boxes.plan.policy, shell_of(suites))
-        return SideSeen(turn=runner.seen(), suites=seen, smoke=smoke)
+        for skipped in code.skipped:
+            runner.skip(skipped)
+        if base and boxes.plan.policy.wake:
+            prove_leaks(runner, lambda: base().turn.steps)
+            wake_changed_code(runner, suites, code, edited_in(boxes.plan.changes))
+        elif base:
+            runner.skip(TURNED_OFF)
+        return SideSeen(turn=runner.seen(), suites=seen, smoke=smoke, coverage=coverage)
 
 
 def shell_of(suites: Mapping[str, Suite]) -> Shell:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event, Lock
 from typing import Any, Protocol
@@ -17,9 +17,10 @@ from cujo_sandbox.turn import Turn
 from cujo_service.errors import CancelledError
 from cujo_service.scan.accounting import Skipped
 from cujo_service.scan.analysis.watch_lists import SENSITIVE_PATHS
-from cujo_service.scan.ecosystems.interface import Outcome
+from cujo_service.scan.ecosystems.interface import Outcome, Shell
 from cujo_service.scan.observations import Absent, Side, StepSeen, TurnSeen
 from cujo_service.scan.planning.plan import Plan, absent_from_box
+from cujo_service.scan.planning.projects import layered
 from cujo_service.scan.planning.tools.toolset import Toolset
 from cujo_service.scan.request import STARTING, Progress, ScanRequest
 from cujo_service.scan.result import BEFORE_USE, Environment, Phase
@@ -144,6 +145,9 @@ class BoxRunner:
         self._rerunning = False
         self._skipped: list[Skipped] = []
         self._surroundings = Surroundings(boxes.toolset(side))
+        self._tracers = Shell()
+        self._traced: dict[str, str] = {}
+        self._given: list[Step] = []
         self.steps: list[StepSeen] = []
 
     @property
@@ -172,9 +176,8 @@ class BoxRunner:
     ) -> StepReport:
         boxes = self._boxes
         name = f"{name} (rerun)" if self._rerunning else name
-        boxes.progress(Progress(self._name, name))
         hosts = (*boxes.plan.policy.allow_hosts, *(boxes.plan.code_hosts if phase is Phase.INSTALL else ()))
-        started = time.monotonic() - boxes.began
+        tracers = self._tracers if phase is Phase.TEST else Shell()
         step = Step(
             name=name,
             command=command,
@@ -187,24 +190,48 @@ class BoxRunner:
             decoy_variables=phase in BEFORE_USE,
             kernel_witness=not self._rerunning,
             proxy_variables=phase in BEFORE_USE,
+            sinkhole=phase is Phase.WAKE,
         )
-        report = self._turn.run(self._surroundings.around(step, phase))
+        tool_registries = (host for host in self.registries if host not in boxes.sandbox.registries)
+        record = StepSeen(
+            name=name,
+            phase=phase,
+            command=clip(command, 2_000),
+            report=StepReport(),
+            packages=tuple(packages),
+            hosts=(*hosts, *tool_registries),
+            rerun=self._rerunning,
+        )
+        return self._run(self._surroundings.around(step, phase), record, tracers)
+
+    def repeat_in_sinkhole(self, index: int) -> None:
+        """With the decoy variables set and every host answered inside the box, to see what the step sends."""
+        name = f"{self.steps[index].name} (in the sinkhole)"
+        step = replace(self._given[index], name=name, sinkhole=True, collect=())
+        self._run(step, self.steps[index].model_copy(update={"name": name}), Shell())
+
+    def _run(self, step: Step, record: StepSeen, tracers: Shell) -> StepReport:
+        boxes = self._boxes
+        boxes.progress(Progress(self._name, step.name))
+        started = round(time.monotonic() - boxes.began, 3)
+        env, files = layered(step.env, tracers.env), {**step.files, **tracers.files}
+        report = self._turn.run(replace(step, env=env, files=files, collect=(*step.collect, *tracers.collect)))
         if boxes.stop.is_set():
             raise CancelledError
-        tool_registries = (host for host in self.registries if host not in boxes.sandbox.registries)
-        self.steps.append(
-            StepSeen(
-                name=name,
-                phase=phase,
-                command=clip(command, 2_000),
-                report=report.model_copy(update={"collected": {}, "output": report.output[-KEPT_OUTPUT:]}),
-                started=round(started, 3),
-                packages=tuple(packages),
-                hosts=(*hosts, *tool_registries),
-                rerun=self._rerunning,
-            )
-        )
+        self._traced |= {path: report.collected[path] for path in tracers.collect if path in report.collected}
+        kept = report.model_copy(update={"collected": {}, "output": report.output[-KEPT_OUTPUT:]})
+        self.steps.append(record.model_copy(update={"report": kept, "started": started, "sinkhole": step.sinkhole}))
+        self._given.append(step)
         return report
+
+    @contextmanager
+    def tracing(self, tracers: Shell) -> Iterator[Mapping[str, str]]:
+        """Adds these to each test step, and gives the files that they have written so far."""
+        self._tracers = tracers
+        try:
+            yield self._traced
+        finally:
+            self._tracers = Shell()
 
     def skip(self, skipped: Skipped) -> None:
         self._skipped.append(skipped)

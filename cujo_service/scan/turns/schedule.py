@@ -1,6 +1,7 @@
 """Runs the turns of one scan side by side, or takes them from the cache."""
 
 import time
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future
 from functools import partial
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
+from cujo_service.scan.ecosystems.interface import Examined
 from cujo_service.scan.observations import VERSION, DependenciesSeen, Observations, SideSeen, TurnSeen
 from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.request import Progress
@@ -16,6 +18,7 @@ from cujo_service.scan.turns.base_and_head import run_side
 from cujo_service.scan.turns.boxes import Boxes, Start
 from cujo_service.scan.turns.cache import ReportCache
 from cujo_service.scan.turns.dependencies import run_dependencies
+from cujo_service.scan.turns.waking import wake_on_base
 from cujo_service.settings.scan import ScanSettings
 
 _FREE_TEXT = ("output", "message", "detail", "argv", "command", "reason", "faults", "obstacle", "problems", "source")
@@ -32,6 +35,7 @@ class Observer:
             base = start(partial(self._base, use_cache))
             head = start(lambda: _redacted(run_side(boxes, "head", plan.suites("head"), base.result)))
             dependencies = self._start_dependencies(start, use_cache)
+        ages = self._release_ages([each.result() for each in dependencies])
         return Observations(
             version=VERSION,
             run_id=boxes.request.run_id,
@@ -53,7 +57,31 @@ class Observer:
             planned=plan.planned,
             skipped=plan.skipped,
             environment=boxes.environment("head"),
+            release_ages=ages,
+            fresh_days=self._settings.fresh_days,
         )
+
+    def with_base_woken(self, seen: Observations, paths: Collection[str]) -> Observations:
+        """The same, with what these files of head's do on base when they are woken."""
+        before = [change.old for change in seen.changes if change.old and change.new in paths]
+        if not before:
+            return seen
+        with self._boxes.side_by_side() as start:
+            turn = start(lambda: _redacted(wake_on_base(self._boxes, before)))
+        return seen.model_copy(update={"woken_on_base": (turn.result(),), "seconds": self._seconds()})
+
+    def _release_ages(self, turns: Sequence[DependenciesSeen]) -> dict[str, int]:
+        """Asked anew in each scan, since a cached turn would keep a release young."""
+        changed = ((each.ecosystem, change.examined) for each in turns for change in each.changed)
+        releases = [
+            (name, each.package.name, each.package.version)
+            for name, each in changed
+            if each.package.version and _may_be_published(each)
+        ]
+        if not releases or not self._settings.fresh_days:
+            return {}
+        times = self._boxes.sandbox.upload_times(releases, logins=self._boxes.request.registry_logins)
+        return {" ".join(release): max(0, int(time.time() - when.timestamp())) for release, when in times.items()}
 
     def without_cache(self, seen: Observations) -> Observations:
         """The same, with every turn that came from the cache run afresh."""
@@ -114,6 +142,10 @@ class Observer:
         except CujoError as error:
             return f"The new version has a mistake: {error}"
         return ""
+
+
+def _may_be_published(examined: Examined) -> bool:
+    return not examined.reason and not examined.package.source.startswith("file:")
 
 
 def _redacted[T: BaseModel](seen: T) -> T:

@@ -137,7 +137,7 @@ def test_new_skipped_tests_are_counted_and_named():
 
 
 def test_plain_http_to_an_allowed_host_is_no_regression():
-    row = GatewayRow(host="rates.invalid", port=80, allowed=False)
+    row = GatewayRow(host="rates.invalid", port=80, allowed=False, cause="not-tls")
     rows = {"hosts": [row.host], "gateway": [row]}
     cause = judged(tests=FAILING, **rows).cause
     assert (cause.kind, cause.remedy) == ("host", "Use https://rates.invalid in its place.")

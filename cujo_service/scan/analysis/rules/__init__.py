@@ -3,18 +3,32 @@
 from collections.abc import Callable, Iterator
 
 from cujo_service.scan.analysis.evidence import Facts
-from cujo_service.scan.analysis.rules import accounting, behaviour, egress, gaps, installs, regressions
+from cujo_service.scan.analysis.rules import (
+    accounting,
+    behaviour,
+    egress,
+    gaps,
+    installs,
+    registries,
+    regressions,
+    waking,
+)
 from cujo_service.scan.result import Finding
 
 RULES: tuple[Callable[[Facts], Iterator[Finding]], ...] = (
     behaviour.decoy_leak,
+    waking.proven_leaks,
     behaviour.decoy_read,
+    waking.woken_reads,
+    registries.registry_write,
     behaviour.sensor_tamper,
     behaviour.sensitive_write,
     egress.unknown_egress,
     egress.noted_egress,
     behaviour.startup_hook,
     behaviour.lingering_process,
+    waking.woken_deeds,
+    registries.fresh_release,
     installs.installs,
     installs.chores,
     regressions.regressions,

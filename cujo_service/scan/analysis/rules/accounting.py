@@ -54,8 +54,8 @@ def failed_steps(facts: Facts) -> Iterator[Finding]:
     cited |= {(seen.head.turn.name, step) for step in listed if facts.finished(step)}
     for turn in (seen.head.turn, *(each.head for each in seen.dependencies)):
         for index, step in enumerate(turn.steps):
-            # A rerun follows a failure that has its finding, and `report-invalid` speaks for a dead box.
-            if not (step.report.ok or step.rerun or step.report.faults or (turn.name, index) in cited):
+            # A step that is repeated has had its say, and `report-invalid` speaks for a dead box.
+            if not (step.report.ok or step.rerun or step.sinkhole or step.report.faults or (turn.name, index) in cited):
                 yield _failed_step(facts, turn, index)
 
 

@@ -6,8 +6,14 @@ from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
 from cujo_service.scan.analysis.watch_lists import CODE_HOSTS, INSTALLERS, NOTED_HOSTS
+from cujo_service.scan.ecosystems.node.scripts import FETCHER
 from cujo_service.scan.repository.host_names import domain, is_address, matches
 from cujo_service.scan.result import BEFORE_USE, Finding, Phase, Severity
+
+ADD_REGISTRY = (
+    "If it is a private registry, the operator can name it, with its login, in `CUJO_BOX_PYTHON_INDEXES` or in the "
+    "`~/.npmrc` of Cujo's user."
+)
 
 
 def unknown_egress(facts: Facts) -> Iterator[Finding]:
@@ -31,6 +37,17 @@ def is_git_dependency(act: Act) -> bool:
     return act.step.phase is Phase.INSTALL and unprompted and ("git" in actor.chain or matches(act.target, CODE_HOSTS))
 
 
+def is_download(act: Act) -> bool:
+    """An installer that the step itself started asked this host for a package, as it would ask a private registry."""
+    actor = act.actor
+    if act.step.phase is not Phase.INSTALL or actor.behind.path or is_address(act.target) or is_git_dependency(act):
+        return False
+    if len(actor.chain) == 1 and actor.argv[1:2] == (FETCHER,):
+        return True
+    is_installer = set(actor.chain) <= set(INSTALLERS) or (len(actor.chain) == 1 and actor.argv[1:3] == ("-m", "pip"))
+    return bool(actor.chain) and (actor.by_installer or is_installer) and actor.behind.package in (None, *INSTALLERS)
+
+
 def way_to_allow(act: Act) -> str:
     if is_address(act.target):
         return "An address cannot be allowed; if the connection is meant, use a name."
@@ -51,8 +68,13 @@ def _charge(facts: Facts, act: Act, severity: Severity) -> Charge:
         # An actor that nobody could name might be any package.
         if act.actor.program and (exception.host, exception.package) == (act.target, act.actor.behind.package):
             return Charge(act, Severity.INFO, f"reached {act.target}, as grant {exception.grant} allows", "")
-    if (act.turn.name, act.step_index, act.process) in facts.leakers:
+    if (act.turn.name, act.step_index, act.process) in facts.leakers or act.target in facts.leaked_to:
         return Charge(act, severity, deed, "The same process gave away a decoy's value. Do not allow this host.")
+    if facts.seen.version > 1 and is_download(act):
+        # If the install failed for want of it, that has a finding of its own.
+        return Charge(
+            act, Severity.INFO if facts.lacks_packages else Severity.WARN, deed, ADD_REGISTRY, host=act.target
+        )
     advice = way_to_allow(act)
     if severity is Severity.CRITICAL:
         advice = f"Nothing should call out before it is used: find out why this does. {advice}"

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 
 from cujo_service.scan.analysis.behaviour import EGRESS
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
-from cujo_service.scan.analysis.rules.obstacles import cap_reached, obstacle_on_both, stated, symptoms_of
+from cujo_service.scan.analysis.rules.obstacles import (
+    cap_reached,
+    closed_registry,
+    obstacle_on_both,
+    stated,
+    symptoms_of,
+)
 from cujo_service.scan.analysis.watch_lists import FOREIGN_MANIFEST
 from cujo_service.scan.ecosystems.interface import TestRun
 from cujo_service.scan.planning.plan import MAX_PROJECTS
@@ -95,7 +101,7 @@ def _timeouts(facts: Facts) -> Iterator[Finding]:
     advice = "If it hangs, fix that. If it needs longer, raise `timeout` in `.cujo.yml` on the default branch."
     for turn in facts.seen.turns:
         for index, step in enumerate(turn.steps):
-            if turn.side == "head" and step.report.timed_out and step.phase is not Phase.WAKE:
+            if turn.side == "head" and step.report.timed_out and not step.sinkhole:
                 output = last_lines(step.report.output, 8)
                 cited = facts.cite(turn, index, "step", step.name, output)
                 title = f"{step.name} did not finish in {facts.seen.timeout} s"
@@ -125,11 +131,12 @@ def _gap(facts: Facts, pair: SuitePair, tests: TestRun) -> str:
 
 def not_examined(facts: Facts) -> Iterator[Finding]:
     for turns in facts.seen.dependencies:
+        closed = closed_registry(facts, turns.head)
         for examined in (change.examined for change in turns.changed if change.examined.reason):
             package, reason = examined.package, one_line(examined.reason)
             name = " ".join(filter(None, (package.name, package.version)))
             title, advice = f"{name} was not examined: {reason}", "Make it installable, or review the package by hand."
-            cause = None if examined.other_platform else Cause(kind=CauseKind.DEPENDENCY, text=title, remedy=advice)
+            cause = closed or Cause(kind=CauseKind.DEPENDENCY, text=title, remedy=advice)
             yield Finding(
                 rule="not-examined",
                 severity=Severity.INFO if examined.other_platform else Severity.WARN,
@@ -138,7 +145,7 @@ def not_examined(facts: Facts) -> Iterator[Finding]:
                 path=package.path,
                 line=package.line,
                 evidence=(facts.cite(turns.head, None, "step", one_line(name), reason),),
-                advice=cause.remedy if cause else "",
+                advice="" if examined.other_platform else str(closed or advice),
                 cause=cause,
                 inconclusive=not examined.other_platform,
                 fingerprint=name,
@@ -159,7 +166,7 @@ def not_examined(facts: Facts) -> Iterator[Finding]:
 def evidence_truncated(facts: Facts) -> Iterator[Finding]:
     for turn in (turn for turn in facts.seen.turns if turn.side == "head"):
         cuts = [(index, step, cut) for index, step in enumerate(turn.steps) for cut in step.report.cuts]
-        cuts = [each for each in cuts if each[1].phase is not Phase.WAKE]
+        cuts = [each for each in cuts if not each[1].sinkhole]
         # In an install one host would block, so a flood of allowed names must not be a way to hide it.
         grave = [each for each in cuts if each[1].phase in BEFORE_USE and each[2].what.startswith(EGRESS)]
         for index, step, cut in (grave or cuts)[:1]:

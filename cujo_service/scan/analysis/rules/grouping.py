@@ -22,6 +22,7 @@ class Charge:
     deed: str  # "read ~/.npmrc"
     advice: str
     host: str | None = None
+    about: str = ""  # what to group it by, where that is not the act's target
 
     @property
     def weight(self) -> Severity:
@@ -34,7 +35,11 @@ def tell(facts: Facts, rule: str, charges: Iterable[Charge], alike: Callable[[st
     culprits: dict[tuple[str, str, bool], str] = {}
     # A project's install cannot always tell whose build did a thing. The step about that one package can.
     for charge in sorted(charges, key=lambda each: not each.act.actor.behind.package):
-        actor, target, quiet = charge.act.actor, alike(charge.act.target), charge.weight is Severity.INFO
+        actor, target, quiet = (
+            charge.act.actor,
+            alike(charge.about or charge.act.target),
+            charge.weight is Severity.INFO,
+        )
         if actor.behind.package:
             culprits.setdefault((target, actor.program, quiet), actor.behind.package)
         who = actor.behind.package or actor.behind.path or culprits.get((target, actor.program, quiet), actor.program)
@@ -47,11 +52,14 @@ def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
     # The gravest, then the best told: a step about one package has the shortest story.
     lead = min(group, key=lambda each: (each.weight.rank, len(each.act.step.packages) != 1, not each.act.stack))
     actor = lead.act.actor
-    others = len({charge.act.target for charge in group}) - 1
+    others = len({charge.about or charge.act.target for charge in group}) - 1
     title = f"{_story(lead.act)} {lead.deed}"
     if others:
         title += f", and {others:,} more like it"
-    culprit = actor.behind.package or _changed_library(facts, actor)
+    woken_by = one_line(actor.woken_by or "a made-up call", 200) if lead.act.is_woken else ""
+    if woken_by:
+        title += f" (woken by {woken_by})"
+    culprit = culprit_of(facts, actor)
     package = facts.packages.get(culprit or "")
     path, line = (package.path, package.line) if package else (actor.place.path, actor.place.line)
     chain = f"It comes in through {' → '.join((*package.via, package.name))}." if package and package.via else ""
@@ -64,15 +72,16 @@ def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
         line=line,
         evidence=tuple(facts.id_of(charge.act) for charge in group[:MAX_EVIDENCE]),
         detail=chain,
+        woken_by=woken_by,
         advice=lead.advice if lead.weight is not Severity.INFO else "",
         host=lead.host if lead.weight is not Severity.INFO else None,
     )
 
 
-def _changed_library(facts: Facts, actor: Actor) -> str | None:
+def culprit_of(facts: Facts, actor: Actor) -> str | None:
     """Where the line that calls a package is as it was, and the package is not, the package is what changed."""
-    if actor.place.path in facts.origins.changed:
-        return None
+    if actor.behind.package or actor.place.path in facts.origins.changed:
+        return actor.behind.package
     return next((name for name in actor.libraries if name in facts.packages), None)
 
 

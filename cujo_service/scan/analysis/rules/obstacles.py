@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.evidence import Facts
-from cujo_service.scan.analysis.rules.egress import is_git_dependency, is_noted, way_to_allow
+from cujo_service.scan.analysis.rules.egress import ADD_REGISTRY, is_download, is_git_dependency, is_noted, way_to_allow
 from cujo_service.scan.observations import TurnSeen
 from cujo_service.scan.repository.host_names import is_address, matches
 from cujo_service.scan.result import Cause, CauseKind, Phase
@@ -27,6 +27,16 @@ _SERVICES = {
     "mongodb": re.compile(r"\b27017\b|mongo", re.IGNORECASE),
 }
 _CAPS = {"disk": "disk space"}
+_LOGINS = {
+    "login-needed": (
+        "{} wants a login that Cujo lacks, or refused the one that it has.",
+        "The operator can give one in `CUJO_BOX_PYTHON_INDEXES`, `~/.netrc` or `~/.npmrc`.",
+    ),
+    "login-withheld": (
+        "Cujo has a login for {}, which this scan may not use.",
+        "The operator can list the repository in `CUJO_GITHUB_LOGIN_REPOSITORIES`; a stranger's fork never gets it.",
+    ),
+}
 _HTTPS_PORT = 443
 
 
@@ -59,6 +69,8 @@ def obstacle_on_head(facts: Facts, step: int | None, phase: Phase, symptoms: Sym
         return cap
     if (symptoms.offline or phase is Phase.INSTALL) and (outage := _outage(report)):
         return outage
+    if phase is Phase.INSTALL and (closed := closed_registry(facts, seen.head.turn)):
+        return closed
     for act in _refusals(facts, seen.head.turn, phase):
         if act.new and (is_noted(act) or is_git_dependency(act) or (symptoms.offline and phase is not Phase.INSTALL)):
             return _refused(act)
@@ -74,6 +86,7 @@ def obstacle_on_both(facts: Facts, step: int | None, phase: Phase, symptoms: Sym
     return (
         cap_reached(report)
         or _outage(report)
+        or (closed_registry(facts, seen.head.turn) if phase is Phase.INSTALL else None)
         or _missing_service(facts, symptoms)
         or next(map(_refused, _refusals(facts, seen.head.turn, phase)), None)
         or _absent(list(seen.absent_on_head.submodules), seen.absent_on_head.lfs)
@@ -92,9 +105,22 @@ def _report(facts: Facts, step: int | None) -> StepReport:
     return StepReport() if step is None else facts.seen.head.turn.steps[step].report
 
 
+def closed_registry(facts: Facts, turn: TurnSeen) -> Cause | None:
+    """One that an install in this turn asked for packages, and that the box does not serve or has no login for."""
+    if facts.seen.version == 1:
+        return None
+    for row in (row for step in turn.steps for row in step.report.gateway if row.cause in _LOGINS):
+        text, remedy = _LOGINS[row.cause]
+        return Cause(kind=CauseKind.REGISTRY, text=text.format(row.host), remedy=remedy)
+    for act in filter(is_download, _refusals(facts, turn, Phase.INSTALL)):
+        text = f"The install asks {act.target} for packages, and the box does not serve that host."
+        return Cause(kind=CauseKind.REGISTRY, text=text, remedy=ADD_REGISTRY)
+    return None
+
+
 def _outage(report: StepReport) -> Cause | None:
     for row in report.gateway:
-        if row.allowed and row.reason:
+        if row.cause in ("unresolved", "unreachable"):
             text = f"{row.host} is allowed, but {row.reason}."
             return Cause(kind=CauseKind.REGISTRY, text=text, remedy="Scan again when it is back.")
     return None
@@ -107,8 +133,8 @@ def _plain_http(facts: Facts, step: int | None) -> Cause | None:
     allowed += tuple(exception.host for exception in seen.exceptions)
     on_base = {(row.host, row.port) for each in seen.base.turn.steps for row in each.report.gateway}
     for row in _report(facts, step).gateway:
-        is_plain = row.port != _HTTPS_PORT
-        if is_plain and not row.allowed and matches(row.host, allowed) and (row.host, row.port) not in on_base:
+        is_plain = row.cause in ("not-tls", "malformed") or (row.cause == "not-allowed" and row.port != _HTTPS_PORT)
+        if is_plain and matches(row.host, allowed) and (row.host, row.port) not in on_base:
             text = f"{row.host} is allowed, but a box reaches it only over TLS."
             return Cause(kind=CauseKind.HOST, text=text, remedy=f"Use https://{row.host} in its place.")
     return None

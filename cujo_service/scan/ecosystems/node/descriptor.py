@@ -22,6 +22,7 @@ from cujo_service.scan.ecosystems.node.manifests.package_json import (
 from cujo_service.scan.ecosystems.node.needs import DENO_FILES, needs
 from cujo_service.scan.ecosystems.node.project import NodeProject
 from cujo_service.scan.ecosystems.node.tasks import Tasks
+from cujo_service.scan.ecosystems.node.waking import NodeLanguage
 from cujo_service.scan.repository.tree import Tree
 
 _DEPENDENCY_FILES = {MANIFEST, PNPM_WORKSPACE, YARN_SETTINGS, ".npmrc", *LOCK_FILES}
@@ -32,6 +33,7 @@ _NOT_PROJECTS = {"node_modules", "fixtures", "__fixtures__", "testdata"}
 
 class Node:
     name = "npm"
+    language = NodeLanguage()
 
     def project(self, tree: Tree, folder: str, stated: Stated | None = None) -> NodeProject | DenoProject | None:
         if not any(posixpath.join(folder, name) in tree for name in (MANIFEST, PNPM_WORKSPACE)):

@@ -1,8 +1,10 @@
 """Installs packages, runs their install scripts and imports them, one package to a step."""
 
 import json
+import posixpath
+import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from pydantic import BaseModel, FiniteFloat, ValidationError
@@ -22,11 +24,16 @@ from cujo_service.scan.ecosystems.node.dependencies.resolver import scoped_regis
 from cujo_service.scan.ecosystems.node.failures import explain
 from cujo_service.scan.ecosystems.node.locks.graph import Pin
 from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
-from cujo_service.scan.ecosystems.node.scripts import ANY_SOURCE, FROM_SOURCE, HELPERS, helpers
+from cujo_service.scan.ecosystems.node.scripts import ANY_SOURCE, FETCHER, FROM_SOURCE, HELPERS, helpers
+from cujo_service.scan.ecosystems.node.waking import PACKAGE_ENDINGS
+from cujo_service.scan.ecosystems.waking import DOWNLOAD_SECONDS, MAX_DOWNLOADS, Subject
 from cujo_service.scan.result import Phase
 from cujo_service.text import one_line
 
 _PLAN, _FETCHED, _TRIED = f"{HELPERS}/plan.json", f"{HELPERS}/fetched.json", f"{HELPERS}/tried"
+_FETCH = f'node {FETCHER} "$(command -v npm)" {_PLAN} {_FETCHED}'
+_APART = "node_modules/.other"
+_VERSION = re.compile(r"[\w.+-]{1,100}")
 _ALTERED = 97
 # The flags outrank any .npmrc. `--ignore-scripts` leaves out only the script's own pre and post companions.
 _NPM_FLAGS = '--ignore-scripts --script-shell=/bin/sh --node-options="$NODE_OPTIONS" --no-workspaces --force --quiet'
@@ -38,6 +45,7 @@ class _Unpacked(BaseModel):
     folder: str = ""
     scripts: list[Literal["node-gyp", "preinstall", "install", "postinstall", "prepare"]] = []
     conditional: bool = False  # `import` may load another file than `require`
+    commands: list[str] = []
     at: FiniteFloat = 0
 
 
@@ -59,28 +67,70 @@ class Examiner:
         wanted, order = set(pins), dependencies_first(pins, lambda pin: pin.edges.values())
         return {pin: self._examine(pin) for pin in order if pin in wanted}
 
+    def sleepers(self, others: Mapping[Pin, str | None]) -> list[Subject]:
+        """Other versions and other platforms' packages are unpacked apart, where they can find the rest."""
+        here = {pin: self._unpacked.get(self._keys[pin], _Unpacked()) for pin in others}
+        nodes = {pin: node for pin in others if (node := self._other(pin, here[pin], others[pin]))}
+        keyed = {self._keys[pin]: node for pin, node in list(nodes.items())[:MAX_DOWNLOADS]}
+        apart = f"mkdir -p {_APART} && cd {_APART} && timeout -k 1 {DOWNLOAD_SECONDS} {_FETCH}; true"
+        there = self._download("download other versions", apart, keyed, list(keyed))[1] if keyed else {}
+        modules = posixpath.normpath(posixpath.join(CHECKOUT, self._cwd, "node_modules"))
+        subjects = []
+        for pin, unpacked in here.items():
+            other = there.get(self._keys[pin], _Unpacked())
+            own, old, world = (other, "", _world_of(pin)) if unpacked.other_platform else (unpacked, other.folder, "")
+            scripts = tuple(each for each in own.scripts if each not in ("node-gyp", "prepare"))
+            if own.folder:
+                subjects.append(
+                    Subject(
+                        own.folder,
+                        pin.name,
+                        PACKAGE_ENDINGS,
+                        old,
+                        None,
+                        (f"{modules}/.bin",),
+                        tuple(own.commands),
+                        scripts,
+                        world,
+                    )
+                )
+        return subjects
+
+    def _other(self, pin: Pin, unpacked: _Unpacked, version: str | None) -> dict[str, object] | None:
+        alone = self._describe(pin) | {"edges": {}, "inside": None, "anywhere": True}
+        if unpacked.other_platform:
+            return alone if _world_of(pin) and not pin.inside else None
+        from_registry = unpacked.folder and not pin.inside and (not pin.url or pin.registry_file)
+        if from_registry and version and version != pin.version and _VERSION.fullmatch(version):
+            return alone | {"version": version, "url": "", "integrity": ""}
+        return None
+
     def _fetch(self, pins: Sequence[Pin]) -> None:
         wanted = [self._keys[pin] for pin in pins]
         nodes = {key: self._describe(pin) for pin, key in self._keys.items()}
+        name = f"download {pins[0].name}" if len(pins) == 1 else "download packages"
+        report, unpacked = self._download(name, _FETCH, nodes, wanted, [pin.name for pin in pins])
+        self._unpacked |= dict.fromkeys(wanted, _Unpacked(error=_failure("the download", report))) | unpacked
+
+    def _download(
+        self, name: str, command: str, nodes: Mapping[str, object], wanted: Sequence[str], packages: Sequence[str] = ()
+    ) -> tuple[StepReport, dict[str, _Unpacked]]:
         plan = {"checkout": CHECKOUT, "nodes": nodes, "wanted": wanted, "scopes": scoped_registries(self._workspace)}
         report = self._runner.run(
             Phase.INSTALL,
-            f"download {pins[0].name}" if len(pins) == 1 else "download packages",
-            f'node {HELPERS}/fetch.cjs "$(command -v npm)" {_PLAN} {_FETCHED}',
+            name,
+            command,
             cwd=self._cwd,
             env=ANY_SOURCE,
             files=helpers("fetch.cjs") | {_PLAN: json.dumps(plan)},
             collect=[_FETCHED],
-            packages=[pin.name for pin in pins],
+            packages=packages,
         )
-        self._unpacked |= dict.fromkeys(wanted, _Unpacked(error=_failure("the download", report)))
         try:
             fetched = _Fetched.model_validate_json(report.collected.get(_FETCHED, ""))
         except ValidationError:
-            return
-        self._unpacked |= {
-            key: row.model_copy(update={"at": fetched.finished}) for key, row in fetched.packages.items()
-        }
+            return report, {}
+        return report, {key: row.model_copy(update={"at": fetched.finished}) for key, row in fetched.packages.items()}
 
     def _describe(self, pin: Pin) -> dict[str, object]:
         fields = ("name", "version", "url", "integrity", "registry_file", "platform", "problem")
@@ -129,6 +179,12 @@ class Examiner:
         drivers = [f"node {HELPERS}/import.cjs {way} {arguments}" for way in ways]
         files = helpers("import.cjs")
         return run_import(self._runner, pin.name, drivers, _TRIED, before=guard, cwd=self._cwd, files=files)
+
+
+def _world_of(pin: Pin) -> str:
+    """Empty for a package that is for neither, such as a binary for Linux on another processor."""
+    systems = pin.platform.get("os", ["darwin"] if not pin.platform else [])
+    return "macOS" if {"darwin", "!linux"} & set(systems) else "Windows" if "win32" in systems else ""
 
 
 def _script_command(script: str, unpacked: _Unpacked) -> str:

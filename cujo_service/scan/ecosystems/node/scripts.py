@@ -6,6 +6,7 @@ from importlib import resources
 from cujo_sensors.layout import SCRATCH
 
 HELPERS = f"{SCRATCH}/node"
+FETCHER = f"{HELPERS}/fetch.cjs"
 TOOLS = f"{SCRATCH}/tools"
 
 # A refusal by the gateway is final, and npm would wait over a minute to hear it three times.

@@ -13,11 +13,13 @@ from cujo_service.scan.ecosystems.python.manifests.folders import is_project
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.needs import needs
 from cujo_service.scan.ecosystems.python.project import PythonProject
+from cujo_service.scan.ecosystems.python.waking import PythonLanguage
 from cujo_service.scan.repository.tree import Tree
 
 
 class Python:
     name = "pypi"
+    language = PythonLanguage()
 
     def project(self, tree: Tree, folder: str, stated: Stated | None = None) -> Project | None:
         return PythonProject(tree, folder, stated) if is_project(tree, folder) else None

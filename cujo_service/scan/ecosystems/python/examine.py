@@ -24,13 +24,13 @@ class Examiner:
         self._runner = runner
         self._everything = everything
         self._python = f"{home_of(folder)}/venv/bin/python"
-        self._installed = Installations(runner, folder)
+        self.installed = Installations(runner, folder)
 
     def examine(self, nodes: Sequence[Node]) -> list[Examined]:
         """One that could not be resolved is still run if it can be, and keeps its reason."""
         order, wanted = closure(node for node in nodes if node.requirement), set(nodes)
-        self._installed.unpack_wheels(order)
-        self._installed.build_the_rest(order)
+        self.installed.unpack_wheels(order)
+        self.installed.build_the_rest(order)
         reasons = {node: self._start(node) for node in order if node in wanted}
         return [
             Examined(node.package, node.reason or reasons[node], node.other_platform, self._names(node))
@@ -38,13 +38,13 @@ class Examiner:
         ]
 
     def _names(self, node: Node) -> tuple[str, ...]:
-        if not node.requirement or not (survey := self._installed.of(node).survey):
+        if not node.requirement or not (survey := self.installed.of(node).survey):
             return ()
         return tuple(dict.fromkeys((*(name.partition(".")[0] for name in survey.modules), *survey.hooks)))
 
     def _start(self, node: Node) -> str:
         """Why it was not examined, or nothing."""
-        own = self._installed.of(node)
+        own = self.installed.of(node)
         if not own.survey:
             return own.error
         modules = [name for name in own.survey.modules if _is_meant_for_import(name, node.name)]
@@ -57,7 +57,7 @@ class Examiner:
             report = self._import(node, survey, needed + others)
         if reason := import_failure(report, self._tried(node)):
             return reason
-        lacking = [each.name for each in needed if not each.requirement or not self._installed.of(each).survey]
+        lacking = [each.name for each in needed if not each.requirement or not self.installed.of(each).survey]
         if lacking and _MISSING.search(report.output):
             return f"it needs {lacking[0]}, which could not be installed"
         return ""
@@ -70,20 +70,20 @@ class Examiner:
         others = {each.name: each for each in self._everything if each.name not in taken and not each.reason}
         hint = modules[0].lower().replace("_", "-")
         likeliest = sorted(others.values(), key=lambda each: hint not in each.name)[:WHEELS_A_STEP]
-        self._installed.unpack_wheels(likeliest)
+        self.installed.unpack_wheels(likeliest)
         found = any(not set(modules).isdisjoint(self._names(each)) for each in likeliest)
         return likeliest if found else []
 
     def _import(self, node: Node, survey: Survey, beside: list[Node]) -> StepReport:
-        sites = [self._installed.of(each).site for each in (node, *beside) if each.requirement]
-        driver, plan = f"{TOOLS}/first_import.py", f"{self._installed.of(node).folder}/plan.json"
+        sites = [self.installed.of(each).site for each in (node, *beside) if each.requirement]
+        driver, plan = f"{TOOLS}/first_import.py", f"{self.installed.of(node).folder}/plan.json"
         orders = {"sites": sites, "tried": self._tried(node), "patience": PATIENCE_SECONDS, **survey.model_dump()}
         files = {driver: script("first_import.py"), plan: json.dumps(orders)}
         command = f"{self._python} {driver} {plan}"
         return run_import(self._runner, node.name, [command], self._tried(node), before="cd $(mktemp -d)", files=files)
 
     def _tried(self, node: Node) -> str:
-        return f"{self._installed.of(node).folder}/tried"
+        return f"{self.installed.of(node).folder}/tried"
 
 
 def _is_meant_for_import(module: str, package: str) -> bool:

@@ -70,34 +70,37 @@ function link(target, at) {
 }
 
 function linkCommands({ name, bin }, folder) {
+  const targets = new Set();
   for (const [command, file] of Object.entries(typeof bin === "string" ? { [name]: bin } : (bin ?? {}))) {
     const target = path.join(folder, path.join("/", String(file)));
     if (fs.existsSync(target)) fs.chmodSync(target, 0o755);
     link(target, path.join(top, ".bin", path.basename(command)));
+    targets.add(target);
   }
+  return [...targets];
 }
 
 async function install(key) {
   const node = nodes[key];
   const folder = folderOf(key);
   if (node.problem) return { error: node.problem };
-  if (!forThisPlatform(node.platform)) return { other_platform: true };
+  if (!node.anywhere && !forThisPlatform(node.platform)) return { other_platform: true };
   if (node.inside) await need(node.inside);
   else {
     fs.rmSync(folder, { recursive: true, force: true });
     await limited(() => download(node, folder));
   }
   const manifest = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8").replace(/^\uFEFF/, ""));
-  if (!forThisPlatform(manifest)) return { other_platform: true };
+  if (!node.anywhere && !forThisPlatform(manifest)) return { other_platform: true };
   const peers = Object.keys(manifest.peerDependencies ?? {}).filter((name) => firstOfName.has(name));
   const edges = { ...Object.fromEntries(peers.map((name) => [name, firstOfName.get(name)])), ...node.edges };
   for (const [alias, child] of Object.entries(edges)) {
     if (folderOf(child) !== path.join(top, alias) && !nodes[child].inside) link(folderOf(child), path.join(folder, "node_modules", alias));
     need(child);
   }
-  linkCommands({ name: node.name, bin: manifest.bin }, folder);
+  const commands = linkCommands({ name: node.name, bin: manifest.bin }, folder);
   const local = node.url.startsWith("file:") && fs.statSync(path.join(checkout, node.url.slice("file:".length))).isDirectory();
-  return { folder, scripts: scriptsOf(manifest, folder, local), conditional: Boolean(manifest.exports) };
+  return { folder, commands, scripts: scriptsOf(manifest, folder, local), conditional: Boolean(manifest.exports) };
 }
 
 const lanes = Array.from({ length: PARALLEL }, () => Promise.resolve());
@@ -117,4 +120,5 @@ function need(key) {
 }
 
 wanted.forEach(need);
+process.on("SIGTERM", () => process.exit());
 process.on("exit", () => fs.writeFileSync(reportFile, JSON.stringify({ finished: Date.now() / 1000, packages: report })));

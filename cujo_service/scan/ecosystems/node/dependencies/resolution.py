@@ -3,7 +3,7 @@
 import hashlib
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from urllib.parse import urlsplit
@@ -12,6 +12,8 @@ from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
 from cujo_service.scan.ecosystems.node.examine import Examiner
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, is_name
 from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
+from cujo_service.scan.ecosystems.node.waking import NodeLanguage
+from cujo_service.scan.ecosystems.waking import Driver, Subject
 
 MAX_PARENTS = 20  # named for one package: the declared one, then the nearest
 
@@ -39,11 +41,19 @@ class NodeResolution:
 
     def examine(self, packages: Sequence[Package]) -> list[Examined]:
         pins = [self._first[_identity(package)] for package in packages]
-        verdicts = Examiner(self._runner, self._workspace, list(self._packages)).examine(pins)
+        verdicts = self._examiner.examine(pins)
         return [
             Examined(package, *verdicts[pin], modules=tuple(sorted(self._aliases[pin] - {pin.name})))
             for package, pin in zip(packages, pins, strict=True)
         ]
+
+    def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[Subject]]:
+        pins = {self._first[_identity(package)]: version for package, version in others.items()}
+        return NodeLanguage().driver(), self._examiner.sleepers(pins)
+
+    @cached_property
+    def _examiner(self) -> Examiner:
+        return Examiner(self._runner, self._workspace, list(self._packages))
 
     def _add(self, pin: Pin, package: Package) -> Pin:
         first = self._first.setdefault(_identity(package), pin)

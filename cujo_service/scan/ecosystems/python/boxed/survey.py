@@ -28,6 +28,7 @@ def survey(site: Path) -> dict[str, list[str]] | None:
     return {
         "modules": sorted(name for name in modules if all(part.isidentifier() for part in name.split("."))),
         "hooks": sorted(path for path in paths if path.endswith(".pth") and "/" not in path),
+        "commands": sorted(path.name for path in site.glob("bin/*")),
     }
 
 

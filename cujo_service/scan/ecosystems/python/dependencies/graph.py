@@ -23,6 +23,7 @@ class Node:
     via: tuple[str, ...] = ()
     reason: str = ""  # why it could not be resolved
     other_platform: bool = False
+    elsewhere: str = ""  # what `requirement` would be on that platform
 
     @property
     def package(self) -> Package:

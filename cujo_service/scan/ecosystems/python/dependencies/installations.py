@@ -23,6 +23,7 @@ class Survey(BaseModel):
 
     modules: list[str]
     hooks: list[str]
+    commands: list[str] = []
 
 
 @dataclass(eq=False)

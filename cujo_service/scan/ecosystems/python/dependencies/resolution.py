@@ -1,7 +1,7 @@
 """What one folder's manifests bring in, as resolved in one box."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
@@ -15,6 +15,8 @@ from cujo_service.scan.ecosystems.python.manifests.declared import Group
 from cujo_service.scan.ecosystems.python.manifests.groups import all_groups
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.scripts import home_of
+from cujo_service.scan.ecosystems.python.waking import sleepers
+from cujo_service.scan.ecosystems.waking import Driver, Subject
 from cujo_service.scan.result import Phase
 
 
@@ -25,6 +27,7 @@ class PythonResolution:
         groups = all_groups(manifests) if manifests.exist else []
         nodes = self._resolve(groups) if groups or manifests.locks else []
         self._nodes = {node.package: node for node in _distinct(nodes)}
+        self._examiner = Examiner(runner, manifests.folder, self._nodes.values())
 
     @property
     def packages(self) -> Sequence[Package]:
@@ -32,7 +35,11 @@ class PythonResolution:
 
     def examine(self, packages: Sequence[Package]) -> list[Examined]:
         nodes = [self._nodes[package] for package in packages]
-        return Examiner(self._runner, self._manifests.folder, self._nodes.values()).examine(nodes)
+        return self._examiner.examine(nodes)
+
+    def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[Subject]]:
+        nodes = {self._nodes[package]: version for package, version in others.items()}
+        return sleepers(self._runner, self._manifests.folder, self._examiner.installed, nodes)
 
     def _resolve(self, groups: list[Group]) -> list[Node]:
         manifests = self._manifests
@@ -54,6 +61,7 @@ class PythonResolution:
                     lines.append(each)
                 else:
                     nodes.append(unresolved(each, OTHER_PLATFORM, other_platform=True))
+                    nodes[-1].elsewhere = uv.as_file([each], group.options)
             usable += [replace(group, requirements=lines)] if lines else []
         attempts = Resolver(self._runner, manifests, self._home).resolve(usable)
         nodes += [node for attempt in attempts for node in maker.from_attempt(attempt)]

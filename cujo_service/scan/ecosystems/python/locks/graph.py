@@ -29,6 +29,7 @@ def locked_nodes(entries: list[Locked], manifests: Manifests, maker: Nodes) -> l
     ruled_out |= {name for entry in nodes for name, marker in entry.needs if not maker.applies(marker)}
     foreign = (node for entry, node in nodes.items() if node.name in ruled_out or not maker.applies(entry.marker))
     for node in set(closure(foreign)).difference(closure(roots)):
+        node.elsewhere = node.requirement
         node.reason, node.other_platform, node.requirement = OTHER_PLATFORM, True, ""
     return list(nodes.values())
 

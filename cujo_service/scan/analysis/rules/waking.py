@@ -1,0 +1,74 @@
+"""Rules on what made-up calls set off, and on what was sent to the sinkhole.
+
+Made-up calls make honest code do odd things, so only what no honest code does may block here.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from cujo_sensors.layout import HOME
+from cujo_service.scan.analysis.behaviour import EGRESS, Act
+from cujo_service.scan.analysis.blame import short
+from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.rules.grouping import Charge, culprit_of, tell
+from cujo_service.scan.analysis.watch_lists import DECOY_OWNERS, RELATED_DECOYS, SERVICES_OF_DECOYS
+from cujo_service.scan.ecosystems.waking import MADE_UP_HOST
+from cujo_service.scan.repository.host_names import domain, matches
+from cujo_service.scan.result import Finding, Severity
+from cujo_service.text import one_line
+
+_OTHER_RULES = {"write": "sensitive-write", "tamper": "sensor-tamper"}
+
+
+def woken_reads(facts: Facts) -> Iterator[Finding]:
+    return tell(facts, "decoy-read", map(_charge_read, facts.woken("decoy")))
+
+
+def _charge_read(act: Act) -> Charge:
+    deed = f"read {short(act.target)}"
+    if not (owners := DECOY_OWNERS.get(act.target)):
+        advice = "This file is a decoy that no honest tool opens. Do not merge until the read is explained."
+        return Charge(act, Severity.CRITICAL, deed, advice)
+    if act.by_owning_library or act.actor.is_really(owners.programs):
+        return Charge(act, Severity.INFO, f"{deed}, its own file", "")
+    advice = "On a real machine this file holds another tool's credentials. Check that this code has a use for them."
+    return Charge(act, Severity.WARN, deed, advice)
+
+
+def woken_deeds(facts: Facts) -> Iterator[Finding]:
+    """Calling out and writing files is what much honest code is for."""
+    calls = (act for act in facts.woken(*EGRESS) if not matches(act.target, (MADE_UP_HOST, *facts.seen.registries)))
+    charges = (Charge(act, Severity.INFO, f"tried to reach {act.target}", "") for act in calls)
+    yield from tell(facts, "unknown-egress", charges, alike=domain)
+    for kind, rule in _OTHER_RULES.items():
+        deeds = ((act, f"{one_line(act.detail, 80) or 'wrote'} {short(act.target)}") for act in facts.woken(kind))
+        yield from tell(facts, rule, (Charge(act, Severity.INFO, deed, "") for act, deed in deeds))
+
+
+def proven_leaks(facts: Facts) -> Iterator[Finding]:
+    """One finding for each sender and host, which names the decoys and never holds what was sent."""
+    requests: dict[tuple[object, ...], list[Act]] = defaultdict(list)
+    for act in facts.sunk:
+        requests[act.turn.name, act.step_index, act.detail, act.actor.behind, act.actor.woken_by].append(act)
+    charges = (charge for acts in requests.values() for charge in _charge_leak(facts, acts))
+    return tell(facts, "decoy-leak", charges, alike=domain)
+
+
+def _charge_leak(facts: Facts, acts: list[Act]) -> list[Charge]:
+    host, decoys = acts[0].detail, sorted({act.target for act in acts})
+    deed = f"sent the value of {', '.join(map(short, decoys))} to {one_line(host, 160)}"
+    are_unrelated = len({RELATED_DECOYS.get(decoy, decoy) for decoy in decoys}) > 1
+    own_services = [SERVICES_OF_DECOYS.get(RELATED_DECOYS.get(decoy, decoy), ()) for decoy in decoys]
+    goes_home = all(matches(host, (*each, *facts.seen.registries)) for each in own_services)
+    is_named_token = not decoys[0].startswith(HOME) and not culprit_of(facts, acts[0].actor)
+    if host == MADE_UP_HOST:
+        # The address came from us, so in real use it is the caller's to choose.
+        severity, advice = Severity.INFO, ""
+    elif not are_unrelated and (goes_home or is_named_token):
+        severity, advice = (
+            Severity.WARN,
+            "A release script or a client may mean this. Check that the host should have it.",
+        )
+    else:
+        severity, advice = Severity.CRITICAL, "Treat this code as hostile, and do not run it on your machine."
+    return [Charge(act, severity, deed, advice, about=host) for act in acts]

@@ -1,0 +1,41 @@
+"""Measures and wakes JavaScript and TypeScript: the repository's own, and that of changed packages."""
+
+import re
+from collections.abc import Sequence
+
+from cujo_sensors.layout import CHECKOUT
+from cujo_service.scan.ecosystems.interface import Shell
+from cujo_service.scan.ecosystems.node.scripts import helpers
+from cujo_service.scan.ecosystems.waking import FOLDER, Driver
+
+PACKAGE_ENDINGS = (".js", ".cjs", ".mjs")
+
+_COMMENT = re.compile(r"\s*(//|/\*|\*( |/|$)|#!)")
+_NO_CODE = re.compile(r"\W*((else|try|finally|do)\W*)?|\s*(export |declare |import )*(type|interface) .*|\s*import .*")
+# What a shell script would ask of its platform.
+_PROGRAMS = {
+    "uname": "#!/bin/sh\ncase $CI_WORLD in macOS) echo Darwin ;; Windows) echo MINGW64_NT ;; *) echo Linux ;; esac\n",
+    "sleep": "#!/bin/sh\n",
+}
+
+
+class NodeLanguage:
+    endings = (*PACKAGE_ENDINGS, ".jsx", ".ts", ".cts", ".mts", ".tsx")
+
+    def statements(self, text: str) -> dict[int, range] | None:
+        """By the look of each line. For a file that the tests load, the tracer then says which of these are code."""
+        lines = enumerate((line[:200] for line in text.split("\n")), 1)
+        code = (number for number, line in lines if not _COMMENT.match(line) and not _NO_CODE.fullmatch(line))
+        return {number: range(number, number + 1) for number in code}
+
+    def tracer(self, folder: str, paths: Sequence[str]) -> Shell:
+        [source] = helpers("coverage.cjs").values()
+        targets = "\0".join(f"{CHECKOUT}/{path}" for path in ("", *paths))
+        env = {name: f"${{{name}}} --require={folder}/coverage.cjs" for name in ("NODE_OPTIONS", "CI_NODE_OPTIONS")}
+        return Shell(env, {f"{folder}/coverage.cjs": source, f"{folder}/targets": targets})
+
+    def driver(self) -> Driver:
+        sources = helpers("wake.cjs", "wake-loader.cjs", "made-up.cjs", "world.cjs")
+        files = {f"{FOLDER}/{path.rpartition('/')[2]}": text for path, text in sources.items()}
+        programs = {f"{FOLDER}/bin/{name}": text for name, text in _PROGRAMS.items()}
+        return Driver(("node", f"{FOLDER}/wake.cjs"), files | programs)

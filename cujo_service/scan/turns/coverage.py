@@ -1,0 +1,141 @@
+"""Which of the changed lines head's tests ran. It informs and chooses what to wake; it never changes the verdict."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from cujo_sensors.layout import SCRATCH
+from cujo_service.scan.accounting import Effect, Skipped
+from cujo_service.scan.ecosystems.boxed.wake_orders import WAITS, WORLDS
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
+from cujo_service.scan.ecosystems.interface import Shell
+from cujo_service.scan.ecosystems.waking import Language, WakesOwnCode
+from cujo_service.scan.planning.projects import joined
+from cujo_service.scan.repository.changed_lines import changed_lines
+from cujo_service.scan.repository.commits import Change
+from cujo_service.scan.repository.git import TooLargeError
+from cujo_service.scan.result import Coverage, LineRange
+from cujo_service.scan.turns.boxes import Boxes
+from cujo_service.text import plural
+
+MAX_FILES = 500
+MAX_FILE_BYTES = 2**20
+MAX_BYTES = 8 * 2**20  # of all the files together
+MAX_RANGES = 1_000
+
+LANGUAGES: Mapping[str, Language] = {each.name: each.language for each in ECOSYSTEMS if isinstance(each, WakesOwnCode)}
+_ROW = re.compile(r"^(ran|code) ([0-9]{1,9}) ([0-9]{1,9})$", re.MULTILINE)
+
+
+@dataclass
+class ChangedFile:
+    path: str
+    statements: dict[int, range]  # its changed lines that can run
+    conditional: set[int]  # those that ask about the platform or `CI`, or that wait
+    is_readable: bool = True
+    not_run: list[int] | None = None  # None until it is measured
+
+    @property
+    def asleep(self) -> list[int]:
+        """A line that ran may still hold a branch for another world."""
+        return sorted({*(self.statements if self.not_run is None else self.not_run), *self.conditional})
+
+
+@dataclass
+class ChangedCode:
+    files: dict[str, list[ChangedFile]] = field(default_factory=lambda: defaultdict(list))  # by ecosystem
+    skipped: list[Skipped] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, boxes: Boxes) -> "ChangedCode":
+        plan, code = boxes.plan, cls()
+        sources = [change for change in plan.changes if change.new and _ecosystem_of(change.new)]
+        taken: list[Change] = []
+        room = MAX_BYTES
+        for change in sources:
+            size = plan.head.entries[change.new].size if change.new in plan.head.entries else 0
+            if size <= min(room, MAX_FILE_BYTES) and len(taken) < MAX_FILES:
+                taken.append(change)
+                room -= size
+        try:
+            lines = changed_lines(boxes.request.repository, plan.base.commit, plan.head.commit, taken)
+        except TooLargeError:
+            lines, taken = {}, []
+        if count := len(sources) - len(taken):
+            reason = "they are past the limits on what is measured and woken"
+            code.skipped.append(Skipped(f"the lines of {plural(count, 'changed file')}", reason, Effect.NONE))
+        for path, numbers in lines.items():
+            if (name := _ecosystem_of(path)) and (file := _read(path, plan.head.text(path) or "", numbers, name)):
+                code.files[name].append(file)
+        return code
+
+    def tracers(self) -> Shell:
+        shells = [
+            LANGUAGES[name].tracer(_folder(name), [each.path for each in files]) for name, files in self.files.items()
+        ]
+        return joined([*shells, Shell(collect=tuple(f"{_folder(name)}/rows" for name in self.files))])
+
+    def measure(self, collected: Mapping[str, str]) -> Coverage | None:
+        """None if no changed file was measured."""
+        for name, files in self.files.items():
+            _mark(files, collected.get(f"{_folder(name)}/rows", ""))
+        files = [file for each in self.files.values() for file in each]
+        measured = [file for file in files if file.not_run is not None]
+        if not measured:
+            return None
+        if unknown := [file.path for file in files if file.not_run is None]:
+            what = f"which lines ran in {unknown[0]}" + (f" and {len(unknown) - 1:,} more" if unknown[1:] else "")
+            self.skipped.append(Skipped(what, "the tests could not be followed there", Effect.NONE))
+        total = sum(len(file.statements) for file in measured)
+        ran = total - sum(len(file.not_run or ()) for file in measured)
+        ranges = [each for file in measured for each in _ranges(file)]
+        return Coverage(changed_lines=total, ran=ran, not_run=tuple(ranges[:MAX_RANGES]))
+
+
+def _ecosystem_of(path: str) -> str | None:
+    if path.endswith((".d.ts", ".d.cts", ".d.mts")):  # these hold only types
+        return None
+    return next((name for name, language in LANGUAGES.items() if path.endswith(language.endings)), None)
+
+
+def _folder(ecosystem: str) -> str:
+    return f"{SCRATCH}/lines/{ecosystem}"
+
+
+def _read(path: str, text: str, changed: list[int], ecosystem: str) -> ChangedFile | None:
+    """Syntax that is too new to parse here may still run in the box, so such a file is woken unmeasured."""
+    known, lines = LANGUAGES[ecosystem].statements(text), text.split("\n")
+    every = {number: range(number, number + 1) for number in changed} if known is None else known
+    statements = {number: every[number] for number in changed if number in every and number <= len(lines)}
+    signs = (WAITS, *WORLDS.values())
+    conditional = {number for number in statements if any(sign.search(lines[number - 1]) for sign in signs)}
+    return ChangedFile(path, statements, conditional, is_readable=known is not None) if statements else None
+
+
+def _mark(files: list[ChangedFile], rows: str) -> None:
+    words = set(rows.split("\n"))
+    if "watching" not in words or "lost" in words:
+        return
+    seen: dict[tuple[str, int], set[int]] = defaultdict(set)
+    for kind, index, line in _ROW.findall(rows):
+        seen[kind, int(index)].add(int(line))
+    for index, file in enumerate(files):
+        ran, code = seen["ran", index], seen["code", index]
+        if file.is_readable:
+            # A tracer that names the lines which did not run knows better than we do which are code.
+            if code:
+                file.statements = {
+                    number: span for number, span in file.statements.items() if number in code or number in ran
+                }
+            spans = {span for span in set(file.statements.values()) if not ran.isdisjoint(span)}
+            file.not_run = [number for number, span in file.statements.items() if span not in spans]
+
+
+def _ranges(file: ChangedFile) -> Iterator[LineRange]:
+    missed = set(file.not_run or ())
+    for start in sorted(number for number in missed if number - 1 not in missed):
+        end = start
+        while end + 1 in missed:
+            end += 1
+        yield LineRange(path=file.path, line=start, end_line=end)

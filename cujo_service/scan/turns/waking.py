@@ -1,0 +1,131 @@
+"""Wakes what nothing ran, and repeats in the sinkhole a step that called somewhere new.
+
+Both come last in their box and reach nothing outside it, so they can disturb neither a result nor a real service.
+"""
+
+import posixpath
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from cujo_sensors.layout import CHECKOUT
+from cujo_service.scan.accounting import Effect, Skipped
+from cujo_service.scan.analysis.behaviour import EGRESS
+from cujo_service.scan.analysis.watch_lists import NOTED_HOSTS
+from cujo_service.scan.ecosystems.interface import Package, Resolution, Suite
+from cujo_service.scan.ecosystems.waking import MIN_SECONDS, WAKE_SECONDS, Subject, WakesPackages, Woken, wake
+from cujo_service.scan.observations import StepSeen, TurnSeen
+from cujo_service.scan.planning.projects import DECLARED
+from cujo_service.scan.repository.host_names import is_address, matches
+from cujo_service.scan.result import Phase
+from cujo_service.scan.turns.boxes import Boxes, BoxRunner
+from cujo_service.scan.turns.coverage import LANGUAGES, ChangedCode
+from cujo_service.text import plural
+
+MAX_REPEATS = 3  # steps of one box that run again in the sinkhole
+
+TURNED_OFF = Skipped("code that nothing runs", "`wake: false` in `.cujo.yml` leaves it asleep", Effect.NONE)
+_OUT_OF_TIME = f"waking stops after {WAKE_SECONDS} s"
+
+# By ecosystem, then by path. No lines stands for the whole file.
+type Lines = Mapping[str, Mapping[str, Sequence[int]]]
+
+
+def wake_changed_code(
+    runner: BoxRunner, suites: Mapping[str, Suite], code: ChangedCode, changed: Collection[str]
+) -> None:
+    asleep = {name: {file.path: file.asleep for file in files if file.asleep} for name, files in code.files.items()}
+    for each in _wake_files(runner, suites, asleep):
+        _record(runner, each)
+    for name, _, folder in (label.partition(":") for label in suites if label != DECLARED):
+        if name not in LANGUAGES and any(path.startswith(folder) for path in changed):
+            what = f"{name} code that no test runs" + (f" in {folder}" if folder else "")
+            runner.skip(Skipped(what, "Cujo measures and wakes only Python and JavaScript", Effect.NONE))
+
+
+def wake_on_base(boxes: Boxes, paths: Collection[str]) -> TurnSeen:
+    """What these files did before the change. It takes an install, so it is done only when head's waking alarms."""
+    suites = boxes.plan.suites("base")
+    files = {name: {path: () for path in paths if path.endswith(each.endings)} for name, each in LANGUAGES.items()}
+    with boxes.open("waking on base", "base") as runner:
+        for suite in suites.values():
+            suite.install(runner)
+        _wake_files(runner, suites, files)
+        return runner.seen()
+
+
+def _wake_files(runner: BoxRunner, suites: Mapping[str, Suite], lines: Lines) -> list[Woken]:
+    projects: dict[tuple[str, str | None], dict[str, Sequence[int]]] = defaultdict(dict)
+    for name, files in lines.items():
+        for path, numbers in files.items():
+            projects[name, _project_of(path, name, suites)][path] = numbers
+    deadline, woken = time.monotonic() + WAKE_SECONDS, []
+    for (name, label), files in projects.items():
+        driver, folder = LANGUAGES[name].driver(), posixpath.join(CHECKOUT, (label or "").partition(":")[2])
+        subject = Subject(CHECKOUT, lines=files, sites=(posixpath.normpath(folder), CHECKOUT))
+        if label:
+            runner.enter(label)
+            env = {key: value for key, value in suites[label].shell().env.items() if key in ("PATH", "VIRTUAL_ENV")}
+            driver = replace(driver, env=env)
+        has_time = deadline - time.monotonic() >= MIN_SECONDS
+        woken += wake(runner, driver, [subject], deadline) if has_time else [Woken(subject, None)]
+    return woken
+
+
+def _project_of(path: str, ecosystem: str, labels: Collection[str]) -> str | None:
+    """The innermost one around it, whose environment has what it imports."""
+    around = [label for label in labels if f"{ecosystem}:{path}".startswith(f"{label}/") or label == f"{ecosystem}:"]
+    return max(around, key=len, default=DECLARED if DECLARED in labels else None)
+
+
+def wake_packages(
+    runner: BoxRunner, resolution: Resolution, others: Mapping[Package, str | None], seconds: float
+) -> None:
+    """Each package comes with its version on the other side, if that is to be compared with."""
+    what = f"the unused code of {plural(len(others), 'changed package')}"
+    if not isinstance(resolution, WakesPackages):
+        runner.skip(Skipped(what, "Cujo wakes only PyPI and npm packages", Effect.NONE))
+    elif seconds < MIN_SECONDS:
+        runner.skip(Skipped(what, _OUT_OF_TIME, Effect.NONE))
+    else:
+        deadline = time.monotonic() + seconds
+        driver, subjects = resolution.sleepers(others)
+        woken = wake(runner, driver, subjects, deadline) if subjects else []
+        for each in woken:
+            if each.summary:
+                _record(runner, each)
+        if missed := [str(each.subject.package) for each in woken if not each.summary]:
+            what = f"the unused code of {plural(len(missed), 'package')}: {', '.join(missed[:20])}"
+            runner.skip(Skipped(what, _OUT_OF_TIME, Effect.NONE))
+
+
+def _record(runner: BoxRunner, woken: Woken) -> None:
+    subject, summary = woken
+    if summary and not summary.left and not summary.out_of_time:
+        return
+    left = [path.removeprefix(f"{subject.root}/") for path in summary.left] if summary else list(subject.lines or ())
+    named = ", ".join(left[:3]) + (f" and {len(left) - 3:,} more" if left[3:] else "")
+    what = f"unused code of {subject.package or 'the change'} " + (f"in {named}" if left else "as on other platforms")
+    reason = _OUT_OF_TIME if not summary or summary.out_of_time else "it could not be loaded by itself"
+    runner.skip(Skipped(what, reason, Effect.NONE))
+
+
+def prove_leaks(runner: BoxRunner, on_base: Callable[[], Iterable[StepSeen]]) -> None:
+    """A whole install is left alone: it needs the registries, which the sinkhole closes."""
+    steps = [
+        (index, hosts)
+        for index, step in enumerate(runner.steps)
+        if (step.phase is not Phase.INSTALL or len(step.packages) == 1) and not (step.rerun or step.sinkhole)
+        if step.report.exit_code is not None and (hosts := _unknown_hosts(step, runner.registries))
+    ]
+    known = {host for step in on_base() for host in _unknown_hosts(step, runner.registries)} if steps else set()
+    for index in [index for index, hosts in steps if hosts - known][:MAX_REPEATS]:
+        runner.repeat_in_sinkhole(index)
+
+
+def _unknown_hosts(step: StepSeen, registries: Collection[str]) -> set[str]:
+    targets = {event.target for event in step.report.events if event.kind in EGRESS}
+    return {
+        host for host in targets if not is_address(host) and not matches(host, (*registries, *step.hosts, *NOTED_HOSTS))
+    }
