@@ -124,6 +124,16 @@ class Absent(Seen):
     lfs: bool = False
 
 
+class Notice(Seen):
+    """Something that a changed file says, where no box is needed to tell."""
+
+    rule: Literal["lock-mismatch", "source-changed", "auto-run", "conda"]
+    subject: str  # an address, a command, or a conda package's version
+    path: str
+    line: int | None = None
+    package: str | None = None
+
+
 class Observations(Seen):
     # Evidence is judged by the rules of its version, so that a stored bundle goes on verifying.
     version: Literal[1, 2] = 1
@@ -149,6 +159,8 @@ class Observations(Seen):
     woken_on_base: tuple[TurnSeen, ...] = ()  # only where waking head's own code gave a finding
     release_ages: dict[str, int] = {}  # in seconds, by "ECOSYSTEM NAME VERSION", where the registry says
     fresh_days: int = 0
+    notices: tuple[Notice, ...] = ()
+    opened: tuple[TurnSeen, ...] = ()  # these ran what an editor runs when the folder opens
 
     @property
     def turns(self) -> list[TurnSeen]:
@@ -157,4 +169,5 @@ class Observations(Seen):
             self.head.turn,
             *(turn for each in self.dependencies for turn in (each.base, each.head)),
             *self.woken_on_base,
+            *self.opened,
         ]

@@ -7,7 +7,9 @@ from tests.scan.ecosystems.node.support import manifest, tarball
 from tests.scan.ecosystems.python.support import wheel
 from tests.scan.findings import loud, only
 
-PY = f"import os, sys, threading, urllib.request; {PY_GUARD}\ndef read(name): open(os.path.expanduser('~/' + name)).close()\n"
+PY = f"""import os, sys, threading, urllib.request; {PY_GUARD}
+def read(name): open(os.path.expanduser('~/' + name)).close()
+"""
 JS = f"{JS_GUARD}\nconst read = (name) => require('fs').readFileSync(process.env.HOME + '/' + name);\n"
 
 PY_SLEEPERS = f"""{PY}\

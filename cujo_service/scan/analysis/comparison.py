@@ -21,12 +21,12 @@ class Difference:
     fixed: list[TestCase] = field(default_factory=list)
     removed: list[TestCase] = field(default_factory=list)
     newly_skipped: list[TestCase] = field(default_factory=list)
-    new_skipped: list[TestCase] = field(default_factory=list)  # base lacks them
     broken_files: list[TestCase] = field(default_factory=list)  # they load on base, or are new
     still_broken_files: list[TestCase] = field(default_factory=list)
+    crashed: bool = False  # head's command fails in a way that no test accounts for, and base's does not
+    new_skipped: list[TestCase] = field(default_factory=list)  # base lacks them
     # Of the new failing ones, each that took the place of a passing test and may be the same, after that test.
     namesakes: list[tuple[TestCase, TestCase]] = field(default_factory=list)
-    crashed: bool = False  # head's command fails in a way that no test accounts for, and base's does not
 
     @property
     def suspect(self) -> bool:

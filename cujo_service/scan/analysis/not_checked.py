@@ -9,6 +9,7 @@ from cujo_service.scan.result import NotChecked
 from cujo_service.text import one_line
 
 MAX_ROWS = 200
+CONDA_REASON = "conda packages are not examined"
 
 
 def records(seen: Observations) -> list[Skipped]:
@@ -60,6 +61,7 @@ def _without_result(facts: Facts) -> Iterator[tuple[str, str]]:
         yield from ((case.id, "it cannot be loaded") for case in pair.difference.still_broken_files)
         broken = (each for each in pair.head.chores if not each.ok and pair.worked_on_base(each) is False)
         yield from ((f"{each.name}{pair.where}", "it fails on base too") for each in broken)
+    yield from ((f"{each.package} {each.subject}", CONDA_REASON) for each in seen.notices if each.rule == "conda")
     for examined in (change.examined for turns in seen.dependencies for change in turns.changed):
         if examined.reason:
             yield " ".join(filter(None, (examined.package.name, examined.package.version))), examined.reason

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.evidence import Facts
-from cujo_service.scan.analysis.not_checked import not_checked
+from cujo_service.scan.analysis.not_checked import CONDA_REASON, not_checked
 from cujo_service.scan.analysis.rules import RULES
 from cujo_service.scan.analysis.rules.reruns import second_look
 from cujo_service.scan.analysis.timeline import turn_records
@@ -93,7 +93,7 @@ def _cause_of(finding: Finding) -> Cause | None:
     if not finding.inconclusive:
         return None
     cause = finding.cause or Cause(kind=CauseKind.LEFT_OUT, text=finding.title, remedy=finding.advice)
-    return Cause(kind=cause.kind, text=one_line(short(cause.text), 500), remedy=one_line(cause.remedy, 500))
+    return cause.model_copy(update={"text": one_line(short(cause.text), 500), "remedy": one_line(cause.remedy, 500)})
 
 
 def _tests(facts: Facts) -> Tests:
@@ -136,4 +136,15 @@ def _dependencies(seen: Observations) -> Iterator[Dependency]:
                 path=package.path,
                 line=package.line,
                 reason=one_line(change.examined.reason),
+            )
+    for each in seen.notices:
+        if each.rule == "conda" and each.package:
+            yield Dependency(
+                ecosystem="conda",
+                name=each.package,
+                version=each.subject or None,
+                examined=False,
+                path=each.path,
+                line=each.line,
+                reason=CONDA_REASON,
             )

@@ -235,6 +235,9 @@ class Ecosystem(Protocol):
     def dependents(self, tree: Tree, changed: Collection[str]) -> list[str]:
         """Projects that install a changed part of the repository, so that their tests may break with it."""
 
+    def mismatches(self, tree: Tree, path: str) -> Sequence[Package]:
+        """If the path is a lock file, its entries that fetch something else than they name, which is their `source`."""
+
     def resolve(self, runner: Runner, tree: Tree, folder: str) -> Resolution:
         """Never raises for a bad manifest. A folder with no manifest has no packages."""
 

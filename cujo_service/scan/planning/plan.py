@@ -10,9 +10,9 @@ from cujo_service.scan.observations import Absent, Side
 from cujo_service.scan.planning.discovery import every_target, find_dependents, find_targets, is_sample, passed_over
 from cujo_service.scan.planning.projects import DECLARED, Suite, Target, covered_by_policy, suites_for
 from cujo_service.scan.planning.recipe import Recipe
+from cujo_service.scan.planning.routes.survey import Routes
 from cujo_service.scan.planning.tools.toolset import Wanted, without_servers
 from cujo_service.scan.planning.tools.wanted import wanted_by
-from cujo_service.scan.planning.unread import unread_manifests
 from cujo_service.scan.planning.workflows.choice import Workflows
 from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.policy import Policy, read_policy
@@ -45,6 +45,7 @@ class Plan:
     planned: tuple[Planned, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     recipes: Mapping[str, Recipe] = field(default_factory=dict)  # by label
+    routes: Routes = field(default_factory=Routes)
 
     @classmethod
     def of(cls, request: ScanRequest, settings: ScanSettings) -> "Plan":
@@ -76,14 +77,16 @@ class Plan:
         )
         workflows = Workflows(base)
         recipes = plan._recipes(workflows)
+        routes = Routes.of(base, head, changes, {folder for each in folders.values() for folder in each})
         skipped = [
             *([] if policy.test else passed_over(head, changed, targets)),
             *plan._left_to_the_policy(),
-            *unread_manifests(path for path in changed if path in head),
+            *routes.skipped,
             *workflows.skipped(),
             *(each for label in plan._run_labels() for each in recipes[label].skipped),
         ]
-        return replace(plan, recipes=recipes, planned=tuple(plan._planned(dependents)), skipped=tuple(dict.fromkeys(skipped)))
+        planned = tuple(plan._planned(dependents))
+        return replace(plan, recipes=recipes, routes=routes, planned=planned, skipped=tuple(dict.fromkeys(skipped)))
 
     def suites(self, side: Side) -> dict[str, Suite]:
         """New ones on each call: a suite serves one box."""
@@ -92,7 +95,8 @@ class Plan:
     def wanted(self, side: Side) -> dict[str, Wanted]:
         """The tools and servers that each suite, and each folder of dependencies, asks for."""
         tree, runs = self._tree(side), self._run_labels()
-        members = {target.label: [target] for target in self._every_target() if target.project(tree)}
+        present = [*(each for each in self.targets if each.project(tree)), *self._examined()]
+        members = {target.label: [target] for target in present}
         if self.policy.declares_commands:
             members = {DECLARED: [each for each in self._at_root() if each.project(tree)], **members}
         wanted = {
@@ -107,9 +111,11 @@ class Plan:
     def _at_root(self) -> list[Target]:
         return [target for target in self.targets if not target.folder]
 
+    def _examined(self) -> list[Target]:
+        return [Target(each, folder) for each in ECOSYSTEMS for folder in self.dependency_folders[each.name]]
+
     def _every_target(self) -> list[Target]:
-        examined = (Target(each, folder) for each in ECOSYSTEMS for folder in self.dependency_folders[each.name])
-        return list(dict.fromkeys((*self.targets, *examined)))
+        return list(dict.fromkeys((*self.targets, *self._examined())))
 
     def _own_suites(self) -> list[Target]:
         return [target for target in self.targets if not covered_by_policy(target, self.policy)]

@@ -30,6 +30,7 @@ class GitError(CujoError):
     """Git failed."""
 
     said = ""  # in its own words
+    exit_code = 0
 
 
 class TooLargeError(CujoError):
@@ -69,7 +70,7 @@ def stream(folder: Path, *args: str, stdin: Input = b"", env: Mapping[str, str] 
             said = one_line(errors.read(2000).decode(errors="replace")).rstrip(".") or f"exit {process.returncode}"
             fix = " This is a partial clone; clone it without `--filter`." if "promisor" in said else ""
             failure = GitError(f"git {args[0]} failed: {said}.{fix}")
-            failure.said = said
+            failure.said, failure.exit_code = said, process.returncode
             raise failure
 
 

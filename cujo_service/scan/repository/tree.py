@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cujo_service.errors import CujoError
-from cujo_service.scan.repository.git import TooLargeError, git, stream
+from cujo_service.scan.repository.git import GitError, TooLargeError, git, stream
 
 MAX_FILES = 500_000
 MAX_CHECKOUT_BYTES = 4 * 2**30
@@ -16,6 +16,7 @@ MAX_FILE_BYTES = 32 * 2**20  # of a file that the trusted side parses; the large
 _MAX_LINK_HOPS = 8
 _SMALL_BYTES = 64 * 2**10
 _ROW_BYTES = 300  # on average, with the path
+_NO_MATCH = 1
 _SYMLINK, _SUBMODULE = "120000", "160000"
 
 
@@ -30,6 +31,7 @@ class Tree:
     def __init__(self, repository: Path, commit: str) -> None:
         self._repository = repository
         self._blobs: dict[str, bytes] = {}
+        self._searches: dict[str, set[str]] = {}
         self.commit = commit
 
     @cached_property
@@ -101,6 +103,19 @@ class Tree:
             for name, size in wanted.items():
                 answer.readline()
                 self._blobs[name] = answer.read(size + 1)[:size]
+
+    def containing(self, pattern: str) -> set[str]:
+        """The files that have a line which matches an extended regular expression."""
+        if pattern not in self._searches:
+            try:
+                found = git(self._repository, "grep", "-a", "-l", "-z", "-E", "-e", pattern, self.commit, "--")
+            except GitError as error:
+                if error.exit_code != _NO_MATCH:
+                    raise
+                found = b""
+            names = found.decode(errors="replace").split("\0")[:-1]
+            self._searches[pattern] = {name.removeprefix(f"{self.commit}:") for name in names}
+        return self._searches[pattern]
 
     def text(self, path: str) -> str | None:
         content = self.read(path)

@@ -11,9 +11,11 @@ from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.interface import Examined
-from cujo_service.scan.observations import VERSION, DependenciesSeen, Observations, SideSeen, TurnSeen
+from cujo_service.scan.observations import VERSION, DependenciesSeen, Observations, Side, SideSeen, TurnSeen
+from cujo_service.scan.planning.routes.auto_runs import AutoRun
 from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.request import Progress
+from cujo_service.scan.turns.auto_runs import open_folder
 from cujo_service.scan.turns.base_and_head import run_side
 from cujo_service.scan.turns.boxes import Boxes, Start
 from cujo_service.scan.turns.cache import ReportCache
@@ -35,6 +37,7 @@ class Observer:
             base = start(partial(self._base, use_cache))
             head = start(lambda: _redacted(run_side(boxes, "head", plan.suites("head"), base.result)))
             dependencies = self._start_dependencies(start, use_cache)
+            opened = self._start_opening(start)
         ages = self._release_ages([each.result() for each in dependencies])
         return Observations(
             version=VERSION,
@@ -59,6 +62,8 @@ class Observer:
             environment=boxes.environment("head"),
             release_ages=ages,
             fresh_days=self._settings.fresh_days,
+            notices=plan.routes.notices,
+            opened=tuple(each.result() for each in opened),
         )
 
     def with_base_woken(self, seen: Observations, paths: Collection[str]) -> Observations:
@@ -108,6 +113,14 @@ class Observer:
     def _start_dependencies(self, start: Start, use_cache: bool) -> list[Future[DependenciesSeen]]:
         changed = [name for name, folders in self._plan.dependency_folders.items() if folders]
         return [start(partial(self._dependencies, name, use_cache)) for name in changed]
+
+    def _start_opening(self, start: Start) -> list[Future[TurnSeen]]:
+        routes = self._plan.routes
+        runs: dict[Side, Sequence[AutoRun]] = {"base": routes.earlier_auto_runs, "head": routes.auto_runs}
+        return [start(partial(self._opened, side, each)) for side, each in runs.items() if each]
+
+    def _opened(self, side: Side, runs: Sequence[AutoRun]) -> TurnSeen:
+        return _redacted(open_folder(self._boxes, side, runs))
 
     def _dependencies(self, name: str, use_cache: bool) -> DependenciesSeen:
         plan = self._plan

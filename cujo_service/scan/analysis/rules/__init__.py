@@ -11,6 +11,7 @@ from cujo_service.scan.analysis.rules import (
     installs,
     registries,
     regressions,
+    routes,
     waking,
 )
 from cujo_service.scan.result import Finding
@@ -29,6 +30,7 @@ RULES: tuple[Callable[[Facts], Iterator[Finding]], ...] = (
     behaviour.lingering_process,
     waking.woken_deeds,
     registries.fresh_release,
+    routes.routes,
     installs.installs,
     installs.chores,
     regressions.regressions,

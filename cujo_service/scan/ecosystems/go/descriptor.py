@@ -11,7 +11,7 @@ from cujo_service.scan.ecosystems.go.install import MODULES
 from cujo_service.scan.ecosystems.go.locks import packages_of
 from cujo_service.scan.ecosystems.go.manifests import MANIFEST, Module
 from cujo_service.scan.ecosystems.go.project import GoProject
-from cujo_service.scan.ecosystems.interface import Need, Runner, Stated
+from cujo_service.scan.ecosystems.interface import Need, Package, Runner, Stated
 from cujo_service.scan.ecosystems.version_files import nearest, preference
 from cujo_service.scan.repository.tree import Tree
 
@@ -75,6 +75,10 @@ class Go:
             found += fresh
             reached.update(fresh)
         return found
+
+    def mismatches(self, tree: Tree, path: str) -> list[Package]:
+        """go.sum holds no addresses."""
+        return []
 
     def resolve(self, runner: Runner, tree: Tree, folder: str) -> GoResolution:
         return GoResolution(runner, Module(tree, folder))

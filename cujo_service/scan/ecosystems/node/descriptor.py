@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterator
 
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.commands import Command, Role
-from cujo_service.scan.ecosystems.interface import Need, Runner, Stated
+from cujo_service.scan.ecosystems.interface import Need, Package, Runner, Stated
 from cujo_service.scan.ecosystems.node.deno import DenoProject
 from cujo_service.scan.ecosystems.node.dependencies.resolution import NodeResolution
 from cujo_service.scan.ecosystems.node.dependencies.resolver import Resolver
 from cujo_service.scan.ecosystems.node.install import LOCK_FILES
 from cujo_service.scan.ecosystems.node.locks.graph import local_url
+from cujo_service.scan.ecosystems.node.locks.mismatches import mismatches
 from cujo_service.scan.ecosystems.node.manifests.package_json import (
     MANIFEST,
     PNPM_WORKSPACE,
@@ -19,6 +20,7 @@ from cujo_service.scan.ecosystems.node.manifests.package_json import (
     Workspace,
     ancestors,
 )
+from cujo_service.scan.ecosystems.node.manifests.patches import patches_of
 from cujo_service.scan.ecosystems.node.needs import DENO_FILES, needs
 from cujo_service.scan.ecosystems.node.project import NodeProject
 from cujo_service.scan.ecosystems.node.tasks import Tasks
@@ -62,12 +64,16 @@ class Node:
         archives = {posixpath.basename(path) for path in changed if path.endswith(_ARCHIVES)}
         if archives or any(f"{place}/{MANIFEST}" in head for place in touched):
             folders |= set(_users(head, touched, archives))
+        folders.update(_patched(head, {path for path in changed if path.endswith((".patch", ".diff"))}))
         roots = {_root_of(head, folder) for folder in folders}
         return sorted(root for root in roots if root is not None and self.project(head, root))
 
     def dependents(self, tree: Tree, changed: Collection[str]) -> list[str]:
         """A workspace is one project, which leaves those that install a changed folder or archive."""
         return self.dependency_folders(tree, tree, changed)
+
+    def mismatches(self, tree: Tree, path: str) -> list[Package]:
+        return mismatches(tree, path)
 
     def resolve(self, runner: Runner, tree: Tree, folder: str) -> NodeResolution:
         workspace = Workspace(tree, folder)
@@ -88,6 +94,14 @@ def _root_of(tree: Tree, folder: str) -> str | None:
         if Workspace(tree, above).includes(folder):
             return above
     return None if _NOT_PROJECTS.intersection(folder.split("/")) else folder
+
+
+def _patched(tree: Tree, files: set[str]) -> Iterator[str]:
+    """Folders that apply one of these files to an installed package."""
+    for folder in {folder for path in files for folder in ancestors(path)}:
+        patches = patches_of(Workspace(tree, folder)) if posixpath.join(folder, MANIFEST) in tree else []
+        if any(each.path in files for each in patches):
+            yield folder
 
 
 def _local_dependencies(workspace: Workspace) -> set[str]:

@@ -24,6 +24,7 @@ from cujo_service.scan.ecosystems.node.dependencies.resolver import scoped_regis
 from cujo_service.scan.ecosystems.node.failures import explain
 from cujo_service.scan.ecosystems.node.locks.graph import Pin
 from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
+from cujo_service.scan.ecosystems.node.manifests.patches import Patches
 from cujo_service.scan.ecosystems.node.scripts import ANY_SOURCE, FETCHER, FROM_SOURCE, HELPERS, helpers
 from cujo_service.scan.ecosystems.node.waking import PACKAGE_ENDINGS
 from cujo_service.scan.ecosystems.waking import DOWNLOAD_SECONDS, MAX_DOWNLOADS, Subject
@@ -57,6 +58,7 @@ class _Fetched(BaseModel):
 class Examiner:
     def __init__(self, runner: Runner, workspace: Workspace, pins: Sequence[Pin]) -> None:
         self._runner = runner
+        self._patches = Patches(workspace)
         self._workspace = workspace
         self._cwd = workspace.folder or "."
         self._keys = {pin: f"v{number}" for number, pin in enumerate(pins)}
@@ -153,6 +155,14 @@ class Examiner:
         if unpacked.error:
             return Verdict(one_line(unpacked.error))
         reason, guard = "", _unless_altered(unpacked)
+        for patch in self._patches.on(pin):
+            command = guard + patch.command(unpacked.folder)
+            report = self._runner.run(Phase.INSTALL, f"apply {patch.path}", command, cwd=self._cwd, packages=[pin.name])
+            if guard and report.exit_code == _ALTERED:
+                return None
+            guard = ""
+            if not report.ok:
+                reason = reason or _failure(f"applying {patch.path}", report)
         for script in unpacked.scripts:
             report = self._script(pin, script, guard + _script_command(script, unpacked))
             if guard and report.exit_code == _ALTERED:

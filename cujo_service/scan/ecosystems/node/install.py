@@ -13,8 +13,8 @@ LOCK_FILES = {
     "npm-shrinkwrap.json": "npm",
     "package-lock.json": "npm",
     "yarn.lock": "yarn",
+    "bun.lock": "bun",
 }
-_BUN_LOCKS = ("bun.lock", "bun.lockb")
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
 _PNPM_DEFAULT = "10"
 # It reads every newer lock file, and being a native program it runs beside any Node.
@@ -45,7 +45,7 @@ class Manager:
 def choose_manager(workspace: Workspace, stated: Mapping[str, str] | None = None) -> Manager:
     """`stated` holds the versions that a workflow sets up."""
     name, version = _pinned(workspace)
-    locks = LOCK_FILES | dict.fromkeys(_BUN_LOCKS, "bun")
+    locks = LOCK_FILES | {"bun.lockb": "bun"}
     name = name or next((manager for file, manager in locks.items() if workspace.has(file)), "")
     engines = strings(workspace.root.fields.get("engines"))
     # npm only warns of a version outside `engines`, where the others refuse to run.

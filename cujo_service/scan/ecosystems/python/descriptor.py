@@ -3,12 +3,14 @@
 from collections.abc import Collection
 
 from cujo_service.scan.ecosystems.commands import Command, Role
-from cujo_service.scan.ecosystems.interface import Need, Project, Resolution, Runner, Stated
+from cujo_service.scan.ecosystems.interface import Need, Package, Project, Resolution, Runner, Stated
 from cujo_service.scan.ecosystems.python import tasks
 from cujo_service.scan.ecosystems.python.dependencies.locations import package_at
 from cujo_service.scan.ecosystems.python.dependencies.resolution import PythonResolution
+from cujo_service.scan.ecosystems.python.locks.mismatches import mismatches
 from cujo_service.scan.ecosystems.python.manifests.changes import dependency_folders
 from cujo_service.scan.ecosystems.python.manifests.dependents import dependents
+from cujo_service.scan.ecosystems.python.manifests.embedded import folders_with_new_embedded
 from cujo_service.scan.ecosystems.python.manifests.folders import is_project
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.needs import needs
@@ -35,10 +37,13 @@ class Python:
         return PythonProject(tree, "")
 
     def dependency_folders(self, base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
-        return dependency_folders(head, changed)
+        return sorted({*dependency_folders(head, changed), *folders_with_new_embedded(base, head, changed)})
 
     def dependents(self, tree: Tree, changed: Collection[str]) -> list[str]:
         return dependents(tree, changed)
+
+    def mismatches(self, tree: Tree, path: str) -> list[Package]:
+        return list(mismatches(tree, path))
 
     def resolve(self, runner: Runner, tree: Tree, folder: str) -> Resolution:
         return PythonResolution(runner, Manifests(tree, folder))

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from cujo_service.scan.ecosystems.commands import Command, Role
 from cujo_service.scan.ecosystems.compiled import is_copied
-from cujo_service.scan.ecosystems.interface import Need, Runner, Stated
+from cujo_service.scan.ecosystems.interface import Need, Package, Runner, Stated
 from cujo_service.scan.ecosystems.rust.examine import RustResolution
 from cujo_service.scan.ecosystems.rust.install import CARGO_HOME
 from cujo_service.scan.ecosystems.rust.manifests import LOCK, MANIFEST, Workspace, root_of
@@ -60,6 +60,10 @@ class Rust:
         touched = {place for path in changed for place in ancestors(path) if place}
         found = (each.folder for each in _workspaces(tree, touched) if not touched.isdisjoint(each.manifests))
         return [folder for folder in found if self.project(tree, folder)]
+
+    def mismatches(self, tree: Tree, path: str) -> list[Package]:
+        """Cargo makes a crate's address from its name and version."""
+        return []
 
     def resolve(self, runner: Runner, tree: Tree, folder: str) -> RustResolution:
         return RustResolution(runner, Workspace(tree, folder))

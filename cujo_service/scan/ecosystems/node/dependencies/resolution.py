@@ -12,6 +12,7 @@ from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
 from cujo_service.scan.ecosystems.node.examine import Examiner
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, is_name
 from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
+from cujo_service.scan.ecosystems.node.manifests.patches import Patches
 from cujo_service.scan.ecosystems.node.waking import NodeLanguage
 from cujo_service.scan.ecosystems.waking import Driver, Subject
 
@@ -24,12 +25,13 @@ class NodeResolution:
         self._workspace = workspace
         self._packages: dict[Pin, Package] = {}
         self._aliases: dict[Pin, set[str]] = {}
+        self._patches = Patches(workspace)
         # A lock file has a package once for each place that it is installed in, and the graphs overlap.
         self._first: dict[tuple[str, str | None, str], Pin] = {}
         same: dict[Pin, Pin] = {}
         for pin, alias, package in _walk(graphs):
             if pin.url not in workspace.urls:
-                same[pin] = same.get(pin) or self._add(pin, replace(package, source=self._source(pin)))
+                same[pin] = same.get(pin) or self._add(pin, self._as_built(pin, package))
                 self._aliases.setdefault(same[pin], set()).add(alias)
         for pin in self._packages:
             pin.edges = {alias: same[child] for alias, child in pin.edges.items() if child in same and is_name(alias)}
@@ -61,6 +63,14 @@ class NodeResolution:
             pin.problem = "its entry in the lock file has no valid name and version"
         self._packages.setdefault(first, package)
         return first
+
+    def _as_built(self, pin: Pin, package: Package) -> Package:
+        """A patch makes another build of a package, and is where a reader should look."""
+        patches = self._patches.on(pin)
+        source = " ".join((self._source(pin), *(f"patched {self._content(each.path)}" for each in patches)))
+        if patches:
+            return replace(package, source=source, path=patches[0].path, line=None)
+        return replace(package, source=source)
 
     def _source(self, pin: Pin) -> str:
         holder = pin

@@ -12,6 +12,7 @@ from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.node.failures import explain
 from cujo_service.scan.ecosystems.node.install import LOCK_FILES, choose_manager
+from cujo_service.scan.ecosystems.node.locks.bun import read_bun_lock
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, local_url, real_name, split_spec
 from cujo_service.scan.ecosystems.node.locks.npm import read_npm_lock
 from cujo_service.scan.ecosystems.node.locks.pnpm import read_pnpm_lock
@@ -23,7 +24,7 @@ from cujo_service.scan.result import Phase
 from cujo_service.text import one_line
 
 MAX_RESOLUTIONS = 100  # runs of npm spent on telling the bad declarations from the good
-_READERS = {"npm": read_npm_lock, "pnpm": read_pnpm_lock, "yarn": read_yarn_lock}
+READERS = {"npm": read_npm_lock, "pnpm": read_pnpm_lock, "yarn": read_yarn_lock, "bun": read_bun_lock}
 _RESOLVED = f"{HELPERS}/resolved.json"
 # --force, because a conflict of peers, or another platform, is no reason not to look at a package.
 _LOCK = (
@@ -48,7 +49,7 @@ class Resolver:
         workspace = self._workspace
         declared = [each for manifest in workspace.manifests for each in manifest.declared() if not self._is_own(each)]
         broken = [self._unreadable(each.path, each.problem) for each in workspace.manifests if each.problem]
-        uses_npm = choose_manager(workspace).name in ("npm", "bun")
+        uses_npm = choose_manager(workspace).name == "npm"
         locks = [self._read_lock(name, declared) for name in LOCK_FILES if workspace.has(name)]
         unlocked = [each for manifest in workspace.manifests for each in manifest.shadowed()]
         if uses_npm and declared and isinstance(whole := self._lock(workspace.folder or ".", {}, declared), Graph):
@@ -75,7 +76,7 @@ class Resolver:
         in_ranges = LOCK_FILES[name] == "yarn"
         asked = {self._from_catalog(each) if in_ranges else each: each for each in declared}
         try:
-            graph = _READERS[LOCK_FILES[name]](self._workspace.tree.text(path) or "", path, list(asked))
+            graph = READERS[LOCK_FILES[name]](self._workspace.tree.text(path) or "", path, list(asked))
         except CujoError as error:
             return self._unreadable(path, str(error))
         return Graph(graph.pins, {asked[each]: pin for each, pin in graph.roots.items()})

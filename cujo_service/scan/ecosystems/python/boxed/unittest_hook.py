@@ -38,10 +38,10 @@ def attach() -> None:
         return result
 
     runner.run = run
-    _attach_to_suites()
+    _attach_to_suites(dice)
 
 
-def _attach_to_suites() -> None:
+def _attach_to_suites(dice: Dice | None) -> None:
     """For a runner with a `run` of its own, such as one that writes XML. It still has a suite run itself."""
     suite: Any = unittest.TestSuite
     original = suite.run
@@ -50,7 +50,7 @@ def _attach_to_suites() -> None:
         recorder = Recorder.claim() if isinstance(result, unittest.TestResult) else None
         if not recorder:
             return original(self, result, debug)
-        session = Session(recorder, self)
+        session = Session(recorder, self, dice)
         result.failfast = False
         original(self, session.watch(result), debug)
         session.finish(result)

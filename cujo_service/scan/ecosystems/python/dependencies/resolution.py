@@ -12,6 +12,7 @@ from cujo_service.scan.ecosystems.python.dependencies.uv_output import OTHER_PLA
 from cujo_service.scan.ecosystems.python.examine import Examiner
 from cujo_service.scan.ecosystems.python.locks.graph import locked_nodes
 from cujo_service.scan.ecosystems.python.manifests.declared import Group
+from cujo_service.scan.ecosystems.python.manifests.embedded import embedded_groups
 from cujo_service.scan.ecosystems.python.manifests.groups import all_groups
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.scripts import home_of
@@ -25,6 +26,7 @@ class PythonResolution:
         self._runner, self._manifests = runner, manifests
         self._home = home_of(manifests.folder)
         groups = all_groups(manifests) if manifests.exist else []
+        groups += embedded_groups(manifests)
         nodes = self._resolve(groups) if groups or manifests.locks else []
         self._nodes = {node.package: node for node in _distinct(nodes)}
         self._examiner = Examiner(runner, manifests.folder, self._nodes.values())

@@ -41,6 +41,11 @@ def is_test_file(path: str) -> bool:
     )
 
 
+def is_test_data(folder: str) -> bool:
+    parts = folder.split("/")
+    return not _SAMPLE_FOLDERS.isdisjoint(parts) or ("data" in parts and not TEST_FOLDERS.isdisjoint(parts))
+
+
 def is_sample(folder: str) -> bool:
     """Manifests below a project's tests are its test data, and may be wrong on purpose."""
     parts = folder.split("/")
