@@ -32,6 +32,10 @@ class StepSeen(Seen):
     rerun: bool = False
     sinkhole: bool = False  # every host was answered inside the box
 
+    @property
+    def is_batch(self) -> bool:
+        return self.phase is Phase.IMPORT and len(self.packages) > 1
+
 
 class TurnSeen(Seen):
     name: str
@@ -159,6 +163,7 @@ class Observations(Seen):
     woken_on_base: tuple[TurnSeen, ...] = ()  # only where waking head's own code gave a finding
     release_ages: dict[str, int] = {}  # in seconds, by "ECOSYSTEM NAME VERSION", where the registry says
     fresh_days: int = 0
+    floating: tuple[str, ...] = ()  # of the fresh releases, those that a range of another package's chose
     notices: tuple[Notice, ...] = ()
     opened: tuple[TurnSeen, ...] = ()  # these ran what an editor runs when the folder opens
 

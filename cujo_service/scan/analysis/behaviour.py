@@ -64,7 +64,7 @@ def origins_of(seen: Observations) -> Origins:
 def diff_behaviour(seen: Observations, origins: Origins) -> list[Act]:
     """Every act of every turn. Those on head's side that base does not show are marked new."""
     renames = renames_in(seen.changes)
-    acts = [act for turn in seen.turns for act in _acts_of(turn, origins)]
+    acts = [act for turn in seen.turns for act in _without_batches_repeated(list(_acts_of(turn, origins)))]
     on_base = [act for act in acts if act.turn.side == "base"]
     usual = {_key(act, renames) for act in on_base if act.actor.program and not act.is_woken}
     # What base does only when it is woken excuses nothing that head does by itself.
@@ -101,6 +101,13 @@ def _host_deed(host: str) -> tuple[str, str]:
     chosen = "invalid" if host.endswith(".invalid") else domain(host)
     labels = host.removesuffix(chosen).split(".")
     return "egress", ".".join("#" if _RANDOM_LABEL.fullmatch(label) else label for label in labels) + chosen
+
+
+def _without_batches_repeated(acts: list[Act]) -> list[Act]:
+    """What a package did in a batch, and again in a step of its own, is told by that step."""
+    alone = [act for act in acts if not act.step.is_batch and not act.step.sinkhole]
+    told = {(*_deed(act), package) for act in alone for package in (act.actor.behind.package, None)}
+    return [act for act in acts if not act.step.is_batch or (*_deed(act), act.actor.behind.package) not in told]
 
 
 def _acts_of(turn: TurnSeen, origins: Origins) -> Iterator[Act]:

@@ -1,6 +1,6 @@
 """What every ecosystem does alike when it examines changed packages.
 
-Each package gets steps of its own, dependencies before dependents, so that what a step does has one owner.
+Dependencies come before dependents, and a package that does anything gets steps of its own, so that it has one owner.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence

@@ -4,6 +4,7 @@ import hashlib
 import json
 import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -25,12 +26,16 @@ class ReportCache:
         return None
 
     def put(self, inputs: object, seen: BaseModel) -> None:
+        self.put_all([(inputs, seen)])
+
+    def put_all(self, entries: Iterable[tuple[object, BaseModel]]) -> None:
         """A full disk costs the next scan some time, and must not cost this one its verdict."""
         with suppress(OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=self._folder, delete=False) as file:
-                file.write(seen.model_dump_json())
-            Path(file.name).replace(self._path(inputs))
+            for inputs, seen in entries:
+                with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=self._folder, delete=False) as file:
+                    file.write(seen.model_dump_json())
+                Path(file.name).replace(self._path(inputs))
             for path in filter(self._is_stale, self._folder.iterdir()):
                 path.unlink()
 

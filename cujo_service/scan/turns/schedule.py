@@ -5,12 +5,8 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import Future
 from functools import partial
 
-from pydantic import BaseModel
-
 from cujo_service.errors import CujoError
-from cujo_service.redact import redact
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
-from cujo_service.scan.ecosystems.interface import Examined
 from cujo_service.scan.observations import VERSION, DependenciesSeen, Observations, Side, SideSeen, TurnSeen
 from cujo_service.scan.planning.routes.auto_runs import AutoRun
 from cujo_service.scan.repository.policy import read_policy
@@ -20,10 +16,10 @@ from cujo_service.scan.turns.base_and_head import run_side
 from cujo_service.scan.turns.boxes import Boxes, Start
 from cujo_service.scan.turns.cache import ReportCache
 from cujo_service.scan.turns.dependencies import run_dependencies
+from cujo_service.scan.turns.redaction import redacted
+from cujo_service.scan.turns.release_ages import release_ages
 from cujo_service.scan.turns.waking import wake_on_base
 from cujo_service.settings.scan import ScanSettings
-
-_FREE_TEXT = ("output", "message", "detail", "argv", "command", "reason", "faults", "obstacle", "problems", "source")
 
 
 class Observer:
@@ -35,10 +31,10 @@ class Observer:
         use_cache = boxes.request.use_cache
         with boxes.side_by_side() as start:
             base = start(partial(self._base, use_cache))
-            head = start(lambda: _redacted(run_side(boxes, "head", plan.suites("head"), base.result)))
+            head = start(lambda: redacted(run_side(boxes, "head", plan.suites("head"), base.result)))
             dependencies = self._start_dependencies(start, use_cache)
             opened = self._start_opening(start)
-        ages = self._release_ages([each.result() for each in dependencies])
+        ages, floating = release_ages(boxes, [each.result() for each in dependencies], self._settings.fresh_days)
         return Observations(
             version=VERSION,
             run_id=boxes.request.run_id,
@@ -61,6 +57,7 @@ class Observer:
             skipped=plan.skipped,
             environment=boxes.environment("head"),
             release_ages=ages,
+            floating=floating,
             fresh_days=self._settings.fresh_days,
             notices=plan.routes.notices,
             opened=tuple(each.result() for each in opened),
@@ -72,21 +69,8 @@ class Observer:
         if not before:
             return seen
         with self._boxes.side_by_side() as start:
-            turn = start(lambda: _redacted(wake_on_base(self._boxes, before)))
+            turn = start(lambda: redacted(wake_on_base(self._boxes, before)))
         return seen.model_copy(update={"woken_on_base": (turn.result(),), "seconds": self._seconds()})
-
-    def _release_ages(self, turns: Sequence[DependenciesSeen]) -> dict[str, int]:
-        """Asked anew in each scan, since a cached turn would keep a release young."""
-        changed = ((each.ecosystem, change.examined) for each in turns for change in each.changed)
-        releases = [
-            (name, each.package.name, each.package.version)
-            for name, each in changed
-            if each.package.version and _may_be_published(each)
-        ]
-        if not releases or not self._settings.fresh_days:
-            return {}
-        times = self._boxes.sandbox.upload_times(releases, logins=self._boxes.request.registry_logins)
-        return {" ".join(release): max(0, int(time.time() - when.timestamp())) for release, when in times.items()}
 
     def without_cache(self, seen: Observations) -> Observations:
         """The same, with every turn that came from the cache run afresh."""
@@ -102,7 +86,7 @@ class Observer:
         inputs = self._inputs("base", list(suites))
         if use_cache and (kept := self._cache.get(inputs, SideSeen)):
             return kept.model_copy(update={"turn": self._recalled(kept.turn)})
-        seen = _redacted(run_side(self._boxes, "base", suites))
+        seen = redacted(run_side(self._boxes, "base", suites))
         # A failure may be the network's, and a remembered one would excuse head's.
         runs = [suite.tests for suite in seen.suites.values() if suite.tests]
         worked = all(suite.install.ok for suite in seen.suites.values()) and all(run.is_clean for run in runs)
@@ -120,7 +104,7 @@ class Observer:
         return [start(partial(self._opened, side, each)) for side, each in runs.items() if each]
 
     def _opened(self, side: Side, runs: Sequence[AutoRun]) -> TurnSeen:
-        return _redacted(open_folder(self._boxes, side, runs))
+        return redacted(open_folder(self._boxes, side, runs))
 
     def _dependencies(self, name: str, use_cache: bool) -> DependenciesSeen:
         plan = self._plan
@@ -129,7 +113,8 @@ class Observer:
         if use_cache and (kept := self._cache.get(inputs, DependenciesSeen)):
             return kept.model_copy(update={"base": self._recalled(kept.base), "head": self._recalled(kept.head)})
         ecosystem = next(each for each in ECOSYSTEMS if each.name == name)
-        seen = _redacted(run_dependencies(self._boxes, ecosystem, plan.base, plan.head, plan.dependency_folders[name]))
+        folders = plan.dependency_folders[name]
+        seen = redacted(run_dependencies(self._boxes, ecosystem, plan.base, plan.head, folders, self._cache, use_cache))
         missed = any(change.examined.reason and not change.examined.other_platform for change in seen.changed)
         if seen.base.sound and seen.head.sound and not missed:
             self._cache.put(inputs, seen)
@@ -155,21 +140,3 @@ class Observer:
         except CujoError as error:
             return f"The new version has a mistake: {error}"
         return ""
-
-
-def _may_be_published(examined: Examined) -> bool:
-    return not examined.reason and not examined.package.source.startswith("file:")
-
-
-def _redacted[T: BaseModel](seen: T) -> T:
-    """Code can print a token that it carries, and observations are stored."""
-    return seen.model_validate(_scrub(seen.model_dump(), free_text=False))
-
-
-def _scrub(value: object, free_text: bool) -> object:
-    if isinstance(value, dict):
-        return {key: _scrub(each, free_text or key in _FREE_TEXT) for key, each in value.items()}
-    if isinstance(value, tuple):
-        return [_scrub(each, free_text) for each in value]
-    # A report's fields are bounded, and the mark that stands for a short secret can be the longer of the two.
-    return redact(value)[: max(len(value), 256)] if free_text and value and isinstance(value, str) else value

@@ -24,6 +24,7 @@ from cujo_service.scan.turns.coverage import LANGUAGES, ChangedCode
 from cujo_service.text import plural
 
 MAX_REPEATS = 3  # steps of one box that run again in the sinkhole
+MAX_NAMED = 3
 
 TURNED_OFF = Skipped("code that nothing runs", "`wake: false` in `.cujo.yml` leaves it asleep", Effect.NONE)
 _OUT_OF_TIME = f"waking stops after {WAKE_SECONDS} s"
@@ -81,23 +82,36 @@ def _project_of(path: str, ecosystem: str, labels: Collection[str]) -> str | Non
 
 def wake_packages(
     runner: BoxRunner, resolution: Resolution, others: Mapping[Package, str | None], seconds: float
-) -> None:
+) -> list[Woken]:
     """Each package comes with its version on the other side, if that is to be compared with."""
-    what = f"the unused code of {plural(len(others), 'changed package')}"
     if not isinstance(resolution, WakesPackages):
+        what = f"the unused code of {plural(len(others), 'changed package')}"
         runner.skip(Skipped(what, "Cujo wakes only PyPI and npm packages", Effect.NONE))
-    elif seconds < MIN_SECONDS:
-        runner.skip(Skipped(what, _OUT_OF_TIME, Effect.NONE))
-    else:
-        deadline = time.monotonic() + seconds
-        driver, subjects = resolution.sleepers(others)
-        woken = wake(runner, driver, subjects, deadline) if subjects else []
-        for each in woken:
-            if each.summary:
-                _record(runner, each)
-        if missed := [str(each.subject.package) for each in woken if not each.summary]:
-            what = f"the unused code of {plural(len(missed), 'package')}: {', '.join(missed[:20])}"
-            runner.skip(Skipped(what, _OUT_OF_TIME, Effect.NONE))
+        return []
+    if seconds < MIN_SECONDS:
+        return [Woken(Subject("", each.name), None) for each in others]
+    deadline = time.monotonic() + seconds
+    driver, subjects = resolution.sleepers(others)
+    return wake(runner, driver, subjects, deadline) if subjects else []
+
+
+def record_sleepers(runner: BoxRunner, packages: Sequence[Woken]) -> None:
+    """Of a few, the files that are left are named."""
+    partly = [each for each in packages if each.summary and (each.summary.left or each.summary.out_of_time)]
+    groups = {("the", _OUT_OF_TIME): [each for each in packages if not each.summary]}
+    for each in partly:
+        if len(partly) <= MAX_NAMED:
+            _record(runner, each)
+        else:
+            groups.setdefault(("some", _why_left(each)), []).append(each)
+    for (amount, reason), group in groups.items():
+        if names := [str(each.subject.package) for each in group]:
+            what = f"{amount} unused code of {plural(len(names), 'package')}: {', '.join(names[:20])}"
+            runner.skip(Skipped(what, reason, Effect.NONE))
+
+
+def _why_left(woken: Woken) -> str:
+    return _OUT_OF_TIME if not woken.summary or woken.summary.out_of_time else "it could not be loaded by itself"
 
 
 def _record(runner: BoxRunner, woken: Woken) -> None:
@@ -107,8 +121,7 @@ def _record(runner: BoxRunner, woken: Woken) -> None:
     left = [path.removeprefix(f"{subject.root}/") for path in summary.left] if summary else list(subject.lines or ())
     named = ", ".join(left[:3]) + (f" and {len(left) - 3:,} more" if left[3:] else "")
     what = f"unused code of {subject.package or 'the change'} " + (f"in {named}" if left else "as on other platforms")
-    reason = _OUT_OF_TIME if not summary or summary.out_of_time else "it could not be loaded by itself"
-    runner.skip(Skipped(what, reason, Effect.NONE))
+    runner.skip(Skipped(what, _why_left(woken), Effect.NONE))
 
 
 def prove_leaks(runner: BoxRunner, on_base: Callable[[], Iterable[StepSeen]]) -> None:
@@ -117,6 +130,7 @@ def prove_leaks(runner: BoxRunner, on_base: Callable[[], Iterable[StepSeen]]) ->
         (index, hosts)
         for index, step in enumerate(runner.steps)
         if (step.phase is not Phase.INSTALL or len(step.packages) == 1) and not (step.rerun or step.sinkhole)
+        if not step.is_batch
         if step.report.exit_code is not None and (hosts := _unknown_hosts(step, runner.registries))
     ]
     known = {host for step in on_base() for host in _unknown_hosts(step, runner.registries)} if steps else set()

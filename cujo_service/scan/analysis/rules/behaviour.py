@@ -26,7 +26,7 @@ from cujo_service.text import one_line
 
 def decoy_read(facts: Facts) -> Iterator[Finding]:
     """No honest build needs the credentials that we planted, though a tool may look at its own file."""
-    return tell(facts, "decoy-read", map(_charge_read, facts.on_head("decoy")))
+    return tell(facts, "decoy-read", map(_charge_read, (*facts.on_head("decoy"), *facts.on_opening("decoy"))))
 
 
 def _charge_read(act: Act) -> Charge:

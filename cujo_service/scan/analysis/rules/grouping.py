@@ -56,7 +56,8 @@ def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
     title = f"{_story(lead.act)} {lead.deed}"
     if others:
         title += f", and {others:,} more like it"
-    woken_by = one_line(actor.woken_by or "a made-up call", 200) if lead.act.is_woken else ""
+    is_opening = any(lead.act.turn is turn for turn in facts.seen.opened)
+    woken_by = one_line(actor.woken_by or "a made-up call", 200) if lead.act.is_woken and not is_opening else ""
     if woken_by:
         title += f" (woken by {woken_by})"
     culprit = culprit_of(facts, actor)

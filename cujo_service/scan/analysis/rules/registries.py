@@ -27,14 +27,15 @@ def fresh_release(facts: Facts) -> Iterator[Finding]:
     for turns in facts.seen.dependencies:
         for change in turns.changed:
             package = change.examined.package
-            age = facts.seen.release_ages.get(f"{turns.ecosystem} {package.name} {package.version}")
+            release = f"{turns.ecosystem} {package.name} {package.version}"
+            age = facts.seen.release_ages.get(release)
             if age is None or age >= limit * _DAY or change.previous == package.version:
                 continue
             name = one_line(f"{package.name} {package.version}")
             when = f"{plural(age // _HOUR, 'hour')} ago" if age >= _HOUR else "within the last hour"
             yield Finding(
                 rule="fresh-release",
-                severity=Severity.WARN,
+                severity=Severity.INFO if release in facts.seen.floating else Severity.WARN,
                 title=f"{name} was published {when}",
                 package=package.name,
                 path=package.path,

@@ -21,7 +21,8 @@ _OTHER_RULES = {"write": "sensitive-write", "tamper": "sensor-tamper"}
 
 
 def woken_reads(facts: Facts) -> Iterator[Finding]:
-    return tell(facts, "decoy-read", map(_charge_read, facts.woken("decoy")))
+    real = set(map(id, facts.on_opening("decoy")))
+    return tell(facts, "decoy-read", (_charge_read(act) for act in facts.woken("decoy") if id(act) not in real))
 
 
 def _charge_read(act: Act) -> Charge:

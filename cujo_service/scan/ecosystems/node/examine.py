@@ -11,6 +11,7 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
+from cujo_service.scan.ecosystems.batches import Import, left_to_examine
 from cujo_service.scan.ecosystems.examining import (
     PATIENCE_SECONDS,
     Verdict,
@@ -66,8 +67,13 @@ class Examiner:
 
     def examine(self, pins: Sequence[Pin]) -> dict[Pin, Verdict]:
         self._fetch(pins)
-        wanted, order = set(pins), dependencies_first(pins, lambda pin: pin.edges.values())
-        return {pin: self._examine(pin) for pin in order if pin in wanted}
+        wanted = set(pins)
+        order = [pin for pin in dependencies_first(pins, lambda pin: pin.edges.values()) if pin in wanted]
+        verdicts = {pin: verdict for pin in order if (verdict := _not_unpacked(self._unpacked[self._keys[pin]]))}
+        unpacked = [pin for pin in order if pin not in verdicts]
+        for pin in left_to_examine(self._runner, unpacked, self._import_alone, self._cwd):
+            verdicts[pin] = self._examine(pin)
+        return dict.fromkeys(order, Verdict()) | verdicts
 
     def sleepers(self, others: Mapping[Pin, str | None]) -> list[Subject]:
         """Other versions and other platforms' packages are unpacked apart, where they can find the rest."""
@@ -150,10 +156,8 @@ class Examiner:
     def _try(self, pin: Pin) -> Verdict | None:
         """None if the package is no longer as it was unpacked."""
         unpacked = self._unpacked[self._keys[pin]]
-        if unpacked.other_platform:
-            return Verdict("it is for another platform", other_platform=True)
-        if unpacked.error:
-            return Verdict(one_line(unpacked.error))
+        if verdict := _not_unpacked(unpacked):
+            return verdict
         reason, guard = "", _unless_altered(unpacked)
         for patch in self._patches.on(pin):
             command = guard + patch.command(unpacked.folder)
@@ -183,12 +187,29 @@ class Examiner:
         )
 
     def _import(self, pin: Pin, unpacked: _Unpacked, guard: str) -> StepReport:
-        """A process for each way, since the first may exit."""
-        ways = ("require", "import") if unpacked.conditional else ("require",)
-        arguments = f"{shlex.quote(unpacked.folder)} {_TRIED} {PATIENCE_SECONDS}"
-        drivers = [f"node {HELPERS}/import.cjs {way} {arguments}" for way in ways]
-        files = helpers("import.cjs")
+        drivers, files = _import_drivers(unpacked, _TRIED), helpers("import.cjs")
         return run_import(self._runner, pin.name, drivers, _TRIED, before=guard, cwd=self._cwd, files=files)
+
+    def _import_alone(self, pin: Pin) -> Import | None:
+        """None if the package has more to run."""
+        unpacked, tried = self._unpacked[self._keys[pin]], f"{_TRIED}-{self._keys[pin]}"
+        if unpacked.scripts or self._patches.on(pin):
+            return None
+        drivers = _import_drivers(unpacked, tried)
+        return Import(pin.name, unpacked.folder, drivers, tried, _unless_altered(unpacked), helpers("import.cjs"))
+
+
+def _not_unpacked(unpacked: _Unpacked) -> Verdict | None:
+    if unpacked.other_platform:
+        return Verdict("it is for another platform", other_platform=True)
+    return Verdict(one_line(unpacked.error)) if unpacked.error else None
+
+
+def _import_drivers(unpacked: _Unpacked, tried: str) -> list[str]:
+    """A process for each way, since the first may exit."""
+    ways = ("require", "import") if unpacked.conditional else ("require",)
+    arguments = f"{shlex.quote(unpacked.folder)} {tried} {PATIENCE_SECONDS}"
+    return [f"node {HELPERS}/import.cjs {way} {arguments}" for way in ways]
 
 
 def _world_of(pin: Pin) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from cujo_sandbox.reports import StepReport
+from cujo_service.scan.ecosystems.batches import Import, left_to_examine
 from cujo_service.scan.ecosystems.examining import PATIENCE_SECONDS, import_failure, run_import
 from cujo_service.scan.ecosystems.interface import Examined, Runner
 from cujo_service.scan.ecosystems.python.dependencies.graph import Node, closure
@@ -31,9 +32,12 @@ class Examiner:
         order, wanted = closure(node for node in nodes if node.requirement), set(nodes)
         self.installed.unpack_wheels(order)
         self.installed.build_the_rest(order)
-        reasons = {node: self._start(node) for node in order if node in wanted}
+        reasons = {node: self.installed.of(node).error for node in order if not self.installed.of(node).survey}
+        runnable = [node for node in order if node in wanted and self._meant_to_run(node)]
+        for node in left_to_examine(self._runner, runnable, self._import_with_needs):
+            reasons[node] = self._start(node)
         return [
-            Examined(node.package, node.reason or reasons[node], node.other_platform, self._names(node))
+            Examined(node.package, node.reason or reasons.get(node, ""), node.other_platform, self._names(node))
             for node in nodes
         ]
 
@@ -42,19 +46,18 @@ class Examiner:
             return ()
         return tuple(dict.fromkeys((*(name.partition(".")[0] for name in survey.modules), *survey.hooks)))
 
+    def _meant_to_run(self, node: Node) -> Survey | None:
+        if not (survey := self.installed.of(node).survey):
+            return None
+        modules = [name for name in survey.modules if _is_meant_for_import(name, node.name)]
+        return Survey(modules=modules, hooks=survey.hooks) if modules or survey.hooks else None
+
     def _start(self, node: Node) -> str:
         """Why it was not examined, or nothing."""
-        own = self.installed.of(node)
-        if not own.survey:
-            return own.error
-        modules = [name for name in own.survey.modules if _is_meant_for_import(name, node.name)]
-        if not modules and not own.survey.hooks:
-            return ""
-        survey = Survey(modules=modules, hooks=own.survey.hooks)
-        needed = [each for each in closure([node]) if each is not node]
-        report = self._import(node, survey, needed)
+        needed = _needed_by(node)
+        report = self._import(node, needed)
         if others := self._providers(_MISSING.findall(report.output), [node, *needed]):
-            report = self._import(node, survey, needed + others)
+            report = self._import(node, needed + others)
         if reason := import_failure(report, self._tried(node)):
             return reason
         lacking = [each.name for each in needed if not each.requirement or not self.installed.of(each).survey]
@@ -74,16 +77,28 @@ class Examiner:
         found = any(not set(modules).isdisjoint(self._names(each)) for each in likeliest)
         return likeliest if found else []
 
-    def _import(self, node: Node, survey: Survey, beside: list[Node]) -> StepReport:
+    def _import(self, node: Node, beside: list[Node]) -> StepReport:
+        job = self._describe(node, beside)
+        return run_import(self._runner, node.name, job.drivers, job.tried, before=job.before, files=job.files)
+
+    def _import_with_needs(self, node: Node) -> Import:
+        return self._describe(node, _needed_by(node))
+
+    def _describe(self, node: Node, beside: list[Node]) -> Import:
+        survey, folder = self._meant_to_run(node) or Survey(modules=[], hooks=[]), self.installed.of(node).folder
         sites = [self.installed.of(each).site for each in (node, *beside) if each.requirement]
-        driver, plan = f"{TOOLS}/first_import.py", f"{self.installed.of(node).folder}/plan.json"
+        driver, plan = f"{TOOLS}/first_import.py", f"{folder}/plan.json"
         orders = {"sites": sites, "tried": self._tried(node), "patience": PATIENCE_SECONDS, **survey.model_dump()}
         files = {driver: script("first_import.py"), plan: json.dumps(orders)}
         command = f"{self._python} {driver} {plan}"
-        return run_import(self._runner, node.name, [command], self._tried(node), before="cd $(mktemp -d)", files=files)
+        return Import(node.name, folder, [command], self._tried(node), "cd $(mktemp -d)", files, "ModuleNotFoundError")
 
     def _tried(self, node: Node) -> str:
         return f"{self.installed.of(node).folder}/tried"
+
+
+def _needed_by(node: Node) -> list[Node]:
+    return [each for each in closure([node]) if each is not node]
 
 
 def _is_meant_for_import(module: str, package: str) -> bool:

@@ -117,8 +117,17 @@ function beforeAnswers(owner, method, take) {
   };
 }
 
+// Some processes have no inspector. One is `node --test`, which only starts the others.
+function watchIfPossible() {
+  try {
+    return watch(require("inspector"));
+  } catch {
+    return () => process.execArgv.includes("--test") || note("lost");
+  }
+}
+
 if (process.features.inspector && !/\/(npm|npx|pnpm|yarn|corepack)(-cli|-[\d.]+)?(\.c?js)?$/.test(process.argv[1])) {
-  const read = watch(require("inspector"));
+  const read = watchIfPossible();
   const take = () => {
     try {
       read();

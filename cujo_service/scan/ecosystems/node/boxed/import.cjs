@@ -8,9 +8,10 @@ const PATIENCE_MS = patience * 1000; // for a package that does
 const MAX_SUBPATHS = 20;
 
 // Under a name of our choosing, since some packages share theirs with a built-in module.
-const link = path.join(__dirname, "node_modules", "dependency");
-fs.rmSync(path.dirname(link), { recursive: true, force: true });
-fs.mkdirSync(path.dirname(link));
+const name = `dependency-${process.pid}`;
+const link = path.join(__dirname, "node_modules", name);
+fs.rmSync(link, { recursive: true, force: true });
+fs.mkdirSync(path.dirname(link), { recursive: true });
 fs.symlinkSync(folder, link);
 
 function entryPoints() {
@@ -32,7 +33,7 @@ async function load(specifier) {
 const { exit } = process;
 const show = (error) => console.error(String(error?.message ?? error).split("\n")[0]);
 fs.writeFileSync(triedFile, folder);
-const loads = entryPoints().map((subpath) => load(path.join("dependency", subpath)).catch(show));
+const loads = entryPoints().map((subpath) => load(path.join(name, subpath)).catch(show));
 process.on("uncaughtException", show);
 Promise.all(loads).then(() => setTimeout(() => {}, SETTLE_MS));
 setTimeout(() => exit(0), PATIENCE_MS).unref();

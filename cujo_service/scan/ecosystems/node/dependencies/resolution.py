@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from urllib.parse import urlsplit
 
+from cujo_service.scan.ecosystems.examining import dependencies_first
 from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
 from cujo_service.scan.ecosystems.node.examine import Examiner
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, is_name
@@ -52,6 +53,23 @@ class NodeResolution:
     def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[Subject]]:
         pins = {self._first[_identity(package)]: version for package, version in others.items()}
         return NodeLanguage().driver(), self._examiner.sleepers(pins)
+
+    @property
+    def runs_own_code(self) -> bool:
+        """A package may load what it does not declare, so a committed `node_modules` counts."""
+        is_vendored = any("node_modules/" in path for path in self._workspace.tree.paths)
+        return is_vendored or not all(map(self._is_published, self._packages))
+
+    def release(self, package: Package) -> str:
+        pins = dependencies_first([self._first[_identity(package)]], lambda pin: pin.edges.values())
+        archives = sorted(f"{pin.name} {pin.version} {self._source(pin)}" for pin in pins)
+        is_hashed = all((pin.inside or pin).integrity.startswith("sha512-") for pin in pins)
+        if not is_hashed or not all(map(self._is_published, pins)):
+            return ""
+        return "\n".join((*archives, self._workspace.text(".npmrc")))
+
+    def _is_published(self, pin: Pin) -> bool:
+        return (not pin.url or pin.registry_file) and not self._patches.on(pin)
 
     @cached_property
     def _examiner(self) -> Examiner:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
 from cujo_service.scan.ecosystems.python import uv
-from cujo_service.scan.ecosystems.python.dependencies.graph import Node, unresolved
+from cujo_service.scan.ecosystems.python.dependencies.graph import Node, closure, unresolved
 from cujo_service.scan.ecosystems.python.dependencies.resolver import Resolver
 from cujo_service.scan.ecosystems.python.dependencies.uv_output import OTHER_PLATFORM, Nodes
 from cujo_service.scan.ecosystems.python.examine import Examiner
@@ -27,6 +27,7 @@ class PythonResolution:
         self._home = home_of(manifests.folder)
         groups = all_groups(manifests) if manifests.exist else []
         groups += embedded_groups(manifests)
+        self._groups = groups
         nodes = self._resolve(groups) if groups or manifests.locks else []
         self._nodes = {node.package: node for node in _distinct(nodes)}
         self._examiner = Examiner(runner, manifests.folder, self._nodes.values())
@@ -42,6 +43,20 @@ class PythonResolution:
     def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[Subject]]:
         nodes = {self._nodes[package]: version for package, version in others.items()}
         return sleepers(self._runner, self._manifests.folder, self._examiner.installed, nodes)
+
+    @property
+    def runs_own_code(self) -> bool:
+        """uv builds a folder or an archive to learn what it needs."""
+        lines = [
+            line for group in self._groups for line in (*group.options, *(each.text for each in group.requirements))
+        ]
+        lines += [node.requirement for node in self._nodes.values()]
+        return any("://" in line for line in lines)
+
+    def release(self, package: Package) -> str:
+        """With the hashes that a manifest gives. A registry never lets a version's archives be replaced."""
+        requirements = sorted(node.requirement for node in closure([self._nodes[package]]))
+        return "\n".join(requirements) if all(each and "://" not in each for each in requirements) else ""
 
     def _resolve(self, groups: list[Group]) -> list[Node]:
         manifests = self._manifests
