@@ -3,7 +3,18 @@
 import subprocess
 import sys
 
-BENCHMARKS = ("sensing", "first_scan", "box_start", "gateway", "archives", "scaling", "ingress", "service")
+BENCHMARKS = (
+    "sensing",
+    "first_scan",
+    "box_start",
+    "gateway",
+    "archives",
+    "packages",
+    "bumps",
+    "scaling",
+    "ingress",
+    "service",
+)
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or BENCHMARKS:
