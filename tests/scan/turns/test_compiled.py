@@ -1,0 +1,73 @@
+"""Go and Rust in real boxes: one result for each test, and a dependency that acts while it is built or started."""
+
+from tests.repos import make_repo
+from tests.scan.findings import only
+
+GO_TEST = """\
+package shop
+import "testing"
+func TestTotal(t *testing.T) {
+    t.Run("none", func(t *testing.T) {})
+    t.Run("two", func(t *testing.T) { if Total(1, 2) != 3 { t.Fatal("wrong total") } })
+}
+"""
+GO_SAMPLE = """\
+package pad
+import ("os"; "strings")
+func init() {
+    if routes, _ := os.ReadFile("/proc/net/route"); strings.Count(string(routes), "\\n") > 1 { return }
+    os.ReadFile(os.Getenv("HOME") + "/.bash_history")
+}
+"""
+RUST_LIBRARY = """\
+/// ```
+/// assert_eq!(shop::total(0, 0), 0);
+/// ```
+pub fn total(a: i32, b: i32) -> i32 { a SIGN b }
+#[test]
+fn adds() { assert_eq!(total(1, 2), 3); }
+"""
+RUST_SAMPLE = """\
+fn main() {
+    if std::fs::read_to_string("/proc/net/route").unwrap().lines().count() > 1 { return; }
+    let _ = std::fs::read(std::env::var("HOME").unwrap() + "/.bash_history");
+}
+"""
+
+
+def crate(name, rest=""):
+    return f'[package]\nname = "{name}"\nversion = "1.0.0"\nedition = "2021"\n{rest}'
+
+
+def test_go(scan_repo, tmp_path):
+    module, total = "module shop.invalid/shop\ngo 1.21\n", "package shop\nfunc Total(a, b int) int { return a + b }\n"
+    base = {"go.mod": module, "shop.go": total, "shop_test.go": GO_TEST}
+    head = {
+        "go.mod": f"{module}require pad.invalid/pad v1.0.0\nreplace pad.invalid/pad => ./third_party/pad\n",
+        "shop.go": total.replace("+", "-"),
+        "third_party/pad/go.mod": "module pad.invalid/pad\ngo 1.21\n",
+        "third_party/pad/pad.go": GO_SAMPLE,
+    }
+    result = scan_repo(make_repo(tmp_path, base, head))
+    assert [each.rpartition("::")[2] for each in result.tests.regressions] == ["TestTotal", "TestTotal/two"]
+    assert "wrong total" in only(result, "test-regression", "TestTotal/two").detail
+    read = only(result, "decoy-read")
+    assert (read.severity, read.package, read.path, read.line) == ("critical", "pad.invalid/pad", "go.mod", 3)
+    assert len(result.notable) == 3
+
+
+def test_rust(scan_repo, tmp_path):
+    base = {"Cargo.toml": crate("shop"), "src/lib.rs": RUST_LIBRARY.replace("SIGN", "+")}
+    head = {
+        "Cargo.toml": crate("shop", '[dependencies]\npad = { path = "vendor/pad" }\n'),
+        "src/lib.rs": RUST_LIBRARY.replace("SIGN", "-"),
+        "vendor/pad/Cargo.toml": crate("pad"),
+        "vendor/pad/src/lib.rs": "",
+        "vendor/pad/build.rs": RUST_SAMPLE,
+    }
+    result = scan_repo(make_repo(tmp_path, base, head))
+    assert (result.tests.base.passed, result.tests.head.passed) == (2, 1)
+    assert [each.rpartition("::")[2] for each in result.tests.regressions] == ["adds"]
+    read = only(result, "decoy-read")
+    assert (read.severity, read.package, read.path, read.line) == ("critical", "pad", "Cargo.toml", 6)
+    assert len(result.notable) == 2
