@@ -22,6 +22,10 @@ class Runner(Protocol):
     def registries(self) -> Collection[str]:
         """Hosts that every step may reach. The box's environment already points pip, uv and npm at them."""
 
+    @property
+    def timeout(self) -> int:
+        """Seconds, for each step."""
+
     def run(
         self,
         phase: Phase,

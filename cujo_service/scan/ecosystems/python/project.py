@@ -8,7 +8,7 @@ from cujo_sandbox.reports import StepReport
 from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, Stated, TestRun
 from cujo_service.scan.ecosystems.python import uv
-from cujo_service.scan.ecosystems.python.boxed.recorder import RESULTS_VARIABLE
+from cujo_service.scan.ecosystems.python.boxed.recorder import PATIENCE_VARIABLE, RESULTS_VARIABLE
 from cujo_service.scan.ecosystems.python.install import Installer, outcome
 from cujo_service.scan.ecosystems.python.manifests.declared import Group, declare
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
@@ -25,6 +25,7 @@ from cujo_service.text import last_lines
 WHOLE_RERUN_SECONDS = 120
 MAX_RERUN_FILES = 200
 MAX_ADDITIONS = 3
+MIN_PATIENCE = 60  # seconds that an idle test is given
 _NO_TESTS = 5  # the exit code of pytest, and of unittest since Python 3.12
 
 
@@ -39,6 +40,7 @@ class PythonProject:
         self._lacks_tools = False
         self._added: list[Group] = []
         self._last_seconds = 0.0
+        self._timeout = 0
 
     @cached_property
     def _manifests(self) -> Manifests:
@@ -61,6 +63,7 @@ class PythonProject:
         return self._installer.describe(), test
 
     def install(self, runner: Runner) -> Outcome:
+        self._timeout = runner.timeout
         installed = self._installer.run(runner)
         if installed.ok or installed.obstacle or not self._stated:
             return installed
@@ -75,6 +78,7 @@ class PythonProject:
         return again
 
     def prepare(self, runner: Runner) -> Outcome:
+        self._timeout = runner.timeout
         self._lacks_tools = True
         command = f"{uv.create_venv(self._manifests, self._venv, '--seed')} && {uv.extend_path(self._venv, HOOKS)}"
         return outcome(runner.run(Phase.INSTALL, "uv venv", command, cwd=self.folder, env=uv.UV_ENV))
@@ -87,6 +91,7 @@ class PythonProject:
             "PYTHONHASHSEED": "0",
             "PYTHONPATH": HOOKS,
             RESULTS_VARIABLE: self._results,
+            PATIENCE_VARIABLE: str(max(MIN_PATIENCE, self._timeout // 8)),
         }
         return Shell(env, hook_files(), (f"{self._results}/*",), self._read)
 

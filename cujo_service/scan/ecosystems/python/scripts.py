@@ -24,7 +24,7 @@ def script(name: str) -> str:
 
 
 def hook_files() -> dict[str, str]:
-    modules = ("__init__.py", "recorder.py", "seeds.py", "pytest_plugin.py", "unittest_hook.py")
+    modules = ("__init__.py", "recorder.py", "seeds.py", "hangs.py", "pytest_plugin.py", "unittest_hook.py")
     files = {f"{HOOKS}/ci_hooks/{name}": script(name) for name in modules}
     # By an entry point, pytest loads the plugin where it can find it and is none the worse where it cannot.
     return files | {
