@@ -63,6 +63,10 @@ def compare(
         else:
             difference.new_failing.append(new)
             difference.namesakes.append((old, new))
+    if before.by_exit_code and after.by_exit_code and len(before.cases) + len(after.cases) > 2:
+        # Each suite of a chain is a case, and a change may break one as it renames it.
+        difference.crashed |= before.exit_ok and not after.exit_ok and not difference.regressed
+        difference.removed = difference.removed if len(before.cases) > 1 else []
     # Tests that never got their chance were not removed.
     unloaded = {file_of(error.id) for error in after.collection_errors}
     ran_out = after.complete and (bool(after.cases) or not unloaded)

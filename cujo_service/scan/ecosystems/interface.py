@@ -112,7 +112,7 @@ class TestRun:
     collection_errors: tuple[TestCase, ...] = ()
     output: str = ""
     obstacle: str = ""
-    by_exit_code: bool = False  # there were no per-test results, so the command is the one case
+    by_exit_code: bool = False  # there were no per-test results, so each command is one case
     stops_early: bool = False  # a failure keeps the command's later suites from running
     chores: tuple[Chore, ...] = ()
     remedy: str = ""  # for the obstacle

@@ -98,7 +98,7 @@ class NodeProject:
         shell, name = self.shell(), f"{self._manager.name} test"
         collect = (*shell.collect, *_JUNIT, f"{CHECKS}/*.log")
         report = runner.run(Phase.TEST, name, command, cwd=self._cwd, env=shell.env, files=shell.files, collect=collect)
-        run = shell.results(report) or other_runner(report, name, explain(report))
+        run = shell.results(report) or script.by_suite(other_runner(report, name, explain(report)), report)
         chained = any(map(stops_early, self._unopened()))
         chores = (*build, *script.chores(report))
         return replace(run, obstacle=self._runtime.test_obstacle(run), stops_early=chained, chores=chores)

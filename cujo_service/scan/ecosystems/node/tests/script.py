@@ -3,11 +3,12 @@
 import posixpath
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.commands import Command, Role, commands, statements
-from cujo_service.scan.ecosystems.interface import Chore
+from cujo_service.scan.ecosystems.interface import Chore, TestCase, TestRun
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
 from cujo_service.scan.ecosystems.node.tasks import Call, Tasks, named
 from cujo_service.scan.repository.tree import Tree
@@ -39,6 +40,18 @@ class TestScript:
             if code:
                 yield Chore(name, "check", code == "0", "" if code == "0" else last_lines(output))
 
+    def by_suite(self, run: TestRun, report: StepReport) -> TestRun:
+        """Where the runner gave no results, each suite of a chain is one test."""
+        codes = [report.collected.get(f"{CHECKS}/suite-{number}.log", "").strip() for number in range(len(self.suites))]
+        is_explained = run.exit_ok == all(code == "0" for code in codes)
+        if not run.by_exit_code or len(codes) < 2 or not all(codes) or not is_explained:
+            return run
+        cases = (
+            TestCase(name, "passed") if code == "0" else TestCase(name, "failed", run.output)
+            for name, code in zip((one_line(text, 100) for text in self.suites), codes, strict=True)
+        )
+        return replace(run, cases=tuple(cases))
+
     def _sequence(self, scripts: list[tuple[str, str]], folder: str) -> str:
         """`scripts` holds each one's text and name."""
         lines = ["failed=0"]
@@ -61,7 +74,9 @@ class TestScript:
             return f"(\n{self._open(call, inner[0])}\n) || {on_failure}"
         if Role.TEST in roles:
             self.suites.append(text)
-        elif Role.BROWSER_TEST in roles:
+            log = f"{CHECKS}/suite-{len(self.suites) - 1}.log"
+            return f"{{ {text}\n}}; code=$?; echo $code > {log}; [ $code = 0 ] || {on_failure}"
+        if Role.BROWSER_TEST in roles:
             self.browser_suites.append(text)
             return ":"
         return f"{{ {text}\n}} || {on_failure}"
