@@ -44,6 +44,17 @@ def commit(repo, files):
     return git(repo, "rev-parse", "HEAD")
 
 
+def store_commit(repo, files):
+    """A commit of just these files, on no branch. One call of git makes it, which suits long tables."""
+    script = b"commit refs/stored\nmark :1\ncommitter Test <test@example.invalid> 0 +0000\ndata 0\n"
+    for name, content in files.items():
+        data = content.encode() if isinstance(content, str) else content
+        script += b"M 644 inline %s\ndata %d\n%s\n" % (name.encode(), len(data), data)
+    script += b"\nget-mark :1\nreset refs/stored\n"
+    command = ["git", "-c", "core.fsync=none", "fast-import", "--quiet"]
+    return subprocess.run(command, cwd=repo, input=script, check=True, capture_output=True).stdout.decode().strip()
+
+
 def make_repo(repo, base, head=None):
     """A repository whose branch `pr` is one commit ahead of `main`."""
     repo.mkdir(parents=True, exist_ok=True)

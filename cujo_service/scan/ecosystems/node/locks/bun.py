@@ -29,7 +29,8 @@ def read_bun_lock(content: str, path: str, declared: Sequence[Declared]) -> Grap
     for each in declared:
         member = mapping(mapping(lock.get("workspaces")).get(each.folder.removeprefix(folder).lstrip("/")))
         is_recorded = any(strings(member.get(section)).get(each.alias) == each.spec for section in SECTIONS)
-        if is_recorded and (root := _look_up(pins, text(member.get("name")), each.alias)):
+        key = "" if each.folder == folder else text(member.get("name"))
+        if is_recorded and (root := _look_up(pins, key, each.alias)):
             roots[each] = root
     return Graph(list(pins.values()), roots)
 

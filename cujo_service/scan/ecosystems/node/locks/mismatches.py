@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from urllib.parse import unquote
 
 from cujo_service.errors import CujoError
@@ -16,6 +16,23 @@ from cujo_service.scan.repository.tree import Tree
 
 # Where every registry keeps a release. Some repeat the scope before the file's name.
 _RELEASE = re.compile(r"/((?:@[^/]+/)?([^/]+))/-/(?:@[^/]+/)?\2-(\d[^/]*)\.tgz$")
+_MAX_ENDING = 1_000  # characters of an address that are searched for that
+_ALIAS = re.compile(r"npm:(@?[\w.~/-]+)")
+_ADDRESS = re.compile(r"""https?://[^\s"'?#,}]+""")
+# A field in JSON or in Yarn's formats, whose value is an alias or an address.
+_REQUEST = re.compile(r'(?<![\w.-])([\w.-]++)"?:? ?"((?:npm:|https?://)[^"]*+)"')
+
+
+@dataclass(frozen=True)
+class _Requests:
+    """The packages that are asked for under another name, and the archives that are asked for by address."""
+
+    aliased: frozenset[str]
+    addresses: frozenset[str]
+
+    @classmethod
+    def found_in(cls, text: str) -> "_Requests":
+        return cls(frozenset(_ALIAS.findall(text)), frozenset(_ADDRESS.findall(text)))
 
 
 def mismatches(tree: Tree, path: str) -> list[Package]:
@@ -24,38 +41,54 @@ def mismatches(tree: Tree, path: str) -> list[Package]:
         return []
     workspace, content = Workspace(tree, folder), tree.text(path) or ""
     declared = [each for manifest in workspace.manifests for each in manifest.declared()]
-    # A lock file that cannot be read is reported when its packages are examined.
-    with suppress(CujoError):
+    try:
         graph = READERS[LOCK_FILES[name]](content, path, declared)
-        manifests = " ".join(
-            [workspace.text(MANIFEST), workspace.text(PNPM_WORKSPACE), *(each.spec for each in declared)]
-        )
-        return [
-            *filter(None, (_by_address(pin, manifests) for pin in graph.pins)),
-            *_by_name(graph, manifests, content),
-        ]
-    return []
+    except CujoError:
+        return []  # it is reported when its packages are examined
+    written = " ".join([*map(workspace.text, (MANIFEST, PNPM_WORKSPACE)), *(each.spec for each in declared)])
+    nested = " ".join(value for key, value in _REQUEST.findall(content) if key != "resolved")
+    by_project, by_anyone = _Requests.found_in(written), _Requests.found_in(f"{written} {nested}")
+    # What the lock file says that a dependency asks for does not excuse the project's own entries.
+    roots = set(graph.roots.values())
+    found = [
+        *filter(None, (_by_address(pin, by_project if pin in roots else by_anyone) for pin in graph.pins)),
+        *_by_name(_from_registry(graph), by_project),
+    ]
+    if LOCK_FILES[name] in ("npm", "bun"):  # only these keep what each package asks for beside what it got
+        found += _by_name((edge for pin in graph.pins for edge in pin.edges.items()), by_anyone)
+    return list(dict.fromkeys(found))
 
 
-def _by_address(pin: Pin, manifests: str) -> Package | None:
-    release = _RELEASE.search(unquote(re.split("[?#]", pin.url[:1_000])[0]))
-    if not release or pin.url.startswith("file:"):
+def _from_registry(graph: Graph) -> Iterator[tuple[str, Pin]]:
+    for each, pin in graph.roots.items():
+        if each.spec.startswith("npm:") or not re.search("[:/]", each.spec):
+            yield each.alias, pin
+
+
+def _by_address(pin: Pin, requests: _Requests) -> Package | None:
+    release = _RELEASE.search(unquote(_address(pin)[-_MAX_ENDING:]))
+    if not release or pin.url.startswith("file:") or _address(pin) in requests.addresses:
         return None
-    is_same_version = not pin.version or release[3].partition("+")[0] == pin.version.partition("+")[0]
-    if (release[1].lower() == pin.name.lower() and is_same_version) or pin.url in manifests:
+    # Yarn 1 keeps the overridden name on the entry of what overrides it.
+    is_same_package = release[1].lower() == pin.name.lower() or release[1] in requests.aliased
+    if is_same_package and (not pin.version or _parts(release[3]) == _parts(pin.version)):
         return None
     return Package(pin.name, pin.version, f"{release[1]} {release[3]}", line=pin.line)
 
 
-def _by_name(graph: Graph, manifests: str, content: str) -> Iterator[Package]:
-    """A package that is installed under another's name, where nothing asks for such an alias."""
-    roots = [(each.alias, pin) for each, pin in graph.roots.items() if not re.search("[:/]", each.spec)]
-    # Only npm's lock file keeps what each package asks for beside what it got.
-    edges = [edge for pin in graph.pins for edge in pin.edges.items()] if '"packages": {\n' in content else []
-    aliases = set(re.findall(r"npm:(@?[^@\s\"']+)", manifests))
-    nested_aliases = set(re.findall(r'"npm:(@?[^@"]+)', content))
-    for pairs, known in ((roots, aliases), (edges, aliases | nested_aliases)):
-        for alias, pin in dict.fromkeys(pairs):
-            is_release = not pin.url or pin.registry_file
-            if alias.lower() != pin.name.lower() and is_release and pin.name not in known and not pin.inside:
-                yield Package(alias, pin.version, f"{pin.name} {pin.version}", line=pin.line)
+def _by_name(installed: Iterable[tuple[str, Pin]], requests: _Requests) -> Iterator[Package]:
+    """A package that is installed under another's name, where nothing asks for that."""
+    for alias, pin in dict.fromkeys(installed):
+        is_release = (not pin.url or pin.registry_file) and not pin.inside
+        is_requested = pin.name in requests.aliased or _address(pin) in requests.addresses
+        if alias.lower() != pin.name.lower() and is_release and not is_requested:
+            yield Package(alias, pin.version, f"{pin.name} {pin.version}", line=pin.line)
+
+
+def _address(pin: Pin) -> str:
+    return re.split("[?#]", pin.url, maxsplit=1)[0]
+
+
+def _parts(version: str) -> list[str]:
+    """Old archives keep their version as it was typed: `1.01.0rc1` for 1.1.0-rc1."""
+    return [part.lstrip("0") for part in re.findall(r"\d+|[a-z]+", version.partition("+")[0].lower().lstrip("v"))]

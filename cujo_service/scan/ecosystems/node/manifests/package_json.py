@@ -19,7 +19,10 @@ MANIFEST = "package.json"
 PNPM_WORKSPACE = "pnpm-workspace.yaml"
 YARN_SETTINGS = ".yarnrc.yml"
 SECTIONS = ("peerDependencies", "dependencies", "optionalDependencies", "devDependencies")
-_JSON_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|[{}\n]')
+# Bun's lock file may also have comments and single quotes.
+_JSON_TOKEN = re.compile(
+    r"""[{}\n]|"((?:[^"\\]++|\\.)*+)"(\s*:)?|'(?:[^'\\]++|\\.)*+'|//[^\n\r\u2028\u2029]*|/\*.*?\*/""", re.DOTALL
+)
 
 
 def load_json(text: str, path: str) -> dict[str, Any]:
