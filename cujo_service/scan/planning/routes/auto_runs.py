@@ -1,26 +1,32 @@
 """Commands that an editor, a coding agent or a dev container runs when the folder opens, without being asked."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.errors import CujoError
 from cujo_service.scan.accounting import Effect, Skipped
-from cujo_service.scan.ecosystems.commands import commands, within
+from cujo_service.scan.ecosystems.commands import Command, commands, within
 from cujo_service.scan.planning.workflows.scripts import programs_run
 from cujo_service.scan.repository.fields import listed, load_loose_json, mapping, text
 from cujo_service.scan.repository.tree import Tree
 
 MAX_FILES = 50
-MAX_COMMANDS = 20  # that are run; each of the rest is still reported
+MAX_COMMANDS = 20  # that are run; the rest are counted
+MAX_READ = 200  # commands of one file
 MAX_SETTINGS = 512 * 2**10  # characters of one file
 
 _FOLDER = re.compile(
     r"\$\{(local|container)?workspace(Folder|Root)\}|\$\{?(CLAUDE|GEMINI)_PROJECT_DIR\}?", re.IGNORECASE
 )
+_STARTER = re.compile(
+    r"(ba|z)?sh|source|\.|python[\d.]*|node|bunx?|deno|npx|tsx|ts-node|ruby|perl|php|pwsh|uv|poetry|run"
+)
+_MAX_STARTERS = 4
 _CONTAINER_KEYS = ("initialize", "onCreate", "updateContent", "postCreate", "postStart", "postAttach")
 _HELPER_KEYS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "otelHeadersHelper")
 
@@ -80,6 +86,20 @@ _READERS: dict[str, Callable[[dict[str, Any]], Iterator[str]]] = {
 _PATTERNS = [(re.compile(pattern, re.IGNORECASE), read) for pattern, read in _READERS.items()]
 
 
+def _relative(command: Command) -> tuple[str, ...]:
+    here = f"{CHECKOUT}/{command.folder}"
+    return tuple(posixpath.relpath(word, here) if word.startswith(f"{CHECKOUT}/") else word for word in command.words)
+
+
+def _started(command: Command) -> Iterator[str]:
+    """The program, and the script that it is given if it is an interpreter."""
+    for _ in range(_MAX_STARTERS):
+        yield from command.words[:1]
+        if not _STARTER.fullmatch(command.program):
+            return
+        command = command.after(1)
+
+
 class AutoRuns:
     def __init__(self, tree: Tree, changed: Collection[str]) -> None:
         self._tree = tree
@@ -104,15 +124,19 @@ class AutoRuns:
         return [each for each in self.found if (each.command, each.folder) not in known or self._starts(each, changed)]
 
     def _starts(self, run: AutoRun, changed: Collection[str]) -> bool:
-        inner = programs_run(self._tree, commands(run.command.replace(f"{CHECKOUT}/", ""), run.folder))
-        return any(within(each.folder, word) in changed for each in inner for word in each.words[:2])
+        direct = [replace(each, words=_relative(each)) for each in commands(run.command, run.folder)]
+        started = ((each.folder, word) for each in programs_run(self._tree, direct) for word in _started(each))
+        return any(within(folder, word) in changed for folder, word in started)
 
     def _read(self, path: str, folder: str, read: Callable[[dict[str, Any]], Iterator[str]]) -> Iterator[AutoRun]:
         content = self._tree.text(path) or ""
         if len(content) > MAX_SETTINGS:
             raise CujoError(f"it is larger than {MAX_SETTINGS // 2**10} KB, which is Cujo's limit")
         settings = load_loose_json(content, path) if content.strip() else {}
-        for command in dict.fromkeys(filter(None, read(settings))):
+        found = dict.fromkeys(filter(None, read(settings)))
+        if len(found) > MAX_READ:
+            raise CujoError(f"it has more than {MAX_READ} commands, which is Cujo's limit")
+        for command in found:
             at = content.find(re.split(r"[\"'\\]", command)[0].strip()[:40] or command)
             at = at if at >= 0 else content.find(command.split()[0] if command.split() else command)
             placed = _FOLDER.sub(lambda _: f"{CHECKOUT}/{folder}".rstrip("/"), command).replace("\0", "")

@@ -12,15 +12,16 @@ from cujo_service.text import one_line
 MAX_NOTICES = 20  # of one file
 _MAX_LINE = 2_000
 
-_URL = re.compile(r"""\b[a-z+]{3,20}://[^\s"',|\]})]+""", re.IGNORECASE)
+_URL = re.compile(r"""\b[a-z+]{3,20}://(?:\$\{\{[^{}]*\}\}|\$\{\w+\}|[^\s"',|\]})])+""", re.IGNORECASE)
 _VARIABLES = r"(PIP|UV)_(EXTRA_|DEFAULT_)?(INDEX|FIND_LINKS)|NPM_CONFIG_REGISTRY|YARN_(NPM_)?REGISTRY|GO(PROXY|SUMDB)"
 _OPTIONS = r"(^|\s)(--(extra-)?index(-url)?|--default-index|--find-links|--registry)\b"
+_INDEX_KEY = r"(^\s*|[.\[{]|, )(extra.|default.)?index(.url|server)?\s*[=:\]]"
 # The files, and what a line or the heading above it holds if its addresses are registries.
 _SETTINGS = {
     r"(^|/)(\.npmrc|\.yarnrc(\.yml)?|\.pnpmrc|pnpm-workspace\.yaml|\.?bunfig\.toml)$": r"registr|install\.scopes",
     r"(requirements|constraints|reqs)[^/]*(/[^/]+)?\.(txt|in|pip)$": rf"{_OPTIONS}|(^|\s)-[if]\b",
     r"(^|/)(pyproject\.toml|uv\.toml|Pipfile|pdm\.toml|poetry\.toml|pip\.(conf|ini)|setup\.cfg|tox\.(ini|toml))$": (
-        rf"index|find.links|(^|\[|poetry\.|pdm\.)source\]|repositories|{_VARIABLES}"
+        rf"{_INDEX_KEY}|{_OPTIONS}|find.links|(^|\[|poetry\.|pdm\.)source\]|repositories|{_VARIABLES}"
     ),
     r"(^|/)\.cargo/config(\.toml)?$": r"registr|\[source\.",
     r"(^|/)(\.condarc|pixi\.toml|[^/]*(environment|conda)[^/]*\.ya?ml)$": rf"channel|{_OPTIONS}",
@@ -39,10 +40,10 @@ def changed_sources(base: Tree, head: Tree, changes: Iterable[Change]) -> Iterat
         if not change.new or not (sign := next((sign for files, sign in _PATTERNS if files.search(change.new)), None)):
             continue
         is_lock = change.new.endswith(".lock")
-        # A first lock file only writes down the registry that was in use.
-        if is_lock and not change.old:
-            continue
         before = {source for source, _ in _sources(base.text(change.old or "") or "", sign, is_lock)}
+        # A first lock file, or a first entry, only writes down the registry that was in use. Poetry's leaves it out.
+        if is_lock and not before and not (change.old and change.new.endswith("poetry.lock")):
+            continue
         added = dict(reversed(list(_sources(head.text(change.new) or "", sign, is_lock))))
         fresh = sorted((line, source) for source, line in added.items() if source not in before)
         for line, source in fresh[:MAX_NOTICES]:
@@ -60,9 +61,12 @@ def _sources(text: str, sign: re.Pattern[str], is_lock: bool) -> Iterator[tuple[
             opener = line
         elif line[:1] not in (" ", "\t", "-", ""):
             opener = ""
+        if is_lock and line in ('type = "git"', 'type = "url"'):  # Poetry's source of one package
+            table = ""
+        words = _URL.sub("", line)
         is_git = is_lock and ("git+" in line or line.endswith('.git"'))
-        is_publishing = re.search(r"publish|_auth|_password", line, re.IGNORECASE) and "://" in line
-        if not is_git and not is_publishing and any(map(sign.search, (_URL.sub("", line) + line[:20], opener, table))):
+        is_publishing = re.search(r"publish[\w-]*\s*[=:]", words, re.IGNORECASE)
+        if not is_git and not is_publishing and any(map(sign.search, (words, line[:20], opener, table))):
             yield from ((_without_login(url), number) for url in _URL.findall(line))
             if table.strip().startswith("[source.") and (replacement := _REPLACEMENT.match(line)):
                 yield replacement[2], number

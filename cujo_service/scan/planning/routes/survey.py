@@ -10,6 +10,7 @@ from cujo_service.scan.planning.routes.auto_runs import MAX_COMMANDS, AutoRun, A
 from cujo_service.scan.planning.routes.sources import MAX_NOTICES, changed_sources
 from cujo_service.scan.planning.routes.unread import changed_conda_packages, unread_manifests
 from cujo_service.scan.repository.commits import Change
+from cujo_service.scan.repository.git import TooLargeError
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import one_line
 
@@ -32,17 +33,18 @@ class Routes:
             what = f"{len(runs) - MAX_COMMANDS:,} commands that run when the folder opens"
             skipped.append(Skipped(what, f"Cujo runs the first {MAX_COMMANDS}", Effect.WARN))
         runs = runs[:MAX_COMMANDS]
-        notices = (
-            *_mismatches(base, head, changes),
-            *changed_sources(base, head, changes),
-            *changed_conda_packages(base, head, changes),
-            *(
-                Notice(rule="auto-run", subject=one_line(run.command, 200), path=run.path, line=run.line)
-                for run in runs
-            ),
-        )
+        notices: list[Notice] = []
+        for change in changes:
+            try:
+                for find in (_mismatches, changed_sources, changed_conda_packages):
+                    notices += find(base, head, [change])
+            except TooLargeError as error:
+                skipped.append(Skipped(change.new or "", str(error), Effect.WARN, "Review it by hand.", change.new))
+        notices += [
+            Notice(rule="auto-run", subject=one_line(run.command, 200), path=run.path, line=run.line) for run in runs
+        ]
         earlier = [each for each in on_base.found if any(run.path == each.path for run in runs)]
-        return cls(notices, tuple(skipped), tuple(runs), tuple(earlier[:MAX_COMMANDS]))
+        return cls(tuple(notices), tuple(skipped), tuple(runs), tuple(earlier[:MAX_COMMANDS]))
 
 
 def _mismatches(base: Tree, head: Tree, changes: Sequence[Change]) -> Iterator[Notice]:

@@ -3,8 +3,9 @@
 import posixpath
 import re
 import tomllib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
+from itertools import takewhile
 
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.interface import Package
@@ -26,7 +27,7 @@ MAX_FILE = 2**20  # bytes of a script or an environment
 
 _SCRIPT_START = "# /// script"
 _CONDA_KEYS = {"name", "channels", "dependencies", "prefix", "variables", "platforms", "category"}
-_CONDA_SPEC = re.compile(r"(?:[^\s:]+::)?([\w.-]+)\s*(?:==?)?(.*)")
+_CONDA_SPEC = re.compile(r"(?:[^\s:]+::)?([\w.-]+)\s*(?:==?)?(.*)", re.DOTALL)
 
 
 def embedded_groups(manifests: Manifests) -> list[Group]:
@@ -94,8 +95,10 @@ def _conda_dependencies(tree: Tree, path: str) -> list[object]:
         fields = load_settings_file(tree, path)
         specs = array(fields.get("dependencies"))
         names = {re.split(r"\W", each)[0] for each in strings(specs)}
-        is_named = re.search("environment|conda", path) or "channels" in fields or names & {"python", "pip"}
-        if is_named and fields.keys() <= _CONDA_KEYS:
+        is_likely = re.search("environment|conda", path) or names & {"python", "pip"}
+        # conda passes over keys that it does not know.
+        is_certain = "channels" in fields or posixpath.basename(path).startswith("environment.")
+        if is_certain or (is_likely and fields.keys() <= _CONDA_KEYS):
             return specs
     return []
 
@@ -120,10 +123,10 @@ def _script_group(text: str, path: str) -> Group | None:
     return group
 
 
-def _script_block(text: str) -> Iterator[str]:
-    """As PEP 723 has it: comment lines, from the line that opens the block to the one that closes it."""
+def _script_block(text: str) -> list[str]:
+    """As PEP 723 has it: comment lines, from the line that opens the block to the last one that closes it."""
     lines = text.replace("\r\n", "\n").split("\n")
-    for line in lines[lines.index(_SCRIPT_START) + 1 :] if _SCRIPT_START in lines else ():
-        if line == "# ///" or not line.startswith("#"):
-            return
-        yield line[2:]
+    after = lines[lines.index(_SCRIPT_START) + 1 :] if _SCRIPT_START in lines else []
+    comments = list(takewhile(lambda line: line.startswith("#"), after))
+    end = max((at for at, line in enumerate(comments) if line == "# ///"), default=0)
+    return [line[2:] for line in comments[:end]]
