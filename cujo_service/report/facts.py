@@ -94,7 +94,8 @@ def _sensors(result: ScanResult) -> Fact:
 
 
 def _environment(environment: Environment) -> Fact | None:
-    used = [*(f"{tool} {version}" for tool, version in environment.tools.items()), *environment.services]
+    used = [f"{tool} {version}" for tool, version in environment.tools.items()]
+    used += [name for name in environment.services if name not in environment.tools]
     if not used:
         return None
     text = ", ".join(used) + (", read from" if environment.read_from else "")

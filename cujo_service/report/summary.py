@@ -18,7 +18,7 @@ LABELS = {
     Verdict.PASS: "Passed",
 }
 ADVISORY = "The policy is advisory, so this verdict stops no merge."
-ALWAYS_UNSEEN = "Code that nothing ran, that waits, or that detects the box is not seen."
+ALWAYS_UNSEEN = "Code that detects the box, or acts only on real input, is not seen."
 _NOT_COMPARED = NotChecked(what="the change", reason="base and head are the same commit, so nothing was compared")
 
 

@@ -56,8 +56,8 @@ def _without_result(facts: Facts) -> Iterator[tuple[str, str]]:
             yield f"the {pair.label.partition(':')[0]} project{pair.where}", "no tests were found"
         elif not pair.head.tests.complete:
             yield tests, "they did not finish"
-        elif pair.mends_install:
-            yield f"regressions{pair.where}", "base does not install, so head's results stand alone"
+        elif pair.base and pair.mends_install:
+            yield f"regressions{pair.where}", f"base's {pair.base.install.stage} fails, so head's results stand alone"
         yield from ((case.id, "it cannot be loaded") for case in pair.difference.still_broken_files)
         broken = (each for each in pair.head.chores if not each.ok and pair.worked_on_base(each) is False)
         yield from ((f"{each.name}{pair.where}", "it fails on base too") for each in broken)

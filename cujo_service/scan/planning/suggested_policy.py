@@ -17,7 +17,10 @@ from cujo_service.scan.repository.tree import Tree
 from cujo_service.settings.scan import ScanSettings
 from cujo_service.text import one_line
 
-_HEADER = "# What Cujo would run here. It needs this file only if you want something else.\n"
+_HEADER = (
+    "# What Cujo would run here. It needs this file only if you want something else.\n"
+    "# Keep only the keys that you change: each one stops Cujo from following your workflow in that.\n"
+)
 _NOTHING_FOUND = "# No project that Cujo knows was found. Declare the commands:\n# install: make\n# test: make check\n"
 _EXAMPLES = {
     "tools": '{python: "3.13"}',
@@ -70,7 +73,7 @@ def _commands(tree: Tree, recipes: dict[Target, Recipe]) -> dict[str, object]:
     for target, recipe in recipes.items():
         if project := target.project(tree, recipe.stated):
             install, test = project.describe()
-            commands["install"].append(_in(target.folder, install))
+            commands["install"] += [_in(target.folder, install)] if install != "true" else []
             commands["setup"] += [_in(step.folder, step.script) for step in recipe.setup]
             commands["test"] += [_in(target.folder, test)] if test else []
     return {key: lines[0] if len(lines) == 1 else list(dict.fromkeys(lines)) for key, lines in commands.items()}

@@ -44,7 +44,9 @@ class PackageReports:
         self._cache = cache
         toolset, policy = boxes.toolset("head"), boxes.plan.policy
         hosts = sorted({*policy.allow_hosts, *boxes.plan.code_hosts, *(each.host for each in boxes.request.exceptions)})
-        box = [boxes.sandbox.fingerprint, repr(toolset.tools_of(label)), hosts, boxes.request.registry_logins]
+        variables = dict(sorted(toolset.recipe(label).variables.items()))
+        tools = repr(toolset.tools_of(label))
+        box = [boxes.sandbox.fingerprint, tools, variables, hosts, boxes.request.registry_logins]
         shares = resolution if isinstance(resolution, SharesReports) else None
         releases = {package: shares.release(package) for package in changed} if shares else {}
         self._keys = {
@@ -53,7 +55,7 @@ class PackageReports:
             if release
         }
         self._company = hashlib.sha256(repr(sorted(releases.values())).encode()).hexdigest()
-        is_steered = any(name.upper().startswith(_LOADERS) for name in toolset.recipe(label).variables)
+        is_steered = any(name.upper().startswith(_LOADERS) for name in variables)
         self.is_impartial = bool(shares and not shares.runs_own_code and not is_steered)
 
     def recall(self) -> dict[Package, PackageReport]:

@@ -46,9 +46,11 @@ def test_a_release_is_run_once_unless_the_repositorys_code_ran_beside_it(tmp_pat
     settings = Settings(home=tmp_path / "home", sandbox="bubblewrap", box={"tool_store": tool_store})
     with Scanner.open(settings) as scanner:
 
-        def scan(files, **options):
+        def scan(files, policy="", **options):
             name = uuid.uuid4().hex[:12]
-            repository = Repository(make_repo(tmp_path / name, POLICY | {"README.md": name}, files))
+            repository = Repository(
+                make_repo(tmp_path / name, {".cujo.yml": POLICY[".cujo.yml"] + policy, "id": name}, files)
+            )
             base, head = repository.commit("main"), repository.commit("pr")
             result = scanner.scan(ScanRequest(repository, name, base, head, base, **options)).result
             assert result.verdict == "pass"
@@ -58,6 +60,7 @@ def test_a_release_is_run_once_unless_the_repositorys_code_ran_beside_it(tmp_pat
         six = {"requirements.txt": "six==1.16.0\n"}
         beside = {"requirements.txt": "six==1.16.0\n./vendor/own-1.0-py3-none-any.whl\n", **wheel("own")}
         assert scan(beside) == ["import own", "import six"]
+        assert scan(six, "env: {QUIET: 'yes'}") == ["import six"]
         assert scan(six) == ["import six"]
         assert scan(six) == []
         assert scan(six, use_cache=False) == ["import six"]

@@ -16,7 +16,7 @@ from cujo_service.scan.ecosystems.junit import other_runner
 from cujo_service.scan.ecosystems.node.failures import NO_NODE, Runtime, explain
 from cujo_service.scan.ecosystems.node.install import choose_manager
 from cujo_service.scan.ecosystems.node.manifests.package_json import Manifest, Workspace
-from cujo_service.scan.ecosystems.node.scripts import DENO_ENV, FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
+from cujo_service.scan.ecosystems.node.scripts import FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
 from cujo_service.scan.ecosystems.node.tasks import Tasks
 from cujo_service.scan.ecosystems.node.tests.reporters import with_reporters
 from cujo_service.scan.ecosystems.node.tests.script import CHECKS, TestScript
@@ -36,7 +36,6 @@ class NodeProject:
         self._env = {
             "PATH": f"{self._tools}/bin:{TOOLS}/bin:${{PATH}}",
             **QUICK_RETRIES,
-            **DENO_ENV,
             **self._manager.env,
         }
         self._cwd = workspace.folder or "."

@@ -14,7 +14,7 @@ QUICK_RETRIES = {
     "npm_config_fetch_retry_mintimeout": "500",
     "npm_config_fetch_retry_maxtimeout": "2000",
 }
-DENO_ENV = {"DENO_NO_UPDATE_CHECK": "1", "NO_COLOR": "1"}
+DENO_ENV = {"NO_COLOR": "1"}
 # npm 12 refuses these unless a project opts in. Another installer would not, so the dependency turn takes them all.
 ANY_SOURCE = {f"npm_config_allow_{kind}": "all" for kind in ("git", "remote", "file", "directory")}
 FROM_SOURCE = {"NODE_OPTIONS": f"${{NODE_OPTIONS}} --require={HELPERS}/from-source.cjs"}

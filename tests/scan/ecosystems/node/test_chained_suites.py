@@ -16,7 +16,7 @@ def test_a_suite_with_no_known_runner_regresses_behind_one_that_already_fails(sc
         ".cujo.yml": "wake: false",
         "package.json": manifest(scripts=scripts),
         "a.js": "throw 1",
-        "b.js": "",
+        "b.js": "if (process.env.NO_COLOR) throw 3",
         "c.js": "",
     }
     result = scan_repo(make_repo(tmp_path, base, {"c.js": "throw 2"}))
