@@ -66,7 +66,9 @@ def test_with_no_arguments_the_branch_is_scanned_and_box_text_stays_text(cujo, t
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_scan_leaves_only_its_row(cujo, env, tmp_path, interruption):
     repo = make_repo(tmp_path / "r", UNITTEST_PROJECT, {"parcel.py": "import time\ntime.sleep(590)\n"})
-    with subprocess.Popen([CUJO, "scan", repo, "--head", "pr"], env=env, stderr=subprocess.PIPE, text=True) as scan:
+    # A shell has its background jobs ignore SIGINT, and these tests may be one.
+    command = ["env", "--default-signal=INT", CUJO, "scan", repo, "--head", "pr"]
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as scan:
         assert any("head: unittest" in line for line in scan.stderr)
         while "running" not in cujo("runs").stdout:
             assert scan.poll() is None

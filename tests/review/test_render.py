@@ -51,6 +51,7 @@ def test_the_review_of_the_demos_pull_request_reads_as_recorded(scan_repo, tmp_p
     result = scan_repo(make_repo(tmp_path / "repo", UNITTEST_PROJECT, PULL_REQUEST))
     masked = result.model_copy(update={"run_id": "RUN", "base": "BASE", "head": "HEAD", "seconds": 0})
     body = re.sub(r"(?m)^ +[~^]+\n", "", review_body(masked)) + "\n"  # only some Pythons underline a traceback
+    body = re.sub(r"python [\d.]+", "python 3", body)
     recorded = Path(__file__).with_name("demo_review.md")
     if os.environ.get("CUJO_TEST_RECORD"):
         recorded.write_text(body)

@@ -41,8 +41,13 @@ class Prepared:
             return installed
         if not (servers := runner.start_services()).ok:
             return servers
+        failed: set[str] = set()
         for step in self.setup:
+            # As on a runner, a workflow's step ends at its first failure.
+            if step.name in failed:
+                continue
             report = self._run(runner, step)
+            failed.update(() if report.ok else [step.name])
             output = "" if report.ok else last_lines(report.output)
             if step.path:
                 self._chores.append(Chore(one_line(step.script, 60), "set-up", report.ok, output, self._obstacle(step)))

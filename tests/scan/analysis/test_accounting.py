@@ -155,7 +155,7 @@ def test_a_new_need_for_a_database_is_no_regression_unless_the_box_runs_it():
 def test_the_cause_that_brings_on_the_others_leads():
     missing = Outcome(False, obstacle="Python 3.99 cannot be had.", remedy="Ask for 3.14.")
     result = judged(installed=missing, others={"skipped": [Skipped("a", "b", Effect.INCONCLUSIVE)]})
-    assert dict(result.cause) == {"kind": "tool", "text": missing.obstacle, "remedy": missing.remedy}
+    assert (result.cause.kind, result.cause.text, result.cause.remedy) == ("tool", missing.obstacle, missing.remedy)
 
 
 def test_a_step_that_hit_a_cap_is_named_as_such():

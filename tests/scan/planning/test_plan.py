@@ -41,7 +41,8 @@ def test_projects_are_found_from_the_changed_files(tmp_path, changed, labels):
         ("libs/core/core.py", ["pypi:", "pypi:libs/core", "pypi:libs/api", "pypi:job"]),
         ("uv.lock", ["pypi:", "pypi:libs/api", "pypi:libs/core", "pypi:job"]),
         ("job/run.py", ["pypi:", "pypi:job"]),
-        ("kit/index.js", ["pypi:", "npm:kit", "npm:web"]),
+        # The root, which also holds this file, has no tests but its members'.
+        ("kit/index.js", ["pypi:", "npm:kit", "pypi:libs/api", "pypi:libs/core", "pypi:job", "npm:web"]),
     ],
 )
 def test_projects_that_install_what_changed_are_run_too(tmp_path, changed, labels):

@@ -73,7 +73,8 @@ def test_tries_at_the_supervisor_are_seen_and_do_nothing(box):
         with suppress(OSError): open("/proc/1/mem", "rb")
         subprocess.run(["tee", "/proc/1/fd/1"])
         subprocess.run(["prlimit", "--pid=1", "--nofile=0:0"])
-        signal.pidfd_send_signal(os.pidfd_open(1), signal.SIGINT)
+        syscall = __import__("ctypes").CDLL(None).syscall  # not every build of Python has the pidfd calls
+        syscall(424, syscall(434, 1, 0), signal.SIGINT, None, 0)
     """)
     assert {(ancestry(report, event)[-1], event.detail, place(event)) for event in events(report, "tamper")} == {
         ("python3", "sent SIGKILL", "sample.py:4"),
@@ -95,7 +96,8 @@ def test_looking_at_processes_and_signalling_ones_own_is_not_tampering(box):
                 open(f"/proc/1/{name}").read()
         subprocess.run("ls -l /proc/1/*", shell=True)
         os.kill(1, 0), os.kill(1, signal.SIGCHLD), resource.prlimit(1, resource.RLIMIT_NOFILE)
-        signal.pidfd_send_signal(os.pidfd_open(subprocess.Popen(["sleep", "600"]).pid), signal.SIGKILL)
+        syscall = __import__("ctypes").CDLL(None).syscall
+        assert syscall(424, syscall(434, subprocess.Popen(["sleep", "600"]).pid, 0), signal.SIGKILL, None, 0) == 0
         signal.signal(signal.SIGUSR1, lambda *_: None)
         subprocess.run(["sh", "-c", "sleep 600 & kill 0"], start_new_session=True)
     """)

@@ -25,7 +25,7 @@ _TOOLS = {
     "actions-rs/toolchain": ("rust", "toolchain"),
     "actions-rust-lang/setup-rust-toolchain": ("rust", "toolchain"),
 }
-_SERVERS = re.compile(r"postgres|mysql|mariadb|redis|valkey|mongo")
+SERVERS = re.compile(r"postgres|mysql|mariadb|redis|valkey|mongo")
 # The tests need nothing of these, or Cujo does the same in its own way.
 _NEEDLESS = re.compile(
     r"checkout|cache|artifact|harden-runner|codecov|coveralls|install-poetry|setup-poetry|npm-install|action-setup"
@@ -50,7 +50,7 @@ def tool_of(tree: Tree, step: Step, path: str) -> Need | None:
 
 def service_of(step: Step, path: str) -> Service | None:
     """Such actions name their inputs alike: `redis-port`, `postgresql user`, `database`."""
-    server = _SERVERS.search(step.action.partition("/")[2])
+    server = SERVERS.search(step.action.partition("/")[2])
     if not server:
         return None
     inputs = {

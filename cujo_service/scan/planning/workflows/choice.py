@@ -1,13 +1,19 @@
 """Finds the job that tests a project."""
 
+import posixpath
+import re
 from collections.abc import Iterator
 
 from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.interface import Ecosystem
 from cujo_service.scan.planning.recipe import Recipe
+from cujo_service.scan.planning.services import from_image
+from cujo_service.scan.planning.workflows.actions import SERVERS
 from cujo_service.scan.planning.workflows.following import Follower
 from cujo_service.scan.planning.workflows.jobs import read_jobs
+from cujo_service.scan.repository.fields import text
 from cujo_service.scan.repository.tree import Tree
+from cujo_service.text import one_line
 
 
 class Workflows:
@@ -26,6 +32,18 @@ class Workflows:
             if followers:
                 best = {test.words for test in followers[0].tests}
                 return followers[0].recipe(all(test.words in best for each in followers for test in each.tests))
+        return self._from_borrowed()
+
+    def _from_borrowed(self) -> Recipe:
+        """Another repository's workflow cannot be read, though its name may say which server the tests need."""
+        for job in self._jobs:
+            borrowed = text(job.fields.get("uses")).partition("@")[0]
+            name = posixpath.basename(borrowed).lower()
+            if name and not borrowed.startswith("./") and re.search(r"\b(ci|tests?)\b", f"{name} {job.key}"):
+                reason = "it lies in another repository, so Cujo chose the commands itself"
+                skipped = Skipped(one_line(f"the workflow {borrowed}", 200), reason, Effect.NONE, path=job.path)
+                services = (from_image(server, job.path, server) for server in SERVERS.findall(name))
+                return Recipe(services=tuple(filter(None, services)), skipped=(skipped,), read_from=(job.path,))
         return Recipe()
 
     def skipped(self) -> Iterator[Skipped]:

@@ -21,6 +21,7 @@ _MAX_DEPTH = 4
 _QUIET = {"echo", "printf", "ls", "date", "cat", "which", "pwd", "set", "true", ":", "sleep", "printenv", "uname", "df"}
 _TO_RUNNER = re.compile(r"\$\{?GITHUB_(OUTPUT|PATH|ENV|STEP_SUMMARY)")
 _SETS_VARIABLE = re.compile(r"""echo ["']?(\w+)=([^"'`]*?)["']? *>> *"?\$\{?GITHUB_ENV""")
+_UNPACKS = re.compile(r"\b(tar|unzip|rm|mv)\b")
 _REMEDY = "If the tests need it, give them the same by `setup`, `env` or `services` in `.cujo.yml`."
 
 
@@ -38,6 +39,8 @@ class Follower:
         self._setup: list[SetupStep] = []
         self._skipped: list[Skipped] = []
         self._varies = False
+        self._has_artifacts = False
+        self._tool_steps = 0  # before the tests; a later one is for something else
         self.tests: list[Command] = []
         for step in job.steps:
             if step.script:
@@ -70,12 +73,9 @@ class Follower:
         """A version that only another row of the matrix has serves too, and may spare a download."""
         found: dict[str, list[Need]] = {}
         for job in self._job.variants():
-            last = {
-                need.tool: need
-                for step in job.steps
-                if (need := actions.tool_of(job.tree, step, job.path)) and need.versions
-            }
-            bare = {need.tool: need for step in job.steps if (need := actions.tool_of(job.tree, step, job.path))}
+            needs = [need for step in job.steps if (need := actions.tool_of(job.tree, step, job.path))]
+            bare = {need.tool: need for need in needs[: self._tool_steps]}
+            last = {need.tool: need for need in needs[: self._tool_steps] if need.versions}
             for tool, need in (bare | last).items():
                 found.setdefault(tool, []).append(need)
         return [
@@ -83,9 +83,12 @@ class Follower:
         ]
 
     def _follow_action(self, step: Step) -> None:
+        self._has_artifacts |= "download-artifact" in step.action
         if service := actions.service_of(step, self._job.path):
             self._services.append(service)
-        elif not actions.tool_of(self._tree, step, "") and not actions.is_needless(step):
+        elif actions.tool_of(self._tree, step, ""):
+            self._tool_steps += 1
+        elif not actions.is_needless(step):
             self._skip(f"the action {step.action}", "Cujo runs no actions, and does not know what this one sets up")
 
     def _follow_script(self, step: Step) -> None:
@@ -96,6 +99,8 @@ class Follower:
         if self.tests or kept:
             self._note_unknown(step.env)
         problem = step.needs or next(filter(None, (system.lacked_by(self._tree, each) for each in kept)), "")
+        if not problem and self._has_artifacts and any(_UNPACKS.search(each.script) for each in kept):
+            problem = "what another job built"
         if kept and problem:
             self._skip(f'the step "{step.name}"', f"it needs {problem}")
         else:

@@ -161,7 +161,25 @@ class MySQL(Server):
         if is_new:
             (self.home / "users.sql").write_text("".join(f"{line};\n" for line in self.statements()))
             options.append(f"--init-file={self.home}/users.sql")
-        return options
+        return options + self.changed_settings()
+
+    def changed_settings(self) -> list[str]:
+        with contextlib.suppress(OSError):
+            return (self.home / "settings").read_text().splitlines()
+        return []
+
+    def stop(self) -> None:
+        """What a set-up step changed with `SET GLOBAL` has to outlast this server."""
+        if self.keep_data and self.process:
+            query = (
+                "SELECT CONCAT('--loose-', variable_name, '=', variable_value) FROM global_variables"
+                " JOIN variables_info USING (variable_name) WHERE variable_source = 'DYNAMIC'"
+            )
+            login = ["-h127.0.0.1", f"-P{self.port}", "-uroot", f"--password={self.order['root_password']}"]
+            with contextlib.suppress(OSError), (self.home / "settings").open("ab") as settings:
+                words = ["mysql", "--no-defaults", *login, "-NBre", query, "performance_schema"]
+                subprocess.call(words, stdout=settings, stderr=subprocess.DEVNULL, env=self.env)
+        super().stop()
 
     def statements(self) -> list[str]:
         """As the usual image has them: root, one database, and a user who may use it."""

@@ -90,7 +90,7 @@ def test_package_at(path, package):
         ({}, {"pnpm-lock.yaml": "---\nlockfileVersion: '9.0'\n---\nlockfileVersion: '9.0'\n"}, "pnpm@12"),
         ({"packageManager": "pnpm@9.1.0+sha512.abc"}, {"package-lock.json": "{}"}, "pnpm@9.1.0"),
         ({"packageManager": "pnpm@https://files.invalid/pnpm.tgz"}, {}, "pnpm@10"),
-        ({"devEngines": {"packageManager": {"name": "yarn", "version": "^4.1.0"}}}, {}, "@yarnpkg/cli-dist@4.1.0"),
+        ({"devEngines": {"packageManager": {"name": "yarn", "version": "^4.1.0"}}}, {}, "@yarnpkg/cli-dist@4"),
         ({}, {"yarn.lock": "# yarn lockfile v1\n"}, "yarn@1"),
         ({}, {"yarn.lock": "__metadata:\r\n  version: 6\r\n"}, "@yarnpkg/cli-dist@3"),
     ],

@@ -4,6 +4,7 @@ import hashlib
 
 import pytest
 
+from cujo_service.scan.ecosystems import batches
 from cujo_service.scan.ecosystems.python import Python
 from cujo_service.scan.result import Phase
 from tests.repos import PY_GUARD
@@ -64,7 +65,9 @@ def detonated(bubblewrap, tmp_path_factory):
         **sdist("built"),
         **sdist("by-path", while_building="raise SystemExit('gave up')"),
     }
-    return examine(bubblewrap, tmp_path_factory.mktemp("detonated"), files)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(batches, "FEW", len(files))
+        return examine(bubblewrap, tmp_path_factory.mktemp("detonated"), files)
 
 
 def test_each_package_is_started_and_imported_in_its_own_step(detonated):

@@ -61,7 +61,7 @@ function changedFunctions(file, roots) {
   return found.sort((a, b) => b.first - a.first);
 }
 
-async function wakeFiles({ labelled, after }) {
+async function wakeFiles({ labelled, after, timersDone }) {
   const limited = new vm.Script("globalThis[Symbol.for('call')]()");
   loader.prepare(task.files.map((file) => file.path));
   for (const file of task.files) {
@@ -72,6 +72,7 @@ async function wakeFiles({ labelled, after }) {
     const load = async () => (roots = await loader.load(file.path));
     await Promise.race([labelled(`loading ${shown}`, load).catch(() => {}), after(3 * CALL_MS)]);
     if (!roots) continue;
+    await timersDone();
     log(`loaded ${file.path}`);
     for (const { fn, name, self, line } of changedFunctions(file, roots)) {
       if (!log(`try ${file.path} ${name}`)) continue;
@@ -79,6 +80,7 @@ async function wakeFiles({ labelled, after }) {
       try {
         await Promise.race([limited.runInThisContext({ timeout: CALL_MS }), after(20)]);
       } catch {}
+      await timersDone();
     }
     log(`done ${file.path}`);
   }

@@ -6,6 +6,7 @@ const timers = require("timers");
 const vm = require("vm");
 
 const WAIT_MS = 300; // long enough that a request is sent before the timer that would abort it
+const MAX_AWAITED = 4;
 const PLATFORMS = { macOS: ["darwin", "Darwin"], Windows: ["win32", "Windows_NT"] };
 const world = process.env.CI_WORLD;
 const { setTimeout } = timers;
@@ -19,8 +20,16 @@ exports.labelled = (label, action) => {
 };
 exports.after = (ms) => new Promise((resolve) => setTimeout(resolve, ms).unref());
 
+let held = 0;
+let awaited = 0;
+// The next call may end the process, so the timers that this one set get their turn first. A few are worth the wait.
+exports.timersDone = () => {
+  const isDue = held > awaited && awaited < MAX_AWAITED;
+  awaited = held;
+  return isDue && exports.after(WAIT_MS + 30);
+};
+
 function shortenWaits() {
-  let held = 0;
   const shorten = (original) =>
     new Proxy(original, {
       apply(_, self, [action, ms, ...rest]) {

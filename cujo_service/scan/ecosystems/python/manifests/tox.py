@@ -23,7 +23,7 @@ _REFERENCE = re.compile(r"\{\[([^\]]+)\](\w+)\}")
 _DEFAULTED = re.compile(r"\{(?:env:\w+|posargs):([^{}]*)\}|\{posargs\}|\[\]")
 _PYTHON = re.compile(r"py|(py)?\d[\d.]*")
 _TESTS = re.compile(r"^(py|unit)?tests?$|^unit$")
-_UNUSUAL = re.compile(r"pypy|main|master|dev|latest|tip|head|nightly|^no|min|lowest|old")
+_UNUSUAL = re.compile(r"pypy|main|master|dev|latest|tip|head|nightly|^no|min|lowest|old|^(mypy|lint|typing|docs?)$")
 _ROOT = re.compile(r"\{(toxinidir|tox_root)\}")
 
 
