@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 MAX_SCRIPT = 64 * 2**10  # characters; the rest of a longer script is not read
+MAX_WORDS = 1_000  # of one command
 
 _TOKEN = re.compile(
     r"""(?P<comment>(?<![^\s;&|(])\#[^\n]*)|(?P<operator>&&|\|\||;|\n|(?<![<>])&(?!>)|\|)"""
@@ -29,7 +30,7 @@ _CHECKERS = re.compile(
 _CHECK_NAME = re.compile(
     r"lint|format|fmt|style|prettier|audit|typecheck|type-check|typing|mypy|pyright|(^|\W)(types|docs?)($|\W)"
 )
-_TEST_NAME = re.compile(r"test|(^|[\W_])(specs?|unit|cov|cover|coverage)($|[\W_])")
+_TEST_NAME = re.compile(r"(?<!la)test|(^|[\W_])(specs?|unit|cov|cover|coverage)($|[\W_])")
 
 
 class Role(StrEnum):
@@ -102,21 +103,31 @@ def statements(script: str) -> list[str]:
 
 
 def commands(script: str, folder: str = "") -> list[Command]:
-    """Every command, in whichever branch. Each `cd` moves those after it."""
-    texts = [""]
-    for token in _tokens(script[:MAX_SCRIPT]):
-        if token in ("&&", "||", ";", "\n", "&", "|", "(", ")"):
-            texts.append("")
-        else:
-            texts[-1] += token
-    found = []
-    for text in texts:
-        command = _command(_words(text), folder, {})
-        if command.program in ("cd", "pushd") and len(command.words) == 2:
-            folder = within(folder, command.words[1])
+    """Every command, in whichever branch. Each `cd` moves those after it, up to the end of its subshell."""
+    found, outer = [], []
+    text = ""
+    for token in (*_tokens(script[:MAX_SCRIPT]), ";"):
+        if token not in ("&&", "||", ";", "\n", "&", "|", "(", ")"):
+            text += token
+            continue
+        command, text = _command(_words(text)[:MAX_WORDS], folder, {}), ""
         if command.words or command.variables:
             found.append(command)
+        if command.program in ("cd", "pushd") and len(command.words) == 2:
+            folder = within(folder, command.words[1])
+        if token == "(":
+            outer.append(folder)
+        elif token == ")" and outer:
+            folder = outer.pop()
     return found
+
+
+def destination(statement: str) -> str | None:
+    """Where a statement that is only a `cd`, with `|| exit` or without, moves those after it."""
+    if not statement.startswith("cd "):
+        return None
+    first, *rest = commands(statement)
+    return first.words[-1] if all(each.program == "exit" for each in rest) else None
 
 
 def within(folder: str, path: str) -> str:
@@ -141,7 +152,7 @@ def _words(text: str) -> list[str]:
         words = shlex.split(text)
     except ValueError:
         words = text.split()
-    for at, word in enumerate(text.split()):
+    for at, word in enumerate(text.split()[:MAX_WORDS]):
         if _REDIRECTION.match(word) and word in words[at:]:
             return words[: words.index(word, at)]
     return words

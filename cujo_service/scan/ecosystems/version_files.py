@@ -4,18 +4,14 @@ import posixpath
 from collections.abc import Iterator
 
 from cujo_service.scan.ecosystems.interface import Need
+from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 
 
 def nearest(tree: Tree, folder: str, *names: str) -> str | None:
     """The path of the first such file in the folder or above it, which is where version managers look."""
-    while True:
-        for name in names:
-            if (path := posixpath.join(folder, name)) in tree:
-                return path
-        if not folder:
-            return None
-        folder = posixpath.dirname(folder)
+    paths = (posixpath.join(each, name) for each in (folder, *ancestors(folder)) for name in names)
+    return next((path for path in paths if path in tree), None)
 
 
 def preference(tree: Tree, folder: str, tool: str, *names: str) -> Iterator[Need]:

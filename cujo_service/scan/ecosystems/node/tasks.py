@@ -3,12 +3,15 @@
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import islice
 
 from cujo_service.scan.ecosystems.commands import Command, Role, commands, role_by_name, within
 from cujo_service.scan.ecosystems.node.manifests.package_json import Manifest, Workspace
 from cujo_service.scan.repository.tree import Tree
 
 MAX_CALLS = 200  # scripts that are followed from one command
+MAX_READ = 512 * 2**10  # characters of scripts, from all commands
+MAX_SCRIPTS = 1_000  # that a pattern is tried on
 _MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _MEMBER_OPTIONS = ("--filter", "-F", "--workspace", "-w")
 _FOLDER_OPTIONS = ("--prefix", "--cwd", "--dir", "-C")
@@ -26,6 +29,8 @@ _COVERAGE_OPTIONS = (
     "--require",
 )
 _INSTALLS = ("ci", "i", "install", "clean-install", "config", "set", "cache", "store", "ls", "list", "-v", "--version")
+# What follows these are the names of packages, and not of a task.
+_CHANGES = ("add", "global", "link", "rebuild", "remove", "rm", "uninstall", "up", "update", "upgrade")
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class Tasks:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._calls_left = MAX_CALLS
+        self._room = MAX_READ
+        self._workspaces: dict[str, Workspace] = {}
 
     def role(self, command: Command) -> Role | None:
         roles = self.roles(command)
@@ -67,14 +74,15 @@ class Tasks:
         for name, script in call.scripts():
             key = f"{call.manifest.folder}:{name}"
             self._calls_left -= 1
-            if key not in entered and self._calls_left > 0:
+            if key not in entered and self._calls_left > 0 and self._room > 0:
+                self._room -= len(script)
                 inner = commands(script, call.manifest.folder)
                 roles += named(name, [role for each in inner for role in self._roles(each, (*entered, key))])
         return roles
 
     def call(self, command: Command) -> Call | None:
         if command.program in ("run-s", "run-p", "npm-run-all", "npm-run-all2"):
-            own = Manifest(self._tree, command.folder)
+            own = self._workspace(command.folder).root
             return Call(own, tuple(name for word in command.words[1:] for name in _matching(own, word)))
         if command.program not in _MANAGERS and command.words[:2] != ("node", "--run"):
             return None
@@ -91,11 +99,16 @@ class Tasks:
         arguments = rest.words[rest.words.index("--") + 1 :] if "--" in rest.words else ()
         return Call(manifest, tuple(names), arguments) if names else None
 
+    def _workspace(self, folder: str) -> Workspace:
+        if folder not in self._workspaces:
+            self._workspaces[folder] = Workspace(self._tree, folder)
+        return self._workspaces[folder]
+
     def _manifest(self, command: Command) -> Manifest | None:
         """None where the command runs in several members of a workspace."""
         if {"-r", "--recursive", "--workspaces", "-ws"}.intersection(command.words):
             return None
-        workspace = Workspace(self._tree, within(command.folder, "".join(command.values(*_FOLDER_OPTIONS)[:1])))
+        workspace = self._workspace(within(command.folder, "".join(command.values(*_FOLDER_OPTIONS)[:1])))
         if not (wanted := command.values(*_MEMBER_OPTIONS)):
             return workspace.root
         folder = within(command.folder, wanted[0])
@@ -118,7 +131,11 @@ def _matching(manifest: Manifest, pattern: str) -> list[str]:
     """pnpm takes a regular expression. Only the usual kind, a fixed start, is read."""
     if start := re.fullmatch(r"/\^([\w:-]+)(\.[*+])?\$?/", pattern):
         pattern = f"{start[1]}*"
-    return [name for name in manifest.scripts if name == pattern or ("*" in pattern and fnmatchcase(name, pattern))]
+    if pattern in manifest.scripts:
+        return [pattern]
+    return (
+        [name for name in islice(manifest.scripts, MAX_SCRIPTS) if fnmatchcase(name, pattern)] if "*" in pattern else []
+    )
 
 
 def _program_role(command: Command) -> Role | None:
@@ -147,7 +164,9 @@ def _manager_role(command: Command) -> Role | None:
         return None if adds and not command.values(*_MEMBER_OPTIONS, *_FOLDER_OPTIONS) else Role.INSTALL
     if plain[0] in ("audit", "pack", "dedupe"):
         return Role.CHECK
-    return Role.BUILD if "build" in plain else role_by_name(" ".join(plain)) if plain[0] != "add" else None
+    if plain[0] in _CHANGES:
+        return None
+    return Role.BUILD if "build" in plain else role_by_name(" ".join(plain))
 
 
 def _is_not_for_tests(package: str) -> bool:

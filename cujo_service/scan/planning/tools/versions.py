@@ -74,6 +74,6 @@ def _parse(tool: str, wanted: str) -> SpecifierSet | NpmSpec | None:
     except InvalidSpecifier:
         pass  # a workflow gives Python's range in npm's form
     try:
-        return NpmSpec(" ".join(re.sub(r"([<>=^~])\s*v?(?=\d)", r"\1", wanted).split()))
+        return NpmSpec(" ".join(re.sub(r"([<>=^~])\s*v?(?=\d)", r"\1", wanted).replace(",", " ").split()))
     except (ValueError, AttributeError):
         return None

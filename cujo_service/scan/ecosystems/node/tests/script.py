@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
-from cujo_service.scan.ecosystems.commands import Command, Role, commands, statements
+from cujo_service.scan.ecosystems.commands import Command, Role, commands, destination, statements, within
 from cujo_service.scan.ecosystems.interface import Chore, TestCase, TestRun
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
 from cujo_service.scan.ecosystems.node.tasks import Call, Tasks, named
@@ -57,7 +57,10 @@ class TestScript:
         lines = ["failed=0"]
         for text, name in scripts:
             parts = statements(text)
-            inner = [commands(part, folder) for part in parts]
+            inner, here = [], folder
+            for part in parts:
+                inner.append(commands(part, here))
+                here = within(here, destination(part) or ".")
             roles = [[role for command in each for role in self._tasks.roles(command)] for each in inner]
             renamed = iter(named(name or "test", [role for each in roles for role in each]))
             for part, each, own in zip(parts, inner, roles, strict=True):

@@ -28,10 +28,12 @@ def read_nox(tree: Tree, path: str, folder: str) -> Stated | None:
 
 
 def _commands(session: ast.FunctionDef, folder: str) -> Iterator[Command]:
-    for call in ast.walk(session):
-        if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
-            words = [each.value if isinstance(each, ast.Constant) else "$unknown" for each in call.args]
+    calls = (node for node in ast.walk(session) if isinstance(node, ast.Call))
+    for call in sorted(calls, key=lambda each: each.lineno):
+        if isinstance(call.func, ast.Attribute):
+            values = (each.value if isinstance(each, ast.Constant) else None for each in call.args)
+            words = tuple(each if isinstance(each, str) else "$unknown" for each in values)
             if call.func.attr == "install":
-                yield Command(("pip", "install", *map(str, words)), folder)
+                yield Command(("pip", "install", *words), folder)
             elif call.func.attr in ("run", "run_install", "run_always"):
-                yield Command(tuple(map(str, words)), folder)
+                yield Command(words, folder)

@@ -14,8 +14,10 @@ from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import requirement
 
 _VALUED = re.compile(
-    r"-[rcifp]|--(requirement|constraint|group|extra|python|resolution|prerelease|target|prefix|(no|only)-binary"
-    r"|(extra-)?index(-url)?|find-links|upgrade-strategy|config-settings|timeout|retries|progress-bar)"
+    r"-[Uqv]*[rcifptCP]|--(requirement|constraint|group|extra|python|resolution|prerelease|target|prefix|(no|only)-binary"
+    r"|(extra-)?index(-url)?|find-links|upgrade-strategy|config-settings|timeout|retries|progress-bar|cache-dir"
+    r"|index-strategy|default-index|exclude-newer|(python-)?platform|python-version|(upgrade|reinstall)-package"
+    r"|root-user-action|torch-backend|trusted-host|use-feature|link-mode|overrides?|(build-)?constraints?|src|root)"
 )
 # Cujo does their work itself.
 _INSTALLERS = re.compile(r"pip|uv|poetry(-.*)?|pdm|pipenv|pipx|hatch|flit|[nt]ox(-.*)?|virtualenv|codecov|coveralls")
@@ -54,13 +56,13 @@ def _known(manifests: Manifests, kind: str, names: list[str]) -> list[str]:
 
 def _add_pip(environment: Environment, manifests: Manifests, command: Command, source: str) -> None:
     environment.dependency_groups += command.values("--group")
-    for name in command.values("-r", "--requirement"):
+    for name in command.values("-r", "-Ur", "-qr", "--requirement"):
         path = within(command.folder, name)
         if path in manifests.tree and not path.endswith(".toml"):
             environment.group.include(manifests.reader.file(path))
     words = command.words[command.words.index("install") + 1 :]
     for before, word in zip(("", *words), words, strict=False):
-        if word.startswith("-") or _VALUED.fullmatch(before):
+        if word.startswith("-") or word.endswith((".whl", ".tar.gz", ".zip")) or _VALUED.fullmatch(before):
             continue
         if not (local := _LOCAL.fullmatch(word)):
             _add_package(environment.group, declare(word, source, None))
@@ -92,5 +94,9 @@ def _add_manager(environment: Environment, manifests: Manifests, command: Comman
         return
     for text in command.values("--with"):
         _add_package(environment.group, declare(text, source, None))
-    if not {"--no-dev", "--no-default-groups", "--only-group"}.intersection(command.words):
-        environment.dependency_groups += strings(manifests.pyproject.table("tool", "uv").get("default-groups", ["dev"]))
+    usual = manifests.pyproject.table("tool", "uv").get("default-groups", ["dev"])
+    if {"--no-dev", "--no-default-groups", "--only-group"}.intersection(command.words):
+        return
+    if usual == "all" or "--all-groups" in command.words:
+        usual = [name for kind, name in manifests.named if kind == "group"]
+    environment.dependency_groups += [name for name in strings(usual) if name not in command.values("--no-group")]
