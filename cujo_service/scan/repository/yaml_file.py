@@ -13,6 +13,8 @@ from cujo_service.text import one_line
 
 MAX_DEPTH = 64
 MAX_VALUES = 2_000_000  # with aliases expanded; a lock file of 10,000 packages has about 200,000
+# A long text counts as several values, or an alias could repeat it for nothing.
+_CHARACTERS_A_VALUE = 100
 MAX_SETTINGS_BYTES = 512 * 2**10
 MAX_SETTINGS_VALUES = 50_000
 
@@ -61,6 +63,8 @@ def _measure(text: str | bytes, name: str, most: int) -> None:
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = opened.pop()
             sizes[anchor] = values - before
-        values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = 1 + len(event.value) // _CHARACTERS_A_VALUE
+        values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent | yaml.ScalarEvent) else 1
         if len(opened) > MAX_DEPTH or values > most:
             raise CujoError(f"{name} is past Cujo's limit for YAML: {MAX_DEPTH} levels and {most:,} values.")

@@ -17,7 +17,7 @@ from cujo_service.scan.repository.tree import Tree
 
 MAX_FILES = 50
 MAX_COMMANDS = 20  # that are run; the rest are counted
-MAX_READ = 200  # commands of one file
+MAX_READ = 200  # commands of one file; and old ones whose scripts are looked into
 MAX_SETTINGS = 512 * 2**10  # characters of one file
 
 _FOLDER = re.compile(
@@ -121,7 +121,9 @@ class AutoRuns:
     def changed_from(self, before: "AutoRuns", changed: Collection[str]) -> list[AutoRun]:
         """Those that are new, and those that start a file of the change."""
         known = {(each.command, each.folder) for each in before.found}
-        return [each for each in self.found if (each.command, each.folder) not in known or self._starts(each, changed)]
+        old = [each for each in self.found if (each.command, each.folder) in known]
+        starting = {each for each in old[:MAX_READ] if self._starts(each, changed)}
+        return [each for each in self.found if (each.command, each.folder) not in known or each in starting]
 
     def _starts(self, run: AutoRun, changed: Collection[str]) -> bool:
         direct = [replace(each, words=_relative(each)) for each in commands(run.command, run.folder)]

@@ -4,12 +4,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from cujo_service.errors import CujoError
 from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.interface import Ecosystem
 from cujo_service.scan.planning.recipe import Recipe
 from cujo_service.scan.planning.services import from_image
 from cujo_service.scan.planning.workflows.actions import SERVERS
-from cujo_service.scan.planning.workflows.following import Follower
+from cujo_service.scan.planning.workflows.deadline import Deadline
+from cujo_service.scan.planning.workflows.following import REMEDY, Follower
 from cujo_service.scan.planning.workflows.jobs import read_jobs
 from cujo_service.scan.repository.fields import text
 from cujo_service.scan.repository.tree import Tree
@@ -17,13 +19,18 @@ from cujo_service.text import one_line
 
 
 class Workflows:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, deadline: Deadline | None = None) -> None:
         self._tree = tree
-        self._jobs, self._problems = read_jobs(tree)
+        self._jobs, self._problems = read_jobs(tree, deadline or Deadline())
 
     def recipe(self, ecosystem: Ecosystem, folder: str) -> Recipe:
         """From a job that runs tests in the project's folder; failing that, in a folder above it."""
+        try:
+            return self._recipe(ecosystem, folder)
+        except CujoError as error:
+            return Recipe(skipped=(Skipped("the workflows", str(error), Effect.NONE, REMEDY),))
 
+    def _recipe(self, ecosystem: Ecosystem, folder: str) -> Recipe:
         def is_inside(place: str) -> bool:
             return place == folder or (_holds(folder, place) and not ecosystem.project(self._tree, place))
 

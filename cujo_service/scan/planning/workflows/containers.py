@@ -3,8 +3,7 @@
 import io
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from cujo_service.errors import CujoError
@@ -12,6 +11,7 @@ from cujo_service.scan.ecosystems.commands import Command, within
 from cujo_service.scan.planning.services import Service, from_image, tool_for
 from cujo_service.scan.planning.workflows.jobs import Job, filled
 from cujo_service.scan.repository.fields import listed, mapping, strings, text
+from cujo_service.scan.repository.policy import MAX_SERVICES
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.repository.yaml_file import load_settings_file
 
@@ -19,7 +19,12 @@ from cujo_service.scan.repository.yaml_file import load_settings_file
 Found = Service | str
 
 _COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
-_COMPOSE_OPTIONS = ("-f", "--file", "-p", "--project-name", "--profile", "--env-file", "--wait-timeout", "-t")
+_COMPOSE_OPTIONS = ("-f", "--file", "-p", "--project-name", "--profile", "--env-file", "--progress", "--ansi")
+# Every other option of `docker run` takes a value.
+_SWITCH = re.compile(
+    r"-[ditPq]+|--(detach|rm|tty|interactive|init|privileged|read-only|quiet|publish-all)|-.*=.*|-\w\S+"
+)
+_MAX_CONTAINERS = 100  # of one Compose file
 _VARIABLE = re.compile(r"\$\$|\$(\w+)|\$\{(\w+)(?:(:?[-?+])([^{}]*))?\}")
 _MAX_VALUE = 1_000  # characters of a variable that is filled in
 
@@ -35,57 +40,75 @@ def of_job(job: Job) -> Iterator[Found]:
 
 
 def of_command(tree: Tree, command: Command, path: str, env: Mapping[str, str]) -> list[Found] | None:
-    """None if it is not one of Docker's that only starts or stops containers."""
+    """None if it is not one of Docker's that only starts or stops containers. Raises for a bad Compose file."""
     if command.program not in ("docker", "docker-compose"):
         return None
-    words = command.words
-    if "up" in words or ("compose" in " ".join(words[:2]) and "start" in words):
-        return list(_of_compose(tree, command, env))
-    if words[1:2] == ("run",) and (image := next(filter(tool_for, _plain_words(command)[::-1]), None)):
-        variables = dict(each.partition("=")[::2] for each in command.values("-e", "--env"))
-        name = "".join(command.values("--name")[:1])
-        return [from_image(image, path, name, variables, command.values("-p", "--publish")) or image]
-    return None if {"run", "exec", "build"}.intersection(words) else []
+    is_compose = command.program == "docker-compose" or command.words[1:2] == ("compose",)
+    action = command.after(2 if is_compose and command.program == "docker" else 1, _COMPOSE_OPTIONS)
+    if is_compose and action.program in ("up", "start"):
+        return list(_of_compose(tree, command, action.words[1:], {**env, **command.variables}))
+    if not is_compose and action.program == "run" and (service := _of_run(action, path, env)):
+        return [service]
+    return None if {"run", "exec", "build"}.intersection(command.words) else []
 
 
-def _plain_words(command: Command) -> list[str]:
-    pairs = zip(command.words, command.words[1:], strict=False)
-    return [word for before, word in pairs if not word.startswith("-") and before not in (*_COMPOSE_OPTIONS, "--name")]
+def _of_run(run: Command, path: str, env: Mapping[str, str]) -> Service | None:
+    at = 1
+    while at < len(run.words) and run.words[at].startswith("-"):
+        at += 1 if _SWITCH.fullmatch(run.words[at]) else 2
+    options = Command(tuple(_substitute(word, env) for word in run.words[:at]))
+    image = _substitute("".join(run.words[at : at + 1]), env)
+    variables = dict(each.partition("=")[::2] for each in options.values("-e", "--env"))
+    variables = {name: value or env.get(name, "") for name, value in variables.items()}
+    return from_image(image, path, "".join(options.values("--name")[:1]), variables, options.values("-p", "--publish"))
 
 
-def _of_compose(tree: Tree, command: Command, env: Mapping[str, str]) -> Iterator[Found]:
+def _of_compose(tree: Tree, command: Command, arguments: Sequence[str], env: Mapping[str, str]) -> Iterator[Found]:
     paths = [within(command.folder, name) for name in command.values("-f", "--file")[:8]]
     for name in _COMPOSE_FILES:
         if not paths and (path := within(command.folder, name)) in tree:
             paths = [path, "{}.override{}".format(*posixpath.splitext(path))]
-    if not paths:
-        yield "the Compose file"
-        return
+    if not paths or paths[0] not in tree:
+        raise CujoError("the file is not in the repository")
     folder = posixpath.dirname(paths[0])
-    variables = {**_env_file(tree, within(folder, ".env")), **env, **command.variables}
+    variables = {**_env_file(tree, within(folder, ".env")), **env}
     services = _merged(tree, paths)
-    asked = [word for word in _plain_words(command) if word in services]
-    wanted = asked or [name for name, each in services.items() if not each.get("profiles")]
+    wanted = [name for name in services if name in arguments]
+    wanted = wanted or [name for name, each in services.items() if not each.get("profiles")]
+    servers = 0
     for name in wanted:
         fields = services[name]
-        depends = fields.get("depends_on")
-        wanted += [each for each in map(text, listed(depends) or mapping(depends)) if each in services.keys() - wanted]
-        own = _container_env(tree, folder, fields, variables)
-        ports = [_substitute(_port(each), variables) for each in fields["ports"]]
-        yield from_image(_substitute(text(fields.get("image")), variables), paths[0], name, own, ports) or name
+        depends = set(map(text, listed(fields.get("depends_on")) or mapping(fields.get("depends_on"))))
+        wanted += sorted(depends.intersection(services).difference(wanted))
+        image = _substitute(text(fields.get("image")), variables)
+        if tool_for(image) and servers < MAX_SERVICES:
+            servers += 1
+            ports = [_substitute(_port(each), variables) for each in fields["ports"]]
+            yield from_image(image, paths[0], name, _container_env(tree, folder, fields, variables), ports) or name
+        else:
+            yield name
 
 
 def _merged(tree: Tree, paths: list[str]) -> dict[str, dict[str, Any]]:
     services: dict[str, dict[str, Any]] = {}
     for path in paths:
-        with suppress(CujoError):
-            for name, written in list(mapping(load_settings_file(tree, path).get("services")).items())[:100]:
-                fields = mapping(mapping(written).get("<<")) | mapping(written)
-                before = services.get(name, {"ports": [], "environment": {}})
-                ports = before["ports"] + listed(fields.get("ports"))
-                environment = before["environment"] | _pairs(fields.get("environment"))
-                services[name] = before | fields | {"ports": ports, "environment": environment}
+        for name, written in list(mapping(load_settings_file(tree, path).get("services")).items())[:_MAX_CONTAINERS]:
+            fields = _with_merge_keys(written)
+            before = services.get(name, {"ports": [], "environment": {}})
+            ports = before["ports"] + listed(fields.get("ports"))
+            environment = before["environment"] | _pairs(fields.get("environment"))
+            services[name] = before | fields | {"ports": ports, "environment": environment}
     return services
+
+
+def _with_merge_keys(written: object) -> dict[str, Any]:
+    """YAML's `<<` names one mapping or several, of which the first counts most."""
+    own = mapping(written)
+    shared = own.pop("<<", [])
+    merged: dict[str, Any] = {}
+    for each in reversed(shared if isinstance(shared, list) else [shared]):
+        merged |= _with_merge_keys(each)
+    return merged | own
 
 
 def _container_env(tree: Tree, folder: str, fields: dict[str, Any], variables: Mapping[str, str]) -> dict[str, str]:
@@ -98,7 +121,7 @@ def _container_env(tree: Tree, folder: str, fields: dict[str, Any], variables: M
 
 
 def _pairs(value: object) -> dict[str, str]:
-    return strings(value) or dict(text(each).partition("=")[::2] for each in listed(value))
+    return strings(_with_merge_keys(value)) or dict(text(each).partition("=")[::2] for each in listed(value))
 
 
 def _port(value: object) -> str:
@@ -119,6 +142,8 @@ def _substitute(written: str, variables: Mapping[str, str]) -> str:
         if match[0] == "$$":
             return "$"
         given = variables.get(match[1] or match[2], "")[:_MAX_VALUE]
+        if match[3] in ("+", ":+"):
+            return match[4] if given else ""
         return given or (match[4] if match[3] in ("-", ":-") else "")
 
-    return _VARIABLE.sub(value, written[:_MAX_VALUE])
+    return _VARIABLE.sub(value, written[:_MAX_VALUE])[:_MAX_VALUE]

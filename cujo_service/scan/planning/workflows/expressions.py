@@ -1,11 +1,17 @@
 """Fills in a workflow's `${{ }}`, as far as literals, the matrix and `env` decide them. No code is run."""
 
+import json
+import operator
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 MAX_TOKENS = 200
-MAX_TEXT = 128 * 2**10  # characters, once filled in
+MAX_DEPTH = 20  # of brackets
+MAX_TEXT = 32 * 2**10  # characters that are filled in
+_MAX_NAMES = 200  # that are searched for one in another letter case
 
 Context = Mapping[str, Any]
 
@@ -20,10 +26,19 @@ _FUNCTIONS: dict[str, Callable[..., object]] = {
     "cancelled": lambda: False,
     "startswith": lambda text, start: as_text(text).lower().startswith(as_text(start).lower()),
     "endswith": lambda text, end: as_text(text).lower().endswith(as_text(end).lower()),
-    "contains": lambda text, part: as_text(part).lower() in as_text(text).lower(),
-    "fromjson": lambda text: text,
+    "contains": lambda whole, part: _contains(whole, part),
+    "fromjson": lambda text: json.loads(as_text(text)[:MAX_TEXT], parse_int=str, parse_float=str),
     "format": lambda text, *values: _format(as_text(text), values),
 }
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_LITERALS = {"true": True, "false": False, "null": None}
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A value that only a running workflow has. It spoils an expression only if the result depends on it."""
+
+    name: str
 
 
 class UnknownError(Exception):
@@ -34,9 +49,7 @@ class UnknownError(Exception):
         self.name = name
 
 
-def fill(text: str, context: Context) -> str:
-    room = MAX_TEXT
-
+def fill(text: str, context: Context, room: int = MAX_TEXT) -> str:
     def value(match: re.Match[str]) -> str:
         nonlocal room
         filled = as_text(_Reader(match[1], context, unknown_is_empty=False).read())
@@ -48,12 +61,12 @@ def fill(text: str, context: Context) -> str:
     return _EXPRESSION.sub(value, text)
 
 
-def holds(condition: object, context: Context) -> bool:
-    """For `if`. What earlier steps would have set is empty, as after a cache miss. One that cannot be read holds."""
+def holds(condition: object, context: Context, unknown_is_empty: bool = True) -> bool:
+    """For `if`. What earlier steps would have set is empty, as after a cache miss. One that cannot be told holds."""
     text = condition.strip() if isinstance(condition, str) else ""
     try:
         expression = _EXPRESSION.sub(lambda match: f"({match[1]})", text)
-        return not text or _is_true(_Reader(expression, context, unknown_is_empty=True).read())
+        return not text or _is_true(_Reader(expression, context, unknown_is_empty).read())
     except UnknownError:
         return True
 
@@ -71,11 +84,44 @@ def _is_true(value: object) -> bool:
     return bool(value) and value not in ("false", "0")
 
 
+def _is_equal(left: object, right: object) -> bool:
+    if left is False or right is False:
+        return not _is_true(left) and not _is_true(right)
+    return as_text(left).lower() == as_text(right).lower()
+
+
+def _compare(left: object, sign: str, right: object) -> bool:
+    if sign not in _ORDERS:
+        return _is_equal(left, right) == (sign == "==")
+    try:
+        return bool(_ORDERS[sign](float(as_text(left) or 0), float(as_text(right) or 0)))
+    except ValueError:
+        return False
+
+
+def _contains(whole: object, part: object) -> bool:
+    if isinstance(whole, list):
+        return any(_is_equal(each, part) for each in whole[:_MAX_NAMES])
+    return as_text(part).lower() in as_text(whole).lower()
+
+
 def _format(text: str, values: tuple[object, ...]) -> str:
-    if len(text) * sum(len(as_text(each)) for each in values) > MAX_TEXT:
+    if text.count("{") * max((len(as_text(each)) for each in values), default=0) > MAX_TEXT:
         raise UnknownError("a value past Cujo's limit")
-    places = {f"{{{number}}}": as_text(value) for number, value in enumerate(values)}
-    return re.sub(r"\{\d\}", lambda match: places.get(match[0], ""), text)
+    places = {"{{": "{", "}}": "}"} | {f"{{{number}}}": as_text(value) for number, value in enumerate(values)}
+    return re.sub(r"\{\{|\}\}|\{\d\}", lambda match: places.get(match[0], ""), text)
+
+
+def _unknown_among(*values: object) -> Unknown | None:
+    return next((each for each in values if isinstance(each, Unknown)), None)
+
+
+def _field(value: object, name: str) -> object:
+    if not isinstance(value, Mapping):
+        return _unknown_among(value)
+    if name in value:
+        return value[name]
+    return next((each for key, each in islice(value.items(), _MAX_NAMES) if key.lower() == name.lower()), None)
 
 
 class _Reader:
@@ -84,13 +130,17 @@ class _Reader:
         self._tokens = _TOKEN.findall(expression)[::-1]
         self._context = context
         self._unknown_is_empty = unknown_is_empty
+        self._depth = 0
 
     def read(self) -> object:
-        if len(self._tokens) <= MAX_TOKENS:
-            value = self._either()
-            if not self._tokens:
-                return value
-        raise UnknownError(self._expression)
+        if len(self._tokens) > MAX_TOKENS:
+            raise UnknownError(self._expression)
+        value = self._either()
+        if self._tokens:
+            raise UnknownError(self._expression)
+        if isinstance(value, Unknown):
+            raise UnknownError(value.name)
+        return value
 
     def _take(self, *tokens: str) -> str:
         return self._tokens.pop() if self._tokens and self._tokens[-1] in tokens else ""
@@ -101,29 +151,38 @@ class _Reader:
         return str(self._tokens.pop())
 
     def _either(self) -> object:
+        """In `secrets.PASSWORD || 'test'` the second is what a fork gets too."""
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise UnknownError(self._expression)
         value = self._both()
         while self._take("||"):
             other = self._both()
-            value = value if _is_true(value) else other
+            if not _is_true(value) or (_unknown_among(value) and _is_true(other)):
+                value = other
+        self._depth -= 1
         return value
 
     def _both(self) -> object:
         value = self._comparison()
         while self._take("&&"):
             other = self._comparison()
-            value = other if _is_true(value) else value
+            if _is_true(value) and not (_unknown_among(value) and _is_true(other)):
+                value = other
         return value
 
     def _comparison(self) -> object:
         value = self._operand()
-        if operator := self._take("==", "!="):
-            return (as_text(value).lower() == as_text(self._operand()).lower()) == (operator == "==")
+        if sign := self._take("==", "!=", *_ORDERS):
+            other = self._operand()
+            return _unknown_among(value, other) or _compare(value, sign, other)
         return value
 
     def _operand(self) -> object:
         token = self._next()
         if token == "!":
-            return not _is_true(self._operand())
+            value = self._operand()
+            return _unknown_among(value) or not _is_true(value)
         if token == "(":
             value = self._either()
             self._take(")")
@@ -132,8 +191,8 @@ class _Reader:
             return token[1:-1].replace("''", "'")
         if token[0].isdigit():
             return f"{token}.{self._next()}" if self._take(".") else token
-        if token in ("true", "false", "null"):
-            return "" if token == "null" else token
+        if token in _LITERALS:
+            return _LITERALS[token]
         return self._call(token) if self._take("(") else self._look_up(token)
 
     def _call(self, name: str) -> object:
@@ -142,9 +201,9 @@ class _Reader:
             arguments.append(self._either())
             self._take(",")
         try:
-            return _FUNCTIONS[name.lower()](*arguments)
-        except (KeyError, TypeError):
-            raise UnknownError(f"{name}()") from None
+            return _unknown_among(*arguments) or _FUNCTIONS[name.lower()](*arguments)
+        except (KeyError, TypeError, ValueError, RecursionError):
+            return Unknown(f"{name}()")
 
     def _look_up(self, first: str) -> object:
         names = [first]
@@ -154,9 +213,7 @@ class _Reader:
                 self._take("]")
         value: object = self._context
         for name in names:
-            fields = {key.lower(): each for key, each in value.items()} if isinstance(value, Mapping) else {}
-            value = fields.get(name.lower())
-        is_known_empty = first in _COMPLETE and first in self._context
-        if value is None and not is_known_empty and not self._unknown_is_empty:
-            raise UnknownError(".".join(names))
-        return value
+            value = _field(value, name)
+        if value is None and not (first in _COMPLETE and first in self._context):
+            value = Unknown(".".join(names))
+        return None if self._unknown_is_empty and _unknown_among(value) else value

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from cujo_sensors.layout import CHECKOUT
+from cujo_service.errors import CujoError
 from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
-from cujo_service.scan.ecosystems.commands import Command, Role, commands, role_by_name, statements, within
+from cujo_service.scan.ecosystems.commands import Command, Role, commands, destination, role_by_name, statements, within
 from cujo_service.scan.ecosystems.interface import Ecosystem, Need, Stated
 from cujo_service.scan.planning.recipe import Recipe, SetupStep, usable
 from cujo_service.scan.planning.services import Service
@@ -18,11 +19,12 @@ from cujo_service.text import one_line
 
 MAX_STATEMENTS = 1_000  # of one job, with those of the scripts that it calls
 _MAX_DEPTH = 4
+_MAX_SETTING = 2_000  # characters of a statement that sets a variable
 _QUIET = {"echo", "printf", "ls", "date", "cat", "which", "pwd", "set", "true", ":", "sleep", "printenv", "uname", "df"}
 _TO_RUNNER = re.compile(r"\$\{?GITHUB_(OUTPUT|PATH|ENV|STEP_SUMMARY)")
 _SETS_VARIABLE = re.compile(r"""echo ["']?(\w+)=([^"'`]*?)["']? *>> *"?\$\{?GITHUB_ENV""")
 _UNPACKS = re.compile(r"\b(tar|unzip|rm|mv)\b")
-_REMEDY = "If the tests need it, give them the same by `setup`, `env` or `services` in `.cujo.yml`."
+REMEDY = "If the tests need it, give them the same by `setup`, `env` or `services` in `.cujo.yml`."
 
 
 class Follower:
@@ -111,14 +113,16 @@ class Follower:
         kept: list[SetupStep] = []
         for statement in statements(script)[: max(self._statements_left, 0)]:
             self._statements_left -= 1
+            self._job.deadline.check()
             direct = commands(statement, folder)
             everything = programs_run(self._tree, direct)
             if any(map(self._is_test, everything)):
                 kept += self._follow_tests(step, direct, everything, variables, depth)
             elif self.tests or not direct:
                 continue
-            elif len(direct) == 1 and direct[0].program == "cd":
-                folder = within(folder, _literal(direct[0].words[-1]).replace(CHECKOUT, "."))
+            elif place := destination(statement):
+                place = _literal(place)
+                folder = within("", place.replace(CHECKOUT, ".")) if CHECKOUT in place else within(folder, place)
             elif self._is_setup(statement, everything, variables) and not (depth and "$" in statement):
                 kept.append(SetupStep(step.name, statement, folder, usable(variables), self._job.path))
         return kept
@@ -139,21 +143,23 @@ class Follower:
         return []
 
     def _is_test(self, command: Command) -> bool:
+        self._job.deadline.check()
         is_task = command.program in ("make", "just") and not called_script(self._tree, command)
         role = role_by_name(" ".join(command.words[1:])) if is_task else self._role(command)
         return role is Role.TEST and self._is_ours(command.folder)
 
-    def _role(self, command: Command) -> Role | None:
-        return self._ecosystem.role(self._tree, command)
+    def _role(self, command: Command, ecosystem: Ecosystem | None = None) -> Role | None:
+        self._job.deadline.check()
+        return (ecosystem or self._ecosystem).role(self._tree, command)
 
     def _is_setup(self, statement: str, everything: list[Command], variables: dict[str, str]) -> bool:
         """Takes what it can from a statement that Cujo has its own way to do."""
-        if (setting := _SETS_VARIABLE.match(statement)) and "$" not in _literal(setting[2]):
+        if (setting := _SETS_VARIABLE.match(statement[:_MAX_SETTING])) and "$" not in _literal(setting[2]):
             self._variables[setting[1]] = _literal(setting[2])
         variables |= _exported(everything)
         self._installs += [each for each in everything if self._role(each) is Role.INSTALL]
         handled = [each for each in everything if self._take_system(each, variables)]
-        roles = {ecosystem.role(self._tree, each) for each in everything for ecosystem in ECOSYSTEMS}
+        roles = {self._role(each, ecosystem) for each in everything for ecosystem in ECOSYSTEMS}
         if handled or _TO_RUNNER.search(statement) or roles & {Role.CHECK, Role.TEST, Role.BROWSER_TEST}:
             return False
         if Role.INSTALL in roles:
@@ -161,7 +167,14 @@ class Follower:
         return ">" in statement or not all(map(_is_quiet, everything))
 
     def _take_system(self, command: Command, variables: Mapping[str, str]) -> bool:
-        found = containers.of_command(self._tree, command, self._job.path, self._variables | dict(variables))
+        self._job.deadline.check()
+        if command.program == "sudo":
+            command = command.after(1, ("-u",))
+        try:
+            found = containers.of_command(self._tree, command, self._job.path, self._variables | dict(variables))
+        except CujoError as error:
+            self._skip("the services of a Compose file", str(error))
+            return True
         if found is not None:
             self._take_containers(found)
             return True
@@ -185,7 +198,7 @@ class Follower:
             self._skip(f"the variable {name}", f"it needs {needed}")
 
     def _skip(self, what: str, reason: str) -> None:
-        self._skipped.append(Skipped(one_line(what, 120), one_line(reason), Effect.NONE, _REMEDY, self._job.path))
+        self._skipped.append(Skipped(one_line(what, 120), one_line(reason), Effect.NONE, REMEDY, self._job.path))
 
 
 def _is_quiet(command: Command) -> bool:

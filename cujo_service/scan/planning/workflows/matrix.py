@@ -9,6 +9,7 @@ from cujo_service.scan.repository.fields import listed, mapping
 
 MAX_ROWS = 256  # GitHub's own limit
 MAX_NEIGHBOURS = 16
+MAX_KEYS = 32  # of a row
 
 Row = dict[str, Any]
 
@@ -26,16 +27,16 @@ _UNUSUAL = re.compile(r"\b(min|minimal|minimum|lowest|oldest|old|msrv|lint|docs?
 def rows_of(matrix: object) -> list[Row]:
     """The best first: on Linux, with released versions, the newest of them. There is always one."""
     fields = mapping(matrix)
-    axes = {
-        key: value for key, value in fields.items() if isinstance(value, list) and key not in ("include", "exclude")
-    }
+    lists = (pair for pair in fields.items() if isinstance(pair[1], list) and pair[0] not in ("include", "exclude"))
+    axes = dict(itertools.islice(lists, MAX_KEYS))
     ordered = [sorted(values, key=_rank) for values in axes.values()]
     product = itertools.islice(itertools.product(*ordered), MAX_ROWS if axes else 0)
     excluded = [mapping(each) for each in listed(fields.get("exclude"))[:MAX_ROWS] if mapping(each)]
     rows = [dict(zip(axes, values, strict=True)) for values in product]
     rows = [row for row in rows if not any(each.items() <= row.items() for each in excluded)]
     added = []
-    for extra in map(mapping, listed(fields.get("include"))[:MAX_ROWS]):
+    for written in listed(fields.get("include"))[:MAX_ROWS]:
+        extra = dict(itertools.islice(mapping(written).items(), MAX_KEYS))
         extended = [row for row in rows if all(row[key] == value for key, value in extra.items() if key in axes)]
         for row in extended:
             row.update(extra)
@@ -62,6 +63,6 @@ def _rank(value: object) -> tuple[bool, bool, bool, list[int]]:
 
 def _words(value: object) -> Iterator[str]:
     if isinstance(value, str):
-        yield value
-    for key, each in mapping(value).items():
+        yield value[:200]
+    for key, each in itertools.islice(value.items(), MAX_KEYS) if isinstance(value, dict) else ():
         yield from [key] if each == "true" else _words(each)

@@ -7,6 +7,7 @@ from cujo_service.scan.ecosystems.commands import MAX_SCRIPT, Command, commands,
 from cujo_service.scan.repository.tree import Tree
 
 MAX_OPENED = 20  # scripts and targets, from one command
+MAX_READ = 2 * MAX_SCRIPT  # characters in them
 _SHELL = re.compile(r"#! ?\S*(/|env )(ba|da|z)?sh\b")
 _STARTERS = ("bash", "sh", "source", ".", "run")
 _RULE = re.compile(r"([\w. /-]+):(?![:=])([^#;]*)")
@@ -33,11 +34,16 @@ def called_script(tree: Tree, command: Command) -> Command | None:
 
 def programs_run(tree: Tree, direct: list[Command]) -> list[Command]:
     """The commands, each followed by those of the script that it calls."""
-    found, pending, opened = [], direct[::-1], 0
+    found, pending, opened, room = [], direct[::-1], 0, MAX_READ
     while pending:
         found.append(command := pending.pop())
-        if opened < MAX_OPENED and (script := called_script(tree, command)):
+        if opened >= MAX_OPENED or room < 0:
+            continue
+        script = called_script(tree, command)
+        if script or command.program == "make":
             opened += 1
+        if script:
+            room -= len(script.words[0])
             inner = commands(script.words[0], script.folder)
             pending += [replace(each, variables={**script.variables, **each.variables}) for each in reversed(inner)]
     return found

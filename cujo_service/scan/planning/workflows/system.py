@@ -11,7 +11,9 @@ from cujo_service.scan.planning.services import Service, from_image
 from cujo_service.scan.planning.workflows.scripts import programs_run
 from cujo_service.scan.repository.tree import Tree
 
-_SERVER = re.compile(r"(postgresql|mysql|mariadb|redis|valkey|mongodb?)(?:-server|-org|d)?(?:-(\d+))?(?:\.service)?")
+_SERVER = re.compile(
+    r"(postgresql|mysql|mariadb|redis|valkey|mongo)(?:db)?(?:-server|-org|d)?(?:-(\d+))?(?:\.service)?"
+)
 # Every box has these.
 _PRESENT = re.compile(r"build-essential|g(cc|\+\+)|make|git|curl|ca-certificates|python3(-\w+)?")
 _LACKED = {
@@ -30,15 +32,13 @@ class Provided:
 
 def provided_by(command: Command, path: str, services: list[Service]) -> Provided | None:
     """For a command that installs system packages, or starts a server of the runner's; else None."""
-    if command.program == "sudo":
-        command = command.after(1, ("-u",))
     names = [word for word in command.words[1:] if not word.startswith("-")]
     if command.program in ("apt", "apt-get"):
         return _installed(names[1:] if names[:1] == ["install"] else [], path, services)
     if command.program in ("systemctl", "service") or "init.d" in "".join(command.words[:1]):
         starts = {"start", "restart"}.intersection(names)
         return Provided(_with_servers([command.program, *names] if starts else [], path, services))
-    if command.program == "redis-server":
+    if command.program == "redis-server" and "--version" not in command.words:
         port = "".join(command.values("--port")[:1])
         return Provided([*services, *filter(None, [from_image("redis", path, ports=[f"{port}:6379"])])])
     if command.program == "cp" and names[-1:] and names[-1].endswith("/pg_hba.conf"):
@@ -59,9 +59,7 @@ def _installed(packages: list[str], path: str, services: list[Service]) -> Provi
 def _with_servers(names: list[str], path: str, services: list[Service]) -> list[Service]:
     found = list(services)
     for server in filter(None, map(_SERVER.fullmatch, names)):
-        service = from_image(
-            f"{server[1].replace('mongod', 'mongo').replace('mongob', 'mongo')}:{server[2] or ''}", path
-        )
+        service = from_image(f"{server[1]}:{server[2] or ''}", path)
         if service and not any(each.ports[0] == service.ports[0] for each in found):
             # The runner's own MySQL has this login.
             root_password = "root" if service.tool == "mysql" else ""
@@ -75,12 +73,10 @@ def lacked_by(tree: Tree, step: SetupStep) -> str:
         for lacked, programs in _LACKED.items():
             if command.program in programs:
                 return lacked
-        downloads_browser = {"playwright", "cypress", "puppeteer"}.intersection(
-            command.words
-        ) and "install" in command.words
-        if downloads_browser or (
-            command.program == "git" and {"clone", "fetch", "pull", "push", "submodule", "lfs"} & {*command.words}
-        ):
+        words = set(command.words)
+        downloads_browser = "install" in words and words & {"playwright", "cypress", "puppeteer"}
+        fetches = command.program == "git" and words & {"clone", "fetch", "pull", "push", "submodule", "lfs"}
+        if downloads_browser or fetches:
             return "the internet"
     return ""
 
