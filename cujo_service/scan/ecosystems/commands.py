@@ -12,11 +12,11 @@ MAX_WORDS = 1_000  # of one command
 
 _TOKEN = re.compile(
     r"""(?P<comment>(?<![^\s;&|(])\#[^\n]*)|(?P<operator>&&|\|\||;|\n|(?<![<>])&(?!>)|\|)"""
-    r"""|'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|\$\((?:[^()]|\([^()]*\))*+\)|\$\{[^{}\n]*\}|<<|.""",
+    r"""|'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|\$\((?:[^()]|\([^()]*\))*+\)|\$\{[^{}\n]*\}|<<|[<>]&|&>|.""",
     re.DOTALL,
 )
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_REDIRECTION = re.compile(r"\d?[<>]|&>")
+_REDIRECTIONS = ("<", ">", "<<", "<&", ">&", "&>")
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "for", "while", "until", "do", "done", "case", "esac", "{", "}", "!"}
 # Programs that only start the rest of their line.
 _WRAPPERS = {"env", "time", "exec", "command", "nice", "xvfb-run", "cross-env", "cross-env-shell"}
@@ -105,12 +105,12 @@ def statements(script: str) -> list[str]:
 def commands(script: str, folder: str = "") -> list[Command]:
     """Every command, in whichever branch. Each `cd` moves those after it, up to the end of its subshell."""
     found, outer = [], []
-    text = ""
+    tokens: list[str] = []
     for token in (*_tokens(script[:MAX_SCRIPT]), ";"):
         if token not in ("&&", "||", ";", "\n", "&", "|", "(", ")"):
-            text += token
+            tokens.append(token)
             continue
-        command, text = _command(_words(text)[:MAX_WORDS], folder, {}), ""
+        command, tokens = _command(_words(tokens)[:MAX_WORDS], folder, {}), []
         if command.words or command.variables:
             found.append(command)
         if command.program in ("cd", "pushd") and len(command.words) == 2:
@@ -147,15 +147,16 @@ def _tokens(script: str) -> Iterator[str]:
             last = match[0] if match[0] not in " \t" else last
 
 
-def _words(text: str) -> list[str]:
+def _words(tokens: list[str]) -> list[str]:
+    """Up to the first redirection."""
+    end = next((at for at, token in enumerate(tokens) if token in _REDIRECTIONS), None)
+    text = "".join(tokens[:end])
+    if end is not None:
+        text = re.sub(r"(^|\s)\d$", "", text)
     try:
-        words = shlex.split(text)
+        return shlex.split(text)
     except ValueError:
-        words = text.split()
-    for at, word in enumerate(text.split()[:MAX_WORDS]):
-        if _REDIRECTION.match(word) and word in words[at:]:
-            return words[: words.index(word, at)]
-    return words
+        return text.split()
 
 
 def _command(words: Sequence[str], folder: str, known: Mapping[str, str]) -> Command:

@@ -73,9 +73,16 @@ class Recipe:
 
 
 def usable(variables: Mapping[str, str]) -> dict[str, str]:
-    """A server's socket is in /tmp, since a box cannot write where the runner keeps it."""
     return {
-        name: re.sub(r"(/var)?/run/(postgresql|mysqld)\b", "/tmp", value)
+        name: _adapted(name, value)
         for name, value in variables.items()
         if name.isidentifier() and "\0" not in value and not _RUNNERS_OWN.fullmatch(name)
     }
+
+
+def _adapted(name: str, value: str) -> str:
+    # A box's compiler may not be the runner's, and each release brings new warnings.
+    if name in ("RUSTFLAGS", "RUSTDOCFLAGS"):
+        return re.sub(r"(-D ?|--deny[ =])warnings\b", "", value).strip()
+    # A server's socket is in /tmp, since a box cannot write where the runner keeps it.
+    return re.sub(r"(/var)?/run/(postgresql|mysqld)\b", "/tmp", value)

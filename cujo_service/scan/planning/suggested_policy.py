@@ -80,4 +80,6 @@ def _commands(tree: Tree, recipes: dict[Target, Recipe]) -> dict[str, object]:
 
 
 def _in(folder: str, command: str) -> str:
+    if folder and "\n" in command:  # its last line may end a here-document
+        return f"(cd {shlex.quote(folder)}\n{command}\n)"
     return f"(cd {shlex.quote(folder)} && {command})" if folder else command

@@ -15,6 +15,11 @@ smoke:
 timeout: 30
 allow_hosts: [api.example.com, "*.cdn.example.com"]
 mode: advisory
+wake: false
+tools: {python: 3.10, node: lts/*}
+services: [postgres:16, redis]
+env: {DEBUG: 1, EMPTY: ""}
+setup: [make tables, make rows]
 """
 EXPECTED = Policy(
     install="make",
@@ -24,6 +29,11 @@ EXPECTED = Policy(
     timeout=30,
     allow_hosts=("*.cdn.example.com", "api.example.com"),
     mode="advisory",
+    wake=False,
+    tools={"python": "3.10", "node": "lts/*"},
+    services=("postgresql:16", "redis"),
+    env={"DEBUG": "1", "EMPTY": ""},
+    setup="make tables\nmake rows",
 )
 
 
@@ -39,6 +49,7 @@ def parse(content, **ceilings):
         CLEAN.replace("\n", "\r\n").encode("utf-16"),
         "# Ours.\n---\n\n" + CLEAN.replace("\n", "  # why\n\n"),
         CLEAN.replace("mode: advisory", "Mode: Advisory").replace("api.example.com", "API.Example.com."),
+        CLEAN.replace("wake: false", "wake: Off").replace("node:", "NodeJS:").replace("postgres:", "PostgreSQL:"),
     ],
 )
 def test_a_file_as_people_save_it_means_the_same(content):
@@ -70,6 +81,16 @@ def test_a_list_of_commands_runs_in_order():
         ("smoke: [GET http://localhost:80/]\n", r":1: `smoke`: it needs `boot`"),
         ("test: make\xa0check\n", r":1: `test`: it holds a no-break space"),
         ("mode: off\n", r":1: `mode`: expected `enforce` or `advisory`"),
+        ("wake: never\n", r":1: `wake`: expected `true` or `false`"),
+        ("tools: [python]\n", r":1: `tools`: expected names with values"),
+        ("tools:\n  cobol: 1\n", r":2: `tools`: Cujo has no `cobol`"),
+        ("tools:\n  node: $(id)\n", r":2: `tools`: expected a version"),
+        ("services: [kafka]\n", r":1: `services`: Cujo has no `kafka`"),
+        ("services: [redis:alpine]\n", r":1: `services`: expected a name, or a name and a version"),
+        (f"services: [{'redis, ' * 9}]\n", r":1: `services`: it has 9 entries, and the limit is 8"),
+        ("env:\n  A-B: c\n", r":2: `env`: a variable's name"),
+        ("env:\n  A: [b]\n", r":2: `env`: expected text"),
+        (f"env: {{A: &a {'x' * 40_000}, B: *a}}\n", r":1: `env`: it is longer than"),
         ("- test\n", r":1: expected keys"),
         ("test: a\n\tboot: b\n", r":2: this is not valid YAML"),
         ("#" * 70_000, r"larger than 64 KB"),

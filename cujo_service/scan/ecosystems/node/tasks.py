@@ -90,7 +90,7 @@ class Tasks:
         rest = command.after(1, options)
         if rest.program in ("run", "run-script"):
             rest = rest.after(1, options)
-        elif rest.program in (*_INSTALLS, "audit") or (command.program == "bun" and rest.program in ("test", "build")):
+        elif _is_built_in(command.program, rest.program):
             return None
         manifest = self._manifest(command)
         if not rest.words or not manifest:
@@ -114,6 +114,12 @@ class Tasks:
         folder = within(command.folder, wanted[0])
         found = (each for each in workspace.manifests if wanted == [each.fields.get("name")] or folder == each.folder)
         return next(found, None) if len(wanted) == 1 else None
+
+
+def _is_built_in(manager: str, word: str) -> bool:
+    if manager == "bun" and word in ("test", "build"):
+        return True
+    return word in (*_INSTALLS, "audit") and (manager, word) != ("yarn", "ci")
 
 
 def named(script: str, roles: list[Role | None]) -> list[Role | None]:

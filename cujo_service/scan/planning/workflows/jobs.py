@@ -92,10 +92,15 @@ class Job:
         triggers = mapping(self.workflow.get("on"))
         ports = {name: {"ports": _ports(each)} for name, each in mapping(self.fields.get("services")).items()}
         inputs = _defaults(mapping(triggers.get("workflow_call")))
-        context = {**_KNOWN, "matrix": self.row, "inputs": inputs, "job": {"services": ports}, "env": {}}
+        context = {**_KNOWN, "matrix": self._matrix(), "inputs": inputs, "job": {"services": ports}, "env": {}}
         context["env"] = filled(self.workflow.get("env"), context).for_context
         context["env"] = context["env"] | filled(self.fields.get("env"), context).for_context
         return context
+
+    def _matrix(self) -> object:
+        """Another job may compute the matrix, or one of its lists."""
+        written, unknown = mapping(self.fields.get("strategy")).get("matrix"), Unknown("a computed matrix")
+        return unknown if isinstance(written, str) else dict.fromkeys(strings(written), unknown) | self.row
 
     @property
     def env(self) -> Filled:

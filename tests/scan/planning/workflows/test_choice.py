@@ -49,6 +49,13 @@ def test_a_workflow_for_other_events_is_not_followed(chosen, on, expected):
     assert chosen(job("test"), on=on) == expected
 
 
+@pytest.mark.parametrize(("uses", "servers"), [("acme/ci/plugins-ci-redis.yml@v5", ["redis"]), ("./redis-ci.yml", [])])
+def test_another_repositorys_workflow_is_known_only_by_its_name(tree_with, uses, servers):
+    tree = tree_with({CI: json.dumps({"on": "push", "jobs": {"test": {"uses": uses}}})})
+    recipe = Workflows(tree).recipe(Python(), "")
+    assert ([each.tool for each in recipe.services], len(recipe.skipped)) == (servers, len(servers))
+
+
 def test_each_project_has_its_own_job_or_one_above_it(chosen):
     jobs = job("a", "cd api && pytest") | job("bb", "cd tests && pytest")
     assert [chosen(jobs, ""), chosen(jobs, "api"), chosen(jobs, "web"), chosen(job("c"), "web")] == [

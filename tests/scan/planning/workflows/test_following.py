@@ -46,6 +46,11 @@ def test_other_rows_versions_serve_too(follow):
     assert needs(recipe) == [("python", "3.13 || 3.9")]
 
 
+def test_a_tool_that_is_set_up_after_the_tests_is_not_theirs(follow):
+    later = {"uses": "actions/setup-python@v5", "with": {"python-version": "3.9"}}
+    assert needs(follow("pytest", last=later)) == []
+
+
 def test_a_local_action_is_followed(follow):
     recipe = follow({"uses": "./ci", "with": {"version": "3.12"}}, files={"ci/action.yml": ACTION})
     assert (needs(recipe), setup(recipe)) == ([("python", "3.12")], [("", "./make tables")])
@@ -89,6 +94,21 @@ def test_what_a_box_cannot_do_is_on_record(follow, step, record):
     recipe = follow(step, files={"fetch.sh": "curl -O https://data.invalid/a\n"})
     [found] = skipped(recipe)
     assert (setup(recipe), record in found) == ([], True)
+
+
+def test_a_step_that_unpacks_another_jobs_build_is_left_out_whole(follow):
+    download = {"uses": "actions/download-artifact@v4", "with": {"path": "dist"}}
+    recipe = follow(download, {"name": "Unpack", "run": "tar xf dist/a.tar.gz\nrm -rf src"}, "./fill")
+    assert (setup(recipe), skipped(recipe)) == (
+        [("", "./fill")],
+        ['the step "Unpack": it needs what another job built'],
+    )
+
+
+@pytest.mark.parametrize("matrix", ["${{ fromJSON(needs.a.outputs.b) }}", {"py": "${{ fromJSON(needs.a.outputs.b) }}"}])
+def test_a_computed_matrix_is_unknown_and_not_empty(follow, matrix):
+    recipe = follow(strategy={"matrix": matrix}, env={"PY": "${{ matrix.py }}"})
+    assert (recipe.variables, skipped(recipe)) == ({}, ["the variable PY: it needs a computed matrix"])
 
 
 def test_a_jobs_defaults_hold_for_its_steps(follow):

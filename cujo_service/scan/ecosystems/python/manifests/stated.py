@@ -98,5 +98,5 @@ def _add_manager(environment: Environment, manifests: Manifests, command: Comman
     if {"--no-dev", "--no-default-groups", "--only-group"}.intersection(command.words):
         return
     if usual == "all" or "--all-groups" in command.words:
-        usual = [name for kind, name in manifests.named if kind == "group"]
+        usual = [name for (kind, name), group in manifests.named.items() if kind == "group" and group.requirements]
     environment.dependency_groups += [name for name in strings(usual) if name not in command.values("--no-group")]

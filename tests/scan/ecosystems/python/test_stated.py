@@ -1,0 +1,98 @@
+import pytest
+
+from cujo_service.scan.ecosystems.commands import commands
+from cujo_service.scan.ecosystems.interface import Stated
+from cujo_service.scan.ecosystems.python import Python
+from cujo_service.scan.ecosystems.python.manifests.nox import read_nox
+from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.scan.ecosystems.python.manifests.stated import stated_environment
+from tests.scan.shapes import as_on_windows
+
+PYPROJECT = """\
+[project]
+name = "shop"
+version = "1"
+optional-dependencies = {fast = ["a"], Web_UI = ["b"]}
+[dependency-groups]
+dev = ["c"]
+docs = ["d"]
+"""
+NOXFILE = f"""\
+@nox.session
+def lint(session):
+    session.install("ruff")
+
+@nox.session(python=VERSIONS)
+def tests(session):
+    if OLD:
+        session.install("django<5", *MORE, 0x{"f" * 5_000})
+    session.install("-e", ".[fast]")
+    session.run("python", "-m", "pytest")
+"""
+
+
+@pytest.fixture(scope="module")
+def manifests(tree_with):
+    return Manifests(tree_with({"pyproject.toml": PYPROJECT, "ci.txt": "django\n"}), "")
+
+
+@pytest.mark.parametrize(
+    ("script", "requirements", "extras", "groups"),
+    [
+        ("pip install -U pip tox -e '.[fast, web-ui,gone]' --group docs", [], ["fast", "web-ui"], ["docs"]),
+        ("pip install -r ci.txt -r gone.txt; uv pip install 'Django<5'", ["Django<5"], [], []),
+        ("pip install -Ur ci.txt", ["django"], [], []),
+        ("uv pip install --index-strategy unsafe-best-match --cache-dir cache pad", ["pad"], [], []),
+        ("pip install shop.whl dist/*.whl 'pad @ https://files.invalid/pad.zip' $MORE", [], [], []),
+        ("uv sync --all-extras", [], ["fast", "web-ui"], ["dev"]),
+        ("uv sync --all-groups --no-group dev", [], [], ["docs"]),
+        ("uv run --no-dev --with pad pytest", ["pad"], [], []),
+        ("poetry install --with docs,dev -E fast", [], ["fast"], ["docs", "dev"]),
+    ],
+)
+def test_what_the_install_commands_ask_for(manifests, script, requirements, extras, groups):
+    found = stated_environment(manifests, Stated("ci.yml", installs=tuple(commands(script))))
+    texts = [each.text for each in found.group.requirements]
+    assert (texts, found.extras, found.dependency_groups) == (requirements, extras, groups)
+
+
+@pytest.mark.parametrize(
+    ("script", "is_whole", "expected"),
+    [
+        ("uv run pytest -m 'not slow'", True, ["pytest -m 'not slow'"]),
+        ("pytest tests/a", False, ["pytest"]),
+        ("python manage.py test", True, ["python manage.py test"]),
+        ("cd api && pytest", True, []),
+    ],
+)
+def test_arguments_are_kept_only_if_they_choose_all_of_the_tests(manifests, script, is_whole, expected):
+    stated = Stated("ci.yml", tests=tuple(commands(script)), is_whole=is_whole)
+    assert stated_environment(manifests, stated).commands == expected
+
+
+@pytest.mark.parametrize("save", [str, as_on_windows])
+def test_a_noxfiles_test_session_gives_its_literal_installs_in_order(tree_with, save):
+    stated = read_nox(tree_with({"noxfile.py": save(NOXFILE)}), "noxfile.py", "")
+    assert [" ".join(each.words) for each in stated.installs] == [
+        "pip install django<5 $unknown $unknown",
+        "pip install -e .[fast]",
+        "python -m pytest",
+    ]
+
+
+@pytest.mark.parametrize("text", ["def (", "\0", "a" + ".b" * 50_000, NOXFILE.replace("pytest", "mypy")], ids=range(4))
+def test_a_noxfile_with_no_tests_to_read_states_nothing(tree_with, text):
+    assert read_nox(tree_with({"noxfile.py": text}), "noxfile.py", "") is None
+
+
+@pytest.mark.parametrize(
+    ("files", "tools"),
+    [
+        ({"pyproject.toml": PYPROJECT}, ["python"]),
+        ({"pyproject.toml": f'{PYPROJECT}[build-system]\nrequires = ["maturin>=1"]\n'}, ["python", "rust"]),
+        ({"pyproject.toml": f'{PYPROJECT}[build-system]\nrequires = ["hatchling"]\n', "go.mod": ""}, ["python", "go"]),
+    ],
+    ids=range(3),
+)
+def test_an_extension_needs_its_compiler(tree_with, files, tools):
+    assert [each.tool for each in Python().needs(tree_with(files), "")] == tools
