@@ -30,7 +30,14 @@ TOOLS: Mapping[str, Recipe] = MappingProxyType(
         "go": Recipe(("go",), ("go", "version"), variables={"CC": "gcc", "CXX": "g++", "CGO_ENABLED": "1"}),
         "rust": Recipe(("rust",), ("rustc", "--version")),
         "postgresql": Recipe(("postgresql", "libpq"), ("postgres", "--version"), ("/usr/lib/postgresql/*/bin",)),
-        "mysql": Recipe(("mysql-server", "mysql-client")),  # a system's `mysqld` may be MariaDB, which starts otherwise
+        # A system's `mysqld` may be MariaDB, which starts otherwise. Python's driver is built against the library.
+        "mysql": Recipe(
+            ("mysql-server", "mysql-client", "mysql-devel"),
+            variables={
+                "MYSQLCLIENT_CFLAGS": "-I{prefix}/include/mysql",
+                "MYSQLCLIENT_LDFLAGS": "-L{prefix}/lib -Wl,-rpath,{prefix}/lib -lmysqlclient",
+            },
+        ),
         "redis": _program("redis-server"),
         "valkey": _program("valkey-server"),
         "mongodb": Recipe(("mongodb",), extras=("mongo-tools",)),
@@ -69,6 +76,7 @@ DEBIAN_PACKAGES: Mapping[str, str] = MappingProxyType(
         **{name: name for name in _SAME_NAME},
         **dict.fromkeys(("default-jdk", "default-jdk-headless", "default-jre", "default-jre-headless"), "java"),
         **dict.fromkeys(("default-mysql-client", "mariadb-client", "mysql-client", "mysql-server"), "mysql"),
+        **dict.fromkeys(("default-libmysqlclient-dev", "libmariadb-dev", "libmysqlclient-dev"), "mysql"),
         **dict.fromkeys(("libpq-dev", "postgresql-client", "postgresql-contrib"), "postgresql"),
         **dict.fromkeys(("redis-server", "redis-tools"), "redis"),
         **dict.fromkeys(("valkey-server", "valkey-tools"), "valkey"),

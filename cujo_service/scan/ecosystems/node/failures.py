@@ -29,6 +29,7 @@ _TOO_NEW = re.compile(
     r"is not (a function|a constructor|defined)|SyntaxError|bad option|Could not find '|Segmentation fault|: not found"
     r"|ERR_UNKNOWN_|ERR_REQUIRE_ESM|No such built-in|Node(\.js)? (version|v?\d+ or)"
 )
+_NO_BROWSER = re.compile(r"launch: Executable doesn't exist|No binary for \w+ browser|Could not find Chrom(e|ium) \(")
 _OTHER_RUNTIME = re.compile(r"\b(bun|deno): (?:command )?not found")
 
 
@@ -71,6 +72,12 @@ class Runtime:
             return ""
         some_passed = any(case.status == "passed" for case in run.cases)
         return _other_runtime(run.output) or self._unmet or ("" if some_passed else self._unmet_for_dependency)
+
+
+def lacks_browser(run: TestRun, report: StepReport) -> bool:
+    """A runner's settings can choose a browser, which its command does not show."""
+    passed = any(case.status == "passed" for case in run.cases)
+    return bool(report.exit_code) and not passed and bool(_NO_BROWSER.search(report.output))
 
 
 def _other_runtime(output: str) -> str:

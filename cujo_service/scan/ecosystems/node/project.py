@@ -13,7 +13,7 @@ from cujo_service.scan.ecosystems.command_chains import stops_early
 from cujo_service.scan.ecosystems.commands import Command, Role, statements
 from cujo_service.scan.ecosystems.interface import Chore, Outcome, Runner, Shell, Stated, TestRun
 from cujo_service.scan.ecosystems.junit import other_runner
-from cujo_service.scan.ecosystems.node.failures import NO_NODE, Runtime, explain
+from cujo_service.scan.ecosystems.node.failures import NO_NODE, Runtime, explain, lacks_browser
 from cujo_service.scan.ecosystems.node.install import choose_manager
 from cujo_service.scan.ecosystems.node.manifests.package_json import Manifest, Workspace
 from cujo_service.scan.ecosystems.node.scripts import FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
@@ -90,7 +90,7 @@ class NodeProject:
         is_first, self._has_run = not self._has_run, True
         script = TestScript(self._workspace.tree, with_checks=is_first)
         command = script.write(lines)
-        self._note_browser_suites(runner, script)
+        self._note_browser_suites(runner, script.browser_suites, Effect.NONE if script.suites else Effect.WARN)
         if script.browser_suites and not script.suites:
             return None
         build = [self._build(runner, each) for each in [self._build_command()] if each and is_first]
@@ -98,6 +98,9 @@ class NodeProject:
         collect = (*shell.collect, *_JUNIT, f"{CHECKS}/*.log")
         report = runner.run(Phase.TEST, name, command, cwd=self._cwd, env=shell.env, files=shell.files, collect=collect)
         run = shell.results(report) or script.by_suite(other_runner(report, name, explain(report)), report)
+        if lacks_browser(run, report):
+            self._note_browser_suites(runner, script.suites, Effect.WARN)
+            return None
         chained = any(map(stops_early, self._unopened()))
         chores = (*build, *script.chores(report))
         return replace(run, obstacle=self._runtime.test_obstacle(run), stops_early=chained, chores=chores)
@@ -107,9 +110,8 @@ class NodeProject:
         report = runner.run(Phase.TEST, name, command, cwd=self._cwd, env=self._env)
         return Chore(name, "build", report.ok, "" if report.ok else explain(report))
 
-    def _note_browser_suites(self, runner: Runner, script: TestScript) -> None:
-        for text in script.browser_suites:
-            effect = Effect.NONE if script.suites else Effect.WARN
+    def _note_browser_suites(self, runner: Runner, suites: list[str], effect: Effect) -> None:
+        for text in suites:
             what = f"`{one_line(text, 60)}` in {self._workspace.root.path}"
             runner.skip(Skipped(what, "it needs a browser, which a box does not download", effect))
 

@@ -28,6 +28,7 @@ _OBSTACLES = {
     r"(?:can't|not) find (Rust|cargo)|(Cargo), the Rust package manager, is not installed": (
         "A dependency is built with {}. Add `tools: {{rust: stable}}` to `.cujo.yml`."
     ),
+    r"Specify (MYSQLCLIENT)_CFLAGS": "A dependency is built against MySQL. Add `services: [mysql]` to `.cujo.yml`.",
     r"(?:can't|not) find (Fortran)|\b(pg_config|mysql_config)(?: executable|:) not found": (
         "The box lacks a build tool ({}). Install it on the host, or add it to the image."
     ),

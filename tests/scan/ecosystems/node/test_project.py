@@ -213,6 +213,7 @@ def test_other_runners_and_failures_that_are_the_boxes(bubblewrap, tmp_path):
         "failing": {"scripts": {"test": "echo no luck; false"}, "engines": {"node": ">=999"}},
         "typo": {"scripts": {"test": "node -e 'Object.later()'"}, "engines": {"node": ">=12"}},
         "future": {"scripts": {"test": "node -e 'Object.later()'"}, "engines": {"node": ">=999"}},
+        "browser": {"scripts": {"test": "echo 'No binary for ChromeHeadless browser'; false"}},
         "deno": {"scripts": {"test": "echo 'sh: 1: deno: not found'; exit 127"}},
     }
     files = {f"{name}/package.json": json.dumps(fields) for name, fields in projects.items()}
@@ -225,6 +226,8 @@ def test_other_runners_and_failures_that_are_the_boxes(bubblewrap, tmp_path):
     assert statuses(runs["junit"]) == {"till::opens": "passed"}
     assert (statuses(runs["failing"]), runs["failing"].obstacle) == ({"npm test": "failed"}, "")
     assert runs["typo"].obstacle == ""
+    assert runs["browser"] is None
+    assert [each.effect for each in runner.seen().skipped if "browser" in each.reason] == ["warn"]
     assert "needs Node >=999, and the box has" in runs["future"].obstacle
     assert "runs deno, which the box lacks" in runs["deno"].obstacle
     assert (outcome.ok, outcome.obstacle, "no luck" in outcome.output) == (False, "", True)
