@@ -84,7 +84,7 @@ class Module:
         """By module and version; the version is empty where all are replaced."""
         found = {}
         for each in (*self._own, *self.workspace):
-            if each.verb == "replace" and "=>" in each.words[1:-1]:
+            if each.verb == "replace" and "=>" in each.words[1:-1] and each.words[0] != "=>":
                 old, new = each.words[: each.words.index("=>")], each.words[each.words.index("=>") + 1 :]
                 is_folder = new[0].startswith((".", "/"))
                 target = within(posixpath.dirname(each.path), new[0]) if is_folder else " ".join(new)

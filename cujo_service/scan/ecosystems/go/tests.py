@@ -78,12 +78,13 @@ class _Log:
         """Those that fail with no failing test: in the compiler, in `init` or in `TestMain`."""
         explained = {package for (package, test), end in self._ends.items() if test and end in ("fail", "run")}
         compiler = "".join(self._compiler)
+        sections = re.split(r"^(?=# )", compiler, flags=re.MULTILINE)
+        by_package = {words[1]: each for each in sections if len(words := each.split(maxsplit=2)) > 1}
         for (package, test), end in self._ends.items():
             if end == "fail" and not test and package not in explained:
-                own = compiler[max(compiler.find(f"# {package}"), 0) :][:MAX_MESSAGE]
-                yield self._explained(
-                    TestCase(self._name(package), "failed"), "".join(self._printed[package, ""]) or own, ""
-                )
+                # One that only imports a broken package has no section of its own.
+                text = "".join(self._printed[package, ""]) or by_package.get(package, compiler)[:MAX_MESSAGE]
+                yield self._explained(TestCase(self._name(package), "failed"), text, "")
 
     def _place(self, package: str) -> str:
         return package.removeprefix(self._module).lstrip("/")

@@ -49,7 +49,8 @@ class Rust:
         if command.program != "cargo" or not words or words[0] in ("run", "xtask"):
             return None
         is_test = words[0] in ("test", "nextest", "llvm-cov", "tarpaulin") or words[:2] == ["hack", "test"]
-        return Role.TEST if is_test and not {"--no-run", "--target"}.intersection(command.words) else Role.CHECK
+        runs_here = "--no-run" not in command.words and not command.values("--target")
+        return Role.TEST if is_test and runs_here else Role.CHECK
 
     def dependency_folders(self, base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
         touched = {place for path in changed for place in (path, *ancestors(path))}

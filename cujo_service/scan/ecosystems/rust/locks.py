@@ -39,10 +39,10 @@ class Lock:
         }
         sources = self._sources(copied)
         found: dict[Key, Package] = {}
-        reached = list(own)
+        reached, members = list(own), set(own)
         for key in reached:
             for child in self.needs(key):
-                if child in self._rows and child not in found and child not in own:
+                if child in self._rows and child not in found and child not in members:
                     found[child] = package = Package(
                         *child, sources[child], path=posixpath.join(workspace.folder, LOCK)
                     )

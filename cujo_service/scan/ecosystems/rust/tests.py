@@ -57,20 +57,21 @@ def read_results(report: StepReport, folder: str) -> TestRun | None:
 def _programs(lines: list[str], folder: str) -> list[_Program]:
     files = dict(_built(lines, folder))
     programs = [_Program("")]
-    waiting = speaking = ""
+    waiting = speaking = section = ""
     for line in (line[:MAX_MESSAGE] for line in lines if not line.startswith('{"reason":')):
         program = programs[-1]
         if start := _START.match(line):
             programs.append(
                 _Program(files.get(posixpath.basename(start[2] or ""), start[1] or f"doc tests of {start[3]}"))
             )
-            waiting = speaking = ""
+            waiting = speaking = section = ""
         elif heading := re.fullmatch(r"---- (.+) stdout ----", line):
             speaking = heading[1]
-            program.ends[speaking] = "FAILED"
-        elif line == "failures:" or line.startswith("test result: "):
-            speaking = ""
-            program.is_finished |= line != "failures:"
+            if section != "successes:":  # which `--show-output` adds
+                program.ends[speaking] = "FAILED"
+        elif line in ("successes:", "failures:") or line.startswith("test result: "):
+            speaking, section = "", line
+            program.is_finished |= line.startswith("test result: ")
         else:
             program.printed.setdefault(speaking, []).append(line)
             program.has_failed |= bool(re.match(r"error: (doc)?test failed", line))
@@ -106,7 +107,8 @@ def _cases(program: _Program, folder: str) -> Iterator[TestCase]:
     for name in sorted(program.ends, key=_line):
         identity = f"{program.file}::{name}"
         if doc := _DOC_TEST.fullmatch(name):
-            seen[identity := f"{doc[1]}::doc test of {doc[2] or 'the module'}"] += 1
+            identity = f"{doc[1]}::doc test of {doc[2] or 'the module'}"
+            seen[identity] += 1
             identity += f" ({seen[identity]})" if seen[identity] > 1 else ""
         status = _STATUS[program.ends[name]]
         lines = (each for each in program.printed.get(name, []) if not each.startswith("note: run with"))
