@@ -65,7 +65,9 @@ def survey(subject: dict[str, Any], path: str) -> dict[str, Any] | None:
     telling = [
         number for number in numbers if _ALARMING.search(lines[number - 1]) or _SENSITIVE.search(lines[number - 1])
     ]
-    score = 10 * bool(_ALARMING.search(changed)) + min(len(set(_SENSITIVE.findall(changed))), 9)
+    score = min(len(set(_SENSITIVE.findall(changed))), 9)
+    if _ALARMING.search(changed):
+        score += 10
     return {
         "path": os.path.join(subject["root"], path),
         "lines": numbers,

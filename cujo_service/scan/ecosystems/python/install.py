@@ -49,7 +49,7 @@ class Installer:
         words = [word for option in self._group.options for word in option.split(" ", 1) if word]
         for each in self._group.requirements:
             if each.path not in self._manifests.requirement_files:
-                words += ["-e"] * each.editable + [each.text]
+                words += ["-e", each.text] if each.editable else [each.text]
         used = dict.fromkeys(each.path for each in self._group.requirements)
         for path in filter(self._manifests.requirement_files.__contains__, used):
             words += ["-r", path.removeprefix(self._manifests.path(""))]
@@ -91,7 +91,8 @@ class Installer:
             return []
         source = self._manifests.path("src/")
         has_source = any(path.startswith(source) for path in self._manifests.own_files)
-        return [in_box(self._manifests.folder), *[in_box(source)] * has_source]
+        root = in_box(self._manifests.folder)
+        return [root, in_box(source)] if has_source else [root]
 
     def _pip_may_do_better(self, report: StepReport) -> bool:
         if report.exit_code is None or report.exhausted or uv.obstacle(report.output):

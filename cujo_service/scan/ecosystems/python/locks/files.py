@@ -38,6 +38,7 @@ class Locked:
 
 
 def read_lock(tree: Tree, path: str) -> list[Locked]:
+    """Not by `packaging.pylock`, for which one broken entry hides the whole file."""
     if path.endswith("Pipfile.lock"):
         return list(_pipfile_lock(path, tree.text(path) or ""))
     file = TomlFile(tree, path)

@@ -76,6 +76,7 @@ def requirements_in(file: TomlFile, texts: object, key: str) -> list[Declared]:
 
 
 def _dependency_groups(file: TomlFile) -> Iterator[Group]:
+    """Not by `packaging.dependency_groups`, for which one broken entry hides its whole group."""
     own: dict[str, list[Declared]] = {}
     includes: dict[str, list[str]] = {}
     for name, items in file.table("dependency-groups").items():
@@ -127,7 +128,8 @@ def uv_settings(file: TomlFile, reader: RequirementsReader, more_indexes: list[s
     options = [f"--extra-index-url {''.join(url.split())}" for url in urls if "://" in url]
     links = strings(settings.get("find-links")) + [url for url in urls if "://" not in url]
     options += [reader.find_links(link, file.path) for link in links]
-    options += ["--no-index"] * bool(settings.get("no-index"))
+    if settings.get("no-index"):
+        options.append("--no-index")
     constraints = requirements_in(file, settings.get("constraint-dependencies"), "constraint-dependencies")
     return Group("runtime", "", [], constraints, options)
 

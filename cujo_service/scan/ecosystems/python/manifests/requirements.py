@@ -156,7 +156,11 @@ class RequirementsReader:
         found += [self.find_links(link, path) for link in options.find_links]
         found += [f"--no-binary {names}" for names in options.no_binary or ()]
         found += [f"--only-binary {names}" for names in options.only_binary or ()]
-        return found + ["--no-index"] * bool(options.no_index) + ["--pre"] * bool(options.pre)
+        if options.no_index:
+            found.append("--no-index")
+        if options.pre:
+            found.append("--pre")
+        return found
 
     def find_links(self, link: str, path: str) -> str:
         """The option's line. Like pip, this looks for a folder beside the file first."""
