@@ -167,3 +167,17 @@ def test_a_rerun_that_cannot_name_its_actor_repeats_base_without_blame():
     lookup = Event(kind="lookup", target="rates.invalid")
     again = [step(rerun=True, events=[lookup])]
     assert [judged(base={"events": events}, then=again).verdict for events in ([lookup], [])] == ["pass", "warn"]
+
+
+@pytest.mark.parametrize(
+    ("output", "release"),
+    [
+        ("ERR_PNPM_FETCH_404  GET https://mirror.invalid/pad/-/pad-1.3.0.tgz: Not Found - 404", "pad-1.3.0"),
+        ("No matching version found for pad@^9.", "pad@^9"),
+        ("Because there is no version of pad==9 and you require pad==9", "pad==9"),
+    ],
+)
+def test_a_release_that_the_registry_lacks_is_the_cause_only_on_both_sides(output, release):
+    failed = Outcome(False, output)
+    assert judged(base={"installed": failed}, installed=failed).cause.text == f"The registry does not have {release}."
+    assert judged(installed=failed).verdict == "block"

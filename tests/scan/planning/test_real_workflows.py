@@ -47,3 +47,11 @@ def test_a_step_ends_at_its_first_failure(scan_repo, tmp_path):
     test = "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n"
     files = {"test_a.py": test} | workflow('run: "cp gone .env\\nrm test_a.py"', "run: python -m unittest")
     assert scan_repo(make_repo(tmp_path, files)).tests.head.passed == 1
+
+
+def test_a_default_of_toxs_gives_way_to_the_workflows_variable(scan_repo, tmp_path):
+    tox = "[testenv]\ncommands = python -m unittest\nsetenv =\n  A = {env:A:own}\n  B = {env:B:own}\n  C = own\n"
+    test = "import os, unittest\nclass A(unittest.TestCase):\n    def test_a(self):\n"
+    test += "        self.assertEqual([os.environ[name] for name in 'ABC'], ['given', 'own', 'own'])\n"
+    files = {"tox.ini": tox, "test_a.py": test} | workflow("{run: tox, env: {A: given, C: given}}")
+    assert scan_repo(make_repo(tmp_path, files)).tests.head.passed == 1

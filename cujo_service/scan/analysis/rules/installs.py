@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
 from cujo_service.scan.analysis.rules.gaps import DECLARE, incomplete, unless_sample
-from cujo_service.scan.analysis.rules.obstacles import obstacle_on_both, obstacle_on_head, stated, symptoms_of
+from cujo_service.scan.analysis.rules.obstacles import (
+    missing_release,
+    obstacle_on_both,
+    obstacle_on_head,
+    stated,
+    symptoms_of,
+)
 from cujo_service.scan.ecosystems.interface import Chore, Outcome
 from cujo_service.scan.result import CauseKind, Finding, Phase, Severity
 from cujo_service.text import one_line
@@ -22,7 +28,7 @@ def _failed_install(facts: Facts, pair: SuitePair, outcome: Outcome, step: int |
     known, symptoms = stated(outcome.obstacle, outcome.remedy), symptoms_of(output)
     if not (pair.base and pair.base.install.allows_tests):
         title = f"{what} fails {'on base and on head' if pair.base else 'for this new project'}"
-        cause = known or obstacle_on_both(facts, step, Phase.INSTALL, symptoms)
+        cause = known or obstacle_on_both(facts, step, Phase.INSTALL, symptoms) or missing_release(facts, output)
         return unless_sample(facts, pair, incomplete(title, DECLARE, cited, output, CauseKind.INSTALL, cause))
     if cause := known or obstacle_on_head(facts, step, Phase.INSTALL, symptoms):
         return incomplete(f"{what} could not finish in the box", "", cited, output, obstacle=cause)

@@ -129,8 +129,15 @@ class PythonProject:
         self._last_seconds = report.seconds
         return self._read(report) or TestRun(report.ok, complete=False, output=last_lines(report.output))
 
+    @cached_property
+    def _defaults(self) -> dict[str, str]:
+        environment = self._selection.environment
+        names = set(environment.defaults) - {"PYTHONPATH"}
+        return {name: value for name, value in environment.variables.items() if name in names}
+
     def _test_variables(self, suite: Suite, shell: Shell) -> dict[str, str]:
-        own = self._selection.environment.variables
+        environment = self._selection.environment
+        own = {name: value for name, value in environment.variables.items() if name not in self._defaults}
         env = {**own, **shell.env}
         # pytest finds the plugin on the environment's own path. Naming it loads it even where autoloading is off.
         paths = (own.get("PYTHONPATH"), None if suite.runner == "pytest" else HOOKS)
@@ -147,4 +154,5 @@ class PythonProject:
             options = [word for word in commands[0][3:] if word.startswith("-")]
             commands = ((*commands[0][:3], *options, *(f"./{file}" for file in files)),)
         lines = (f"{shlex.join(command)} || [ $? = {_NO_TESTS} ] || failed=1" for command in commands)
-        return "\n".join((*lines, "exit ${failed:-0}"))
+        exports = (f"[[ -v {name} ]] || export {name}={shlex.quote(value)}" for name, value in self._defaults.items())
+        return "\n".join((*exports, *lines, "exit ${failed:-0}"))

@@ -66,9 +66,23 @@ class Chooser:
                 return Choice(tool, (need.path, *conditions), f"{self._lacking(need)}, so {tool.version} was used")
             if not is_open:
                 return self._refusal(need)
-        if tool := self._find(["*"], near=USUAL.get(self._name)):
+        if tool := self._usual():
             return Choice(tool, conditions)
         return self._refusal(self._conditions[-1] if self._conditions else Need(self._name))
+
+    def _usual(self) -> Tool | None:
+        """An old version that another repository brought into the store is the last resort."""
+        usual = USUAL.get(self._name, ())
+        for tool in self._at_hand:
+            if self._fits(tool.version) and not (tool.stored and numbers(tool.version) < usual):
+                return tool
+        if self._meets_conditions(".".join(map(str, (*usual, 0, 0)[:3]))) and usual:
+            recent = [each for each in self._obtainable if self._fits(each) and numbers(each) >= usual]
+            # Interpreters' packages are built for each version, where a newer compiler builds all that an older does.
+            if recent:
+                version = _nearest(recent, usual) if self._name in OLDEST else recent[0]
+                return self._store.get(self._name, version, self._progress)
+        return self._find(["*"], near=usual if self._name in OLDEST else None)
 
     @cached_property
     def _at_hand(self) -> list[Tool]:

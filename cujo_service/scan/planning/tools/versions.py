@@ -10,7 +10,7 @@ MAX_RANGE = 200  # characters
 # What the sensors' hooks can run on.
 OLDEST = {"python": (3, 8), "node": (18,)}
 # Where a project leaves the choice, the nearest to these has the most packages built for it.
-USUAL = {"python": (3, 12), "node": (22,)}
+USUAL = {"python": (3, 12), "node": (22,), "deno": (2,), "go": (1, 24), "rust": (1, 85)}
 
 _NODE_NAMES = {"fermium": 14, "gallium": 16, "hydrogen": 18, "iron": 20, "jod": 22, "krypton": 24, "lithium": 26}
 _NEWEST = ("latest", "current", "node", "stable", "oldstable", "beta", "nightly", "canary", "tip", "x", "*")

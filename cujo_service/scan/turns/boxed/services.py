@@ -278,7 +278,7 @@ def main(orders_file: str, command_file: str) -> int:
             code = subprocess.call(["bash", "-c", f"trap : EXIT; {Path(command_file).read_text()}"])
             return code if code >= 0 else 128 - code
         finally:
-            list(pool.map(Server.stop, servers))
+            list(pool.map(lambda server: server.stop(), servers))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,9 @@ import json
 import pytest
 
 from cujo_sandbox.tools.tool import Tool, ToolError
+from cujo_service.scan.ecosystems.interface import Need
 from cujo_service.scan.planning.plan import Plan
+from cujo_service.scan.planning.tools.choice import Chooser
 from cujo_service.scan.planning.tools.toolset import Toolset
 from cujo_service.scan.request import ScanRequest
 from cujo_service.settings.scan import ScanSettings
@@ -145,3 +147,12 @@ def test_the_environment_says_where_it_was_read(toolset):
     found = toolset(python(">=3.9") | workflow("3.13") | {".cujo.yml": "services: postgres"}).environment()
     assert (found.tools, found.services) == ({"python": "3.13.5", "postgresql": "17.2"}, ("postgresql",))
     assert found.read_from == (".cujo.yml", ".github/workflows/ci.yml", "pyproject.toml")
+
+
+@pytest.mark.parametrize(
+    ("is_reachable", "condition", "version"), [(True, "", "3.12.9"), (False, "", "3.8.20"), (True, "<3.9", "3.8.20")]
+)
+def test_an_old_version_that_is_in_the_store_is_taken_only_for_want_of_the_usual(is_reachable, condition, version):
+    shelf = Shelf(is_reachable=is_reachable)
+    shelf.at_hand = lambda name: [Tool(name, "3.8.20", stored=True)]
+    assert Chooser("python", [Need("python", condition)], shelf, print).choose().tool.version == version

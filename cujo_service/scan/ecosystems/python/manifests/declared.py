@@ -63,6 +63,7 @@ class Environment:
     dependency_groups: list[str] = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
+    defaults: list[str] = field(default_factory=list)  # the variables that give way to a workflow's
 
     def __bool__(self) -> bool:
         return bool(self.group.requirements or self.extras or self.dependency_groups or self.commands or self.variables)

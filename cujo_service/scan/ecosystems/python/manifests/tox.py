@@ -24,6 +24,7 @@ _DEFAULTED = re.compile(r"\{(?:env:\w+|posargs):([^{}]*)\}|\{posargs\}|\[\]")
 _PYTHON = re.compile(r"py|(py)?\d[\d.]*")
 _TESTS = re.compile(r"^(py|unit)?tests?$|^unit$")
 _UNUSUAL = re.compile(r"pypy|main|master|dev|latest|tip|head|nightly|^no|min|lowest|old|^(mypy|lint|typing|docs?)$")
+_OWN_DEFAULT = re.compile(r"(\w{1,200}) ?= ?\{env:\1:.*\}")
 _ROOT = re.compile(r"\{(toxinidir|tox_root)\}")
 
 
@@ -45,6 +46,7 @@ def read_tox_ini(file: IniFile, folder: str, reader: RequirementsReader) -> Iter
             [name.strip() for _, text in groups for name in text.split(",")],
             [_substitute(text, ".") for _, text in commands],
             _variables({name.strip(): value.strip() for name, equals, value in pairs if equals}, folder),
+            [match[1] for _, text in variables if (match := _OWN_DEFAULT.fullmatch(text))],
         )
         if section == "testenv":
             yield from _other_factors(file, factors, reader)
