@@ -28,9 +28,9 @@ def main() -> None:
         first, second = git(repo, "rev-parse", "pr"), commit(repo, {"NOTES.md": "A longer note.\n"})
         homes: list[str] = []
 
-        def without_cujo() -> None:
-            name = uuid.uuid4().hex
-            assert bare(f"git clone -q {repo} {name} && cd {name} && {JINJA.install()} && {JINJA.test}", folder) == 0
+        def without_cujo(*python: str) -> None:
+            name, install = uuid.uuid4().hex, JINJA.install(*python)
+            assert bare(f"git clone -q {repo} {name} && cd {name} && {install} && {JINJA.test}", folder) == 0
 
         def scan(kind: str, head: str) -> None:
             if head == first:
@@ -39,9 +39,11 @@ def main() -> None:
 
         pushes = {"first scan": first, "next push": second}
         scans = {f"{name}, {kind}": partial(scan, kind, head) for kind in KINDS for name, head in pushes.items()}
-        seconds = medians({"bare": without_cujo, **scans}, ROUNDS)
+        bares = {"bare": without_cujo, "bare, on the system's Python": partial(without_cujo, "/usr/bin/python3")}
+        seconds = medians({**bares, **scans}, ROUNDS)
+    own, system = (seconds[name] for name in bares)
     for name, each in seconds.items():
-        print(f"{name}: {each:.2f} s, {each / seconds['bare']:.2f}x")
+        print(f"{name}: {each:.2f} s, {each / own:.2f}x; {each / system:.2f}x the system's Python")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A sensed test step against the same step bare, and under strace filtered to the calls that Cujo watches."""
+"""A test step under the sensors and coverage, against the same step bare, and under a filtered strace."""
 
 import statistics
 import tempfile
@@ -9,7 +9,9 @@ from bench.projects import RELEASES, Release, bare
 from bench.timing import KINDS, medians
 from cujo_sandbox.sandbox import Options, Sandbox
 from cujo_sandbox.steps import Code, Step
+from cujo_sensors.layout import SCRATCH
 from cujo_service.scan.analysis.watch_lists import SENSITIVE_PATHS
+from cujo_service.scan.ecosystems.python.waking import PythonLanguage
 from cujo_service.scan.repository.commits import Repository
 
 ROUNDS = 5
@@ -18,6 +20,10 @@ STRACE = "strace -f --seccomp-bpf -o /dev/null -e trace=execve,execveat,connect,
 
 def measure(release: Release, repository: Repository, code: Code, sandbox: Sandbox) -> dict[str, float]:
     test = f". .venv/bin/activate && {release.test}"
+    # As if the change touched the project's five largest files.
+    entries = repository.tree(code.commit).entries
+    sources = sorted((path for path in entries if path.endswith(".py")), key=lambda path: -entries[path].size)
+    tracer = PythonLanguage().tracer(f"{SCRATCH}/lines", sources[:5])
     with sandbox.turn(code, run_id="bench", sensitive=SENSITIVE_PATHS) as turn:
         assert turn.run(Step("install", release.install(), 300)).ok
         # Builds of Python differ by more than the sensors cost, so the bare run takes the box's version.
@@ -26,7 +32,7 @@ def measure(release: Release, repository: Repository, code: Code, sandbox: Sandb
         contenders = {
             "bare": partial(bare, test, repository.path),
             "strace": partial(bare, test.replace("python", f"{STRACE} python"), repository.path),
-            "sensed": lambda: turn.run(Step("test", test, 300)).exit_code,
+            "sensed": lambda: turn.run(Step("test", test, 300, env=tracer.env, files=tracer.files)).exit_code,
         }
         # This round also writes the bytecode.
         exits = {name: contender() for name, contender in contenders.items()}
