@@ -14,7 +14,7 @@ _MAX_LINE = 2_000
 
 _URL = re.compile(r"""\b[a-z+]{3,20}://(?:\$\{\{[^{}]*\}\}|\$\{\w+\}|[^\s"',|\]})])+""", re.IGNORECASE)
 _VARIABLES = r"(PIP|UV)_(EXTRA_|DEFAULT_)?(INDEX|FIND_LINKS)|NPM_CONFIG_REGISTRY|YARN_(NPM_)?REGISTRY|GO(PROXY|SUMDB)"
-_OPTIONS = r"(^|\s)(--(extra-)?index(-url)?|--default-index|--find-links|--registry)\b"
+_OPTIONS = r"(^|\s)(--(extra-)?index(-url)?|--default-index|--find-links|--registry)(?![\w-])"
 _INDEX_KEY = r"(^\s*|[.\[{]|, )(extra.|default.)?index(.url|server)?\s*[=:\]]"
 # The files, and what a line or the heading above it holds if its addresses are registries.
 _SETTINGS = {
