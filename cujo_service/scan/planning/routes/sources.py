@@ -63,10 +63,10 @@ def _sources(text: str, sign: re.Pattern[str], is_lock: bool) -> Iterator[tuple[
             opener = ""
         if is_lock and line in ('type = "git"', 'type = "url"'):  # Poetry's source of one package
             table = ""
-        words = _URL.sub("", line)
+        words = line if is_lock else _URL.sub("", line)  # Cargo's lock file has the kind of source in its address
         is_git = is_lock and ("git+" in line or line.endswith('.git"'))
-        is_publishing = re.search(r"publish[\w-]*\s*[=:]", words, re.IGNORECASE)
-        if not is_git and not is_publishing and any(map(sign.search, (words, line[:20], opener, table))):
+        is_publishing = not is_lock and re.search(r"publish[\w-]*\s*[=:]", words, re.IGNORECASE)
+        if not is_git and not is_publishing and any(map(sign.search, (words, opener, table))):
             yield from ((_without_login(url), number) for url in _URL.findall(line))
             if table.strip().startswith("[source.") and (replacement := _REPLACEMENT.match(line)):
                 yield replacement[2], number

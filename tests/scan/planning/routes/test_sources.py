@@ -45,7 +45,7 @@ OTHER_ADDRESSES = [
     ("pyproject.toml", f'[tool.uv.sources]\nllama-index = {{git = "{URL}"}}'),
     ("pyproject.toml", f'[[tool.uv.index]]\npublish-url = "{URL}"'),
     ("environment.yml", f"channels:\n  - forge\ndependencies:\n  - pip:\n    - {URL}/pad.zip"),
-    ("tox.ini", f"[testenv:docs]\ncommands = pack --index-page a.html --online {URL}"),
+    ("tox.ini", f"[testenv:docs]\ncommands =\n    doc2pack --index-page a.html --online {URL}"),
     ("install.sh", f"curl -f {URL}"),
 ]
 
