@@ -38,7 +38,7 @@ def origin(package: dict[str, Any]) -> dict[str, str]:
     if git := re.fullmatch(r"git\+([^?#]*)(?:\?(branch|tag|rev)=([^#]*))?#.*", source):
         return {"git": git[1], **({git[2]: git[3]} if git[2] else {})}
     version = {"version": "=" + package["version"].partition("+")[0]}
-    return version if "crates.io" in source else {**version, "registry-index": source.removeprefix("registry+")}
+    return version if "/rust-lang/" in source else {**version, "registry-index": source.removeprefix("registry+")}
 
 
 def write(folder: Path, package: dict[str, Any], features: list[str], patches: str) -> None:
