@@ -55,3 +55,14 @@ def test_a_default_of_toxs_gives_way_to_the_workflows_variable(scan_repo, tmp_pa
     test += "        self.assertEqual([os.environ[name] for name in 'ABC'], ['given', 'own', 'own'])\n"
     files = {"tox.ini": tox, "test_a.py": test} | workflow("{run: tox, env: {A: given, C: given}}")
     assert scan_repo(make_repo(tmp_path, files)).tests.head.passed == 1
+
+
+def test_hatchs_environment_gets_what_the_workflow_installs_into_it(tmp_path):
+    files = {
+        "pyproject.toml": "[project]\nname = 'a'\n[tool.hatch.envs.unit]\ndependencies = ['pytest', 'psutil']\n",
+        "tox.ini": "[testenv]\ndeps =\n  pytest\n  codecov\n",
+    }
+    steps = ("run: hatch run unit:python -m pip install redis==8", "run: hatch run unit:test")
+    found = plan(tmp_path, PYTHON | files | workflow(*steps), {})
+    install, _ = found.targets[0].project(found.head, found.recipes["pypi:"].stated).describe()
+    assert set(install.split()[3:]) == {"pytest", "psutil", "redis==8"}

@@ -1,6 +1,7 @@
 """Tells what a command of the Python world is for."""
 
 import re
+from dataclasses import replace
 
 from cujo_service.scan.ecosystems.commands import Command, Role, role_by_name
 
@@ -21,6 +22,8 @@ def unwrapped(command: Command) -> Command:
         second = command.words[1] if len(command.words) > 1 else ""
         if command.program in _MANAGERS and second == "run":
             command = command.after(2, _RUN_OPTIONS)
+        elif hatch_environment(command) and re.fullmatch(r".*:(python|pip|pytest)", command.words[2]):
+            command = replace(command, words=(command.words[2].rpartition(":")[2], *command.words[3:]))
         elif command.words[:3] == ("uv", "tool", "run"):
             command = command.after(3, _RUN_OPTIONS)
         elif command.program == "uvx":
@@ -30,6 +33,12 @@ def unwrapped(command: Command) -> Command:
         elif _PYTHON.fullmatch(command.program) and "-c" not in command.words[:3]:
             command = command.after(1, ("-W", "-X"))
     return command
+
+
+def hatch_environment(command: Command) -> str:
+    """The `test` of `hatch run test:cov`."""
+    is_run = command.words[:2] == ("hatch", "run") and len(command.words) > 2
+    return command.words[2].rpartition(":")[0] if is_run else ""
 
 
 def role(command: Command) -> Role | None:

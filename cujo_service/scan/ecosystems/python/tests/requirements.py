@@ -31,9 +31,9 @@ class Selection:
 def select(manifests: Manifests, stated: Stated | None = None) -> Selection:
     """What the workflow, tox, Hatch or nox installs for the tests; else what is named for tests, or for development."""
     named = manifests.named
-    environment = _stated_environment(manifests, stated) or _test_environment(manifests, _tox_names(stated))
+    environment = _stated_environment(manifests, stated) or _test_environment(manifests, _chosen_names(stated))
     groups = [named[key] for name in environment.dependency_groups if (key := ("group", name)) in named]
-    groups.append(environment.group)
+    groups += [environment.group, *_added_to_hatch(manifests, stated)]
     extras = environment.extras
     if not _is_complete(manifests, environment):
         groups += _named(manifests, _TEST_WORDS) or _named(manifests, _DEV_WORDS)
@@ -65,13 +65,23 @@ def _from_workspace(manifests: Manifests) -> list[Group]:
 
 def _stated_environment(manifests: Manifests, stated: Stated | None) -> Environment | None:
     """None where the workflow leaves the install to a task runner such as tox."""
-    environment = stated_environment(manifests, stated) if stated else None
+    is_hatch = stated and any(map(tasks.hatch_environment, stated.tests))
+    environment = stated_environment(manifests, stated) if stated and not is_hatch else None
     return environment if environment and environment.commands else None
 
 
-def _tox_names(stated: Stated | None) -> list[str]:
-    tox = [each for each in map(tasks.unwrapped, stated.tests if stated else ()) if each.program == "tox"]
-    return [f"testenv:{name}" for each in tox for names in each.values("-e") for name in names.split(",")]
+def _chosen_names(stated: Stated | None) -> list[str]:
+    """The environments of tox or Hatch that the workflow runs."""
+    tests = stated.tests if stated else ()
+    tox = [each for each in map(tasks.unwrapped, tests) if each.program == "tox"]
+    chosen = [f"testenv:{name}" for each in tox for names in each.values("-e") for name in names.split(",")]
+    return [*chosen, *filter(None, map(tasks.hatch_environment, tests))]
+
+
+def _added_to_hatch(manifests: Manifests, stated: Stated | None) -> list[Group]:
+    """A workflow may install one row's version of a package into Hatch's environment."""
+    installs = tuple(filter(tasks.hatch_environment, stated.installs if stated else ()))
+    return [stated_environment(manifests, Stated(stated.path, installs)).group] if stated and installs else []
 
 
 def _test_environment(manifests: Manifests, preferred: list[str]) -> Environment:
