@@ -49,8 +49,7 @@ def tell(facts: Facts, rule: str, charges: Iterable[Charge], alike: Callable[[st
 
 
 def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
-    # The gravest, then the best told: a step about one package has the shortest story.
-    lead = min(group, key=lambda each: (each.weight.rank, len(each.act.step.packages) != 1, not each.act.stack))
+    lead = min(group, key=_telling_order)
     actor = lead.act.actor
     others = len({charge.about or charge.act.target for charge in group}) - 1
     title = f"{_story(lead.act)} {lead.deed}"
@@ -77,6 +76,12 @@ def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
         advice=lead.advice if lead.weight is not Severity.INFO else "",
         host=lead.host if lead.weight is not Severity.INFO else None,
     )
+
+
+def _telling_order(charge: Charge) -> tuple[int, bool, bool, int]:
+    """The gravest, then the best told: in a step about one package, and woken without posing as another platform."""
+    act = charge.act
+    return charge.weight.rank, len(act.step.packages) != 1, not act.stack, len(act.actor.woken_by)
 
 
 def culprit_of(facts: Facts, actor: Actor) -> str | None:
