@@ -83,8 +83,8 @@ class Bumps:
         unclear: set[str] = set()
         for step in eventful:
             repeated = (_deeds(each, box.registries) for name in step.packages for each in own[name])
-            if _deeds(step, box.registries).difference(*repeated):
-                unclear.update(step.packages)
+            for deed in _deeds(step, box.registries).difference(*repeated):
+                unclear.update(_suspects(step, deed))
         unclear.update(name for step in box.steps if step.report.cuts for name in step.packages)
         woken = {each.subject.package: each for each in sorted(self._woken, key=lambda each: not each.summary)}
         reports = {
@@ -118,6 +118,12 @@ def _doers(steps: Sequence[StepSeen], registries: Collection[str]) -> set[str]:
     alone = {step.packages[0] for step in steps if len(step.packages) == 1}
     eventful = (step for step in steps if _deeds(step, registries))
     return {name for step in eventful for name in step.packages if name in alone or not step.is_batch}
+
+
+def _suspects(step: StepSeen, deed: str) -> Sequence[str]:
+    """A start-up hook lies in the folder of the package that ships it."""
+    is_hook = any(event.kind == "startup-hook" and event.target == deed for event in step.report.events)
+    return [name for name in step.packages if is_hook and f"/{name}/" in deed] or step.packages
 
 
 def _deeds(step: StepSeen, registries: Collection[str]) -> set[str]:
