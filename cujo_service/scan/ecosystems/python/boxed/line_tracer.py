@@ -6,7 +6,7 @@ It appends a row to a file the first time that a line of a changed file runs, so
 import atexit
 import os
 import sys
-from os import close, write
+from os import fstat, write
 from os import open as open_file
 from os.path import abspath
 
@@ -19,14 +19,25 @@ _FOLDER = os.path.dirname(__file__)
 _FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT
 _TOOL = 4  # of `sys.monitoring`; debuggers, coverage.py and profilers have the lower ones
 _numbers: "dict[str, int | None]" = {}
+_opened: "list[tuple[int, tuple[int, int] | None]]" = []
 _noted: "set[tuple[int | None, int]]" = set()
 
 
-def _note(row: str) -> None:
+def _identity(descriptor: int) -> "tuple[int, int] | None":
     try:
-        descriptor = open_file(f"{_FOLDER}/rows", _FLAGS)
-        write(descriptor, f"{row}\n".encode())
-        close(descriptor)
+        status = fstat(descriptor)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _note(row: str) -> None:
+    """The file stays open, since the sensors stop at each opening. A test may close it, and reuse its number."""
+    try:
+        if not _opened or _identity(_opened[0][0]) != _opened[0][1]:
+            descriptor = open_file(f"{_FOLDER}/rows", _FLAGS)
+            _opened[:] = [(descriptor, _identity(descriptor))]
+        write(_opened[0][0], f"{row}\n".encode())
     except OSError:
         pass
 
