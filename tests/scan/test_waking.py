@@ -128,5 +128,5 @@ def test_changed_packages_are_woken_and_compared_with_their_old_versions(scan_re
     assert {decoy: (each.package, each.woken_by) for decoy, each in found.items()} == {
         ".zsh_history": ("trim", "loading wide/chars.py, with no CI"),
         ".bitcoin/wallet.dat": ("win", "loading win.py, as Windows"),
-        ".ssh/id_rsa.bak": ("pad", "its postinstall script, as macOS"),
+        ".ssh/id_rsa.bak": ("pad", "loading setup.js, as macOS"),
     }

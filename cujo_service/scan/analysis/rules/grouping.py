@@ -79,7 +79,7 @@ def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
 
 
 def _telling_order(charge: Charge) -> tuple[int, bool, bool, int]:
-    """The gravest, then the best told: in a step about one package, and woken without posing as another platform."""
+    """The gravest, then the best told: in a step about one package, and by the plainest made-up call."""
     act = charge.act
     return charge.weight.rank, len(act.step.packages) != 1, not act.stack, len(act.actor.woken_by)
 
