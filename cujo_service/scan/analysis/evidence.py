@@ -60,9 +60,9 @@ class Facts:
     def woken(self, *kinds: str) -> list[Act]:
         return [act for act in self.acts if act.kind in kinds and act.turn.side == "head" and act.is_woken]
 
-    def on_opening(self, *kinds: str) -> list[Act]:
-        """Of the woken acts, those of the commands that run when the folder opens. Nothing about them is made up."""
-        return [act for act in self.woken(*kinds) if any(act.turn is turn for turn in self.seen.opened)]
+    def is_opening(self, act: Act) -> bool:
+        """It is of a command that runs when the folder opens, so nothing about it is made up."""
+        return any(act.turn is turn for turn in self.seen.opened)
 
     @cached_property
     def sunk(self) -> list[Act]:

@@ -26,7 +26,8 @@ from cujo_service.text import one_line
 
 def decoy_read(facts: Facts) -> Iterator[Finding]:
     """No honest build needs the credentials that we planted, though a tool may look at its own file."""
-    return tell(facts, "decoy-read", map(_charge_read, (*facts.on_head("decoy"), *facts.on_opening("decoy"))))
+    reads = (*facts.on_head("decoy"), *filter(facts.is_opening, facts.woken("decoy")))
+    return tell(facts, "decoy-read", map(_charge_read, reads))
 
 
 def _charge_read(act: Act) -> Charge:

@@ -55,8 +55,8 @@ def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
     title = f"{_story(lead.act)} {lead.deed}"
     if others:
         title += f", and {others:,} more like it"
-    is_opening = any(lead.act.turn is turn for turn in facts.seen.opened)
-    woken_by = one_line(actor.woken_by or "a made-up call", 200) if lead.act.is_woken and not is_opening else ""
+    is_made_up = lead.act.is_woken and not facts.is_opening(lead.act)
+    woken_by = one_line(actor.woken_by or "a made-up call", 200) if is_made_up else ""
     if woken_by:
         title += f" (woken by {woken_by})"
     culprit = culprit_of(facts, actor)

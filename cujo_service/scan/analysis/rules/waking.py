@@ -21,8 +21,7 @@ _OTHER_RULES = {"write": "sensitive-write", "tamper": "sensor-tamper"}
 
 
 def woken_reads(facts: Facts) -> Iterator[Finding]:
-    real = set(map(id, facts.on_opening("decoy")))
-    return tell(facts, "decoy-read", (_charge_read(act) for act in facts.woken("decoy") if id(act) not in real))
+    return tell(facts, "decoy-read", (_charge_read(act) for act in facts.woken("decoy") if not facts.is_opening(act)))
 
 
 def _charge_read(act: Act) -> Charge:
