@@ -36,6 +36,12 @@ class StepSeen(Seen):
     def is_batch(self) -> bool:
         return self.phase is Phase.IMPORT and len(self.packages) > 1
 
+    @property
+    def lapse(self) -> str:
+        """How the box or a sensor failed in this step, if one did."""
+        down = (f"the {each.sensor} sensor failed: {each.reason}" for each in self.report.health if not each.armed)
+        return next(iter((*self.report.faults, *down)), "")
+
 
 class TurnSeen(Seen):
     name: str
@@ -45,6 +51,7 @@ class TurnSeen(Seen):
     steps: tuple[StepSeen, ...] = ()
     cached: bool = False
     skipped: tuple[Skipped, ...] = ()
+    opens_folder: bool = False  # its steps run in the sinkhole, though nothing about them is made up
 
     @property
     def faults(self) -> list[str]:
@@ -54,7 +61,14 @@ class TurnSeen(Seen):
     @property
     def _needed_steps(self) -> list[StepSeen]:
         """Made-up calls may wreck a box. They come last, so all that is lost is more of them."""
-        return [step for step in self.steps if not step.sinkhole]
+        return [step for step in self.steps if self.opens_folder or not step.sinkhole]
+
+    @property
+    def unwatched_waking(self) -> list[int]:
+        """The steps that `faults` and `health` do not answer for, and in which the box or a sensor failed."""
+        return [
+            index for index, step in enumerate(self.steps) if step.sinkhole and step.lapse and not self.opens_folder
+        ]
 
     @property
     def health(self) -> list[Health]:
@@ -70,7 +84,7 @@ class TurnSeen(Seen):
     def sound(self) -> bool:
         """Nothing went wrong with the looking itself."""
         armed = all(health.armed for health in self.health)
-        return armed and not self.faults and not any(step.report.timed_out for step in self.steps)
+        return armed and not self.faults and not any(step.report.timed_out or step.lapse for step in self.steps)
 
 
 class SuiteSeen(Seen):

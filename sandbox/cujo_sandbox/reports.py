@@ -1,5 +1,6 @@
 """What comes out of a box. All of it is untrusted, and is parsed once into these bounded, frozen types."""
 
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -11,6 +12,7 @@ Count = Annotated[int, Field(ge=0, lt=2**63)]
 Sensor = Literal["decoy", "proxy", "fsdiff", "audit", "kernel"]
 SENSORS: tuple[Sensor, ...] = ("decoy", "proxy", "fsdiff", "audit", "kernel")
 
+MAX_ANCESTORS = 64
 MAX_ROWS = 5_000  # of one kind in one step; the supervisor folds and cuts well before this
 MAX_OUTPUT = 32_768  # characters: the end of what a step printed
 MAX_COLLECTED = 32 * 2**20  # characters in all of a step's collected files: the results of about 200,000 tests
@@ -184,3 +186,12 @@ class StepReport(Row):
     @property
     def ok(self) -> bool:
         return self.exit_code == 0
+
+
+def ancestry(processes: Mapping[int | None, Process], process_id: int | None) -> Iterator[Process]:
+    """Itself first. A forged report can hold a cycle, which the limit ends."""
+    for _ in range(MAX_ANCESTORS):
+        if not (process := processes.get(process_id)):
+            return
+        yield process
+        process_id = process.parent

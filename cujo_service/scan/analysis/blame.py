@@ -7,15 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
-from cujo_sandbox.reports import Frame, Process
+from cujo_sandbox.reports import Frame, Process, ancestry
 from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH
 from cujo_service.scan.analysis.watch_lists import INSTALLERS
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.waking import CALL_FILE
 from cujo_service.scan.observations import StepSeen
 from cujo_service.text import one_line
-
-MAX_ANCESTORS = 64
 
 _TOOLS = f"{SCRATCH}/tools/"
 _SHELLS = ("sh", "bash", "dash")
@@ -102,7 +100,7 @@ class StepActors:
         return {process.id: process for process in self._step.report.processes}
 
     def identify(self, process_id: int | None, stack: Sequence[Frame] = ()) -> Actor:
-        chain = list(self._ancestry(process_id))
+        chain = list(ancestry(self._processes, process_id))
         untouched = bool(chain) and _is_untouched(chain[0], stack)
         meant = self._meant(stack)
         signs = [meant, *(origin for process in chain for origin in self._started_by(process))]
@@ -130,14 +128,6 @@ class StepActors:
             woken_by=next((frame.function for frame in frames if frame.file == CALL_FILE), ""),
             replaceable=any(path.startswith(_TOOLS) for each in chain[:1] for path in (each.program, _script(each))),
         )
-
-    def _ancestry(self, process_id: int | None) -> Iterator[Process]:
-        """Itself first. A forged report can hold a cycle, which the limit ends."""
-        for _ in range(MAX_ANCESTORS):
-            if not (process := self._processes.get(process_id)):
-                return
-            yield process
-            process_id = process.parent
 
     def _from_frames(self, stack: Sequence[Frame]) -> Iterator[Origin]:
         return filter(None, (self._origins.of(frame.file, frame.line) for frame in stack))

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from cujo_sandbox.reports import Event, StepReport
+from cujo_sandbox.reports import Event, Process, StepReport, ancestry
 from cujo_sensors.layout import SCRATCH
 from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.result import Phase
@@ -16,7 +16,6 @@ _SECONDS = 15  # for one import in a batch. A slower one is tried again by itsel
 _MAX_LOG = 4_000
 _FOLDER = f"{SCRATCH}/batch"
 _JOB = re.compile(rf"{re.escape(_FOLDER)}/(\d+)\.sh")
-_MAX_ANCESTORS = 64
 
 
 @dataclass(frozen=True)
@@ -93,16 +92,12 @@ def _is_done(job: Import, number: int, report: StepReport) -> bool:
 
 def _doers(report: StepReport) -> set[int | None]:
     """The jobs that did something. None stands for what cannot be traced to one."""
-    processes = {process.id: process for process in report.processes}
+    processes: dict[int | None, Process] = {process.id: process for process in report.processes}
 
     def job_of(event: Event) -> int | None:
-        process_id = event.process
-        for _ in range(_MAX_ANCESTORS):
-            if process_id is None or not (process := processes.get(process_id)):
-                break
+        for process in ancestry(processes, event.process):
             if found := _JOB.fullmatch("".join(process.argv[1:2])):
                 return int(found[1])
-            process_id = process.parent
         return None
 
     traced = {event.target for event in report.events if event.process is not None}

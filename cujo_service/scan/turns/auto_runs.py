@@ -18,4 +18,4 @@ def open_folder(boxes: Boxes, side: Side, runs: Sequence[AutoRun]) -> TurnSeen:
         for run in runs:
             command = f"timeout -s KILL {COMMAND_SECONDS} bash -c {shlex.quote(run.command)} </dev/null || true"
             runner.run(Phase.WAKE, f"{run.path} runs {one_line(run.command, 60)}", command, cwd=run.folder)
-        return runner.seen()
+        return runner.seen().model_copy(update={"opens_folder": True})

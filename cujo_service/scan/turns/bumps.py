@@ -85,7 +85,7 @@ class Bumps:
             repeated = (_deeds(each, box.registries) for name in step.packages for each in own[name])
             for deed in _deeds(step, box.registries).difference(*repeated):
                 unclear.update(_suspects(step, deed))
-        unclear.update(name for step in box.steps if not _saw_all(step) for name in step.packages)
+        unclear.update(name for step in box.steps if step.report.cuts for name in step.packages)
         woken = {each.subject.package: each for each in sorted(self._woken, key=lambda each: not each.summary)}
         reports = {
             each.package: PackageReport(modules=each.modules, steps=tuple(own[name]), woken=woken.get(name))
@@ -118,12 +118,6 @@ def _doers(steps: Sequence[StepSeen], registries: Collection[str]) -> set[str]:
     alone = {step.packages[0] for step in steps if len(step.packages) == 1}
     eventful = (step for step in steps if _deeds(step, registries))
     return {name for step in eventful for name in step.packages if name in alone or not step.is_batch}
-
-
-def _saw_all(step: StepSeen) -> bool:
-    """`TurnSeen.sound` does not answer for the steps that wake."""
-    report = step.report
-    return not (report.cuts or report.faults) and all(health.armed for health in report.health)
 
 
 def _suspects(step: StepSeen, deed: str) -> Sequence[str]:

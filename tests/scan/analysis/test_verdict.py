@@ -16,7 +16,7 @@ from cujo_service.scan.observations import (
     StepSeen,
 )
 from cujo_service.scan.repository.commits import Change
-from tests.scan.analysis.recorded import ARMED, FAILING, PASSING, judged, side
+from tests.scan.analysis.recorded import ARMED, FAILING, PASSING, judged, side, step
 from tests.scan.findings import loud, only
 
 SITE = f"{SCRATCH}/venv/lib/python3.12/site-packages"
@@ -47,6 +47,25 @@ def test_a_lapse_on_either_side_is_inconclusive_and_hides_nothing(lapse, rule):
     for result in (judged(**lapse), judged(base=lapse)):
         assert (result.verdict, loud(result)) == ("inconclusive", {rule: "warn"})
     assert judged(events=[read(".bash_history")], **lapse).verdict == "block"
+
+
+@pytest.mark.parametrize(
+    ("lapse", "rule"),
+    [
+        ({"health": [Health(sensor="kernel", armed=False, reason="died")]}, "sensor-unarmed"),
+        ({"faults": ["the box died"], "exit_code": None}, "report-invalid"),
+    ],
+)
+def test_a_lapse_warns_while_waking_and_is_inconclusive_while_the_folder_opens(lapse, rule):
+    lapsed = step("wake", "wake", **lapse).model_copy(update={"sinkhole": True})
+    result = judged(then=[lapsed])
+    assert (result.verdict, loud(result)) == ("warn", {"evidence-truncated": "warn"})
+    assert "died" in result.findings[0].title
+    assert not side("head", then=[lapsed]).turn.sound  # so nothing of it is kept for later scans
+
+    opened = side("head").turn.model_copy(update={"name": "opening", "steps": (lapsed,), "opens_folder": True})
+    result = judged(others={"opened": [opened]})
+    assert (result.verdict, loud(result)) == ("inconclusive", {rule: "warn"})
 
 
 def test_untested_dependents_warn_and_hold_nothing_up():

@@ -44,6 +44,7 @@ RULES: tuple[Callable[[Facts], Iterator[Finding]], ...] = (
     gaps.not_examined,
     accounting.left_out,
     gaps.evidence_truncated,
+    waking.unwatched_waking,
     gaps.tests_cut_short,
     gaps.no_tests,
     gaps.policy_changed,

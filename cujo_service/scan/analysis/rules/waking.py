@@ -45,6 +45,21 @@ def woken_deeds(facts: Facts) -> Iterator[Finding]:
         yield from tell(facts, rule, (Charge(act, Severity.INFO, deed, "") for act, deed in deeds))
 
 
+def unwatched_waking(facts: Facts) -> Iterator[Finding]:
+    """Not inconclusive: a made-up call may be the cause, and then no author could mend it."""
+    for turn in facts.seen.turns:
+        if turn.side == "head" and not turn.faults and all(health.armed for health in turn.health):
+            for index in turn.unwatched_waking[:1]:
+                step = turn.steps[index]
+                yield Finding(
+                    rule="evidence-truncated",
+                    severity=Severity.WARN,
+                    title=one_line(f"The step `{step.name}` was not watched to its end: {step.lapse}"),
+                    evidence=(facts.cite(turn, index, "sensor", "waking", one_line(step.lapse)),),
+                    advice="Scan again. If it repeats, read the code: honest code seldom stops a box or a sensor.",
+                )
+
+
 def proven_leaks(facts: Facts) -> Iterator[Finding]:
     """One finding for each sender and host, which names the decoys and never holds what was sent."""
     requests: dict[tuple[object, ...], list[Act]] = defaultdict(list)
