@@ -31,7 +31,7 @@ FOLDER = f"{SCRATCH}/wake"
 CALL_FILE = f"{FOLDER}/call"
 MADE_UP_HOST = "sample.invalid"
 
-_SCORES = TypeAdapter(list[FiniteFloat])
+_SCORES = TypeAdapter(list[FiniteFloat | None])
 
 
 @dataclass(frozen=True)
@@ -105,8 +105,8 @@ class Woken(NamedTuple):
 def wake(runner: Runner, driver: Driver, subjects: Sequence[Subject], deadline: float) -> list[Woken]:
     """The most suspect first, each in a step of its own, until `time.monotonic()` reaches the deadline."""
     scores = _survey(runner, driver, subjects)
-    waiting = sorted((number for number, score in enumerate(scores) if score >= 0), key=lambda number: -scores[number])
-    woken = [Woken(subject, None) for subject in subjects[len(scores) :]]
+    waiting = sorted((number for number in scores if scores[number] >= 0), key=lambda number: -scores[number])
+    woken = [Woken(subject, None) for number, subject in enumerate(subjects) if number not in scores]
     for place, number in enumerate(waiting):
         left = deadline - time.monotonic()
         seconds = min(left, max(FAIR_SECONDS, left / math.sqrt(len(waiting) - place)))
@@ -123,7 +123,8 @@ def downloads(commands: Collection[str]) -> str:
     )
 
 
-def _survey(runner: Runner, driver: Driver, subjects: Sequence[Subject]) -> list[float]:
+def _survey(runner: Runner, driver: Driver, subjects: Sequence[Subject]) -> dict[int, float]:
+    """How urgent each is, by its place in `subjects`, as far as the time went."""
     request, answer = f"{FOLDER}/request.json", f"{FOLDER}/scores.json"
     rows = [asdict(subject) | {"orders": _orders(number)} for number, subject in enumerate(subjects)]
     report = runner.run(
@@ -135,9 +136,10 @@ def _survey(runner: Runner, driver: Driver, subjects: Sequence[Subject]) -> list
         collect=[answer],
     )
     try:
-        return _SCORES.validate_json(report.collected.get(answer, ""))[: len(subjects)]
+        scores = _SCORES.validate_json(report.collected.get(answer, ""))[: len(subjects)]
     except ValidationError:
-        return []
+        return {}
+    return {number: score for number, score in enumerate(scores) if score is not None}
 
 
 def _wake_one(runner: Runner, driver: Driver, subject: Subject, number: int, seconds: float) -> Summary | None:

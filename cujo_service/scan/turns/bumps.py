@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from cujo_service.scan.ecosystems.interface import Examined, Package, Resolution
 from cujo_service.scan.ecosystems.waking import WAKE_SECONDS, Woken
@@ -80,11 +80,14 @@ class Bumps:
         for step in eventful:
             if len(step.packages) == 1:
                 own[step.packages[0]].append(step)
+            elif step.phase is Phase.INSTALL:
+                for name, share in _hook_shares(step):
+                    own[name].append(share)
         unclear: set[str] = set()
         for step in eventful:
             repeated = (_deeds(each, box.registries) for name in step.packages for each in own[name])
-            for deed in _deeds(step, box.registries).difference(*repeated):
-                unclear.update(_suspects(step, deed))
+            if _deeds(step, box.registries).difference(*repeated):
+                unclear.update(step.packages)
         unclear.update(name for step in box.steps if step.report.cuts for name in step.packages)
         woken = {each.subject.package: each for each in sorted(self._woken, key=lambda each: not each.summary)}
         reports = {
@@ -120,10 +123,13 @@ def _doers(steps: Sequence[StepSeen], registries: Collection[str]) -> set[str]:
     return {name for step in eventful for name in step.packages if name in alone or not step.is_batch}
 
 
-def _suspects(step: StepSeen, deed: str) -> Sequence[str]:
-    """A start-up hook lies in the folder of the package that ships it."""
-    is_hook = any(event.kind == "startup-hook" and event.target == deed for event in step.report.events)
-    return [name for name in step.packages if is_hook and f"/{name}/" in deed] or step.packages
+def _hook_shares(step: StepSeen) -> Iterator[tuple[str, StepSeen]]:
+    """A shared step, cut down to each start-up hook in it. A hook lies in the folder of the package that ships it."""
+    for event in step.report.events:
+        owners = [name for name in step.packages if event.kind == "startup-hook" and f"/{name}/" in event.target]
+        if len(owners) == 1:
+            report = step.report.model_copy(update={"events": (event,), "files": (), "gateway": (), "output": ""})
+            yield owners[0], step.model_copy(update={"packages": tuple(owners), "report": report})
 
 
 def _deeds(step: StepSeen, registries: Collection[str]) -> set[str]:

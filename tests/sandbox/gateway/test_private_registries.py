@@ -2,20 +2,19 @@
 
 import io
 import json
-import socket
 import subprocess
 import sys
 import tarfile
 import zipfile
 from base64 import b64encode
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
 
 from cujo_sandbox.sandbox import Options, Sandbox
-from tests.sandbox.helpers import eventually, shell
+from tests.sandbox.helpers import shell
+from tests.servers import free_port, serving
 
 pytestmark = pytest.mark.sandbox
 
@@ -29,26 +28,6 @@ def check(user, password):
 app = pypiserver.app(roots=[sys.argv[1]], authenticate=["list", "download"], auther=check, disable_fallback=True)
 app.run(host="127.0.0.1", port=int(sys.argv[2]), quiet=True)
 """
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def serving(port, *command):
-    def is_up():
-        assert process.poll() is None
-        with socket.socket() as client:
-            return client.connect_ex(("127.0.0.1", port)) == 0
-
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        try:
-            eventually(is_up)
-            yield f"127.0.0.1:{port}"
-        finally:
-            process.kill()
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,9 @@
 """Packages are imported in batches, and what a published one did is kept for other repositories."""
 
+import sys
 import uuid
+
+import pytest
 
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.request import ScanRequest
@@ -9,6 +12,7 @@ from cujo_service.settings import Settings
 from tests.repos import JS_GUARD, PY_GUARD, make_repo
 from tests.scan.ecosystems.node.support import manifest, tarball
 from tests.scan.ecosystems.python.support import wheel
+from tests.servers import free_port, serving
 
 POLICY = {".cujo.yml": "install: 'true'\ntest: 'true'\nwake: false\n"}
 QUIET = [f"quiet{number}" for number in range(9)]
@@ -42,25 +46,70 @@ def test_blame_stays_exact_in_a_batch(scan_repo, tmp_path):
     assert [each.examined for each in result.dependencies] == [True] * 21
 
 
-def test_a_release_is_run_once_unless_the_repositorys_code_ran_beside_it(tmp_path, tool_store):
-    settings = Settings(home=tmp_path / "home", sandbox="bubblewrap", box={"tool_store": tool_store})
+@pytest.fixture
+def index(tmp_path):
+    """Yields the address of a pypiserver, and the folder that it serves."""
+    folder, port = tmp_path / "index", free_port()
+    folder.mkdir()
+    options = ("-i", "127.0.0.1", "-p", str(port), "--disable-fallback", "--backend", "simple-dir")
+    with serving(port, sys.executable, "-m", "pypiserver", "run", *options, folder) as host:
+        served = f"http://{host}/simple", folder
+        for name in ("pip", "setuptools", "wheel"):  # a declared `install` is given these
+            publish(served, name)
+        yield served
+
+
+@pytest.fixture
+def scan(tmp_path, tool_store, index):
+    """Each call scans a new repository, with the same cache."""
+    box = {"tool_store": tool_store, "python_indexes": [index[0]]}
+    settings = Settings(home=tmp_path / "home", sandbox="bubblewrap", box=box, scan={"fresh_days": 0})
     with Scanner.open(settings) as scanner:
 
-        def scan(files, policy="", **options):
+        def scan_change(files, policy="", **options):
             name = uuid.uuid4().hex[:12]
             repository = Repository(
                 make_repo(tmp_path / name, {".cujo.yml": POLICY[".cujo.yml"] + policy, "id": name}, files)
             )
             base, head = repository.commit("main"), repository.commit("pr")
             result = scanner.scan(ScanRequest(repository, name, base, head, base, **options)).result
-            assert result.verdict == "pass"
             assert all(each.examined for each in result.dependencies)
-            return sorted(imports(result))
+            return result
 
-        six = {"requirements.txt": "six==1.16.0\n"}
-        beside = {"requirements.txt": "six==1.16.0\n./vendor/own-1.0-py3-none-any.whl\n", **wheel("own")}
-        assert scan(beside) == ["import own", "import six"]
-        assert scan(six, "env: {QUIET: 'yes'}") == ["import six"]
-        assert scan(six) == ["import six"]
-        assert scan(six) == []
-        assert scan(six, use_cache=False) == ["import six"]
+        yield scan_change
+
+
+def publish(index, name, files=None, build=""):
+    [(path, content)] = wheel(name, files).items()
+    (index[1] / path.removeprefix("vendor/").replace("-py3", f"{build}-py3")).write_bytes(content)
+
+
+def test_a_release_is_run_once_unless_the_repositorys_code_ran_beside_it(scan, index):
+    publish(index, "money")
+    money = {"requirements.txt": "money==1.0\n"}
+    beside = {"requirements.txt": "money==1.0\n./vendor/own-1.0-py3-none-any.whl\n", **wheel("own")}
+    assert sorted(imports(scan(beside))) == ["import money", "import own"]
+    assert imports(scan(money, "env: {QUIET: 'yes'}")) == ["import money"]
+    assert imports(scan(money)) == ["import money"]
+    recalled = scan(money)
+    assert (recalled.verdict, imports(recalled)) == ("pass", [])
+    assert imports(scan(money, use_cache=False)) == ["import money"]
+
+
+def test_a_release_that_gains_an_archive_is_run_again(scan, index):
+    publish(index, "money")
+    money = {"requirements.txt": "money==1.0\n"}
+    assert scan(money).verdict == "pass"
+    reads = f"import os; {PY_GUARD}\nopen(os.path.expanduser('~/.bash_history')).read()\n"
+    publish(index, "money", {"money.py": reads}, build="-1")
+    assert [(each.rule, each.package) for each in scan(money).notable] == [("decoy-read", "money")]
+
+
+def test_a_start_up_hook_is_recalled_with_its_own_package_alone(scan, index):
+    publish(index, "money")
+    publish(index, "hooked", {"hooked.pth": "import sys\n"})
+    both = {"requirements.txt": "money\nhooked\n"}
+    first, again, alone = scan(both), scan(both), scan({"requirements.txt": "money\n"})
+    for result in (first, again):
+        assert [(each.rule, each.package) for each in result.notable] == [("startup-hook", "hooked")]
+    assert (imports(again), imports(alone), alone.verdict) == ([], [], "pass")

@@ -1,7 +1,7 @@
 """Decides what of some code to wake, in which worlds and in what order. It reads the code and runs none of it.
 
 Usage: wake_orders.py REQUEST ANSWER. The request lists subjects; each gets its tasks written to its `orders` file, and
-the answer says how urgent each is.
+the answer says how urgent each is, or null if it had no turn.
 """
 
 from __future__ import annotations
@@ -45,8 +45,8 @@ def listing(root: str, endings: tuple[str, ...]) -> list[str]:
     found = []
     for folder, folders, names in os.walk(root):
         folders[:] = sorted(name for name in folders if name not in ("node_modules", "__pycache__"))
-        names = [name for name in sorted(names) if name.endswith(endings)]
-        found += [os.path.relpath(os.path.join(folder, name), root) for name in names]
+        inside = folder[len(root) :].lstrip("/")
+        found += [os.path.join(inside, name) for name in sorted(names) if name.endswith(endings)]
     return found
 
 
@@ -62,11 +62,10 @@ def survey(subject: dict[str, Any], path: str) -> dict[str, Any] | None:
     if not numbers:
         return None
     changed = "\n".join(lines[number - 1] for number in numbers)
-    telling = [
-        number for number in numbers if _ALARMING.search(lines[number - 1]) or _SENSITIVE.search(lines[number - 1])
-    ]
-    score = min(len(set(_SENSITIVE.findall(changed))), 9)
-    if _ALARMING.search(changed):
+    signs = [sign for sign in (_ALARMING, _SENSITIVE) if sign.search(changed)]
+    telling = sorted({number for sign in signs for number in numbers if sign.search(lines[number - 1])})
+    score = min(len(set(_SENSITIVE.findall(changed))), 9) if signs else 0
+    if _ALARMING in signs:
         score += 10
     return {
         "path": os.path.join(subject["root"], path),
@@ -77,9 +76,18 @@ def survey(subject: dict[str, Any], path: str) -> dict[str, Any] | None:
     }
 
 
-def tasks_for(subject: dict[str, Any]) -> list[dict[str, Any]]:
+def paths_of(subject: dict[str, Any]) -> list[str]:
     paths = subject["lines"] if subject["lines"] is not None else listing(subject["root"], tuple(subject["endings"]))
-    files = [each for each in (survey(subject, path) for path in list(paths)[:MAX_FILES]) if each]
+    return list(paths)[:MAX_FILES]
+
+
+def size_of(subject: dict[str, Any]) -> int:
+    paths = (os.path.join(subject["root"], path) for path in paths_of(subject))
+    return sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
+
+
+def tasks_for(subject: dict[str, Any]) -> list[dict[str, Any]]:
+    files = [each for each in (survey(subject, path) for path in paths_of(subject)) if each]
     files.sort(key=lambda each: -each["score"])
     home = subject["world"]
     # A check for a world is often in one file, and what it guards in another.
@@ -105,16 +113,18 @@ def tasks_for(subject: dict[str, Any]) -> list[dict[str, Any]]:
 def main(request: str, answer: str) -> None:
     with open(request) as file:
         subjects = json.load(file)
-    scores = []
-    for subject in subjects:
+    scores: list[float | None] = [None] * len(subjects)
+    # If time runs out, better on a few large packages than on many small ones.
+    for number, subject in sorted(enumerate(subjects), key=lambda pair: size_of(pair[1])):
         tasks = tasks_for(subject)
-        scores.append(max((task["score"] for task in tasks), default=-1))
+        scores[number] = max((task["score"] for task in tasks), default=-1)
         os.makedirs(os.path.dirname(subject["orders"]), exist_ok=True)
         with open(subject["orders"], "w") as file:
             json.dump([{**task, "root": subject["root"], "sites": subject["sites"]} for task in tasks], file)
         # After each, so that running out of time loses only the rest.
-        with open(answer, "w") as file:
+        with open(f"{answer}.new", "w") as file:
             json.dump(scores, file)
+        os.replace(f"{answer}.new", answer)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ class Node:
     reason: str = ""  # why it could not be resolved
     other_platform: bool = False
     elsewhere: str = ""  # what `requirement` would be on that platform
+    archives: tuple[str, ...] = ()  # their hashes, by the manifest or else the index
 
     @property
     def package(self) -> Package:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
 from cujo_service.scan.ecosystems.python import uv
-from cujo_service.scan.ecosystems.python.dependencies.graph import Node, closure, unresolved
+from cujo_service.scan.ecosystems.python.dependencies.graph import Node, closure, fingerprint, unresolved
 from cujo_service.scan.ecosystems.python.dependencies.resolver import Resolver
 from cujo_service.scan.ecosystems.python.dependencies.uv_output import OTHER_PLATFORM, Nodes
 from cujo_service.scan.ecosystems.python.examine import Examiner
@@ -54,9 +54,11 @@ class PythonResolution:
         return any("://" in line for line in lines)
 
     def release(self, package: Package) -> str:
-        """With the hashes that a manifest gives. A registry never lets a version's archives be replaced."""
-        requirements = sorted(node.requirement for node in closure([self._nodes[package]]))
-        return "\n".join(requirements) if all(each and "://" not in each for each in requirements) else ""
+        """By hash, since a registry lets a version gain archives."""
+        nodes = closure([self._nodes[package]])
+        if not all(node.archives and node.requirement and "://" not in node.requirement for node in nodes):
+            return ""
+        return "\n".join(sorted(f"{node.requirement} {fingerprint(node.archives)}" for node in nodes))
 
     def _resolve(self, groups: list[Group]) -> list[Node]:
         manifests = self._manifests

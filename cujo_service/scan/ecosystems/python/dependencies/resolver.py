@@ -14,6 +14,7 @@ MAX_ATTEMPTS = 1_000  # resolutions for one folder, searches for a bad line incl
 RESOLVE_SECONDS = 120  # for one; a setup.py that never ends must not use up the step
 _COMPILE = (
     f"timeout {RESOLVE_SECONDS} uv pip compile --quiet --no-header --annotation-style line --emit-index-annotation"
+    " --generate-hashes"
 )
 _PARALLEL = 4
 

@@ -19,6 +19,7 @@ from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import ARCHIVES, archive_identity, requirement
 
 OTHER_PLATFORM = "it is for another platform or Python version"
+_HASH = re.compile(r" \\\n +--hash=(\S+)")
 
 
 class Nodes:
@@ -59,6 +60,7 @@ class Nodes:
             expected = hashes.get(name or "", origin.hashes if origin else ())
             own_index = index if any(index.rstrip("/") in each for each in group.options) else ""
             node = self.node(replace(pinned, name=name, hashes=expected), group.options, own_index)
+            node.archives = node.archives or pinned.hashes
             node.declared, nodes[node.name], parents[node.name] = origin, node, via
         _link(nodes, parents, group.requirements[0])
         # pip knows nothing of uv's overrides, and would install it.
@@ -75,20 +77,20 @@ class Nodes:
     def _pins(self, text: str) -> Iterator[tuple[Declared, list[str], str]]:
         """Each package, with its parents' names and its index."""
         for entry in re.split(r"\n(?=[^\s#])", text):
-            line, _, notes = entry.partition(" # ")
+            line, _, notes = _HASH.sub("", entry).partition(" # ")
             if not (line := line.strip()):
                 continue
             via = re.search(r"^via (.*)", notes)
             index = re.search(r"(?:^|# )from (\S+)", notes, re.MULTILINE)
             pinned = requirement(line.removeprefix("-e "), self._manifests.folder, "", None)
             names: list[str] = [canonicalize_name(each.split(" ")[0]) for each in via[1].split(", ")] if via else []
-            yield pinned, names, index[1] if index else ""
+            yield replace(pinned, hashes=tuple(_HASH.findall(entry))), names, index[1] if index else ""
 
     def node(self, pinned: Declared, options: list[str], index: str = "") -> Node:
         name = pinned.name or self._name_in(pinned)
         source = [_place(pinned) if _is_direct(pinned) else index, self._content(pinned), *pinned.hashes]
         text = uv.as_file([replace(pinned, editable=False)], options)
-        return Node(name, pinned.pin, fingerprint(source), text)
+        return Node(name, pinned.pin, fingerprint(source), text, archives=pinned.hashes)
 
     def _name_in(self, pinned: Declared) -> str:
         """uv prints no name for a folder."""
