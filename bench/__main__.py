@@ -7,6 +7,7 @@ BENCHMARKS = (
     "sensing",
     "first_scan",
     "box_start",
+    "environments",
     "gateway",
     "archives",
     "packages",

@@ -24,6 +24,7 @@ from cujo_service.scan.planning.projects import layered
 from cujo_service.scan.planning.tools.toolset import Toolset
 from cujo_service.scan.request import STARTING, Progress, ScanRequest
 from cujo_service.scan.result import BEFORE_USE, Environment, Phase
+from cujo_service.scan.turns.services import TRIAL
 from cujo_service.scan.turns.surroundings import Surroundings
 from cujo_service.text import clip, last_lines
 
@@ -243,7 +244,7 @@ class BoxRunner:
         if not (names := ", ".join(self._surroundings.service_names)):
             return Outcome(True)
         with self.setting_up():
-            report = self.run(Phase.TEST, f"start {names}", "true")
+            report = self.run(Phase.TEST, f"start {names}", TRIAL)
         if report.ok:
             return Outcome(True)
         remedy = "Name another version under `services` in `.cujo.yml`."

@@ -11,6 +11,7 @@ from cujo_sandbox.tools.tool import Tool
 from cujo_sensors.layout import CHECKOUT, SCRATCH, SYSTEM_PYTHON
 from cujo_service.scan.planning.services import Service
 
+TRIAL = "true"  # the command of a step that only shows that the servers can start
 _ROOT = f"{SCRATCH}/services"
 _SCRIPT, _ORDERS, _COMMAND = (f"{_ROOT}/{name}" for name in ("run.py", "orders.json", "command"))
 
@@ -27,6 +28,7 @@ def with_services(command: str, servers: Mapping[Service, Tool], keep_data: bool
         "root": _ROOT,
         "checkout": CHECKOUT,
         "keep_data": keep_data,
+        "is_trial": command == TRIAL,
         "services": [asdict(service) | {"folders": tool.path} for service, tool in servers.items()],
     }
     started = shlex.join([SYSTEM_PYTHON, "-I", "-S", _SCRIPT, _ORDERS, _COMMAND])

@@ -30,12 +30,14 @@ class Server:
     program = ""
     stop_signal = signal.SIGTERM
     kill_signal = signal.SIGKILL
+    runs_to_create = False  # so that creating its data shows that it can start
 
     def __init__(self, order: dict[str, Any], orders: dict[str, Any]) -> None:
         self.order = order
         self.port: int = order["ports"][0]
         self.checkout = Path(orders["checkout"])
         self.keep_data: bool = orders["keep_data"]
+        self.is_trial: bool = orders["is_trial"]
         self.home = Path(orders["root"], f"{order['tool']}-{self.port}")
         self.data = self.home / ("data" if self.keep_data else "copy")
         self.log = self.home / "log"
@@ -50,10 +52,12 @@ class Server:
         if is_new:
             self.data.mkdir(mode=0o700)
             self.create()
+            if self.is_trial and self.runs_to_create:
+                return
         elif not self.keep_data:
             shutil.rmtree(self.data, ignore_errors=True)
             shutil.copytree(self.home / "data", self.data)
-        self.process = self.spawn(self.program, *self.arguments(is_new))
+        self.process = self.spawn(self.program, *self.arguments())
         deadline = time.monotonic() + PATIENCE
         while not self.is_ready():
             if self.process.poll() is not None or time.monotonic() > deadline:
@@ -94,7 +98,7 @@ class Server:
     def create(self) -> None:
         """Fill the empty data folder."""
 
-    def arguments(self, is_new: bool) -> list[str]:
+    def arguments(self) -> list[str]:
         raise NotImplementedError
 
     def is_ready(self) -> bool:
@@ -134,7 +138,7 @@ class PostgreSQL(Server):
             quoted = database.replace('"', '""')
             self.call("postgres", "--single", "-D", str(self.data), "postgres", given=f'CREATE DATABASE "{quoted}"\n')
 
-    def arguments(self, is_new: bool) -> list[str]:
+    def arguments(self) -> list[str]:
         return ["-D", str(self.data), "-p", str(self.port), "-h", "localhost"]
 
     def is_ready(self) -> bool:
@@ -146,21 +150,26 @@ class PostgreSQL(Server):
 
 class MySQL(Server):
     program = "mysqld"
+    runs_to_create = True
 
     def create(self) -> None:
-        self.call("mysqld", *self.options(), "--initialize-insecure")
+        (self.home / "users.sql").write_text("".join(f"{line};\n" for line in self.statements()))
+        options = ["--initialize-insecure", f"--init-file={self.home}/users.sql"]
+        self.call("mysqld", *self.options(), *options, "--loose-caching-sha2-password-auto-generate-rsa-keys=0")
+        # Without these it makes a longer key as it starts, which takes up to a second.
+        if shutil.which("openssl", path=self.env["PATH"]):
+            private, public = (f"{self.data}/{half}_key.pem" for half in ("private", "public"))
+            self.call("openssl", "genrsa", "-out", private, "2048")
+            self.call("openssl", "rsa", "-in", private, "-pubout", "-out", public)
 
     def options(self) -> list[str]:
         quick = "innodb-flush-method=nosync innodb-flush-log-at-trx-commit=0 innodb-doublewrite=0 skip-log-bin mysqlx=0"
         small = "innodb-redo-log-capacity=16M auto-generate-certs=0 sha256-password-auto-generate-rsa-keys=0"
         return ["--no-defaults", f"--datadir={self.data}", *(f"--loose-{each}" for each in f"{quick} {small}".split())]
 
-    def arguments(self, is_new: bool) -> list[str]:
+    def arguments(self) -> list[str]:
         name = "mysql" if self.port == 3306 else f"mysql-{self.port}"
         options = [*self.options(), f"--port={self.port}", f"--socket=/tmp/{name}.sock", "--bind-address=127.0.0.1"]
-        if is_new:
-            (self.home / "users.sql").write_text("".join(f"{line};\n" for line in self.statements()))
-            options.append(f"--init-file={self.home}/users.sql")
         return options + self.changed_settings()
 
     def changed_settings(self) -> list[str]:
@@ -206,7 +215,7 @@ class MySQL(Server):
 class Redis(Server):
     program = "redis-server"
 
-    def arguments(self, is_new: bool) -> list[str]:
+    def arguments(self) -> list[str]:
         login = ["--requirepass", self.order["password"]] if self.order["password"] else []
         return ["--port", str(self.port), "--dir", str(self.data), *login]
 
@@ -218,7 +227,7 @@ class Valkey(Redis):
 class MongoDB(Server):
     program = "mongod"
 
-    def arguments(self, is_new: bool) -> list[str]:
+    def arguments(self) -> list[str]:
         return ["--dbpath", str(self.data), "--port", str(self.port), "--bind_ip", "127.0.0.1", "--nounixsocket"]
 
     def add_user(self) -> None:
