@@ -25,7 +25,8 @@ def second_look(facts: Facts, pair: SuitePair) -> SecondLook:
         return look
     first, again = head.tests, head.rerun or TestRun(exit_ok=False, complete=False)
     report = facts.seen.head.turn.steps[head.test_step].report
-    failed_again, passed_again = {error.id for error in again.collection_errors}, passed_later(first, again)
+    failed_again = {error.id for error in again.collection_errors}
+    passed_again = passed_later(first, again) if difference.regressed else set()
     command = TestCase(f"the test command{pair.where}", "failed", first.output)
 
     suspects = [(case, case.id in passed_again, look.regressed) for case in difference.regressed]

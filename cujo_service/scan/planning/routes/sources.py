@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import urlsplit
 
+from cujo_service.scan.ecosystems.python.manifests.embedded import conda_channels
 from cujo_service.scan.observations import Notice
 from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.tree import Tree
@@ -11,6 +12,7 @@ from cujo_service.text import one_line
 
 MAX_NOTICES = 20  # of one file
 _MAX_LINE = 2_000
+_USUAL_CHANNELS = ("conda-forge", "defaults", "nodefaults")
 
 _URL = re.compile(r"""\b[a-z+]{3,20}://(?:\$\{\{[^{}]*\}\}|\$\{\w+\}|[^\s"',|\]})])+""", re.IGNORECASE)
 _VARIABLES = r"(PIP|UV)_(EXTRA_|DEFAULT_)?(INDEX|FIND_LINKS)|NPM_CONFIG_REGISTRY|YARN_(NPM_)?REGISTRY|GO(PROXY|SUMDB)"
@@ -48,6 +50,16 @@ def changed_sources(base: Tree, head: Tree, changes: Iterable[Change]) -> Iterat
         fresh = sorted((line, source) for source, line in added.items() if source not in before)
         for line, source in fresh[:MAX_NOTICES]:
             yield Notice(rule="source-changed", subject=one_line(source, 200), path=change.new, line=line)
+
+
+def changed_channels(base: Tree, head: Tree, changes: Iterable[Change]) -> Iterator[Notice]:
+    """Anyone can open a conda channel. One that is given by its address is among `changed_sources`."""
+    for change in changes:
+        if change.new and (channels := conda_channels(head, change.new)):
+            known = {*conda_channels(base, change.old or ""), *_USUAL_CHANNELS}
+            for name in [name for name in channels if name not in known and "://" not in name][:MAX_NOTICES]:
+                subject = one_line(f"the conda channel {name}", 200)
+                yield Notice(rule="source-changed", subject=subject, path=change.new, line=channels[name])
 
 
 def _sources(text: str, sign: re.Pattern[str], is_lock: bool) -> Iterator[tuple[str, int]]:

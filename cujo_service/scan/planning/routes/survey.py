@@ -7,7 +7,7 @@ from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.observations import Notice
 from cujo_service.scan.planning.routes.auto_runs import MAX_COMMANDS, AutoRun, AutoRuns
-from cujo_service.scan.planning.routes.sources import MAX_NOTICES, changed_sources
+from cujo_service.scan.planning.routes.sources import MAX_NOTICES, changed_channels, changed_sources
 from cujo_service.scan.planning.routes.unread import changed_conda_packages, unread_manifests
 from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.git import TooLargeError
@@ -36,7 +36,7 @@ class Routes:
         notices: list[Notice] = []
         for change in changes:
             try:
-                for find in (_mismatches, changed_sources, changed_conda_packages):
+                for find in (_mismatches, changed_sources, changed_channels, changed_conda_packages):
                     notices += find(base, head, [change])
             except TooLargeError as error:
                 skipped.append(Skipped(change.new or "", str(error), Effect.WARN, "Review it by hand.", change.new))

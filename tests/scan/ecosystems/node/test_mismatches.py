@@ -148,7 +148,15 @@ def yarn_1_nested(spec):
     return {"yarn.lock": f'{parent}\n"pad@{spec}":\n  version "1.0.0"\n  resolved "{release("d3")}"\n'}
 
 
-@pytest.mark.parametrize("write", [npm_nested, yarn_1_nested])
+def berry_nested(spec):
+    spec = spec if ":" in spec else f"npm:{spec}"
+    parent = f'"cli@npm:^1":\n  resolution: "cli@npm:1.0.0"\n  dependencies:\n    pad: "{spec}"\n'
+    resolution = "d3@npm:1.0.0" if spec.startswith("npm:") else f"pad@{spec}"
+    child = f'"pad@{spec}":\n  version: 1.0.0\n  resolution: "{resolution}"\n'
+    return {"yarn.lock": f"__metadata:\n  version: 8\n{parent}{child}"}
+
+
+@pytest.mark.parametrize("write", [npm_nested, yarn_1_nested, berry_nested])
 @pytest.mark.parametrize("save", [str, as_on_windows])
 @pytest.mark.parametrize(
     ("spec", "expected"), [("npm:d3@^1", []), ("npm:d3", []), (release("d3"), []), ("^1", [("pad", "d3 1.0.0")])]

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 
-from cujo_service.scan.planning.routes.sources import MAX_NOTICES, changed_sources
+from cujo_service.scan.planning.routes.sources import MAX_NOTICES, changed_channels, changed_sources
 from tests.scan.shapes import as_on_windows, few, soup
 
 URL = "https://index.invalid/simple"
@@ -79,6 +79,17 @@ def test_a_source_replacement_is_one(found):
 )
 def test_a_registry_that_was_there_is_quiet(found, after):
     assert found({".npmrc": f"registry={URL}\n"}, after) == []
+
+
+@pytest.mark.parametrize("save", [str, as_on_windows])
+def test_a_new_conda_channel_is_one_in_a_file_of_any_name(change_of, save):
+    before = "channels:\n- ours\ndependencies:\n- numpy\n"
+    after = "channels:\n- stranger  # faster\n- ours\n- conda-forge\ndependencies:\n- other::numpy=2\n"
+    found = changed_channels(*change_of({"ci/py.yml": before}, {"ci/py.yml": save(after)}))
+    assert {each.subject: each.line for each in found} == {
+        "the conda channel stranger": 2,
+        "the conda channel other": 6,
+    }
 
 
 def poetry(kind):

@@ -54,7 +54,7 @@ def mismatches(tree: Tree, path: str) -> list[Package]:
         *filter(None, (_by_address(pin, by_project if pin in roots else by_anyone) for pin in graph.pins)),
         *_by_name(_from_registry(graph), by_project),
     ]
-    if LOCK_FILES[name] in ("npm", "bun"):  # only these keep what each package asks for beside what it got
+    if LOCK_FILES[name] != "pnpm":  # it does not keep what each package asks for beside what it got
         found += _by_name((edge for pin in graph.pins for edge in pin.edges.items()), by_anyone)
     return list(dict.fromkeys(found))
 

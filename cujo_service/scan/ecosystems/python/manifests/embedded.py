@@ -83,6 +83,15 @@ def conda_packages(tree: Tree, path: str) -> list[Package]:
     return [Package(match[1].lower(), match[2] or None, path=path, line=lines.get(match[0])) for match in found]
 
 
+def conda_channels(tree: Tree, path: str) -> dict[str, int | None]:
+    """Each with its line: those that the environment lists, and those that single packages are taken from."""
+    if not (specs := _conda_dependencies(tree, path)):
+        return {}
+    lines = _item_lines(tree, path)
+    listed = {name: lines.get(name) for name in strings(load_settings_file(tree, path).get("channels"))}
+    return {spec.partition("::")[0]: lines.get(spec) for spec in strings(specs) if "::" in spec} | listed
+
+
 def _conda_dependencies(tree: Tree, path: str) -> list[object]:
     """Such a file may have any name, so it is known by its keys."""
     if (

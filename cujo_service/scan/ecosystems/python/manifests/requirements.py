@@ -9,6 +9,7 @@ import shlex
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from optparse import Values
 from urllib.parse import parse_qs, quote, unquote
 
@@ -175,6 +176,7 @@ class RequirementsReader:
         return f"--find-links file://{quote(in_box(folder))}" if exists else ""
 
 
+@lru_cache(maxsize=256)
 def _parse_options(flags: str) -> Values:
     parser = pip_format.build_parser()
     for option in _NEWER_OPTIONS:
