@@ -1,4 +1,4 @@
-"""The time and peak memory of `cujo scan` as the files, tests, history or events grow tenfold."""
+"""The time and peak memory of `cujo scan` as the files, tests, packages, history or events grow tenfold."""
 
 import os
 import statistics
@@ -12,6 +12,7 @@ from bench.first_scan import CUJO
 from bench.projects import ENVIRONMENT
 from bench.timing import KINDS
 from tests.repos import PY_GUARD, UNITTEST_PROJECT, git, make_repo
+from tests.scan.ecosystems.python.support import wheel
 
 ROUNDS = 3
 
@@ -27,6 +28,12 @@ def tests(repo: Path, count: int) -> None:
     )
 
 
+def packages(repo: Path, count: int) -> None:
+    names = [f"quiet{number}" for number in range(count)]
+    wheels = {path: content for name in names for path, content in wheel(name).items()}
+    make_repo(repo, UNITTEST_PROJECT, {"requirements.txt": "\n".join(["--no-index -f vendor", *names]), **wheels})
+
+
 def history(repo: Path, count: int) -> None:
     make_repo(repo, UNITTEST_PROJECT)
     entry = "commit refs/heads/pr\ncommitter T <t@example.invalid> 1 +0000\ndata 0\n{}M 644 inline n\ndata 8\n{:08}\n"
@@ -40,7 +47,13 @@ def events(repo: Path, count: int) -> None:
     make_repo(repo, UNITTEST_PROJECT, {"tests/__init__.py": flood})
 
 
-SHAPES: dict[Callable[[Path, int], None], int] = {files: 5_000, tests: 5_000, history: 5_000, events: 10_000}
+SHAPES: dict[Callable[[Path, int], None], int] = {
+    files: 5_000,
+    tests: 5_000,
+    packages: 20,
+    history: 5_000,
+    events: 10_000,
+}
 
 
 def scan(repo: Path, kind: str) -> tuple[float, float]:
