@@ -125,6 +125,7 @@ class SideSeen(Seen):
 class ChangedPackage(Seen):
     examined: Examined
     previous: str | None = None
+    is_published: bool = False  # it and all that it needs are a registry's releases, unpatched
 
 
 class DependenciesSeen(Seen):

@@ -104,6 +104,13 @@ class Facts:
         return {package.name: package for package in changed}
 
     @cached_property
+    def published(self) -> set[str]:
+        """The changed packages that are a registry's own, so that no author chose what stands under their name."""
+        changed = [change for each in self.seen.dependencies for change in each.changed]
+        others = {each.examined.package.name for each in changed if not each.is_published}
+        return {each.examined.package.name for each in changed} - others
+
+    @cached_property
     def suites(self) -> list[SuitePair]:
         renames = renames_in(self.seen.changes)
         heads = self.seen.head.suites

@@ -10,7 +10,7 @@ from cujo_service.scan.observations import ChangedPackage, StepSeen
 from cujo_service.scan.repository.host_names import matches
 from cujo_service.scan.result import Phase
 from cujo_service.scan.turns.boxes import BoxRunner
-from cujo_service.scan.turns.package_reports import PackageReport, PackageReports
+from cujo_service.scan.turns.package_reports import PackageReport, PackageReports, SharesReports
 from cujo_service.scan.turns.waking import record_sleepers, wake_packages
 
 MAX_PACKAGES = 3_000  # changed in one folder; the rest are listed as not examined
@@ -58,7 +58,10 @@ class Bumps:
         }
         steps = [*box.steps[first_step:], *(step for step in self.recalled_steps if not step.sinkhole)]
         self._examine_on_base(_doers(steps, box.registries))
-        return [ChangedPackage(examined=results[each], previous=self._previous(each)) for each in fresh]
+        return [
+            ChangedPackage(examined=results[each], previous=self._previous(each), is_published=self._is_published(each))
+            for each in fresh
+        ]
 
     def wake(self, old_box: BoxRunner, box: BoxRunner, deadline: float) -> None:
         first_step = len(box.steps)
@@ -107,6 +110,9 @@ class Bumps:
 
     def _with_previous(self, packages: Iterable[Package]) -> dict[Package, str | None]:
         return {each: self._previous(each) for each in packages}
+
+    def _is_published(self, package: Package) -> bool:
+        return isinstance(self._new, SharesReports) and bool(self._new.release(package))
 
     def _previous(self, package: Package) -> str | None:
         return self._replaced[package.name].version if package.name in self._replaced else None

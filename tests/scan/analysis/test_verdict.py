@@ -120,6 +120,20 @@ def test_only_the_real_tool_owns_its_file(changes, stack, verdict):
     assert judged(phase="install", processes=processes, events=[read(".npmrc", *stack)]).verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("reader", "is_published", "verdict"),
+    [("global-directory", True, "pass"), ("global-directory", False, "warn"), ("pad", True, "block")],
+)
+def test_a_published_library_may_read_its_own_tools_settings(reader, is_published, verdict):
+    node = Process(id=1, parent=0, program="/usr/bin/node", argv=("node", f"{SCRATCH}/load.js"), cwd=SCRATCH)
+    event = read(".npmrc", Frame(file=f"{CHECKOUT}/node_modules/{reader}/index.js", line=9))
+    imported = step("import", "import", packages=[reader], processes=[SHELL, node], events=[event])
+    turn = side("head").turn.model_copy(update={"name": "npm dependencies", "steps": (imported,)})
+    package = ChangedPackage(examined=interface.Examined(interface.Package(reader, "4.0.1")), is_published=is_published)
+    seen = DependenciesSeen(ecosystem="npm", base=side("base").turn, head=turn, changed=[package])
+    assert judged(others={"dependencies": [seen]}).verdict == verdict
+
+
 def test_a_git_dependency_on_a_closed_host_is_the_boxs_doing():
     git = Process(id=2, parent=1, program="/usr/bin/git", argv=("git", "fetch"), cwd="/tmp")
     clone = {"phase": "install", "installed": False, "events": [Event(kind="connect", target="git.invalid", process=2)]}

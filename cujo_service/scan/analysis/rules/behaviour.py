@@ -27,10 +27,10 @@ from cujo_service.text import one_line
 def decoy_read(facts: Facts) -> Iterator[Finding]:
     """No honest build needs the credentials that we planted, though a tool may look at its own file."""
     reads = (*facts.on_head("decoy"), *filter(facts.is_opening, facts.woken("decoy")))
-    return tell(facts, "decoy-read", map(_charge_read, reads))
+    return tell(facts, "decoy-read", (_charge_read(facts, act) for act in reads))
 
 
-def _charge_read(act: Act) -> Charge:
+def _charge_read(facts: Facts, act: Act) -> Charge:
     deed, actor = f"read {short(act.target)}", act.actor
     owners = DECOY_OWNERS.get(act.target)
     for_a_dependency = actor.behind.package is not None and act.step.phase in BEFORE_USE
@@ -40,6 +40,8 @@ def _charge_read(act: Act) -> Charge:
     if by_owning_program and not for_a_dependency and not pointed_at:
         return Charge(act, Severity.INFO, f"{deed}, its own file", "")
     on_its_own = actor.behind.package == actor.library
+    if act.by_owning_library and on_its_own and actor.library in facts.published:
+        return Charge(act, Severity.INFO, f"{deed}, its own file", "")
     harmless = actor.program in NODE_MANAGERS and _subcommand(actor.argv) in TOKENLESS_COMMANDS
     if (act.by_owning_library and (on_its_own or not for_a_dependency)) or (
         by_owning_program and (harmless or not for_a_dependency)

@@ -156,11 +156,17 @@ class MySQL(Server):
         (self.home / "users.sql").write_text("".join(f"{line};\n" for line in self.statements()))
         options = ["--initialize-insecure", f"--init-file={self.home}/users.sql"]
         self.call("mysqld", *self.options(), *options, "--loose-caching-sha2-password-auto-generate-rsa-keys=0")
-        # Without these it makes a longer key as it starts, which takes up to a second.
         if shutil.which("openssl", path=self.env["PATH"]):
-            private, public = (f"{self.data}/{half}_key.pem" for half in ("private", "public"))
-            self.call("openssl", "genrsa", "-out", private, "2048")
-            self.call("openssl", "rsa", "-in", private, "-pubout", "-out", public)
+            self.make_keys()
+
+    def make_keys(self) -> None:
+        """A client sends a password only by TLS, or under the server's key. The server takes seconds to make these."""
+        key, certificate = f"{self.data}/server-key.pem", f"{self.data}/server-cert.pem"
+        request = "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=localhost"
+        self.call(*request.split(), "-keyout", key, "-out", certificate)
+        self.call("openssl", "rsa", "-in", key, "-pubout", "-out", f"{self.data}/public_key.pem")
+        shutil.copy(key, self.data / "private_key.pem")
+        shutil.copy(certificate, self.data / "ca.pem")
 
     def options(self) -> list[str]:
         quick = "innodb-flush-method=nosync innodb-flush-log-at-trx-commit=0 innodb-doublewrite=0 skip-log-bin mysqlx=0"
