@@ -69,7 +69,8 @@ class _Log:
     def cases(self) -> Iterator[TestCase]:
         for (package, test), end in self._ends.items():
             # A test that never ended took its package down, or was still running when another did.
-            if test and (end != "run" or self._ends.get((package, "")) != "pass"):
+            # In a package that passes, one that fails was started by another, which expects that of it.
+            if test and (end not in ("run", "fail") or self._ends.get((package, "")) != "pass"):
                 case = TestCase(f"{self._name(package)}::{test}", _STATUS.get(end, "failed"))
                 text = "".join(self._printed[package, test] or self._printed[package, ""])
                 yield self._explained(case, text, self._place(package)) if case.status == "failed" else case

@@ -203,7 +203,14 @@ class Follower:
 
 def _is_quiet(command: Command) -> bool:
     asks_version = command.words[1:] in (("--version",), ("-V",), ("-VV",), ("-v",), ("version",), ("env",))
-    return not command.words or command.program in (*_QUIET, "export", "pg_isready") or asks_version
+    is_plain = not command.words or command.program in (*_QUIET, "export", "pg_isready")
+    return is_plain or asks_version or _only_activates(command)
+
+
+def _only_activates(command: Command) -> bool:
+    """A step's tools are on its PATH already. A variable in such a path is one that an action or the runner sets."""
+    target = _literal(" ".join(command.words[1:]))
+    return command.program in ("source", ".") and bool(re.search(r"[$`~]|activate$", target))
 
 
 def _exported(everything: list[Command]) -> dict[str, str]:

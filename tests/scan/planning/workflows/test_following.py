@@ -67,6 +67,8 @@ def test_a_local_action_is_followed(follow):
         ("./fi\0ll", [("", "./fill")]),
         ("npm ci", [("", "npm ci")]),
         ("echo hello; python --version; ruff check .; go test ./...", []),
+        ('source $VENV; . "$(poetry env info -p)/bin/activate"; . ~/.cargo/env; source env/Scripts/activate', []),
+        ("source $GITHUB_WORKSPACE/fill.sh", [("", "source $GITHUB_WORKSPACE/fill.sh")]),
         ("echo a=b >> $GITHUB_OUTPUT", []),
         ({"run": "./fill", "if": "runner.os == 'Windows'"}, []),
         ({"uses": "actions/checkout@v4"}, []),
