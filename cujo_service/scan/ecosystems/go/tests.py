@@ -44,6 +44,7 @@ class _Log:
         self._ends: dict[tuple[str, str], str] = {}  # by package and test
         self._printed: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._compiler: list[str] = []
+        self._said_to_fail: set[str] = set()  # by their own tests, whatever `TestMain` then exits with
         for line in lines:
             self._add(line)
 
@@ -59,6 +60,8 @@ class _Log:
         key, action = (event.get("Package", ""), event.get("Test", "")), event.get("Action")
         if action == "build-output":
             self._compiler.append(event.get("Output", ""))
+        elif action == "output" and event.get("Output") == "FAIL\n":
+            self._said_to_fail.add(key[0])
         elif action == "output" and not _FRAME.match(event.get("Output", "")):
             self._printed[key].append(event.get("Output", ""))
         elif action == "run":
@@ -68,12 +71,18 @@ class _Log:
 
     def cases(self) -> Iterator[TestCase]:
         for (package, test), end in self._ends.items():
-            # A test that never ended took its package down, or was still running when another did.
-            # In a package that passes, one that fails was started by another, which expects that of it.
-            if test and (end not in ("run", "fail") or self._ends.get((package, "")) != "pass"):
+            if test and not self._is_harmless(package, end):
                 case = TestCase(f"{self._name(package)}::{test}", _STATUS.get(end, "failed"))
                 text = "".join(self._printed[package, test] or self._printed[package, ""])
                 yield self._explained(case, text, self._place(package)) if case.status == "failed" else case
+
+    def _is_harmless(self, package: str, end: str) -> bool:
+        """In a package that passes, a test that fails was started by another, which expects that of it.
+
+        Elsewhere one that never ended took its package down, or was still running when another did.
+        """
+        passes = self._ends.get((package, "")) == "pass"
+        return passes and (end == "run" or (end == "fail" and package not in self._said_to_fail))
 
     def broken_packages(self) -> Iterator[TestCase]:
         """Those that fail with no failing test: in the compiler, in `init` or in `TestMain`."""

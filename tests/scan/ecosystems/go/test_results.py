@@ -75,6 +75,8 @@ def test_a_package_that_imports_a_broken_one_has_that_ones_error():
 def test_a_failure_that_another_test_brings_about_on_purpose_is_none():
     run = read(event("fail", "TestPanics/inner"), event("pass", "TestPanics"), event("pass"), exit_code=0)
     assert told(run.cases) == [("cart::TestPanics", "passed", None, None)]
+    hidden_by_main = read(event("fail", "TestAdd"), event("output", output="FAIL\n"), event("pass"), exit_code=0)
+    assert told(hidden_by_main.cases) == [("cart::TestAdd", "failed", None, None)]
 
 
 def test_a_run_with_no_results_is_not_complete():
