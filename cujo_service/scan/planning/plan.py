@@ -149,12 +149,20 @@ class Plan:
 
 
 def git_hosts(tree: Tree, code_hosts: Collection[str]) -> Iterator[str]:
-    """Those of the operator's code hosts that a manifest takes a git dependency from."""
+    """Those of the operator's code hosts that a manifest takes a git dependency or an archive from.
+
+    A host hands its archives out through one of its subdomains, so those count with it.
+    """
     manifests = [tree.text(path) or "" for path in tree.paths if _MANIFEST.search(path)] if code_hosts else []
-    for host in code_hosts:
-        use = re.compile(rf"""(git(\+\w+)?://|git\s?=\s?["']\w+://)([\w.-]+@)?{re.escape(host)}[/:]""")
-        if any(use.search(manifest) for manifest in manifests):
-            yield host
+    used = [host for host in code_hosts if any(map(_dependency_on(host).search, manifests))]
+    yield from (host for host in code_hosts if any(f".{host}".endswith(f".{each}") for each in used))
+
+
+def _dependency_on(host: str) -> re.Pattern[str]:
+    by_git = rf"""(git(\+\w+)?://|git\s?=\s?["']\w+://)([\w.-]+@)?{re.escape(host)}[/:]"""
+    archive = rf"https://{re.escape(host)}/[\w./-]{{1,200}}/(tarball|zipball|archive|tar\.gz)/"
+    shorthand = rf'": ?"{re.escape(host.partition(".")[0])}:[\w.-]+/'  # npm's `github:owner/name`
+    return re.compile(f"{by_git}|{archive}|{shorthand}")
 
 
 def absent_from_box(tree: Tree) -> Absent:

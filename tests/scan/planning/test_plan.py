@@ -75,6 +75,21 @@ def test_a_code_host_is_opened_only_for_a_git_dependency_on_it(tmp_path):
     assert found.code_hosts == ("code.invalid",)
 
 
+@pytest.mark.parametrize(
+    ("spec", "is_used"),
+    [
+        ("https://code.invalid/acme/pad/tarball/v1", True),
+        ("https://code.invalid/acme/pad/archive/main.zip", True),
+        ("code:acme/pad#v1", True),
+        ("https://code.invalid/acme/pad/issues", False),
+    ],
+)
+def test_a_code_host_opens_for_an_archive_too_with_its_listed_subdomains(tmp_path, spec, is_used):
+    head = {"package.json": f'{{"dependencies": {{"pad": "{spec}"}}}}'}
+    found = plan(tmp_path, {"README.md": ""}, head, code_hosts="code.invalid load.code.invalid other.invalid")
+    assert found.code_hosts == (("code.invalid", "load.code.invalid") if is_used else ())
+
+
 def test_the_starter_policy_is_a_valid_one(tmp_path):
     text = starter_policy(plan(tmp_path, MONOREPO, {}).head, ScanSettings())
     tests = parse_policy(text.encode(), ScanSettings()).test.splitlines()

@@ -23,7 +23,10 @@ _NPM_PREFIX = re.compile(r"^npm (error|ERR!) (notarget |40\d )?")
 # How npm, pnpm and yarn say that a package wants another Node.
 _ENGINE = re.compile(r"(?:required: \{ node: '|Required: \{\"node\":\"|Expected version:? \"?)([^'\"\n]{1,100})")
 # An install that fails like this fails on any Node.
-_BAD_MANIFEST = re.compile(r"ETARGET|E404|ERESOLVE|EINTEGRITY|EJSONPARSE|NO_MATCHING_VERSION|FETCH_404|YN0082")
+_BAD_MANIFEST = re.compile(
+    r"ETARGET|E40[134]|ERESOLVE|EINTEGRITY|EJSONPARSE|NO_MATCHING_VERSION|FETCH_40[134]|YN0082"
+    r"|code (128|ENOTFOUND|EAI_AGAIN|ECONN\w+)\b"
+)
 # How code that was written for a newer Node fails on an older one.
 _TOO_NEW = re.compile(
     r"is not (a function|a constructor|defined)|SyntaxError|bad option|Could not find '|Segmentation fault|: not found"
