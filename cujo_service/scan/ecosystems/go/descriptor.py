@@ -16,6 +16,7 @@ from cujo_service.scan.ecosystems.version_files import nearest, preference
 from cujo_service.scan.repository.tree import Tree
 
 MAX_MODULES = 300  # that are read to find who uses what changed
+_PLATFORM = {"GOOS": "linux", "GOARCH": "amd64"}
 _ROLES = {
     "test": Role.TEST,
     "mod": Role.INSTALL,
@@ -50,6 +51,8 @@ class Go:
         if command.program not in ("go", "richgo") or len(command.words) < 2:
             return None
         if command.words[1] == "build" and "-o" not in command.words:
+            return Role.CHECK
+        if command.words[1] == "test" and not _is_ordinary(command):
             return Role.CHECK
         # What it installs from elsewhere is a tool of the workflow's, such as a linter.
         if command.words[1] in ("install", "run") and any("@" in word for word in command.words):
@@ -88,6 +91,12 @@ class Go:
         if not versioned or not path.startswith(MODULES) or name.startswith("cache/"):
             return None
         return re.sub(r"!(.)", lambda match: match[1].upper(), name)
+
+
+def _is_ordinary(command: Command) -> bool:
+    """It runs its tests, for this platform, and is no fuzzer."""
+    is_elsewhere = any(command.variables.get(name, "") not in ("", own) for name, own in _PLATFORM.items())
+    return not is_elsewhere and not any(word.partition("=")[0] in ("-c", "-fuzz") for word in command.words)
 
 
 def _touched_modules(tree: Tree, changed: Collection[str]) -> set[str]:

@@ -22,6 +22,7 @@ _SOURCE = re.compile(rf"{re.escape(CARGO_HOME)}/registry/src/[^/]+/([\w-]+?)-\d+
 _BUILD_SCRIPT = re.compile(r"/(?:debug|release)/build/([\w-]+)-[0-9a-f]{16}/build[-_]script")
 # Crates that make a library which only another language's interpreter can load.
 _BINDINGS = {"pyo3", "napi", "neon"}
+_SPECIAL_FLAGS = re.compile(r"--cfg[ =](loom|shuttle|fuzzing|miri)|(^|\s)-Z|panic=abort")
 
 
 class Rust:
@@ -49,8 +50,7 @@ class Rust:
         if command.program != "cargo" or not words or words[0] in ("run", "xtask"):
             return None
         is_test = words[0] in ("test", "nextest", "llvm-cov", "tarpaulin") or words[:2] == ["hack", "test"]
-        runs_here = "--no-run" not in command.words and not command.values("--target")
-        return Role.TEST if is_test and runs_here else Role.CHECK
+        return Role.TEST if is_test and _is_ordinary(command) else Role.CHECK
 
     def dependency_folders(self, base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
         touched = {place for path in changed for place in (path, *ancestors(path))}
@@ -72,6 +72,14 @@ class Rust:
     def package_at(self, path: str) -> str | None:
         found = _SOURCE.match(path) or _BUILD_SCRIPT.search(path)
         return found[1] if found else None
+
+
+def _is_ordinary(command: Command) -> bool:
+    """It runs its tests, for this platform, on stable Rust, and under no model checker or sanitizer."""
+    targets = [*command.values("--target"), command.variables.get("CARGO_BUILD_TARGET", "")]
+    is_elsewhere = any(target not in ("", "x86_64-unknown-linux-gnu") for target in targets)
+    is_special = any(word.startswith(("--no-run", "+nightly", "-Z")) for word in command.words)
+    return not (is_elsewhere or is_special or _SPECIAL_FLAGS.search(command.variables.get("RUSTFLAGS", "")))
 
 
 def _workspaces(tree: Tree, first: set[str]) -> list[Workspace]:

@@ -34,6 +34,7 @@ class Follower:
         self._job, self._tree, self._ecosystem, self._is_ours = job, job.tree, ecosystem, is_ours
         self._statements_left = MAX_STATEMENTS
         self._variables = dict(job.env.values)
+        self._step_variables: Mapping[str, str] = {}
         self._test_variables: dict[str, str] = {}
         self._installs: list[Command] = []
         self._needs: list[Need] = []
@@ -94,7 +95,7 @@ class Follower:
             self._skip(f"the action {step.action}", "Cujo runs no actions, and does not know what this one sets up")
 
     def _follow_script(self, step: Step) -> None:
-        had_tests = bool(self.tests)
+        had_tests, self._step_variables = bool(self.tests), step.env.values
         kept = self._follow(step, step.script, step.folder, dict(step.env.values), 0)
         if had_tests:
             return
@@ -145,7 +146,8 @@ class Follower:
     def _is_test(self, command: Command) -> bool:
         self._job.deadline.check()
         is_task = command.program in ("make", "just") and not called_script(self._tree, command)
-        role = role_by_name(" ".join(command.words[1:])) if is_task else self._role(command)
+        as_run = replace(command, variables={**self._variables, **self._step_variables, **command.variables})
+        role = role_by_name(" ".join(command.words[1:])) if is_task else self._role(as_run)
         return role is Role.TEST and self._is_ours(command.folder)
 
     def _role(self, command: Command, ecosystem: Ecosystem | None = None) -> Role | None:

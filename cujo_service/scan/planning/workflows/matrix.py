@@ -14,7 +14,8 @@ MAX_KEYS = 32  # of a row
 Row = dict[str, Any]
 
 _OTHER_PLATFORM = re.compile(
-    r"windows|macos|darwin|win(32|64)|-arm\b|aarch64|i686|\bx86\b(?!_)|s390x|wasm", re.IGNORECASE
+    r"windows|macos|darwin|bsd\b|win(32|64)|\barm(64|v\d)?\b|aarch64|i686|\bi?386\b|\bx86\b(?!_)|s390x|ppc64|riscv|wasm",
+    re.IGNORECASE,
 )
 _UNRELEASED = re.compile(
     r"(\b|\d)(main|master|dev|devel|head|tip|nightly|beta|alpha|pre|rc\d*|next|canary|experimental|git)\b|://"
@@ -44,7 +45,7 @@ def rows_of(matrix: object) -> list[Row]:
             added.append(extra)
     # A row that is only added is a special case, unless all are.
     ranked = [*((row, False) for row in rows), *((row, True) for row in added)]
-    ranked.sort(key=lambda each: (_rank(each[0])[:3], each[1], len(each[0]), _rank(each[0])))
+    ranked.sort(key=lambda each: (_rank(each[0])[:3], each[1], not _is_stable(each[0]), len(each[0]), _rank(each[0])))
     return [row for row, _ in ranked] or [{}]
 
 
@@ -53,6 +54,11 @@ def neighbours(rows: list[Row]) -> list[Row]:
     best = rows[0]
     alike = (row for row in rows if _rank(row)[:3] == _rank(best)[:3] and row.keys() == best.keys())
     return [row for row in alike if sum(row[key] != best[key] for key in best) <= 1][:MAX_NEIGHBOURS]
+
+
+def _is_stable(row: Row) -> bool:
+    """A version that is named beside `stable` is the oldest that the project still builds with."""
+    return "stable" in row.values()
 
 
 def _rank(value: object) -> tuple[bool, bool, bool, list[int]]:

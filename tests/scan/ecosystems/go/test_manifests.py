@@ -100,6 +100,8 @@ def test_tests_run_with_the_options_that_choose_them(tree_with):
     ("script", "role"),
     [
         ("go test ./...", Role.TEST),
+        ("GOARCH=386 go test ./...", Role.CHECK),
+        ("go test -fuzz=Parse -tags fuzz", Role.CHECK),
         ("go build ./...", Role.CHECK),
         ("go install code.invalid/lint@v1", Role.INSTALL),
         ("go build -o bin/shop", None),

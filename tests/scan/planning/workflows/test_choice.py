@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 
 from cujo_service.scan.ecosystems.python import Python
+from cujo_service.scan.ecosystems.rust import Rust
 from cujo_service.scan.planning.workflows.choice import Workflows
 from cujo_service.scan.planning.workflows.deadline import Deadline
 from tests.scan.shapes import as_on_windows, few, fields, quickly
@@ -42,6 +43,14 @@ def chosen(tree_with):
 )
 def test_the_job_is_the_one_that_tests_a_pull_request_on_linux(chosen, jobs, expected):
     assert chosen(jobs) == expected
+
+
+@pytest.mark.parametrize("place", ["job", "step"])
+def test_a_job_that_tests_a_special_build_is_not_followed(tree_with, place):
+    env = {"env": {"RUSTFLAGS": "--cfg loom"}}
+    special = {"steps": [{"run": "cargo test", **(env if place == "step" else {})}], **(env if place == "job" else {})}
+    tree = tree_with({CI: json.dumps({"on": "push", "jobs": {"test": special} | job("stable", "cargo test")})})
+    assert Workflows(tree).recipe(Rust(), "").variables == {"JOB": "stable"}
 
 
 @pytest.mark.parametrize(("on", "expected"), [({"push": {}}, "test"), (["schedule", "release"], None)])

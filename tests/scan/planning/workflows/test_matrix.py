@@ -20,6 +20,8 @@ def rows(text):
         ("django: [main, 5.2], deps: [lowest, locked]", {"django": "5.2", "deps": "locked"}),
         ("a: [1, 2], b: [1, 2], exclude: [{a: 2}]", {"a": "1", "b": "2"}),
         ("a: [1, 2], include: [{a: 2, b: x}, {a: 1, b: y}]", {"a": "2", "b": "x"}),
+        ("goarch: [386, arm64, amd64]", {"goarch": "amd64"}),
+        ("rust: [1.57.0, stable], include: [{rust: stable, fuzz: 1}]", {"rust": "stable", "fuzz": "1"}),
         ("a: [1], include: [{a: 9}]", {"a": "1"}),
         ("a: [1, 2], include: [{a: 2, experimental: true}]", {"a": "1"}),
         ("include: [{os: windows, a: 3}, {os: ubuntu, a: 1}, {os: ubuntu, a: 2}]", {"os": "ubuntu", "a": "2"}),
