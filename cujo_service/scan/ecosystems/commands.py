@@ -28,7 +28,7 @@ _CHECKERS = re.compile(
     r"|codecov|coveralls|gofmt|goimports|staticcheck|govulncheck|rustfmt"
 )
 _CHECK_NAME = re.compile(
-    r"lint|format|fmt|style|prettier|audit|typecheck|type-check|typing|mypy|pyright|(^|\W)(types|docs?)($|\W)"
+    r"lint|format|fmt|style|prettier|audit|typecheck|type-check|typing|mypy|pyright|(^|\W)(types|docs?|vet)($|\W)"
 )
 _TEST_NAME = re.compile(r"(?<!la)test|(^|[\W_])(specs?|unit|cov|cover|coverage)($|[\W_])")
 

@@ -144,14 +144,13 @@ class Follower:
         return []
 
     def _is_test(self, command: Command) -> bool:
-        self._job.deadline.check()
-        is_task = command.program in ("make", "just") and not called_script(self._tree, command)
         as_run = replace(command, variables={**self._variables, **self._step_variables, **command.variables})
-        role = role_by_name(" ".join(command.words[1:])) if is_task else self._role(as_run)
-        return role is Role.TEST and self._is_ours(command.folder)
+        return self._role(as_run) is Role.TEST and self._is_ours(command.folder)
 
     def _role(self, command: Command, ecosystem: Ecosystem | None = None) -> Role | None:
         self._job.deadline.check()
+        if command.program in ("make", "just") and not called_script(self._tree, command):
+            return role_by_name(" ".join(command.words[1:]))
         return (ecosystem or self._ecosystem).role(self._tree, command)
 
     def _is_setup(self, statement: str, everything: list[Command], variables: dict[str, str]) -> bool:

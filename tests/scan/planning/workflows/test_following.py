@@ -59,6 +59,7 @@ def test_a_local_action_is_followed(follow):
 @pytest.mark.parametrize(
     ("step", "kept"),
     [
+        ("make lint; just vet; make tables", [("", "make tables")]),
         ("pip install -e . && python manage.py migrate", [("", "python manage.py migrate")]),
         ("cd db || exit 1\n./fill", [("db", "./fill")]),
         ("cd db\ncd $GITHUB_WORKSPACE/web\n./fill", [("web", "./fill")]),
