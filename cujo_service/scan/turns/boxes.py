@@ -71,7 +71,10 @@ class Boxes:
                     heard.append(doing)
                     self.progress(Progress("tools", doing))
 
-                self._toolsets[side] = Toolset.choose(self.plan.wanted(side), self.sandbox.tools, hear)
+                toolset = Toolset.choose(self.plan.wanted(side), self.sandbox.tools, hear)
+                for tool in toolset.tools:
+                    self.sandbox.tools.prepare(tool, hear)
+                self._toolsets[side] = toolset
                 if heard:
                     self.progress(Progress("tools", "done", done=True))
             return self._toolsets[side]

@@ -23,7 +23,7 @@ def finish(name: str, folder: Path, prefix: str) -> None:
         restamp(folder)
     else:
         _link_programs(name, folder)
-    _open_to_all(folder)
+    open_to_all(folder)
 
 
 def _link_programs(name: str, folder: Path) -> None:
@@ -47,7 +47,7 @@ def _use_system_compilers(folder: Path, prefix: str) -> None:
             compiled.unlink()
 
 
-def _open_to_all(folder: Path) -> None:
+def open_to_all(folder: Path) -> None:
     """The box's user is not the owner."""
     for path in (folder, *folder.rglob("*")):
         mode = path.lstat().st_mode

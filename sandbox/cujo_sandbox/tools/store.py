@@ -20,6 +20,9 @@ from cujo_sensors.layout import TOOLS_ROOT
 
 _VERSION = re.compile(r"\d[0-9a-z._]{0,31}")
 
+# Makes an entry's folder. A process that it starts is to inherit the lock, whose descriptor comes second.
+Fill = Callable[[Path, int], None]
+
 
 class Store:
     def __init__(self, folder: Path, channel: Channel, max_bytes: int) -> None:
@@ -35,13 +38,34 @@ class Store:
     def get(self, name: str, version: str, progress: Callable[[str], None]) -> Tool:
         if not _VERSION.fullmatch(version):
             raise ToolError(f"{version[:40]!r} is not a full version of {name}")
-        entry = f"{name}-{version}"
+        tool = self._tool(name, version)
+        [prefix] = tool.mounts
+
+        def download(folder: Path, lock: int) -> None:
+            self._channel.install(name, version, folder, prefix, progress, lock)
+
+        self.make(f"{name}-{version}", download)
+        return tool
+
+    def make(self, entry: str, fill: Fill) -> None:
+        """Unless it is there."""
         with self._disk():
             if not self._size_file(entry).exists():
                 with self._lock(entry, "use", fcntl.LOCK_SH):
-                    self._fill(name, version, progress)
+                    self._fill(entry, fill)
                     self._evict()
-        return self._tool(name, version)
+
+    @contextmanager
+    def using_if_held(self, entry: str) -> Iterator[Path | None]:
+        """Its folder, which is kept from eviction."""
+        size_file = self._size_file(entry)
+        if not size_file.exists():
+            yield None
+            return
+        with self._lock(entry, "use", fcntl.LOCK_SH):
+            if is_held := size_file.exists():
+                os.utime(size_file)
+            yield self._folder / entry if is_held else None
 
     @contextmanager
     def using(self, tool: Tool) -> Iterator[None]:
@@ -61,14 +85,14 @@ class Store:
     def _size_file(self, entry: str) -> Path:
         return self._folder / f"{entry}.size"
 
-    def _fill(self, name: str, version: str, progress: Callable[[str], None]) -> None:
-        [(prefix, folder)] = self._tool(name, version).mounts.items()
+    def _fill(self, entry: str, fill: Fill) -> None:
+        folder = self._folder / entry
         with self._lock(folder.name, "fill", fcntl.LOCK_EX) as lock:
             if self._size_file(folder.name).exists():
                 return
             shutil.rmtree(folder, ignore_errors=True)
             try:
-                self._channel.install(name, version, folder, prefix, progress, lock)
+                fill(folder, lock)
                 draft = folder / ".size"
                 draft.write_text(str(sum(path.lstat().st_size for path in folder.rglob("*"))))
                 draft.rename(self._size_file(folder.name))

@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from cujo_sandbox.options import Options
+from cujo_sandbox.tools import go_library
 from cujo_sandbox.tools.catalogue import TOOLS
 from cujo_sandbox.tools.channel import Channel
 from cujo_sandbox.tools.store import Store
 from cujo_sandbox.tools.tool import Tool, ToolError
+from cujo_sensors.layout import TOOLS_ROOT
 
 LISTING_LIFE_SECONDS = 3600
 
@@ -42,14 +45,24 @@ class Toolbox:
         _check(name)
         return self._store.get(name, version, progress)
 
+    def prepare(self, tool: Tool, progress: Callable[[str], None] = lambda _: None) -> None:
+        """Does once what each box would do with it. A box works without that, only slower."""
+        if go_library.host_program(tool):
+            with suppress(ToolError):
+                self._store.make(f"{go_library.ENTRY}-{tool.version}", partial(go_library.build, tool, progress))
+
     @contextmanager
     def mounted(self, tools: Sequence[Tool]) -> Iterator[dict[str, Path]]:
         """The mounts for a box, which stay on the disk meanwhile."""
         with ExitStack() as stack:
+            mounts = {target: source for tool in tools for target, source in tool.mounts.items()}
             for tool in tools:
                 if tool.stored:
                     stack.enter_context(self._store.using(tool))
-            yield {target: source for tool in tools for target, source in tool.mounts.items()}
+                library = f"{go_library.ENTRY}-{tool.version}"
+                if tool.name == "go" and (folder := stack.enter_context(self._store.using_if_held(library))):
+                    mounts[f"{TOOLS_ROOT}/{library}"] = folder
+            yield mounts
 
 
 def _check(name: str) -> None:

@@ -4,12 +4,12 @@ import hashlib
 import io
 import json
 import tarfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import pytest
 
 from cujo_sandbox.options import Options
-from cujo_sandbox.tools.tool import ToolError, printed_version
+from cujo_sandbox.tools.tool import Tool, ToolError, printed_version
 from cujo_sandbox.tools.toolbox import Toolbox
 
 
@@ -63,6 +63,31 @@ def test_two_scans_share_one_download_and_later_ones_need_no_channel(toolbox, ch
     assert [first] == [second] == [toolbox.get("jq", "1.10")] == toolbox.at_hand("jq")
     with pytest.raises(ToolError, match=r"cannot list the versions of zsh .*CUJO_BOX_CONDA_CHANNEL"):
         toolbox.obtainable("zsh")
+
+
+def go(folder, script):
+    (folder / "go").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "go").chmod(0o755)
+    return Tool("go", "1.24.1", (str(folder),))
+
+
+def test_gos_library_is_compiled_once_and_then_mounted(toolbox, tmp_path):
+    tool = go(tmp_path, 'echo "$GOPROXY" >> "$GOCACHE/built"')
+    with toolbox.mounted([tool]) as mounts:
+        assert mounts == {}
+    toolbox.prepare(tool)
+    toolbox.prepare(tool)
+    with toolbox.mounted([tool]) as mounts:
+        assert [(each / "built").read_text() for each in mounts.values()] == ["off\n"]
+
+
+def test_a_cancelled_scan_stops_that_and_leaves_no_entry(toolbox, tmp_path):
+    def cancel(_doing):
+        raise CancelledError
+
+    with pytest.raises(CancelledError):
+        toolbox.prepare(go(tmp_path, "exec sleep 3600"), cancel)
+    assert [each.name for each in (tmp_path / "store").iterdir()] == ["locks"]
 
 
 def test_a_cut_off_download_leaves_no_entry(toolbox, channel, tmp_path):

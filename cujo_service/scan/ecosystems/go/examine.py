@@ -9,7 +9,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from cujo_sensors.layout import SYSTEM_PYTHON
 from cujo_service.scan.ecosystems.compiled import boxed_script
 from cujo_service.scan.ecosystems.examining import Verdict, import_failure, run_import, step_failure
-from cujo_service.scan.ecosystems.go.install import QUIET, RECORDER, variables
+from cujo_service.scan.ecosystems.go.install import RECORDER, SET_UP, variables
 from cujo_service.scan.ecosystems.go.locks import packages_of
 from cujo_service.scan.ecosystems.go.manifests import Module
 from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
@@ -41,7 +41,7 @@ class GoResolution:
         report = self._runner.run(
             Phase.INSTALL,
             "go build",
-            f"{QUIET}; {shlex.join([SYSTEM_PYTHON, '-I', '-S', _SCRIPT, _ORDERS, _ANSWERS])}",
+            f"{SET_UP}; {shlex.join([SYSTEM_PYTHON, '-I', '-S', _SCRIPT, _ORDERS, _ANSWERS])}",
             cwd=self._module.folder,
             env=env,
             files={_SCRIPT: boxed_script(__package__, "probes.py"), _ORDERS: json.dumps(programs)},

@@ -1,5 +1,6 @@
 """How `go` is set up in a box."""
 
+from cujo_sandbox.tools import go_library
 from cujo_service.scan.ecosystems.compiled import Recorder
 from cujo_service.scan.ecosystems.go.manifests import Module
 
@@ -20,4 +21,6 @@ def variables(module: Module) -> dict[str, str]:
 
 
 # With counters on, `go` leaves a process behind to sum them up.
-QUIET = "mkdir -p ~/.config/go/telemetry && echo off > ~/.config/go/telemetry/mode"
+_QUIET = "mkdir -p ~/.config/go/telemetry && echo off > ~/.config/go/telemetry/mode"
+_SEED = f'[ -d "$GOCACHE" ] || {{ mkdir -p "$GOCACHE"; cp -r {go_library.IN_BOX}/. "$GOCACHE" 2>/dev/null; true; }}'
+SET_UP = f"{_QUIET} && {{ {_SEED}; }}"

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from functools import partial
 
-from cujo_service.scan.ecosystems.go.install import QUIET, RECORDER, variables
+from cujo_service.scan.ecosystems.go.install import RECORDER, SET_UP, variables
 from cujo_service.scan.ecosystems.go.manifests import MANIFEST, Module
 from cujo_service.scan.ecosystems.go.tests import read_results
 from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, Stated, TestRun
@@ -13,6 +13,7 @@ from cujo_service.scan.result import Phase
 from cujo_service.text import last_lines
 
 _DOWNLOAD = "go mod download"
+_TEST_FUNCTION = "func[[:space:]]+(Test|Example|Fuzz)"
 
 
 class GoProject:
@@ -50,7 +51,7 @@ class GoProject:
 
     def _step(self, runner: Runner, name: str, command: str) -> Outcome:
         script = f"{command}\n) && {RECORDER.set_up}"
-        report = runner.run(Phase.INSTALL, name, f"{QUIET} && ({script}", cwd=self.folder, env=variables(self._module))
+        report = runner.run(Phase.INSTALL, name, f"{SET_UP} && ({script}", cwd=self.folder, env=variables(self._module))
         return Outcome(report.ok, "" if report.ok else last_lines(report.output))
 
     def _command(self) -> str:
@@ -63,8 +64,10 @@ class GoProject:
         return shlex.join(["go", "test", *(each for each in options if "$" not in each), "./..."])
 
     def _has_tests(self) -> bool:
-        below = self._module.tree.below(self.folder)
+        """Test files that hold only benchmarks do not count."""
+        tree = self._module.tree
+        below = tree.below(self.folder)
         others = ("vendor/", *(f"{posixpath.dirname(path)}/" for path in below if path.endswith(f"/{MANIFEST}")))
-        return any(
-            path.endswith("_test.go") and not path.startswith(others) and "testdata/" not in path for path in below
-        )
+        own = (path for path in below if not path.startswith(others) and "testdata/" not in path)
+        files = (posixpath.join(self.folder, path) for path in own if path.endswith("_test.go"))
+        return any(path in tree.containing(_TEST_FUNCTION) for path in files)

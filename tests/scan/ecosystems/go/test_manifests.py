@@ -28,7 +28,8 @@ code.invalid/x/deep v1.10.0 h1:new
 code.invalid/x/deep v1.11.0/go.mod h1:mod
 code.invalid/x/pad v1.0.0 h1:pad
 """
-FILES = {"go.mod": MOD, "go.sum": SUM, "kit/go.mod": "module code.invalid/acme/kit\n", "kit/a_test.go": ""}
+TEST = "package kit\nfunc TestA(t *testing.T) {}\n"
+FILES = {"go.mod": MOD, "go.sum": SUM, "kit/go.mod": "module code.invalid/acme/kit\n", "kit/a_test.go": TEST}
 
 
 def rows(tree):
@@ -94,6 +95,11 @@ def test_tests_run_with_the_options_that_choose_them(tree_with):
     )
     assert Go().project(tree, "kit", stated).describe()[1] == "go test -tags=db -short ./..."
     assert Go().project(tree, "").describe()[1] is None
+
+
+def test_benchmarks_are_no_tests(tree_with):
+    tree = tree_with(FILES | {"kit/a_test.go": TEST.replace("TestA", "BenchmarkA")})
+    assert Go().project(tree, "kit").describe()[1] is None
 
 
 @pytest.mark.parametrize(
