@@ -15,6 +15,7 @@ from cujo_service.scan.repository.fields import strings
 from cujo_service.text import clip, last_lines
 
 MAX_MESSAGE = 2_000
+_MAX_DEPTH = 8  # of subtests
 _STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _PLACE = re.compile(r"^\s*(?:\./)?([\w./-]{1,300}\.go):(\d{1,7})[: ]", re.MULTILINE)
 _FRAME = re.compile(r"\s*(--- (FAIL|PASS|SKIP)|FAIL\b|PASS$|exit status)")
@@ -45,8 +46,10 @@ class _Log:
         self._printed: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._compiler: list[str] = []
         self._said_to_fail: set[str] = set()  # by their own tests, whatever `TestMain` then exits with
+        self._paused: set[tuple[str, str]] = set()
         for line in lines:
             self._add(line)
+        self._forget_waiting()
 
     def _add(self, line: str) -> None:
         try:
@@ -66,8 +69,20 @@ class _Log:
             self._printed[key].append(event.get("Output", ""))
         elif action == "run":
             self._ends.setdefault(key, "run")
+        elif action == "pause":
+            self._paused.add(key)
+        elif action == "cont":
+            self._paused.discard(key)
         elif action in _STATUS and self._ends.get(key) != "fail":
             self._ends[key] = action
+
+    def _forget_waiting(self) -> None:
+        """A crash ends the parallel tests that still wait for their turn, and those that wait for them. None failed."""
+        levels = ((package, test.split("/", _MAX_DEPTH)) for package, test in self._paused)
+        waiting = {(package, "/".join(parts[: depth + 1])) for package, parts in levels for depth in range(len(parts))}
+        for key in waiting:
+            if self._ends.get(key) == "run" and not any("panic: " in line for line in self._printed[key]):
+                del self._ends[key]
 
     def cases(self) -> Iterator[TestCase]:
         for (package, test), end in self._ends.items():

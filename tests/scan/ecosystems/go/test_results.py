@@ -49,6 +49,14 @@ def test_a_test_that_never_ends_took_its_package_down():
     assert (told(run.cases), run.stops_early) == ([("cart::TestAdd", "failed", None, None)], True)
 
 
+def test_a_crash_fails_no_test_that_was_waiting_for_its_turn():
+    started = [event("run", name) for name in ("TestAdd", "TestSum", "TestSum/two")]
+    paused = [event("pause", name) for name in ("TestAdd", "TestSum/two")]
+    run = read(*started, *paused, event("cont", "TestAdd"), event("output", output="panic: boom\n"), event("fail"))
+    assert told(run.cases) == [("cart::TestAdd", "failed", None, None)]
+    assert told(read(*started, *paused, event("fail")).collection_errors) == [("cart", "failed", None, None)]
+
+
 COMPILER = [f"# {CART} [{CART}.test]", "cart/a.go:3:9: undefined: a", f"# {SHOP}", "./main.go:7:2: undefined: b"]
 
 
