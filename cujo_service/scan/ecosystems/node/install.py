@@ -1,9 +1,10 @@
 """Which package manager a project uses, and how the box gets and runs it."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from cujo_service.scan.ecosystems.commands import Command
 from cujo_service.scan.ecosystems.node.manifests.package_json import PNPM_WORKSPACE, Workspace, mapping, strings
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
 
@@ -58,6 +59,13 @@ def choose_manager(workspace: Workspace, stated: Mapping[str, str] | None = None
     if name == "yarn":
         return _yarn(version, workspace)
     return Manager("npm", "npm install --no-save", (f"npm@{version}",) if version else ())
+
+
+def with_stated_options(manager: Manager, installs: Sequence[Command]) -> Manager:
+    """A project whose peers conflict can be installed only in the way that its workflow does it."""
+    words = {word for command in installs if command.program == "npm" for word in command.words}
+    options = [each for each in ("--legacy-peer-deps", "--force") if each in words and manager.name == "npm"]
+    return replace(manager, install=" ".join([manager.install, *options]))
 
 
 def _pinned(workspace: Workspace) -> tuple[str, str]:

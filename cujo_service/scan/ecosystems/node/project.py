@@ -14,7 +14,7 @@ from cujo_service.scan.ecosystems.commands import Command, Role, statements
 from cujo_service.scan.ecosystems.interface import Chore, Outcome, Runner, Shell, Stated, TestRun
 from cujo_service.scan.ecosystems.junit import other_runner
 from cujo_service.scan.ecosystems.node.failures import NO_NODE, Runtime, explain, lacks_browser
-from cujo_service.scan.ecosystems.node.install import choose_manager
+from cujo_service.scan.ecosystems.node.install import choose_manager, with_stated_options
 from cujo_service.scan.ecosystems.node.manifests.package_json import Manifest, Workspace
 from cujo_service.scan.ecosystems.node.scripts import FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
 from cujo_service.scan.ecosystems.node.tasks import Tasks
@@ -30,7 +30,8 @@ class NodeProject:
     def __init__(self, workspace: Workspace, stated: Stated | None = None) -> None:
         self._workspace = workspace
         self._stated = stated
-        self._manager = choose_manager(workspace, stated.managers if stated else None)
+        manager = choose_manager(workspace, stated.managers if stated else None)
+        self._manager = with_stated_options(manager, stated.installs if stated else ())
         # Each project's own, since two may pin different versions of one manager.
         self._tools = f"{TOOLS}/{hashlib.sha256(workspace.folder.encode()).hexdigest()[:8]}"
         self._env = {

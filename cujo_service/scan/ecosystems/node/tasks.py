@@ -149,6 +149,8 @@ def _program_role(command: Command) -> Role | None:
     words = command.words
     if command.program in ("playwright", "cypress") and {"test", "run"}.intersection(words):
         return Role.BROWSER_TEST
+    if command.program == "karma" and "start" in words:
+        return Role.BROWSER_TEST
     if _RUNNERS.fullmatch(command.program.removesuffix(".js")) or (
         command.program in ("node", "tsx") and "--test" in words
     ):

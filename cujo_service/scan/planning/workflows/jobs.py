@@ -187,7 +187,7 @@ def _step(fields: dict[str, Any], context: Context) -> Step:
     written = {"run": text(fields.get("run")), "folder": text(fields.get("working-directory"))}
     parts = filled(written, context)
     action, _, version = text(fields.get("uses")).partition("@")
-    shell = text(fields.get("shell")) or "bash"
+    shell = filled({"shell": fields.get("shell")}, context).values.get("shell") or text(fields.get("shell")) or "bash"
     needs = "" if re.match(r"(ba)?sh\b", shell) else f"the shell {shell}"
     return Step(
         name=text(fields.get("name")) or written["run"].strip().partition("\n")[0] or action,

@@ -11,7 +11,8 @@ MAX_READ = 2 * MAX_SCRIPT  # characters in them
 _SHELL = re.compile(r"#! ?\S*(/|env )(ba|da|z)?sh\b")
 _STARTERS = ("bash", "sh", "source", ".", "run")
 _RULE = re.compile(r"([\w. /-]+):(?![:=])([^#;]*)")
-_SETTING = re.compile(r"(\w+)\s*[:?]?=\s*([^#]*)")
+_DEFAULT_GOAL = ".DEFAULT_GOAL"
+_SETTING = re.compile(r"(\.?\w+)\s*[:?]?=\s*([^#]*)")
 
 
 def called_script(tree: Tree, command: Command) -> Command | None:
@@ -62,7 +63,9 @@ def _recipe(makefile: str, targets: list[str]) -> str:
             lines = []
             rules |= dict.fromkeys(rule[1].split(), (rule[2].split(), lines))
     found = []
-    for target in filter(rules.__contains__, targets[:MAX_OPENED]):
+    first = [name for name in rules if not name.startswith(".")][:1]
+    goals = [name for name in targets if "=" not in name] or settings.get(_DEFAULT_GOAL, "").split() or first
+    for target in filter(rules.__contains__, goals[:MAX_OPENED]):
         before, own = rules[target]
         found += [f"make {each}" for each in before if each in rules] + own
     script = "\n".join(found)[:MAX_SCRIPT]

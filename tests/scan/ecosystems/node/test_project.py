@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from cujo_service.scan.ecosystems.commands import commands
+from cujo_service.scan.ecosystems.interface import Stated
 from cujo_service.scan.ecosystems.node import Node
 from cujo_service.scan.result import Phase
 from tests.scan.ecosystems.node.support import box_with, manifest, tarball
@@ -77,6 +79,15 @@ def declared(runner, project, command):
     return shell.results(report)
 
 
+@pytest.mark.parametrize(
+    ("script", "options"), [("npm ci --legacy-peer-deps -q", " --legacy-peer-deps"), ("npm i", "")]
+)
+def test_conflicting_peers_are_settled_as_the_workflow_does(tree_with, script, options):
+    stated = Stated("ci.yml", installs=tuple(commands(script)))
+    project = Node().project(tree_with({"package.json": manifest(scripts={"test": "mocha"})}), "", stated)
+    assert project.describe()[0] == f"npm install --no-save{options}"
+
+
 @pytest.fixture(scope="module")
 def run_command(bubblewrap, tmp_path_factory):
     files = {
@@ -86,6 +97,7 @@ def run_command(bubblewrap, tmp_path_factory):
         **{f"{name}/cart.js": text for name, text in SMALL_SUITES.items()},
         "suite/cart.spec.js": SUITE,
         "steps/order.spec.js": "let k = 0;\nfor (let n = 0; n < 12; n++) it(`${n}`, () => expect(k++).toBe(n));",
+        "steps/one.js": "it('adds', () => {});\n",
         "broken/cart.spec.js": "require('./gone');\n",
         "exits/cart.spec.js": "it('leaves', () => process.reallyExit(0));\nit('never runs', () => {});\n",
     }
@@ -135,6 +147,12 @@ class TestRunners:
     )
     def test_a_shuffled_suite_runs_in_order(self, run_command, command):
         assert [case.status for case in run_command(command).cases] == ["passed"] * 12
+
+    @pytest.mark.parametrize(
+        "command", ["node -e \"new (require('mocha'))().addFile('steps/one.js').run()\"", "mocha -p -j 2 steps/one.js"]
+    )
+    def test_mocha_reports_once_however_it_is_started(self, run_command, command):
+        assert [(case.id, case.status) for case in run_command(command).cases] == [("steps/one.js::adds", "passed")]
 
     def test_jest_goes_on_to_the_next_file_after_a_failure(self, run_command):
         run = run_command("jest --bail 1 --runInBand --testRegex '(suite|broken)/cart'")

@@ -23,7 +23,7 @@ SCRIPTS = {
 }
 ROLES = {
     Role.TEST: ["npm t", "yarn ci", "pnpm run /^check:.*/", "node --run test", "npx -p a jest", "pnpm -r test"],
-    Role.BROWSER_TEST: ["npx playwright test", "npm test -w web", "npm --prefix web test"],
+    Role.BROWSER_TEST: ["npx playwright test", "karma start", "npm test -w web", "npm --prefix web test"],
     Role.CHECK: ["npm run test:types", "npm audit", "yarn eslint ."],
     Role.BUILD: ["npm run build", "turbo run build"],
     Role.INSTALL: ["npm ci", "yarn", "npm i -g npm@11", "corepack enable"],

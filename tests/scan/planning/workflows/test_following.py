@@ -65,6 +65,7 @@ def test_a_local_action_is_followed(follow):
         ("cd db\ncd $GITHUB_WORKSPACE/web\n./fill", [("web", "./fill")]),
         ({"run": "./fill", "working-directory": "${{ github.workspace }}/db"}, [("db", "./fill")]),
         ("echo a > settings.ini", [("", "echo a > settings.ini")]),
+        ({"run": "./fill", "shell": "${{ matrix.shell || 'bash' }}"}, [("", "./fill")]),
         ("./fi\0ll", [("", "./fill")]),
         ("npm ci", [("", "npm ci")]),
         ("echo hello; python --version; ruff check .; go test ./...", []),
@@ -140,6 +141,8 @@ def test_system_packages_come_from_the_store(follow):
     [
         ("./ci.sh", {"ci.sh": "./fill\npytest -x\n"}),
         ("scripts/ci", {"scripts/ci": as_on_windows("#!/usr/bin/env bash\nset -e\n./fill\n\npytest \\\n -x\n")}),
+        ("make", {"Makefile": ".PHONY: all\nall:\n\t./fill\n\tpytest -x\nother:\n\t./other\n"}),
+        ("make A=b", {"Makefile": ".DEFAULT_GOAL := all\nother:\n\t./other\nall:\n\t./fill\n\tpytest -x\n"}),
         ("make check", {"Makefile": as_on_windows("RUN ?= pytest\ncheck: db # all\n\t@$(RUN) -x\ndb:\n\t./fill\n")}),
     ],
 )

@@ -56,6 +56,8 @@ function watchLibraries(program) {
   Module._resolveFilename = function (...args) {
     const file = _resolveFilename.apply(this, args);
     if (file.endsWith("/tape/lib/results.js")) require("./tape.cjs");
+    // A script of the project's may start Mocha, and nyc before 15 hides which program it starts.
+    if (file.endsWith("/mocha/lib/runner.js") && !process.env.CI_TEST_RUNNER) require("./mocha.cjs");
     return file;
   };
 }
