@@ -62,10 +62,13 @@ def choose_manager(workspace: Workspace, stated: Mapping[str, str] | None = None
 
 
 def with_stated_options(manager: Manager, installs: Sequence[Command]) -> Manager:
-    """A project whose peers conflict can be installed only in the way that its workflow does it."""
-    words = {word for command in installs if command.program == "npm" for word in command.words}
+    """Some projects can be installed only in the way that their workflow does it."""
+    words = {word for command in installs if command.program == manager.name for word in command.words}
     options = [each for each in ("--legacy-peer-deps", "--force") if each in words and manager.name == "npm"]
-    return replace(manager, install=" ".join([manager.install, *options]))
+    install = " ".join([manager.install, *options])
+    # The scripts still get their chance, since they run for whoever else installs the project.
+    without_scripts = f" || {install} --ignore-scripts" if "--ignore-scripts" in words else ""
+    return replace(manager, install=install + without_scripts)
 
 
 def _pinned(workspace: Workspace) -> tuple[str, str]:

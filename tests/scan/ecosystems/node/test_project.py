@@ -80,9 +80,14 @@ def declared(runner, project, command):
 
 
 @pytest.mark.parametrize(
-    ("script", "options"), [("npm ci --legacy-peer-deps -q", " --legacy-peer-deps"), ("npm i", "")]
+    ("script", "options"),
+    [
+        ("npm ci --legacy-peer-deps -q", " --legacy-peer-deps"),
+        ("npm ci --ignore-scripts", " || npm install --no-save --ignore-scripts"),
+        ("npm i; pip install --force a", ""),
+    ],
 )
-def test_conflicting_peers_are_settled_as_the_workflow_does(tree_with, script, options):
+def test_the_install_has_the_workflows_options(tree_with, script, options):
     stated = Stated("ci.yml", installs=tuple(commands(script)))
     project = Node().project(tree_with({"package.json": manifest(scripts={"test": "mocha"})}), "", stated)
     assert project.describe()[0] == f"npm install --no-save{options}"
