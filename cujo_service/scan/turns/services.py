@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.resources import files
 
+from cujo_sandbox.tools import mysql_data
 from cujo_sandbox.tools.tool import Tool
 from cujo_sensors.layout import CHECKOUT, SCRATCH, SYSTEM_PYTHON
 from cujo_service.scan.planning.services import Service
@@ -29,10 +30,15 @@ def with_services(command: str, servers: Mapping[Service, Tool], keep_data: bool
         "checkout": CHECKOUT,
         "keep_data": keep_data,
         "is_trial": command == TRIAL,
-        "services": [asdict(service) | {"folders": tool.path} for service, tool in servers.items()],
+        "services": [_order(service, tool) for service, tool in servers.items()],
     }
     started = shlex.join([SYSTEM_PYTHON, "-I", "-S", _SCRIPT, _ORDERS, _COMMAND])
     return Served(started, {_SCRIPT: _script(), _ORDERS: json.dumps(orders), _COMMAND: command})
+
+
+def _order(service: Service, tool: Tool) -> dict[str, object]:
+    order = asdict(service) | {"folders": tool.path}
+    return order | {"empty_data": mysql_data.in_box(tool)} if tool.name == "mysql" else order
 
 
 @cache

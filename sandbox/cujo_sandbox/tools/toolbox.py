@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from cujo_sandbox.options import Options
-from cujo_sandbox.tools import go_library
+from cujo_sandbox.tools import go_library, mysql_data
 from cujo_sandbox.tools.catalogue import TOOLS
 from cujo_sandbox.tools.channel import Channel
 from cujo_sandbox.tools.store import Store
@@ -15,6 +15,7 @@ from cujo_sandbox.tools.tool import Tool, ToolError
 from cujo_sensors.layout import TOOLS_ROOT
 
 LISTING_LIFE_SECONDS = 3600
+_HEAD_STARTS = (go_library, mysql_data)
 
 
 class Toolbox:
@@ -47,9 +48,10 @@ class Toolbox:
 
     def prepare(self, tool: Tool, progress: Callable[[str], None] = lambda _: None) -> None:
         """Does once what each box would do with it. A box works without that, only slower."""
-        if go_library.host_program(tool):
-            with suppress(ToolError):
-                self._store.make(f"{go_library.ENTRY}-{tool.version}", partial(go_library.build, tool, progress))
+        for head_start in _HEAD_STARTS:
+            if head_start.host_program(tool):
+                with suppress(ToolError):
+                    self._store.make(f"{head_start.ENTRY}-{tool.version}", partial(head_start.build, tool, progress))
 
     @contextmanager
     def mounted(self, tools: Sequence[Tool]) -> Iterator[dict[str, Path]]:
@@ -59,9 +61,9 @@ class Toolbox:
             for tool in tools:
                 if tool.stored:
                     stack.enter_context(self._store.using(tool))
-                library = f"{go_library.ENTRY}-{tool.version}"
-                if tool.name == "go" and (folder := stack.enter_context(self._store.using_if_held(library))):
-                    mounts[f"{TOOLS_ROOT}/{library}"] = folder
+                for entry in [f"{each.ENTRY}-{tool.version}" for each in _HEAD_STARTS if each.host_program(tool)]:
+                    if folder := stack.enter_context(self._store.using_if_held(entry)):
+                        mounts[f"{TOOLS_ROOT}/{entry}"] = folder
             yield mounts
 
 

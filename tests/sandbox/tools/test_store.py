@@ -9,6 +9,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 import pytest
 
 from cujo_sandbox.options import Options
+from cujo_sandbox.tools import mysql_data
 from cujo_sandbox.tools.tool import Tool, ToolError, printed_version
 from cujo_sandbox.tools.toolbox import Toolbox
 
@@ -88,6 +89,19 @@ def test_a_cancelled_scan_stops_that_and_leaves_no_entry(toolbox, tmp_path):
     with pytest.raises(CancelledError):
         toolbox.prepare(go(tmp_path, "exec sleep 3600"), cancel)
     assert [each.name for each in (tmp_path / "store").iterdir()] == ["locks"]
+
+
+@pytest.mark.parametrize(("code", "kept"), [(0, ["mysql.ibd"]), (1, [])])
+def test_boxes_get_mysqls_empty_data_only_if_it_is_whole_and_without_its_id(toolbox, tmp_path, code, kept):
+    script = f'data=${{3#--datadir=}}; mkdir "$data"; touch "$data/mysql.ibd" "$data/auto.cnf"; exit {code}'
+    (tmp_path / "mysqld").write_text(f"#!/bin/sh\n{script}\n")
+    (tmp_path / "mysqld").chmod(0o755)
+    tool = Tool("mysql", "8.4.2", (str(tmp_path),))
+    toolbox.prepare(tool)
+    with toolbox.mounted([tool]) as mounts:
+        [(target, folder)] = mounts.items()
+    assert mysql_data.in_box(tool) == f"{target}/data"
+    assert [each.name for each in folder.glob("data/*")] == kept
 
 
 def test_a_cut_off_download_leaves_no_entry(toolbox, channel, tmp_path):

@@ -151,11 +151,16 @@ class PostgreSQL(Server):
 class MySQL(Server):
     program = "mysqld"
     runs_to_create = True
+    users_file = "users.sql"  # in the data folder, until a server has started on it
 
     def create(self) -> None:
-        (self.home / "users.sql").write_text("".join(f"{line};\n" for line in self.statements()))
-        options = ["--initialize-insecure", f"--init-file={self.home}/users.sql"]
-        self.call("mysqld", *self.options(), *options, "--loose-caching-sha2-password-auto-generate-rsa-keys=0")
+        if os.path.isdir(self.order["empty_data"]):
+            shutil.copytree(self.order["empty_data"], self.data, dirs_exist_ok=True)
+            self.call("mysqld", "--version")
+        else:
+            no_keys = "--loose-caching-sha2-password-auto-generate-rsa-keys=0"
+            self.call("mysqld", *self.options(), "--initialize-insecure", no_keys)
+        (self.data / self.users_file).write_text("".join(f"{line};\n" for line in self.statements()))
         if shutil.which("openssl", path=self.env["PATH"]):
             self.make_keys()
 
@@ -176,6 +181,8 @@ class MySQL(Server):
     def arguments(self) -> list[str]:
         name = "mysql" if self.port == 3306 else f"mysql-{self.port}"
         options = [*self.options(), f"--port={self.port}", f"--socket=/tmp/{name}.sock", "--bind-address=127.0.0.1"]
+        if (self.data / self.users_file).exists():
+            options.append(f"--init-file={self.data / self.users_file}")
         return options + self.changed_settings()
 
     def changed_settings(self) -> list[str]:
@@ -186,6 +193,7 @@ class MySQL(Server):
     def stop(self) -> None:
         """What a set-up step changed with `SET GLOBAL` has to outlast this server."""
         if self.keep_data and self.process:
+            (self.data / self.users_file).unlink(missing_ok=True)
             query = (
                 "SELECT CONCAT('--loose-', variable_name, '=', variable_value) FROM global_variables"
                 " JOIN variables_info USING (variable_name) WHERE variable_source = 'DYNAMIC'"
