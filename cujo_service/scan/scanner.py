@@ -78,7 +78,7 @@ class Scanner:
         self, request: ScanRequest, progress: Callable[[Progress], None], cancel: Event | None
     ) -> Iterator[Boxes]:
         with _explained(), hiding(self._secrets), tempfile.TemporaryDirectory(prefix="cujo-code-") as scratch:
-            plan = Plan.of(request, self._settings)
+            plan = Plan.of(request, self._settings, self.sandbox.default_registries)
             yield Boxes(self.sandbox, request, plan, Path(scratch), cancel or Event(), progress)
 
 

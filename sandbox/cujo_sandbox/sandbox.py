@@ -77,6 +77,11 @@ class Sandbox:
         """The hosts that every step may reach."""
         return self._registries().hosts
 
+    def default_registries(self) -> list[str]:
+        """The addresses that pip and npm use in a box, if the project names none."""
+        registries = self._registries()
+        return [url for url in (*registries.python[:1], registries.npm) if url]
+
     @property
     def fingerprint(self) -> str:
         """Changes when the tools, sensors, registries or caps of a box do."""

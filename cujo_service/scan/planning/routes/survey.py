@@ -7,7 +7,7 @@ from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.observations import Notice
 from cujo_service.scan.planning.routes.auto_runs import MAX_COMMANDS, AutoRun, AutoRuns
-from cujo_service.scan.planning.routes.sources import MAX_NOTICES, changed_channels, changed_sources
+from cujo_service.scan.planning.routes.sources import MAX_NOTICES, Defaults, changed_channels, changed_sources
 from cujo_service.scan.planning.routes.unread import changed_conda_packages, unread_manifests
 from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.git import TooLargeError
@@ -23,7 +23,14 @@ class Routes:
     earlier_auto_runs: tuple[AutoRun, ...] = ()  # what the same files run on base
 
     @classmethod
-    def of(cls, base: Tree, head: Tree, changes: Sequence[Change], examined_folders: Collection[str]) -> "Routes":
+    def of(
+        cls,
+        base: Tree,
+        head: Tree,
+        changes: Sequence[Change],
+        examined_folders: Collection[str],
+        defaults: Defaults = tuple,
+    ) -> "Routes":
         changed = {change.new for change in changes if change.new}
         on_head = AutoRuns(head, changed)
         on_base = AutoRuns(base, changed) if on_head.found else on_head
@@ -36,8 +43,10 @@ class Routes:
         notices: list[Notice] = []
         for change in changes:
             try:
-                for find in (_mismatches, changed_sources, changed_channels, changed_conda_packages):
-                    notices += find(base, head, [change])
+                notices += _mismatches(base, head, [change])
+                notices += changed_sources(base, head, [change], defaults)
+                notices += changed_channels(base, head, [change])
+                notices += changed_conda_packages(base, head, [change])
             except TooLargeError as error:
                 skipped.append(Skipped(change.new or "", str(error), Effect.WARN, "Review it by hand.", change.new))
         notices += [

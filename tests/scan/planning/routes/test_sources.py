@@ -65,6 +65,20 @@ def test_other_addresses_are_quiet(found, path, text):
     assert found({}, {path: text}) == []
 
 
+@pytest.mark.parametrize(
+    ("path", "before", "after", "expected"),
+    [
+        (".github/workflows/publish.yml", "", f"with:\n  registry-url: '{URL}'", []),
+        ("requirements.txt", "pad", f"-i {URL}/\n--extra-index-url {OLD}", [OLD]),
+        ("requirements.txt", f"-i {OLD}", f"-i {OLD}\n--extra-index-url {URL}", [URL]),
+        (".npmrc", f"@acme:registry={OLD}", f"@acme:registry={URL}", [URL]),
+    ],
+)
+def test_the_default_registry_is_quiet_only_where_no_other_was(change_of, path, before, after, expected):
+    notices = changed_sources(*change_of({path: before}, {path: after}), defaults=lambda: [f"{URL}/"])
+    assert [each.subject for each in notices] == expected
+
+
 def test_an_address_is_not_excused_by_its_own_words(found):
     assert found({}, {".npmrc": "registry=https://publish.invalid"}) == [("https://publish.invalid", 1)]
 
