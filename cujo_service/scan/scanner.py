@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from threading import Event
 
@@ -13,6 +14,7 @@ from cujo_service.redact import hiding
 from cujo_service.scan.analysis.verdict import judge
 from cujo_service.scan.observations import Observations
 from cujo_service.scan.planning.plan import Plan
+from cujo_service.scan.planning.routes.registry_facts import RegistryFacts
 from cujo_service.scan.request import Progress, ScanRequest
 from cujo_service.scan.result import ScanResult, Verdict
 from cujo_service.scan.turns.boxes import Boxes
@@ -78,7 +80,8 @@ class Scanner:
         self, request: ScanRequest, progress: Callable[[Progress], None], cancel: Event | None
     ) -> Iterator[Boxes]:
         with _explained(), hiding(self._secrets), tempfile.TemporaryDirectory(prefix="cujo-code-") as scratch:
-            plan = Plan.of(request, self._settings, self.sandbox.default_registries)
+            requirements = partial(self.sandbox.npm_requirements, logins=request.registry_logins)
+            plan = Plan.of(request, self._settings, RegistryFacts(self.sandbox.default_registries, requirements))
             yield Boxes(self.sandbox, request, plan, Path(scratch), cancel or Event(), progress)
 
 

@@ -159,6 +159,15 @@ class Sandbox:
         registries = self._registries(self.tools.at_hand("rust")[:1] if needs_cargo else ())
         return upload_times(releases, registries if logins else replace(registries, logins=()), self._options)
 
+    def npm_requirements(
+        self, releases: Sequence[tuple[str, str]], *, logins: bool = False
+    ) -> dict[tuple[str, str], dict[str, str]]:
+        """The ranges that each name and version asks for, where the registry says."""
+        from cujo_sandbox.npm_requirements import npm_requirements
+
+        registries = self._registries()
+        return npm_requirements(releases, registries if logins else replace(registries, logins=()), self._options)
+
     def sweep(self, is_live: Callable[[str], bool]) -> None:
         """Remove this installation's leftover boxes whose run id is not live."""
         self._form.sweep(is_live)

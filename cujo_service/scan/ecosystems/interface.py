@@ -240,7 +240,10 @@ class Ecosystem(Protocol):
         """Projects that install a changed part of the repository, so that their tests may break with it."""
 
     def mismatches(self, tree: Tree, path: str) -> Sequence[Package]:
-        """If the path is a lock file, its entries that fetch something else than they name, which is their `source`."""
+        """If the path is a lock file, its entries that fetch something else than they name, which is their `source`.
+
+        An entry with a `via` is one only if that release, as it was published, does not ask for the other name.
+        """
 
     def resolve(self, runner: Runner, tree: Tree, folder: str) -> Resolution:
         """Never raises for a bad manifest. A folder with no manifest has no packages."""

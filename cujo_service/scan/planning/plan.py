@@ -10,7 +10,7 @@ from cujo_service.scan.observations import Absent, Side
 from cujo_service.scan.planning.discovery import every_target, find_dependents, find_targets, is_sample, passed_over
 from cujo_service.scan.planning.projects import DECLARED, Suite, Target, covered_by_policy, suites_for
 from cujo_service.scan.planning.recipe import Recipe
-from cujo_service.scan.planning.routes.sources import Defaults
+from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
 from cujo_service.scan.planning.routes.survey import Routes
 from cujo_service.scan.planning.tools.toolset import Wanted, without_servers
 from cujo_service.scan.planning.tools.wanted import wanted_by
@@ -49,7 +49,7 @@ class Plan:
     routes: Routes = field(default_factory=Routes)
 
     @classmethod
-    def of(cls, request: ScanRequest, settings: ScanSettings, default_registries: Defaults = tuple) -> "Plan":
+    def of(cls, request: ScanRequest, settings: ScanSettings, facts: RegistryFacts = NO_FACTS) -> "Plan":
         repository = request.repository
         trees = {commit: repository.tree(commit) for commit in (request.base, request.head, request.policy_commit)}
         base, head = trees[request.base], trees[request.head]
@@ -79,7 +79,7 @@ class Plan:
         workflows = Workflows(base)
         recipes = plan._recipes(workflows)
         examined = {folder for each in folders.values() for folder in each}
-        routes = Routes.of(base, head, changes, examined, default_registries)
+        routes = Routes.of(base, head, changes, examined, facts)
         skipped = [
             *([] if policy.test else passed_over(head, changed, targets)),
             *plan._left_to_the_policy(),

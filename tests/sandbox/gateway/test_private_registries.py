@@ -20,6 +20,7 @@ pytestmark = pytest.mark.sandbox
 
 VERDACCIO = "verdaccio@6.1.6"
 PASSWORD = "hunter2-hunter2"
+NEEDS = {"optionalDependencies": {"@acme/cents": "^1"}}
 # Its own command checks passwords with passlib, which does not work with today's bcrypt.
 PYPISERVER = f"""
 import pypiserver, sys
@@ -68,7 +69,7 @@ def publish(url, token):
     document = {
         "name": "@acme/money",
         "dist-tags": {"latest": "1.0.0"},
-        "versions": {"1.0.0": manifest | {"dist": {"tarball": f"{url}/@acme/money/-/money-1.0.0.tgz"}}},
+        "versions": {"1.0.0": manifest | NEEDS | {"dist": {"tarball": f"{url}/@acme/money/-/money-1.0.0.tgz"}}},
         "_attachments": {"money-1.0.0.tgz": {"data": b64encode(archive.getvalue()).decode()}},
     }
     httpx.put(f"{url}/@acme%2fmoney", json=document, headers={"Authorization": f"Bearer {token}"}).raise_for_status()
@@ -96,6 +97,9 @@ def test_logins_work_and_stay_outside_the_box(sandbox, code, pypiserver, verdacc
             refused = turn.run(shell(INSTALL))
         [uploaded] = private.upload_times([("npm", "@acme/money", "1.0.0")], logins=True).values()
         assert private.upload_times([("npm", "@acme/money", "1.0.0")]) == {}
+        release = ("@acme/money", "1.0.0")
+        assert private.npm_requirements([release], logins=True) == {release: NEEDS["optionalDependencies"]}
+        assert private.npm_requirements([release]) == {}
         kept = repr([path.read_bytes() for path in (tmp_path / "home").rglob("*") if path.is_file()])
 
     assert installed.output.split() == ["has-python", "has-npm"]

@@ -1,11 +1,12 @@
 """Finds where a change adds or alters the registry that packages come from."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import urlsplit
 
 from cujo_service.scan.ecosystems.python.manifests.embedded import conda_channels
 from cujo_service.scan.observations import Notice
+from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
 from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import one_line
@@ -37,11 +38,9 @@ _PATTERNS = [(re.compile(files), re.compile(sign, re.IGNORECASE)) for files, sig
 _REPLACEMENT = re.compile(r"""\s*(replace-with|directory|local-registry)\s*=\s*["']([^"']+)""")
 
 
-# The addresses that a project gets its packages from if it names none. They can be slow to learn.
-Defaults = Callable[[], Iterable[str]]
-
-
-def changed_sources(base: Tree, head: Tree, changes: Iterable[Change], defaults: Defaults = tuple) -> Iterator[Notice]:
+def changed_sources(
+    base: Tree, head: Tree, changes: Iterable[Change], facts: RegistryFacts = NO_FACTS
+) -> Iterator[Notice]:
     for change in changes:
         if not change.new or not (sign := next((sign for files, sign in _PATTERNS if files.search(change.new)), None)):
             continue
@@ -54,7 +53,7 @@ def changed_sources(base: Tree, head: Tree, changes: Iterable[Change], defaults:
         fresh = sorted((line, source) for source, line in added.items() if source not in before)
         # Beside a private index, or in its place, the default one lets anyone publish under a private package's name.
         if fresh and not before:
-            usual = set(map(_without_login, defaults()))
+            usual = set(map(_without_login, facts.defaults()))
             fresh = [(line, source) for line, source in fresh if source not in usual]
         for line, source in fresh[:MAX_NOTICES]:
             yield Notice(rule="source-changed", subject=one_line(source, 200), path=change.new, line=line)

@@ -1,13 +1,14 @@
 """All that a change does by these routes."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from cujo_service.scan.accounting import Effect, Skipped
-from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.observations import Notice
 from cujo_service.scan.planning.routes.auto_runs import MAX_COMMANDS, AutoRun, AutoRuns
-from cujo_service.scan.planning.routes.sources import MAX_NOTICES, Defaults, changed_channels, changed_sources
+from cujo_service.scan.planning.routes.mismatches import new_mismatches
+from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
+from cujo_service.scan.planning.routes.sources import changed_channels, changed_sources
 from cujo_service.scan.planning.routes.unread import changed_conda_packages, unread_manifests
 from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.git import TooLargeError
@@ -29,7 +30,7 @@ class Routes:
         head: Tree,
         changes: Sequence[Change],
         examined_folders: Collection[str],
-        defaults: Defaults = tuple,
+        facts: RegistryFacts = NO_FACTS,
     ) -> "Routes":
         changed = {change.new for change in changes if change.new}
         on_head = AutoRuns(head, changed)
@@ -43,8 +44,8 @@ class Routes:
         notices: list[Notice] = []
         for change in changes:
             try:
-                notices += _mismatches(base, head, [change])
-                notices += changed_sources(base, head, [change], defaults)
+                notices += new_mismatches(base, head, change, facts)
+                notices += changed_sources(base, head, [change], facts)
                 notices += changed_channels(base, head, [change])
                 notices += changed_conda_packages(base, head, [change])
             except TooLargeError as error:
@@ -54,13 +55,3 @@ class Routes:
         ]
         earlier = [each for each in on_base.found if any(run.path == each.path for run in runs)]
         return cls(tuple(notices), tuple(skipped), tuple(runs), tuple(earlier[:MAX_COMMANDS]))
-
-
-def _mismatches(base: Tree, head: Tree, changes: Sequence[Change]) -> Iterator[Notice]:
-    for change in changes:
-        for ecosystem in ECOSYSTEMS:
-            if change.new and (found := ecosystem.mismatches(head, change.new)):
-                before = {(each.name, each.source) for each in ecosystem.mismatches(base, change.old or "")}
-                for each in [each for each in found if (each.name, each.source) not in before][:MAX_NOTICES]:
-                    subject, name = one_line(each.source, 200), one_line(each.name, 200)
-                    yield Notice(rule="lock-mismatch", subject=subject, path=change.new, line=each.line, package=name)

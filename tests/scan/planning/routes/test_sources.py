@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given
 
+from cujo_service.scan.planning.routes.registry_facts import RegistryFacts
 from cujo_service.scan.planning.routes.sources import MAX_NOTICES, changed_channels, changed_sources
 from tests.scan.shapes import as_on_windows, few, soup
 
@@ -75,7 +76,7 @@ def test_other_addresses_are_quiet(found, path, text):
     ],
 )
 def test_the_default_registry_is_quiet_only_where_no_other_was(change_of, path, before, after, expected):
-    notices = changed_sources(*change_of({path: before}, {path: after}), defaults=lambda: [f"{URL}/"])
+    notices = changed_sources(*change_of({path: before}, {path: after}), RegistryFacts(defaults=lambda: [f"{URL}/"]))
     assert [each.subject for each in notices] == expected
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from cujo_service.scan.accounting import Effect
+from cujo_service.scan.planning.routes.registry_facts import RegistryFacts
 from cujo_service.scan.planning.routes.survey import Routes
 from cujo_service.scan.planning.routes.unread import unread_manifests
 from cujo_service.scan.repository.tree import MAX_FILE_BYTES
@@ -22,6 +23,41 @@ def test_only_a_new_mismatch_is_blamed(change_of):
 def test_a_moved_lock_file_brings_nothing_new(change_of):
     change = change_of({"pdm.lock": entry("a", "b")}, {"pdm.lock": None, "api/pdm.lock": entry("a", "b")})
     assert Routes.of(*change, ()) == Routes()
+
+
+PNPM_9 = """packages:
+  '@acme/cli@1.0.0': {}
+  d3@2.0.0: {}
+snapshots:
+  '@acme/cli@1.0.0(peer@1.0.0)':
+    dependencies: {pad: d3@2.0.0}
+"""
+PNPM_6 = "packages:\n  /@acme/cli@1.0.0:\n    dependencies: {pad: /d3@2.0.0}\n  /d3@2.0.0: {}\n"
+
+
+@pytest.mark.parametrize("lock", [PNPM_9, PNPM_6])
+@pytest.mark.parametrize(
+    ("published", "more", "is_swap"),
+    [
+        ({"pad": "^1"}, {}, True),
+        ({"pad": ""}, {}, True),
+        ({"pad": "npm:d3@^2"}, {}, False),
+        ({}, {}, False),
+        (None, {}, False),
+        ({"pad": "^1"}, {"package.json": '{"pnpm": {"overrides": {"pad": "npm:d3@2"}}}'}, False),
+        ({"pad": "^1"}, {".pnpmfile.cjs": "pkg.dependencies.pad = 'npm:d3'"}, False),
+    ],
+)
+def test_the_registry_tells_pnpms_nested_swaps_from_aliases(change_of, lock, published, more, is_swap):
+    answers = {} if published is None else {("@acme/cli", "1.0.0"): published}
+    facts = RegistryFacts(npm_requirements=lambda releases: {each: answers[each] for each in {*releases} & {*answers}})
+    found = Routes.of(*change_of({"package.json": "{}"} | more, {"pnpm-lock.yaml": lock}), (), facts)
+    assert [each[:3] for each in told(found)] == ([("lock-mismatch", "pad", "d3 2.0.0")] if is_swap else [])
+
+
+def test_an_alias_that_base_has_is_not_asked_about(change_of):
+    change = change_of({"pnpm-lock.yaml": PNPM_9}, {"pnpm-lock.yaml": f"# a note\n{PNPM_9}"})
+    assert Routes.of(*change, (), RegistryFacts(npm_requirements=pytest.fail)) == Routes()
 
 
 def test_only_changed_conda_packages_are_named(change_of):

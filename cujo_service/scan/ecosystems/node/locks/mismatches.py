@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from cujo_service.errors import CujoError
@@ -16,6 +16,7 @@ from cujo_service.scan.repository.tree import Tree
 
 # Where every registry keeps a release. Some repeat the scope before the file's name.
 _RELEASE = re.compile(r"/((?:@[^/]+/)?([^/]+))/-/(?:@[^/]+/)?\2-(\d[^/]*)\.tgz$")
+_OWN_FILES = (MANIFEST, PNPM_WORKSPACE, ".pnpmfile.cjs", ".pnpmfile.mjs")  # each may override what a package asks for
 _MAX_ENDING = 1_000  # characters of an address that are searched for that
 _ALIAS = re.compile(r"npm:(@?[\w.~/-]+)")
 _ADDRESS = re.compile(r"""https?://[^\s"'?#,}]+""")
@@ -45,7 +46,7 @@ def mismatches(tree: Tree, path: str) -> list[Package]:
         graph = READERS[LOCK_FILES[name]](content, path, declared)
     except CujoError:
         return []  # it is reported when its packages are examined
-    written = " ".join([*map(workspace.text, (MANIFEST, PNPM_WORKSPACE)), *(each.spec for each in declared)])
+    written = " ".join([*map(workspace.text, _OWN_FILES), *(each.spec for each in declared)])
     nested = " ".join(value for key, value in _REQUEST.findall(content) if key != "resolved")
     by_project, by_anyone = _Requests.found_in(written), _Requests.found_in(f"{written} {nested}")
     # What the lock file says that a dependency asks for does not excuse the project's own entries.
@@ -54,14 +55,28 @@ def mismatches(tree: Tree, path: str) -> list[Package]:
         *filter(None, (_by_address(pin, by_project if pin in roots else by_anyone) for pin in graph.pins)),
         *_by_name(_from_registry(graph), by_project),
     ]
-    if LOCK_FILES[name] != "pnpm":  # it does not keep what each package asks for beside what it got
+    if LOCK_FILES[name] == "pnpm":  # it does not keep what each package asks for beside what it got
+        found += _renamed_under_releases(graph, by_project)
+    else:
         found += _by_name((edge for pin in graph.pins for edge in pin.edges.items()), by_anyone)
     return list(dict.fromkeys(found))
 
 
+def is_range(spec: str) -> bool:
+    """Or a tag. Any other spec, such as an alias or an address, may bring a package of another name."""
+    return not re.search("[:/]", spec)
+
+
+def _renamed_under_releases(graph: Graph, requests: _Requests) -> Iterator[Package]:
+    for parent in graph.pins:
+        if parent.version and (not parent.url or parent.registry_file):
+            for each in _by_name(parent.edges.items(), requests):
+                yield replace(each, via=(f"{parent.name}@{parent.version}",))
+
+
 def _from_registry(graph: Graph) -> Iterator[tuple[str, Pin]]:
     for each, pin in graph.roots.items():
-        if each.spec.startswith("npm:") or not re.search("[:/]", each.spec):
+        if each.spec.startswith("npm:") or is_range(each.spec):
             yield each.alias, pin
 
 

@@ -1,0 +1,35 @@
+"""Finds the lock entries that a change makes fetch something else than they name."""
+
+from collections.abc import Iterator
+
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
+from cujo_service.scan.ecosystems.interface import Package
+from cujo_service.scan.ecosystems.node.locks.graph import split_spec
+from cujo_service.scan.ecosystems.node.locks.mismatches import is_range
+from cujo_service.scan.observations import Notice
+from cujo_service.scan.planning.routes.registry_facts import RegistryFacts
+from cujo_service.scan.planning.routes.sources import MAX_NOTICES
+from cujo_service.scan.repository.commits import Change
+from cujo_service.scan.repository.tree import Tree
+from cujo_service.text import one_line
+
+MAX_QUESTIONS = 200  # about one lock file
+
+
+def new_mismatches(base: Tree, head: Tree, change: Change, facts: RegistryFacts) -> Iterator[Notice]:
+    for ecosystem in ECOSYSTEMS:
+        if change.new and (found := ecosystem.mismatches(head, change.new)):
+            before = {(each.name, each.source, each.via) for each in ecosystem.mismatches(base, change.old or "")}
+            new = [each for each in found if (each.name, each.source, each.via) not in before]
+            certain = [each for each in new if not each.via] + _unasked([each for each in new if each.via], facts)
+            for each in certain[:MAX_NOTICES]:
+                subject, name = one_line(each.source, 200), one_line(each.name, 200)
+                yield Notice(rule="lock-mismatch", subject=subject, path=change.new, line=each.line, package=name)
+
+
+def _unasked(renamed: list[Package], facts: RegistryFacts) -> list[Package]:
+    """Those whose parent, as it was published, asks for a range of the name itself."""
+    parents = {each: split_spec(each.via[0]) for each in renamed[:MAX_QUESTIONS]}
+    asked = facts.npm_requirements(list(parents.values())) if parents else {}
+    specs = {each: asked.get(parent, {}).get(each.name) for each, parent in parents.items()}
+    return [each for each, spec in specs.items() if spec is not None and is_range(spec)]
