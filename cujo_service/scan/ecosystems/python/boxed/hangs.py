@@ -1,4 +1,4 @@
-"""Fails a test that waits for ever, so that the tests after it still run.
+"""Fails a test that waits for ever, so that the tests after it still run, and ends a failed run that cannot exit.
 
 A test has hung when it has taken long, and nothing in the box is working any more. The clock is a timer of the
 kernel's: tests use the alarm themselves, and Python warns of a fork beside a thread.
@@ -18,6 +18,7 @@ import pytest
 _IDLE_SHARE = 0.05  # of one core; a server that waits still uses a little
 _SIGNAL = signal.SIGURG  # it does nothing where a test has removed our handler
 _MONOTONIC = 1
+_TESTS_FAILED = 1  # pytest's exit code
 
 
 def _seconds_worked() -> float:
@@ -33,6 +34,7 @@ class Watchdog:
         self._patience, self._window = patience, max(1, patience // 5)
         self._library, self._timer = ctypes.CDLL("librt.so.1"), ctypes.c_void_p()
         self._worked: float | None = None
+        self._is_over = False
         event = (ctypes.c_int * 16)(0, 0, _SIGNAL)  # `struct sigevent`
         self._has_timer = self._library.timer_create(_MONOTONIC, event, ctypes.byref(self._timer)) == 0
 
@@ -46,6 +48,12 @@ class Watchdog:
     def pytest_runtest_logfinish(self) -> None:
         self._look_in(0)
 
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        """A test that fails may never stop the process or thread that it started, and Python waits for those."""
+        if exitstatus == _TESTS_FAILED and signal.getsignal(_SIGNAL) == self._look:
+            self._is_over, self._worked = True, _seconds_worked()
+            self._look_in(self._window)
+
     def _look_in(self, seconds: int) -> None:
         """Never, for 0."""
         if self._has_timer:
@@ -54,6 +62,10 @@ class Watchdog:
     def _look(self, *_: Any) -> None:
         before, self._worked = self._worked, _seconds_worked()
         self._look_in(self._window)
-        if before is not None and abs(self._worked - before) < _IDLE_SHARE * self._window:
+        if before is None or abs(self._worked - before) >= _IDLE_SHARE * self._window:
+            return
+        if not self._is_over:
             advice = "If it means to wait so long, raise `timeout` in `.cujo.yml`."
             pytest.fail(f"This test hung: after {self._patience} s it was doing nothing. {advice}")
+        if not threading.main_thread().is_alive():  # else a script that called pytest is going on
+            os._exit(_TESTS_FAILED)
