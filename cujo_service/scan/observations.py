@@ -178,7 +178,7 @@ class Observations(Seen):
     woken_on_base: tuple[TurnSeen, ...] = ()  # only where waking head's own code gave a finding
     release_ages: dict[str, int] = {}  # in seconds, by "ECOSYSTEM NAME VERSION", where the registry says
     fresh_days: int = 0
-    floating: tuple[str, ...] = ()  # of the fresh releases, those that a range of another package's chose
+    floating: tuple[str, ...] = ()  # of the fresh releases, those that a range chose
     notices: tuple[Notice, ...] = ()
     opened: tuple[TurnSeen, ...] = ()  # these ran what an editor runs when the folder opens
 

@@ -18,7 +18,7 @@ _ACCEPT = {"pypi": "application/vnd.pypi.simple.v1+json", "npm": "application/js
 
 
 def upload_times(releases: Iterable[Release], registries: Registries, options: Options) -> dict[Release, datetime]:
-    """A release is left out if its registry does not say, or not in time."""
+    """An empty version stands for the first. A release is left out if its registry does not say, or not in time."""
 
     def look_up(release: Release, read: Read) -> datetime | None:
         for url in pages_of(release, registries):
@@ -43,11 +43,12 @@ def upload_times(releases: Iterable[Release], registries: Registries, options: O
 def _time_in(page: bytes, release: Release) -> datetime:
     ecosystem, _, version = release
     if ecosystem == "npm":
-        stamps = [json.loads(page)["time"][version]]
+        stamps = [json.loads(page)["time"][version or "created"]]
     elif ecosystem == "crates":
-        stamps = [row["pubtime"] for row in map(json.loads, page.splitlines()) if row["vers"] == version]
+        stamps = [row["pubtime"] for row in map(json.loads, page.splitlines()) if version in ("", row["vers"])]
     else:
-        stamps = [file["upload-time"] for file in json.loads(page)["files"] if _is_of_version(file, version)]
+        files = json.loads(page)["files"]
+        stamps = [file["upload-time"] for file in files if not version or _is_of_version(file, version)]
     moments = map(datetime.fromisoformat, stamps)
     return min(moment if moment.tzinfo else moment.replace(tzinfo=UTC) for moment in moments)
 
