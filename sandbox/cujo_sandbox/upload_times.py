@@ -43,7 +43,7 @@ def upload_times(releases: Iterable[Release], registries: Registries, options: O
 def _time_in(page: bytes, release: Release) -> datetime:
     ecosystem, _, version = release
     if ecosystem == "npm":
-        stamps = [json.loads(page)["time"][version or "created"]]
+        stamps = [stamp for key, stamp in json.loads(page)["time"].items() if version in ("", key)]
     elif ecosystem == "crates":
         stamps = [row["pubtime"] for row in map(json.loads, page.splitlines()) if version in ("", row["vers"])]
     else:

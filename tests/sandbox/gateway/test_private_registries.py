@@ -97,6 +97,7 @@ def test_logins_work_and_stay_outside_the_box(sandbox, code, pypiserver, verdacc
             refused = turn.run(shell(INSTALL))
         [uploaded] = private.upload_times([("npm", "@acme/money", "1.0.0")], logins=True).values()
         assert private.upload_times([("npm", "@acme/money", "1.0.0")]) == {}
+        [first] = private.upload_times([("npm", "@acme/money", "")], logins=True).values()
         release = ("@acme/money", "1.0.0")
         assert private.npm_requirements([release], logins=True) == {release: NEEDS["optionalDependencies"]}
         assert private.npm_requirements([release]) == {}
@@ -108,7 +109,7 @@ def test_logins_work_and_stay_outside_the_box(sandbox, code, pypiserver, verdacc
     assert '"me"' not in inside.output
     assert "has-" not in refused.output
     assert sum(row.cause == "login-withheld" for row in refused.gateway) == 2
-    assert abs(datetime.now(UTC) - uploaded) < timedelta(hours=1)
+    assert datetime.now(UTC) - timedelta(hours=1) < first <= uploaded <= datetime.now(UTC)
     for secret in (PASSWORD, token):
         assert secret not in repr((installed, published, inside, refused, options)) + kept
 
