@@ -1,6 +1,7 @@
 """A workflow's servers run in the box, as the workflow describes them."""
 
 from tests.repos import make_repo
+from tests.scan.findings import only
 
 WORKFLOW = """\
 on: pull_request
@@ -38,3 +39,10 @@ def test_servers_are_ready_and_quiet_and_a_rerun_gets_fresh_data(scan_repo, tmp_
     assert sorted(result.environment.services) == ["postgresql", "redis"]
     assert (result.tests.base.passed, result.tests.head.passed) == (3, 2)
     assert [each.rule for each in result.notable] == ["test-regression"]
+
+
+def test_a_user_that_mysql_refuses_is_inconclusive(scan_repo, tmp_path):
+    policy = f"services: [mysql]\nenv: {{MYSQL_USER: {'u' * 40}, MYSQL_PASSWORD: sample}}\ntest: 'true'\n"
+    result = scan_repo(make_repo(tmp_path, {".cujo.yml": policy}, {"NOTES.md": "A note.\n"}))
+    assert result.verdict == "inconclusive"
+    assert "too long for user name" in only(result, "step-incomplete").detail

@@ -30,7 +30,6 @@ class Server:
     program = ""
     stop_signal = signal.SIGTERM
     kill_signal = signal.SIGKILL
-    runs_to_create = False  # so that creating its data shows that it can start
 
     def __init__(self, order: dict[str, Any], orders: dict[str, Any]) -> None:
         self.order = order
@@ -52,8 +51,6 @@ class Server:
         if is_new:
             self.data.mkdir(mode=0o700)
             self.create()
-            if self.is_trial and self.runs_to_create:
-                return
         elif not self.keep_data:
             shutil.rmtree(self.data, ignore_errors=True)
             shutil.copytree(self.home / "data", self.data)
@@ -150,17 +147,13 @@ class PostgreSQL(Server):
 
 class MySQL(Server):
     program = "mysqld"
-    runs_to_create = True
-    users_file = "users.sql"  # in the data folder, until a server has started on it
 
     def create(self) -> None:
         if os.path.isdir(self.order["empty_data"]):
             shutil.copytree(self.order["empty_data"], self.data, dirs_exist_ok=True)
-            self.call("mysqld", "--version")
         else:
             no_keys = "--loose-caching-sha2-password-auto-generate-rsa-keys=0"
             self.call("mysqld", *self.options(), "--initialize-insecure", no_keys)
-        (self.data / self.users_file).write_text("".join(f"{line};\n" for line in self.statements()))
         if shutil.which("openssl", path=self.env["PATH"]):
             self.make_keys()
 
@@ -181,8 +174,6 @@ class MySQL(Server):
     def arguments(self) -> list[str]:
         name = "mysql" if self.port == 3306 else f"mysql-{self.port}"
         options = [*self.options(), f"--port={self.port}", f"--socket=/tmp/{name}.sock", "--bind-address=127.0.0.1"]
-        if (self.data / self.users_file).exists():
-            options.append(f"--init-file={self.data / self.users_file}")
         return options + self.changed_settings()
 
     def changed_settings(self) -> list[str]:
@@ -192,8 +183,9 @@ class MySQL(Server):
 
     def stop(self) -> None:
         """What a set-up step changed with `SET GLOBAL` has to outlast this server."""
-        if self.keep_data and self.process:
-            (self.data / self.users_file).unlink(missing_ok=True)
+        if self.is_trial:  # `add_user` has flushed all that it did, and a clean stop takes a second
+            self.stop_signal = self.kill_signal
+        elif self.keep_data and self.process:
             query = (
                 "SELECT CONCAT('--loose-', variable_name, '=', variable_value) FROM global_variables"
                 " JOIN variables_info USING (variable_name) WHERE variable_source = 'DYNAMIC'"
@@ -203,6 +195,12 @@ class MySQL(Server):
                 words = ["mysql", "--no-defaults", *login, "-NBre", query, "performance_schema"]
                 subprocess.call(words, stdout=settings, stderr=subprocess.DEVNULL, env=self.env)
         super().stop()
+
+    def add_user(self) -> None:
+        """The client stops at a statement that fails. The server would pass over one in its `--init-file`."""
+        login = ["-h127.0.0.1", f"-P{self.port}", "-uroot"]
+        script = "".join(f"{line};\n" for line in (*self.statements(), "FLUSH ENGINE LOGS"))
+        self.call("mysql", "--no-defaults", "--binary-mode", *login, given=script)
 
     def statements(self) -> list[str]:
         """As the usual image has them: root, one database, and a user who may use it."""
