@@ -17,7 +17,7 @@ from cujo_sandbox.registries import Registries
 Release = tuple[str, str, str]  # the ecosystem, the name and the version
 Read = Callable[[str, str], bytes]  # takes an address, and the type to accept
 
-BUDGET_SECONDS = 10  # for all questions of one kind in a scan
+BUDGET_SECONDS = 10  # for one call of `ask`
 MAX_PAGE = 32 * 2**20  # bytes
 AT_ONCE = 4
 # What reading a page, or looking for something in it, may raise.

@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from cujo_service.scan.accounting import Effect, Skipped
+from cujo_service.scan.ecosystems.interface import Package
 from cujo_service.scan.observations import Notice
 from cujo_service.scan.planning.routes.auto_runs import MAX_COMMANDS, AutoRun, AutoRuns
-from cujo_service.scan.planning.routes.mismatches import new_mismatches
+from cujo_service.scan.planning.routes.mismatches import mismatch_notices, new_mismatches
 from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
 from cujo_service.scan.planning.routes.sources import changed_channels, changed_sources
 from cujo_service.scan.planning.routes.unread import changed_conda_packages, unread_manifests
@@ -42,14 +43,16 @@ class Routes:
             skipped.append(Skipped(what, f"Cujo runs the first {MAX_COMMANDS}", Effect.WARN))
         runs = runs[:MAX_COMMANDS]
         notices: list[Notice] = []
+        mismatches: dict[str, list[Package]] = {}
         for change in changes:
             try:
-                notices += new_mismatches(base, head, change, facts)
+                mismatches[change.new or ""] = list(new_mismatches(base, head, change))
                 notices += changed_sources(base, head, [change], facts)
                 notices += changed_channels(base, head, [change])
                 notices += changed_conda_packages(base, head, [change])
             except TooLargeError as error:
                 skipped.append(Skipped(change.new or "", str(error), Effect.WARN, "Review it by hand.", change.new))
+        notices += mismatch_notices(mismatches, facts)
         notices += [
             Notice(rule="auto-run", subject=one_line(run.command, 200), path=run.path, line=run.line) for run in runs
         ]

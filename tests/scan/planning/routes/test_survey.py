@@ -55,6 +55,19 @@ def test_the_registry_tells_pnpms_nested_swaps_from_aliases(change_of, lock, pub
     assert [each[:3] for each in told(found)] == ([("lock-mismatch", "pad", "d3 2.0.0")] if is_swap else [])
 
 
+def test_the_registry_is_asked_once_for_all_lock_files(change_of):
+    questions = []
+
+    def answer(releases):
+        questions.append(releases)
+        return {release: {"pad": "^1"} for release in releases}
+
+    locks = {"a/pnpm-lock.yaml": PNPM_9, "b/pnpm-lock.yaml": PNPM_6}
+    found = Routes.of(*change_of({}, locks), (), RegistryFacts(npm_requirements=answer))
+    assert [each.path for each in found.notices] == list(locks)
+    assert len(questions) == 1
+
+
 def test_an_alias_that_base_has_is_not_asked_about(change_of):
     change = change_of({"pnpm-lock.yaml": PNPM_9}, {"pnpm-lock.yaml": f"# a note\n{PNPM_9}"})
     assert Routes.of(*change, (), RegistryFacts(npm_requirements=pytest.fail)) == Routes()
