@@ -8,7 +8,8 @@ from pathlib import Path
 
 from bench.timing import KINDS
 from cujo_sandbox.diagnosis import empty_code
-from cujo_sandbox.sandbox import Options, Sandbox
+from cujo_sandbox.options import Options
+from cujo_sandbox.sandbox import Sandbox
 from cujo_sandbox.steps import Code
 
 ROUNDS = 21

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from bench.bumps import scan
 from bench.timing import medians
-from cujo_sandbox.sandbox import Options, Sandbox
+from cujo_sandbox.options import Options
+from cujo_sandbox.sandbox import Sandbox
 from cujo_sandbox.steps import Step
 from cujo_sandbox.tools.tool import Tool
 from cujo_service.scan.planning.projects import layered

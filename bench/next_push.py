@@ -10,7 +10,8 @@ from pathlib import Path
 
 from bench.first_scan import cujo
 from bench.timing import medians
-from cujo_sandbox.sandbox import Options, Sandbox
+from cujo_sandbox.options import Options
+from cujo_sandbox.sandbox import Sandbox
 from cujo_sandbox.steps import Step
 from cujo_service.scan.repository.commits import Repository
 from tests.repos import commit, git

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from bench.projects import RELEASES, Release, bare
 from bench.timing import KINDS, medians
-from cujo_sandbox.sandbox import Options, Sandbox
+from cujo_sandbox.options import Options
+from cujo_sandbox.sandbox import Sandbox
 from cujo_sandbox.steps import Code, Step
 from cujo_sensors.layout import SCRATCH
 from cujo_service.scan.analysis.watch_lists import SENSITIVE_PATHS

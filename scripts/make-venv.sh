@@ -45,5 +45,5 @@ fi
 # Bytecode is written now, or else every start would compile the libraries wherever Python is told not to keep it.
 "$uv" pip install --quiet --compile-bytecode --python .venv/bin/python --require-hashes -r requirements.lock
 .venv/bin/uv pip install --quiet --python .venv/bin/python --no-deps --editable .
-.venv/bin/python -m compileall -q cujo_aliases cujo_service sandbox sensors
+.venv/bin/python -m compileall -q cujo_service sandbox sensors
 echo "$wanted" >"$stamp"

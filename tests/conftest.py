@@ -54,7 +54,8 @@ def scanner(tmp_path_factory, tool_store):
 
 @pytest.fixture(scope="session")
 def bubblewrap(tool_store):
-    from cujo_sandbox.sandbox import Options, Sandbox
+    from cujo_sandbox.options import Options
+    from cujo_sandbox.sandbox import Sandbox
 
     with Sandbox.open("bubblewrap", Options(tool_store=tool_store)) as opened:
         yield opened
@@ -63,7 +64,8 @@ def bubblewrap(tool_store):
 @pytest.fixture(scope="session")
 def docker_sandbox(tool_store):
     """A missing engine is a visible skip, which `.ci/run` refuses. A broken one is a failure."""
-    from cujo_sandbox.sandbox import Options, Sandbox
+    from cujo_sandbox.options import Options
+    from cujo_sandbox.sandbox import Sandbox
 
     if not os.environ.get("DOCKER_HOST"):
         pytest.skip("set DOCKER_HOST to an engine that has Cujo's image")

@@ -35,7 +35,7 @@ def outside():
 
 @pytest.fixture(scope="module")
 def source(outside):
-    for name in ("cujo_aliases", "cujo_service", "sandbox", "sensors"):
+    for name in ("cujo_service", "sandbox", "sensors"):
         shutil.copytree(ROOT / name, outside / "source" / name, ignore=shutil.ignore_patterns("__pycache__"))
     git(outside / "source", "init")
     commit(

@@ -20,8 +20,9 @@ def doctor(
     from rich.console import Console
     from rich.text import Text
 
+    from cujo_sandbox.box import SandboxError
     from cujo_sandbox.diagnosis import diagnose
-    from cujo_sandbox.sandbox import Sandbox, SandboxError
+    from cujo_sandbox.sandbox import Sandbox
     from cujo_service.errors import CujoError
     from cujo_service.settings import load_settings
     from cujo_service.text import one_line

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints
 
-from cujo_service.github.addresses import REPOSITORY_PATTERN as REPOSITORY_PATTERN
+from cujo_service.github.addresses import REPOSITORY_PATTERN
 from cujo_service.redact import redact
 from cujo_service.text import one_line
 

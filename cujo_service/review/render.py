@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from cujo_service.report.facts import Fact
-from cujo_service.report.summary import ALWAYS_UNSEEN, RuleGroup, Summary
-from cujo_service.report.summary import place as place
+from cujo_service.report.summary import ALWAYS_UNSEEN, RuleGroup, Summary, place
 from cujo_service.review.markdown import block, code, escape
 from cujo_service.scan.result import Finding, ScanResult
 from cujo_service.text import clip, plural

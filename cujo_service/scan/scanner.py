@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
-from cujo_sandbox.sandbox import Sandbox, SandboxError
+from cujo_sandbox.box import SandboxError
+from cujo_sandbox.sandbox import Sandbox
 from cujo_service.errors import CujoError
 from cujo_service.redact import hiding
 from cujo_service.scan.analysis.verdict import judge

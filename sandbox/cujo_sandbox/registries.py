@@ -21,8 +21,6 @@ from cujo_sandbox.host_settings.logins import logins_for, public_urls
 from cujo_sandbox.kit import certificates
 from cujo_sandbox.options import Options
 
-__all__ = ["Answer", "Registries", "cached", "discover", "public_urls", "read_page"]
-
 CACHE_SECONDS = 24 * 3600
 TOOL_SECONDS = 30
 INDEX_SECONDS = 5

@@ -27,8 +27,6 @@ from cujo_sandbox.turn import Turn
 from cujo_sensors.layout import GATEWAY_SOCKET
 from cujo_sensors.network.addresses import is_local
 
-__all__ = ["Options", "Sandbox", "SandboxError"]
-
 REDISCOVER_SECONDS = 60
 SYSTEM_BUNDLE = "/etc/ssl/certs/ca-certificates.crt"
 

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from cujo_sandbox.options import Options
 from cujo_sandbox.reports import MAX_OUTPUT
-from cujo_sandbox.sandbox import Options, Sandbox
+from cujo_sandbox.sandbox import Sandbox
 from cujo_sensors.layout import GATEWAY_SOCKET, HOME, SENSORS_ROOT
 from tests.sandbox.helpers import connect, processes_with, python, shell
 

@@ -6,8 +6,10 @@ import os
 
 import pytest
 
+from cujo_sandbox.box import SandboxError
 from cujo_sandbox.diagnosis import check_kernel
-from cujo_sandbox.sandbox import Options, Sandbox, SandboxError
+from cujo_sandbox.options import Options
+from cujo_sandbox.sandbox import Sandbox
 
 
 def use_context(folder, monkeypatch, address):

@@ -11,7 +11,9 @@ from pathlib import Path
 import docker
 import pytest
 
-from cujo_sandbox.sandbox import Options, Sandbox, SandboxError
+from cujo_sandbox.box import SandboxError
+from cujo_sandbox.options import Options
+from cujo_sandbox.sandbox import Sandbox
 from tests.sandbox.helpers import eventually, processes_with, shell
 
 OWNER = """

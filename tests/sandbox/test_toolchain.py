@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from cujo_sandbox.sandbox import Options, Sandbox
+from cujo_sandbox.options import Options
+from cujo_sandbox.sandbox import Sandbox
 from tests.sandbox.helpers import shell
 
 

@@ -5,7 +5,8 @@ import threading
 import pytest
 
 from cujo_sandbox.gateway.client import GONE
-from cujo_sandbox.sandbox import Options, Sandbox
+from cujo_sandbox.options import Options
+from cujo_sandbox.sandbox import Sandbox
 from cujo_sandbox.steps import Code
 from cujo_sensors.layout import GATEWAY_SOCKET
 from tests.sandbox.helpers import connect, python, shell

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from cujo_service.scan.accounting import Effect, Planned, Skipped
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
+from cujo_service.scan.ecosystems.interface import Suite
 from cujo_service.scan.observations import Absent, Side
-from cujo_service.scan.planning.discovery import every_target, find_dependents, find_targets, is_sample, passed_over
-from cujo_service.scan.planning.projects import DECLARED, Suite, Target, covered_by_policy, suites_for
+from cujo_service.scan.planning.discovery import find_dependents, find_targets, is_sample, passed_over
+from cujo_service.scan.planning.projects import DECLARED, Target, covered_by_policy, suites_for
 from cujo_service.scan.planning.recipe import Recipe
 from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
 from cujo_service.scan.planning.routes.survey import Routes
@@ -20,8 +21,6 @@ from cujo_service.scan.repository.policy import Policy, read_policy
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.request import ScanRequest
 from cujo_service.settings.scan import ScanSettings
-
-__all__ = ["MAX_PROJECTS", "Plan", "absent_from_box", "every_target", "find_targets", "git_hosts"]
 
 MAX_PROJECTS = 30
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.command_chains import stops_early
 from cujo_service.scan.ecosystems.commands import Role, commands
-from cujo_service.scan.ecosystems.interface import Ecosystem, Outcome, Project, Runner, Shell, Stated, TestRun
-from cujo_service.scan.ecosystems.interface import Suite as Suite
+from cujo_service.scan.ecosystems.interface import Ecosystem, Outcome, Project, Runner, Shell, Stated, Suite, TestRun
 from cujo_service.scan.ecosystems.junit import other_runner
-from cujo_service.scan.ecosystems.python import Python
+from cujo_service.scan.ecosystems.python.descriptor import Python
 from cujo_service.scan.planning.prepared import Prepared
 from cujo_service.scan.planning.recipe import Recipe, SetupStep
 from cujo_service.scan.repository.policy import Policy

@@ -11,12 +11,10 @@ from cujo_service.scan.ecosystems.waking import WAKE_SECONDS
 from cujo_service.scan.observations import ChangedPackage, DependenciesSeen, StepSeen, TurnSeen
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.turns.boxes import Boxes
-from cujo_service.scan.turns.bumps import MAX_PACKAGES, Bumps
+from cujo_service.scan.turns.bumps import Bumps
 from cujo_service.scan.turns.cache import ReportCache
 from cujo_service.scan.turns.package_reports import PackageReports
 from cujo_service.scan.turns.waking import prove_leaks
-
-__all__ = ["MAX_PACKAGES", "run_dependencies"]
 
 
 def run_dependencies(

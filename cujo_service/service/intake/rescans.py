@@ -5,8 +5,9 @@ from urllib.parse import quote
 
 from cujo_service.authority.principal import Principal
 from cujo_service.errors import CujoError
+from cujo_service.github.addresses import REPOSITORY_PATTERN
 from cujo_service.github.app import Installed
-from cujo_service.github.payloads import REF_PATTERN, REPOSITORY_PATTERN
+from cujo_service.github.payloads import REF_PATTERN
 from cujo_service.github.remote import Remote
 from cujo_service.service.context import Service
 from cujo_service.service.intake import renames

@@ -12,7 +12,8 @@ from datetime import UTC, datetime, timedelta
 import httpx
 import pytest
 
-from cujo_sandbox.sandbox import Options, Sandbox
+from cujo_sandbox.options import Options
+from cujo_sandbox.sandbox import Sandbox
 from tests.sandbox.helpers import shell
 from tests.servers import free_port, serving
 

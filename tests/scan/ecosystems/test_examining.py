@@ -1,8 +1,8 @@
 import pytest
 
 from cujo_service.scan.ecosystems import examining
-from cujo_service.scan.ecosystems.node import Node
-from cujo_service.scan.ecosystems.python import Python
+from cujo_service.scan.ecosystems.node.descriptor import Node
+from cujo_service.scan.ecosystems.python.descriptor import Python
 from tests.scan.ecosystems.node.support import box_with, manifest, tarball
 from tests.scan.ecosystems.python.support import wheel
 

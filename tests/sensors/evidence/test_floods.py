@@ -1,5 +1,6 @@
+from cujo_sandbox.options import Options
 from cujo_sandbox.reports import MAX_ROWS
-from cujo_sandbox.sandbox import Options, Sandbox
+from cujo_sandbox.sandbox import Sandbox
 from cujo_sensors.evidence.events import MAX_ACTORS, MAX_TARGETS, Actor, Events
 from cujo_sensors.evidence.processes import Process
 from cujo_sensors.evidence.stacks import Frame

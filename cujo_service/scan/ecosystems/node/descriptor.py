@@ -18,13 +18,13 @@ from cujo_service.scan.ecosystems.node.manifests.package_json import (
     SECTIONS,
     YARN_SETTINGS,
     Workspace,
-    ancestors,
 )
 from cujo_service.scan.ecosystems.node.manifests.patches import patches_of
 from cujo_service.scan.ecosystems.node.needs import DENO_FILES, needs
 from cujo_service.scan.ecosystems.node.project import NodeProject
 from cujo_service.scan.ecosystems.node.tasks import Tasks
 from cujo_service.scan.ecosystems.node.waking import NodeLanguage
+from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 
 _DEPENDENCY_FILES = {MANIFEST, PNPM_WORKSPACE, YARN_SETTINGS, ".npmrc", *LOCK_FILES}

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cujo_service.scan.ecosystems.commands import Command
-from cujo_service.scan.ecosystems.node.manifests.package_json import PNPM_WORKSPACE, Workspace, mapping, strings
+from cujo_service.scan.ecosystems.node.manifests.package_json import PNPM_WORKSPACE, Workspace
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
+from cujo_service.scan.repository.fields import mapping, strings
 
 # In the order that decides between them where package.json does not.
 LOCK_FILES = {

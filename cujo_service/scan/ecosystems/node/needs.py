@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from cujo_service.scan.ecosystems.interface import Need
 from cujo_service.scan.ecosystems.node.install import choose_manager
-from cujo_service.scan.ecosystems.node.manifests.package_json import MANIFEST, Workspace, mapping, strings
+from cujo_service.scan.ecosystems.node.manifests.package_json import MANIFEST, Workspace
 from cujo_service.scan.ecosystems.version_files import preference
+from cujo_service.scan.repository.fields import mapping, strings
 
 DENO_FILES = ("deno.json", "deno.jsonc")
 _VERSION_FILES = {"node": (".nvmrc", ".node-version"), "bun": (".bun-version",), "deno": (".dvmrc",)}

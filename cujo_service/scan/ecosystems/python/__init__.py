@@ -1,5 +1,1 @@
 """Python projects and their PyPI dependencies."""
-
-from cujo_service.scan.ecosystems.python.descriptor import Python
-
-__all__ = ["Python"]

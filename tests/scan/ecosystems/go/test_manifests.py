@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from cujo_service.scan.ecosystems.commands import Role, commands
-from cujo_service.scan.ecosystems.go import Go
+from cujo_service.scan.ecosystems.go.descriptor import Go
 from cujo_service.scan.ecosystems.go.install import MODULES
 from cujo_service.scan.ecosystems.go.locks import packages_of
 from cujo_service.scan.ecosystems.go.manifests import Module

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from cujo_service.scan.ecosystems.node import Node
+from cujo_service.scan.ecosystems.node.descriptor import Node
 from tests.scan.ecosystems.node.support import manifest, tree_of
 
 YARN = {"packageManager": "yarn@4.10.0"}

@@ -1,6 +1,6 @@
 import pytest
 
-from cujo_service.scan.ecosystems.node import Node
+from cujo_service.scan.ecosystems.node.descriptor import Node
 from cujo_service.scan.ecosystems.node.install import choose_manager
 from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
 from tests.scan.ecosystems.node.support import manifest, tree_of

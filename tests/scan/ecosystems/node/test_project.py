@@ -4,7 +4,7 @@ import pytest
 
 from cujo_service.scan.ecosystems.commands import commands
 from cujo_service.scan.ecosystems.interface import Stated
-from cujo_service.scan.ecosystems.node import Node
+from cujo_service.scan.ecosystems.node.descriptor import Node
 from cujo_service.scan.result import Phase
 from tests.scan.ecosystems.node.support import box_with, manifest, tarball
 

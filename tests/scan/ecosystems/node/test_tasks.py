@@ -5,7 +5,7 @@ import pytest
 
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.commands import Role, commands
-from cujo_service.scan.ecosystems.node import Node
+from cujo_service.scan.ecosystems.node.descriptor import Node
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
 from cujo_service.scan.ecosystems.node.tasks import Tasks
 from cujo_service.scan.ecosystems.node.tests import script

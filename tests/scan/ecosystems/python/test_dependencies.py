@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 from cujo_service.scan.ecosystems import batches
-from cujo_service.scan.ecosystems.python import Python
+from cujo_service.scan.ecosystems.python.descriptor import Python
 from cujo_service.scan.result import Phase
 from tests.repos import PY_GUARD
 from tests.scan.ecosystems.node.support import box_with

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cujo_service.scan.ecosystems.python import Python
 from cujo_service.scan.ecosystems.python.dependencies.uv_output import Nodes
+from cujo_service.scan.ecosystems.python.descriptor import Python
 from cujo_service.scan.ecosystems.python.locks.graph import locked_nodes
 from cujo_service.scan.ecosystems.python.manifests.groups import all_groups
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests

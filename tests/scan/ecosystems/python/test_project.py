@@ -1,6 +1,6 @@
 """Installing and testing, in real boxes."""
 
-from cujo_service.scan.ecosystems.python import Python
+from cujo_service.scan.ecosystems.python.descriptor import Python
 from cujo_service.scan.result import Phase
 from tests.repos import UNITTEST_PROJECT
 from tests.scan.ecosystems.node.support import box_with

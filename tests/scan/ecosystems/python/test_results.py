@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.ecosystems.python import Python
+from cujo_service.scan.ecosystems.python.descriptor import Python
 from cujo_service.scan.ecosystems.python.tests.results import read_results
 from cujo_service.scan.ecosystems.python.uv import obstacle
 

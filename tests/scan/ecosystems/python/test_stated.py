@@ -2,7 +2,7 @@ import pytest
 
 from cujo_service.scan.ecosystems.commands import commands
 from cujo_service.scan.ecosystems.interface import Stated
-from cujo_service.scan.ecosystems.python import Python
+from cujo_service.scan.ecosystems.python.descriptor import Python
 from cujo_service.scan.ecosystems.python.manifests.nox import read_nox
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.stated import stated_environment

@@ -3,7 +3,7 @@ from hypothesis import given
 
 from cujo_service.scan.ecosystems.commands import Role, commands
 from cujo_service.scan.ecosystems.interface import Stated
-from cujo_service.scan.ecosystems.rust import Rust
+from cujo_service.scan.ecosystems.rust.descriptor import Rust
 from cujo_service.scan.ecosystems.rust.install import CARGO_HOME, TARGET
 from cujo_service.scan.ecosystems.rust.locks import Lock
 from cujo_service.scan.ecosystems.rust.manifests import Workspace, root_of

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cujo_service.scan.ecosystems.python import Python
+from cujo_service.scan.ecosystems.python.descriptor import Python
 from cujo_service.scan.planning.workflows.choice import Workflows
 
 

@@ -3,8 +3,8 @@ import json
 import pytest
 from hypothesis import given
 
-from cujo_service.scan.ecosystems.python import Python
-from cujo_service.scan.ecosystems.rust import Rust
+from cujo_service.scan.ecosystems.python.descriptor import Python
+from cujo_service.scan.ecosystems.rust.descriptor import Rust
 from cujo_service.scan.planning.workflows.choice import Workflows
 from cujo_service.scan.planning.workflows.deadline import Deadline
 from tests.scan.shapes import as_on_windows, few, fields, quickly

@@ -6,15 +6,9 @@ from typing import Any
 
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, local_url, platform_of, real_name, split_spec
-from cujo_service.scan.ecosystems.node.manifests.package_json import (
-    SECTIONS,
-    Declared,
-    ancestors,
-    key_lines,
-    load_json,
-    mapping,
-    strings,
-)
+from cujo_service.scan.ecosystems.node.manifests.package_json import SECTIONS, Declared, key_lines, load_json
+from cujo_service.scan.repository.fields import mapping, strings
+from cujo_service.scan.repository.folders import ancestors
 
 MAX_PLACE = 1_000  # characters in the path that a package is installed at
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, local_url, platform_of, split_spec, yaml_key_lines
-from cujo_service.scan.ecosystems.node.manifests.package_json import SECTIONS, Declared, mapping, strings
+from cujo_service.scan.ecosystems.node.manifests.package_json import SECTIONS, Declared
+from cujo_service.scan.repository.fields import mapping, strings
 from cujo_service.scan.repository.yaml_file import load_documents
 
 _FORMAT_5_KEY = re.compile(r"/((?:@[^/]+/)?[^/@]+)/(\d[^_/]*)(?:_.*)?")

@@ -9,7 +9,8 @@ from urllib.parse import parse_qs, unquote
 
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, local_url, real_name, split_spec, yaml_key_lines
-from cujo_service.scan.ecosystems.node.manifests.package_json import Declared, mapping, strings
+from cujo_service.scan.ecosystems.node.manifests.package_json import Declared
+from cujo_service.scan.repository.fields import mapping, strings
 from cujo_service.scan.repository.yaml_file import load_documents
 
 _CLASSIC_FIELD = re.compile(r'("[^"]*"|[^\s"]+) +(\S.*)')

@@ -8,10 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from cujo_service.errors import CujoError
-from cujo_service.scan.repository.fields import mapping as mapping
-from cujo_service.scan.repository.fields import strings as strings
-from cujo_service.scan.repository.folders import ancestors as ancestors
-from cujo_service.scan.repository.folders import matches_glob
+from cujo_service.scan.repository.fields import mapping, strings
+from cujo_service.scan.repository.folders import ancestors, matches_glob
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.repository.yaml_file import load_documents
 

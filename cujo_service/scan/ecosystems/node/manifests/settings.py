@@ -4,14 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from cujo_service.scan.ecosystems.node.manifests.package_json import (
-    PNPM_WORKSPACE,
-    YARN_SETTINGS,
-    Declared,
-    Workspace,
-    mapping,
-    strings,
-)
+from cujo_service.scan.ecosystems.node.manifests.package_json import PNPM_WORKSPACE, YARN_SETTINGS, Declared, Workspace
+from cujo_service.scan.repository.fields import mapping, strings
 
 MAX_NESTING = 20  # of npm's overrides
 

@@ -3,10 +3,11 @@
 import posixpath
 from collections.abc import Collection
 
-from cujo_service.scan.ecosystems.python.manifests.folders import MANIFESTS, ancestors, project_files
+from cujo_service.scan.ecosystems.python.manifests.folders import MANIFESTS, project_files
 from cujo_service.scan.ecosystems.python.manifests.groups import all_groups
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import ARCHIVES
+from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 
 _LISTS = (".txt", ".in", ".pip")

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from cujo_service.scan.ecosystems.python.locks.files import LOCK_FILES
 from cujo_service.scan.ecosystems.python.manifests.setuptools import is_build_script
-from cujo_service.scan.repository.folders import ancestors as ancestors
+from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 
 MANIFESTS = (

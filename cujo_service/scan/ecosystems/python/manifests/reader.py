@@ -17,19 +17,14 @@ from cujo_service.scan.ecosystems.python.manifests.declared import (
     strings,
     table,
 )
-from cujo_service.scan.ecosystems.python.manifests.folders import (
-    MANIFESTS,
-    ancestors,
-    is_requirements,
-    is_sample,
-    project_files,
-)
+from cujo_service.scan.ecosystems.python.manifests.folders import MANIFESTS, is_requirements, is_sample, project_files
 from cujo_service.scan.ecosystems.python.manifests.ini import IniFile
 from cujo_service.scan.ecosystems.python.manifests.pyproject import TomlFile
 from cujo_service.scan.ecosystems.python.manifests.requirements import RequirementsReader
 from cujo_service.scan.ecosystems.python.manifests.setuptools import SetupPy, read_setup_cfg
 from cujo_service.scan.ecosystems.python.manifests.tooling import read_tooling
 from cujo_service.scan.ecosystems.python.manifests.workspace import members
+from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 
 
