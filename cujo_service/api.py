@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from cujo_service.authority.chain import BrokenError
 from cujo_service.errors import CujoError
 from cujo_service.report.summary import Summary
-from cujo_service.scan.result import Finding, ScanResult, Severity, Verdict
+from cujo_service.scan.model.result import Finding, ScanResult, Severity, Verdict
 from cujo_service.settings import Settings, load_settings
 
 __all__ = [

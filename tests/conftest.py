@@ -3,6 +3,7 @@ import uuid
 
 import pytest
 from hypothesis import HealthCheck, settings
+from platformdirs import user_cache_path
 
 pytest_plugins = ["tests.databases"]
 
@@ -36,10 +37,9 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def tool_store(tmp_path_factory, worker_id):
-    """One for the whole run, so that each tool is downloaded once."""
-    base = tmp_path_factory.getbasetemp()
-    return (base if worker_id == "master" else base.parent) / "tools"
+def tool_store():
+    """Kept between runs, so that each tool is downloaded once. Delete the folder to start afresh."""
+    return user_cache_path("cujo-tests", ensure_exists=True) / "tools"
 
 
 @pytest.fixture(scope="session")

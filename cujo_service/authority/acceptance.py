@@ -11,7 +11,7 @@ from cujo_service.authority.principal import Principal
 from cujo_service.authority.record import binding
 from cujo_service.authority.rights import Actor, RefusedError, require_accepter
 from cujo_service.redact import redact
-from cujo_service.scan.result import Verdict
+from cujo_service.scan.model.result import Verdict
 from cujo_service.store.database import lock
 from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import Run, RunState, list_runs

@@ -11,8 +11,8 @@ from cujo_service.authority.chain import BrokenError, canonical, digest, is_soun
 from cujo_service.authority.record import binding
 from cujo_service.errors import CujoError
 from cujo_service.scan.analysis.verdict import judge
-from cujo_service.scan.observations import Observations
-from cujo_service.scan.result import ScanResult
+from cujo_service.scan.model.observations import Observations
+from cujo_service.scan.model.result import ScanResult
 from cujo_service.store.database import Database
 from cujo_service.store.runs import find_run
 

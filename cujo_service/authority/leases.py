@@ -13,8 +13,8 @@ from sqlalchemy.orm import Session
 from cujo_service.authority import audit
 from cujo_service.authority.principal import Principal
 from cujo_service.authority.rights import GRANTERS, Actor, RefusedError, require_granter
+from cujo_service.scan.model.policy import HostException
 from cujo_service.scan.repository.host_names import check_host
-from cujo_service.scan.request import HostException
 from cujo_service.store.database import Database, lock, now
 from cujo_service.store.grants import Grant
 from cujo_service.store.runs import Run

@@ -13,8 +13,8 @@ from cujo_service.authority.chain import digest, parse
 from cujo_service.authority.principal import CUJO, Principal
 from cujo_service.errors import CancelledError
 from cujo_service.redact import redact
+from cujo_service.scan.model.result import ScanResult
 from cujo_service.scan.request import ScanRequest
-from cujo_service.scan.result import ScanResult
 from cujo_service.store.database import Database, now
 from cujo_service.store.runs import Run, RunKind, RunState
 from cujo_service.text import one_line

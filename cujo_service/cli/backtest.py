@@ -9,10 +9,10 @@ from cujo_service.cli.target import history_for
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.report.history import Commit, History
+from cujo_service.scan.model.result import Cause, Verdict
 from cujo_service.scan.repository.git import git
 from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.request import ScanRequest
-from cujo_service.scan.result import Cause, Verdict
 from cujo_service.scan.scanner import Scanner
 from cujo_service.settings import Settings
 from cujo_service.text import one_line, plural, visible

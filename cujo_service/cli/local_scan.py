@@ -16,8 +16,8 @@ from cujo_service.cli.target import request_for
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.report.uncovered import Excerpts, excerpts
+from cujo_service.scan.model.result import ScanResult
 from cujo_service.scan.request import Progress, ScanRequest
-from cujo_service.scan.result import ScanResult
 from cujo_service.scan.scanner import Scan, Scanner
 from cujo_service.settings import Settings
 
@@ -59,10 +59,10 @@ class LocalScan:
         self, database: "Database", scanner: Scanner, request: ScanRequest, result: ScanResult, name: str
     ) -> None:
         from cujo_service.review.local import review_locally
-        from cujo_service.review.subject import Subject
+        from cujo_service.review.subject import UnderReview
 
         print(f"Asking {self.settings.model.name} for its review", file=sys.stderr)
-        text = review_locally(self.settings.model, database, scanner, Subject(request, result, redact(name)))
+        text = review_locally(self.settings.model, database, scanner, UnderReview(request, result, redact(name)))
         print(text, file=sys.stderr if self.as_json else sys.stdout)
 
     def _show(self, result: ScanResult) -> None:

@@ -119,7 +119,7 @@ def runs(
 ) -> None:
     """List runs, the newest first."""
     from cujo_service.cli.runs import print_runs
-    from cujo_service.scan.result import Verdict
+    from cujo_service.scan.model.result import Verdict
     from cujo_service.store.runs import list_runs
 
     wanted = Verdict(verdict) if verdict else None

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cujo_service.report.summary import ADVISORY, ALWAYS_UNSEEN, Summary, place
-from cujo_service.scan.result import Finding, ScanResult, Severity, Verdict
+from cujo_service.scan.model.result import Finding, ScanResult, Severity, Verdict
 from cujo_service.text import one_line, visible
 
 MAX_LISTED = 6

@@ -8,7 +8,7 @@ from typing import Any
 
 from cujo_service.notify.markdown import escape
 from cujo_service.report.summary import ADVISORY, LABELS, Summary, place
-from cujo_service.scan.result import Finding, ScanResult, Verdict
+from cujo_service.scan.model.result import Finding, ScanResult, Verdict
 from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import Run
 from cujo_service.text import plural

@@ -17,7 +17,7 @@ from cujo_service.notify.errors import DeliveryError
 from cujo_service.notify.post import post_event, post_trace
 from cujo_service.notify.recipients import COLLECTOR, WEBHOOK, Listener, listeners, recipients
 from cujo_service.redact import redact
-from cujo_service.scan.result import ScanResult, Verdict
+from cujo_service.scan.model.result import ScanResult, Verdict
 from cujo_service.settings import Settings
 from cujo_service.settings.notify import WebhookAddress
 from cujo_service.store.database import Database

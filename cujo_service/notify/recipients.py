@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from cujo_service.scan.result import Verdict
+from cujo_service.scan.model.result import Verdict
 from cujo_service.settings import Settings
 from cujo_service.settings.notify import DiscordSettings, WebhookAddress, covers
 from cujo_service.store.notifications import Watch

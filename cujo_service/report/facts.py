@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from cujo_service.scan.result import Coverage, Environment, LineRange, ScanResult, Tests
+from cujo_service.scan.model.result import Coverage, Environment, LineRange, ScanResult, Tests
 from cujo_service.text import plural
 
 MAX_NAMES = 8

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from cujo_service.authority.chain import sha256
 from cujo_service.report.summary import RuleGroup, Summary
-from cujo_service.scan.result import Finding, ScanResult, Severity
+from cujo_service.scan.model.result import Finding, ScanResult, Severity
 
 SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 MAX_RESULTS = 5_000  # GitHub shows no more

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from cujo_service.report.facts import Checks, Fact
-from cujo_service.scan.result import Cause, CauseKind, Finding, NotChecked, ScanResult, Severity, Verdict
+from cujo_service.scan.model.result import Cause, CauseKind, Finding, NotChecked, ScanResult, Severity, Verdict
 from cujo_service.text import clip, plural
 
 LABELS = {

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter
 
 from cujo_service.redact import redact
+from cujo_service.scan.model.result import LineRange, ScanResult
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.git import TooLargeError
-from cujo_service.scan.result import LineRange, ScanResult
 from cujo_service.text import clip
 
 MAX_FILES = 20

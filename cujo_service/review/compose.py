@@ -7,7 +7,7 @@ from cujo_service.review.commentary import Commentary
 from cujo_service.review.diff import Diff
 from cujo_service.review.poster import Event, InlineComment, Review
 from cujo_service.review.render import MAX_COMMENTARY_BYTES, inline_body, review_body
-from cujo_service.scan.result import Finding, ScanResult
+from cujo_service.scan.model.result import Finding, ScanResult
 
 MAX_RULE_COMMENTS = 10
 

@@ -3,7 +3,8 @@
 import re
 from functools import cached_property
 
-from cujo_service.scan.repository.commits import Change, Repository
+from cujo_service.scan.model.changes import Change
+from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.git import TooLargeError
 
 MAX_PATCH_BYTES = 2**20  # GitHub shows no diff of a file past this, and refuses comments on it

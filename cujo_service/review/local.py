@@ -11,7 +11,7 @@ from cujo_service.review.commentary import TRIED, Commentary
 from cujo_service.review.model.prompt import operator_instructions
 from cujo_service.review.model.reviewer import Reviewer
 from cujo_service.review.poster import Review
-from cujo_service.review.subject import Subject
+from cujo_service.review.subject import UnderReview
 from cujo_service.scan.scanner import Scanner
 from cujo_service.settings.model import ModelSettings
 from cujo_service.store.database import Database
@@ -25,7 +25,7 @@ def check_set_up(settings: ModelSettings) -> None:
     operator_instructions(settings)
 
 
-def review_locally(settings: ModelSettings, db: Database, scanner: Scanner, subject: Subject) -> str:
+def review_locally(settings: ModelSettings, db: Database, scanner: Scanner, subject: UnderReview) -> str:
     """Plain text that is safe to print. The rules' findings are left to the scan's own report."""
     outcome = Reviewer(settings, db).review(subject, scanner, _Nowhere(), lambda: False)
     if not outcome.commentary:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from cujo_service.report.facts import Fact
 from cujo_service.report.summary import ALWAYS_UNSEEN, RuleGroup, Summary, place
 from cujo_service.review.markdown import block, code, escape
-from cujo_service.scan.result import Finding, ScanResult
+from cujo_service.scan.model.result import Finding, ScanResult
 from cujo_service.text import clip, plural
 
 # GitHub takes 65,535. These two leave room for what the caller adds, such as a marker or an acceptance.

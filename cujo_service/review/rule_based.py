@@ -8,8 +8,8 @@ from cujo_service.review.diff import Diff
 from cujo_service.review.poster import Poster
 from cujo_service.review.tools.posting import Posting
 from cujo_service.review.tools.server import ToolServer, text_of
+from cujo_service.scan.model.result import ScanResult
 from cujo_service.scan.repository.commits import Repository
-from cujo_service.scan.result import ScanResult
 
 
 def review_by_rules(result: ScanResult, repository: Repository, poster: Poster) -> None:

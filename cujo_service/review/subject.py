@@ -5,14 +5,15 @@ from functools import cached_property
 from typing import Self
 
 from cujo_service.review.diff import Diff
+from cujo_service.scan.model.policy import HostException
+from cujo_service.scan.model.result import ScanResult
 from cujo_service.scan.repository.commits import Repository
-from cujo_service.scan.request import HostException, ScanRequest
-from cujo_service.scan.result import ScanResult
+from cujo_service.scan.request import ScanRequest
 from cujo_service.store.runs import Run
 
 
 @dataclass(frozen=True)
-class Subject:
+class UnderReview:
     request: ScanRequest
     result: ScanResult
     repository: str  # as in `Run.repository`; it names the playbook

@@ -4,20 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cujo_sandbox.steps import Code
-from cujo_service.scan.accounting import Skipped
+from cujo_service.scan.model.accounting import Skipped
+from cujo_service.scan.model.policy import HostException
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.submodules import Source, pack_with_submodules
 
 STARTING = "starting a box"
-
-
-@dataclass(frozen=True)
-class HostException:
-    """Lets the code, or one package, reach one host."""
-
-    host: str
-    package: str | None = None
-    grant: str = ""  # names the grant in the finding that it settles
 
 
 @dataclass(frozen=True)

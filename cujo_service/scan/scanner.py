@@ -13,11 +13,11 @@ from cujo_sandbox.sandbox import Sandbox
 from cujo_service.errors import CujoError
 from cujo_service.redact import hiding
 from cujo_service.scan.analysis.verdict import judge
-from cujo_service.scan.observations import Observations
+from cujo_service.scan.model.observations import Observations
+from cujo_service.scan.model.result import ScanResult, Verdict
 from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.planning.routes.registry_facts import RegistryFacts
 from cujo_service.scan.request import Progress, ScanRequest
-from cujo_service.scan.result import ScanResult, Verdict
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.cache import ReportCache
 from cujo_service.scan.turns.probes import FixTrial, Probe, run_probes, try_fix

@@ -10,7 +10,7 @@ from cujo_service.authority import leases
 from cujo_service.github.app import App, Installed
 from cujo_service.github.mirrors import Mirrors
 from cujo_service.github.remote import Remote
-from cujo_service.scan.request import HostException
+from cujo_service.scan.model.policy import HostException
 from cujo_service.service.inbox import Inbox
 from cujo_service.service.queue import Queue
 from cujo_service.settings import Settings

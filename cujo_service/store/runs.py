@@ -11,7 +11,7 @@ from sqlalchemy import BigInteger, ColumnElement, Enum, Index, LargeBinary, Sele
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from cujo_service.errors import CujoError
-from cujo_service.scan.result import ScanResult, Verdict
+from cujo_service.scan.model.result import ScanResult, Verdict
 from cujo_service.store.database import Base, now
 
 

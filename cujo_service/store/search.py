@@ -8,7 +8,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
-from cujo_service.scan.result import Verdict
+from cujo_service.scan.model.result import Verdict
 from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import ACTIVE, Run, RunState, fell_silent
 

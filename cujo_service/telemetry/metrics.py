@@ -11,7 +11,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
 from cujo_sandbox.reports import SENSORS
-from cujo_service.scan.result import ScanResult, Verdict
+from cujo_service.scan.model.result import ScanResult, Verdict
 
 Series = tuple[str, str]  # a metric, and its one label's value
 

@@ -14,7 +14,7 @@ from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.trace import SpanContext
 
 from cujo_service.redact import redact
-from cujo_service.scan.result import TurnRecord
+from cujo_service.scan.model.result import TurnRecord
 from cujo_service.text import one_line
 
 Attributes = Mapping[str, str | int]

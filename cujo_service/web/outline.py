@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from cujo_service.scan.result import Evidence, Finding, Phase, ScanResult, Severity, StepRecord, TurnRecord
+from cujo_service.scan.model.result import Evidence, Finding, Phase, ScanResult, Severity, StepRecord, TurnRecord
 from cujo_service.web.process_tree import ProcessTree
 
 MAX_LISTED_STEPS = 8  # in a longer turn, the steps that did nothing new are folded

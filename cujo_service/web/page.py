@@ -12,7 +12,7 @@ from markupsafe import Markup
 from cujo_service.redact import redact
 from cujo_service.report.summary import ADVISORY, ALWAYS_UNSEEN, Summary
 from cujo_service.report.uncovered import Excerpts
-from cujo_service.scan.result import ScanResult
+from cujo_service.scan.model.result import ScanResult
 from cujo_service.text import clip, plural, visible
 from cujo_service.web.outline import ACTS, Outline
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from cujo_service.scan.result import Evidence, FileRecord, ProcessRecord, StepRecord
+from cujo_service.scan.model.result import Evidence, FileRecord, ProcessRecord, StepRecord
 
 MAX_DEPTH = 12  # deeper processes are drawn at this depth, which still fits a phone
 MAX_PLAIN_SIBLINGS = 6  # processes that touched nothing new are folded past this many under one parent

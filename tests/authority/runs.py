@@ -2,7 +2,7 @@
 
 from cujo_service.authority.principal import Principal
 from cujo_service.authority.rights import Actor
-from cujo_service.scan.result import Finding, ScanResult
+from cujo_service.scan.model.result import Finding, ScanResult
 from cujo_service.store.runs import Run, new_run_id
 
 REPOSITORY, REPOSITORY_ID, POLICY = "octo/parcel", 11, "policy-one"

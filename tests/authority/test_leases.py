@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from cujo_service.authority import leases
 from cujo_service.authority.leases import Terms
 from cujo_service.authority.rights import RefusedError
-from cujo_service.scan.request import HostException
+from cujo_service.scan.model.policy import HostException
 from cujo_service.store.database import now
 from tests.audit_log import audited
 from tests.authority.runs import IMPOSTORS, MAINTAINER, OPERATOR, POLICY, REPOSITORY_ID, WRITER, add_run

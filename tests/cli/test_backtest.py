@@ -5,8 +5,8 @@ import pytest
 from cujo_service.cli.backtest import _lines
 from cujo_service.cli.target import history_for
 from cujo_service.report.history import Commit, History
-from cujo_service.scan import result
-from cujo_service.scan.repository.policy import Policy
+from cujo_service.scan.model import result
+from cujo_service.scan.model.policy import Policy
 from cujo_service.settings import Settings
 from tests.repos import BROKEN_ROUNDING, UNITTEST_PROJECT, commit, git, make_repo
 

@@ -7,11 +7,11 @@ import cmarkgfm
 from cmarkgfm.cmark import Options
 from mcp import Client
 
-from cujo_service.review.subject import Subject
+from cujo_service.review.subject import UnderReview
 from cujo_service.review.tools.server import text_of
+from cujo_service.scan.model.result import Evidence, Finding, ScanResult
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.request import ScanRequest
-from cujo_service.scan.result import Evidence, Finding, ScanResult
 
 RUN_ID = "0123456789ab"
 REPOSITORY = "octo/parcel"
@@ -42,7 +42,7 @@ def subject_of(path, **fields):
     code = Repository(path)
     base, head = code.commit("main"), code.commit("pr")
     request = ScanRequest(code, RUN_ID, base, head, base)
-    return Subject(request, result_of(base=base, head=head, **fields), REPOSITORY, "Round weights faster")
+    return UnderReview(request, result_of(base=base, head=head, **fields), REPOSITORY, "Round weights faster")
 
 
 class Outbox(list):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cujo_service.review.render import MAX_FINDINGS_BYTES, check_summary, check_title, report, review_body
-from cujo_service.scan.result import Finding
+from cujo_service.scan.model.result import Finding
 from demo.__main__ import PULL_REQUEST
 from tests.repos import UNITTEST_PROJECT, make_repo
 from tests.review.cases import BLOCKED, DECOY_READ, Page, result_of

@@ -7,7 +7,8 @@ from typing import get_args
 
 from pydantic import SecretStr
 
-from cujo_service.scan.repository.policy import Policy, parse_policy
+from cujo_service.scan.model.policy import Policy
+from cujo_service.scan.repository.policy import parse_policy
 from cujo_service.settings import Settings, load_settings
 from cujo_service.settings.keys import keys
 from cujo_service.settings.section import Section

@@ -1,6 +1,6 @@
 """Results to show: a typical one, and one with a given text in every field."""
 
-from cujo_service.scan.result import ScanResult
+from cujo_service.scan.model.result import ScanResult
 
 SENSORS = [{"name": name, "armed": True} for name in ("decoy", "proxy", "fsdiff", "audit", "kernel")]
 

@@ -14,7 +14,7 @@ from cujo_service.review.model import prompt
 from cujo_service.review.model.budget import Budget, GaveUpError
 from cujo_service.review.poster import Poster
 from cujo_service.review.rule_based import review_by_rules
-from cujo_service.review.subject import Subject
+from cujo_service.review.subject import UnderReview
 from cujo_service.review.tools.server import ToolServer
 from cujo_service.review.tools.toolset import Desk
 from cujo_service.scan.scanner import Scanner
@@ -47,7 +47,7 @@ class Reviewer:
         if settings.unsafe_auto_approve_playbook:
             logger.warning("Playbook edits are applied with no approval, so a pull request can steer later reviews.")
 
-    def review(self, subject: Subject, scanner: Scanner, poster: Poster, cancelled: Callable[[], bool]) -> Outcome:
+    def review(self, subject: UnderReview, scanner: Scanner, poster: Poster, cancelled: Callable[[], bool]) -> Outcome:
         """Post one review: the model's if it delivers one, and else the rules'. Raises whatever the poster does."""
         if not subject.result.notable and _only_docs(subject):
             outcome = Outcome(shortfall="only documents changed")
@@ -73,7 +73,7 @@ class Reviewer:
             if not admit_question(session, repository, self._settings.questions_per_hour):
                 raise CujoError("This repository has had all its questions for the hour. Ask again later.")
 
-    def answer(self, subject: Subject, question: str, cause: str) -> str:
+    def answer(self, subject: UnderReview, question: str, cause: str) -> str:
         """The reply to an admitted question, as Markdown."""
         desk = self._desk(subject, cause)
         outcome = self._converse(
@@ -86,7 +86,7 @@ class Reviewer:
             f"It can be wrong, and it does not affect the verdict.\n\n{text}"
         )
 
-    def _desk(self, subject: Subject, cause: str) -> Desk:
+    def _desk(self, subject: UnderReview, cause: str) -> Desk:
         return Desk(subject, self._settings, self._db, Principal.model(self.name), cause)
 
     def _converse(
@@ -120,7 +120,7 @@ class Reviewer:
         return Outcome(budget.tokens, shortfall, words)
 
 
-def _only_docs(subject: Subject) -> bool:
+def _only_docs(subject: UnderReview) -> bool:
     changes = subject.diff.changes.values()
     paths = (PurePosixPath(name.lower()) for change in changes for name in (change.old, change.new) if name)
     return all(path.suffix in _DOC_SUFFIXES or path.name.removesuffix(".txt") in _DOC_NAMES for path in paths)

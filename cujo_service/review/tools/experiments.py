@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from cujo_service.errors import CancelledError, CujoError
 from cujo_service.review.commentary import Fix
-from cujo_service.review.subject import Subject
+from cujo_service.review.subject import UnderReview
 from cujo_service.review.suggestions import Replacement, plan
 from cujo_service.scan.scanner import Scanner
 from cujo_service.text import one_line, plural
@@ -27,7 +27,7 @@ class ProbePlan(BaseModel):
 
 
 class Experiments:
-    def __init__(self, subject: Subject, scanner: Scanner, allowance: int, stop: Event) -> None:
+    def __init__(self, subject: UnderReview, scanner: Scanner, allowance: int, stop: Event) -> None:
         self._subject, self._scanner, self._left, self._stop = subject, scanner, allowance, stop
         self._busy = Lock()
         self.probes: dict[str, str] = {}  # the account of each, by its evidence id

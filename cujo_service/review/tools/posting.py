@@ -14,7 +14,7 @@ from cujo_service.review.playbook import Playbook
 from cujo_service.review.poster import Poster
 from cujo_service.review.tools.experiments import Experiments
 from cujo_service.review.tools.reading import account
-from cujo_service.scan.result import ScanResult
+from cujo_service.scan.model.result import ScanResult
 
 
 class Posting:

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
-from cujo_service.review.subject import Subject
+from cujo_service.review.subject import UnderReview
 from cujo_service.review.tools.server import MAX_RESULT_CHARS, Tool
-from cujo_service.scan.result import Evidence, Finding
+from cujo_service.scan.model.result import Evidence, Finding
 from cujo_service.text import clip
 
 PAGE_CHARS = MAX_RESULT_CHARS - 500  # leaves room to say how to go on
@@ -24,7 +24,7 @@ Path = Annotated[str, Field(max_length=1_000)]
 
 
 class Reading:
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: UnderReview) -> None:
         self._result, self._diff = subject.result, subject.diff
         tree = subject.request.repository.tree
         self._trees = {"base": tree(subject.result.base), "head": tree(subject.result.head)}

@@ -11,7 +11,7 @@ from cujo_service.authority import audit
 from cujo_service.authority.principal import Principal
 from cujo_service.review.playbook import MAX_SECTION_CHARS, Playbook
 from cujo_service.review.poster import Poster
-from cujo_service.review.subject import Subject
+from cujo_service.review.subject import UnderReview
 from cujo_service.review.tools.experiments import Experiments
 from cujo_service.review.tools.posting import Posting
 from cujo_service.review.tools.reading import Reading
@@ -25,7 +25,7 @@ Note = Annotated[str, Field(max_length=MAX_SECTION_CHARS)]
 
 @dataclass(frozen=True)
 class Desk:
-    subject: Subject
+    subject: UnderReview
     settings: ModelSettings
     db: Database
     principal: Principal

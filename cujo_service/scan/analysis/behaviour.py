@@ -11,10 +11,10 @@ from cujo_sandbox.reports import Event, Frame, GatewayRow, Process
 from cujo_sensors.layout import CHECKOUT, HOME
 from cujo_service.scan.analysis.blame import Actor, Origin, Origins, StepActors, steady
 from cujo_service.scan.analysis.watch_lists import DECOY_OWNERS, GIT_HOOKS
-from cujo_service.scan.observations import Observations, StepSeen, TurnSeen
-from cujo_service.scan.repository.commits import renames_in
+from cujo_service.scan.model.changes import renames_in
+from cujo_service.scan.model.observations import Observations, StepSeen, TurnSeen
+from cujo_service.scan.model.result import BEFORE_USE, Phase
 from cujo_service.scan.repository.host_names import domain
-from cujo_service.scan.result import BEFORE_USE, Phase
 
 EGRESS = ("lookup", "connect")
 _RANDOM_LABEL = re.compile(r"[0-9a-f-]{8,}|(?=\w{8,63}$)(?=.*\d[a-z]).*\d.*\d.*|\d{4,}")  # not a word and a number

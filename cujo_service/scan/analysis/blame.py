@@ -12,7 +12,7 @@ from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH
 from cujo_service.scan.analysis.watch_lists import INSTALLERS
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.waking import CALL_FILE
-from cujo_service.scan.observations import StepSeen
+from cujo_service.scan.model.observations import StepSeen
 from cujo_service.text import one_line
 
 _TOOLS = f"{SCRATCH}/tools/"

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from cujo_service.scan.analysis.pairing import WORST_LAST, ById, Pair, file_of, function_of, pairs
-from cujo_service.scan.ecosystems.interface import TestCase, TestRun
-from cujo_service.scan.repository.commits import Change
+from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.testing import TestCase, TestRun
 
 _NOTHING = TestRun(exit_ok=True, complete=True)
 

@@ -8,11 +8,12 @@ from cujo_service.scan.analysis.behaviour import EGRESS, Act, diff_behaviour, or
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.comparison import Difference, compare, edited_in, under_heads_labels
 from cujo_service.scan.analysis.pairing import pairs_by_bare_names
-from cujo_service.scan.ecosystems.interface import Chore, Package
-from cujo_service.scan.observations import BUILD, Observations, SuiteSeen, TurnSeen
-from cujo_service.scan.repository.commits import renames_in
+from cujo_service.scan.model.changes import renames_in
+from cujo_service.scan.model.observations import BUILD, Observations, SuiteSeen, TurnSeen
+from cujo_service.scan.model.packages import Package
+from cujo_service.scan.model.result import Evidence
+from cujo_service.scan.model.testing import Chore
 from cujo_service.scan.repository.host_names import matches
-from cujo_service.scan.result import Evidence
 from cujo_service.text import one_line
 
 

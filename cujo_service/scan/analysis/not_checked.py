@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from cujo_service.scan.accounting import Effect, Planned, Skipped
 from cujo_service.scan.analysis.evidence import Facts
-from cujo_service.scan.observations import Observations
-from cujo_service.scan.result import NotChecked
+from cujo_service.scan.model.accounting import Effect, Planned, Skipped
+from cujo_service.scan.model.observations import Observations
+from cujo_service.scan.model.result import NotChecked
 from cujo_service.text import one_line
 
 MAX_ROWS = 200

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
-from cujo_service.scan.ecosystems.interface import TestCase
+from cujo_service.scan.model.testing import TestCase
 
 WORST_LAST = {"skipped": 0, "passed": 1, "failed": 2}
 

@@ -11,9 +11,8 @@ from cujo_service.scan.analysis.not_checked import CONDA_REASON, not_checked
 from cujo_service.scan.analysis.rules import RULES
 from cujo_service.scan.analysis.rules.reruns import second_look
 from cujo_service.scan.analysis.timeline import turn_records
-from cujo_service.scan.ecosystems.interface import TestCase
-from cujo_service.scan.observations import Observations, SideSeen
-from cujo_service.scan.result import (
+from cujo_service.scan.model.observations import Observations, SideSeen
+from cujo_service.scan.model.result import (
     Cause,
     CauseKind,
     Dependency,
@@ -24,6 +23,7 @@ from cujo_service.scan.result import (
     Tests,
     Verdict,
 )
+from cujo_service.scan.model.testing import TestCase
 from cujo_service.text import one_line
 
 MAX_FINDINGS = 50  # of one rule at one severity

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from cujo_sandbox.reports import Event, Process, StepReport, ancestry
 from cujo_sensors.layout import SCRATCH
 from cujo_service.scan.ecosystems.interface import Runner
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.result import Phase
 
 FEW = 8  # so many packages get a step each
 BATCH = 100

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.interface import Runner
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.result import Phase
 from cujo_service.text import last_lines, one_line
 
 IMPORT_SECONDS = 90  # for an import that never returns. What it would do next is unknown, so it is not examined.
 PATIENCE_SECONDS = 4  # for the threads and timers that an import leaves running
 
 
-class Verdict(NamedTuple):
+class Shortfall(NamedTuple):
     """The fields of `Examined` that follow its package."""
 
     reason: str = ""  # why it was not examined

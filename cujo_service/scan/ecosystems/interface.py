@@ -6,13 +6,15 @@ An ecosystem parses manifests, and has everything else done in a box. It reports
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Protocol
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.accounting import Skipped
 from cujo_service.scan.ecosystems.commands import Command, Role
+from cujo_service.scan.model.accounting import Skipped
+from cujo_service.scan.model.packages import Examined, Package
+from cujo_service.scan.model.result import Phase
+from cujo_service.scan.model.testing import Readiness, TestRun
 from cujo_service.scan.repository.tree import Tree
-from cujo_service.scan.result import Phase
 
 
 class Runner(Protocol):
@@ -48,82 +50,17 @@ class Runner(Protocol):
     def skip(self, skipped: Skipped) -> None:
         """Put on record work that this turn leaves out."""
 
-    def enter(self, label: str) -> "Outcome":
+    def enter(self, label: str) -> "Readiness":
         """Give the steps that follow the tools, variables and servers of a project, such as "npm:web".
 
         It fails if one of its tools cannot be had.
         """
 
-    def start_services(self) -> "Outcome":
+    def start_services(self) -> "Readiness":
         """Create the servers' data, and see that they start."""
 
     def setting_up(self) -> AbstractContextManager[None]:
         """What these steps store in a server stays there for the tests."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """Whether all that comes before the tests worked."""
-
-    ok: bool
-    output: str = ""  # the few lines that explain a failure
-    # Set when the failure is the box's and not the author's: the cause, then the fix unless `remedy` has it.
-    obstacle: str = ""
-    remedy: str = ""
-    stage: Literal["install", "build", "set-up"] = "install"  # what failed
-
-    @property
-    def allows_tests(self) -> bool:
-        """They may not need the build."""
-        return self.ok or self.stage == "build"
-
-
-@dataclass(frozen=True)
-class Chore:
-    """A command beside the tests, whose failure does not keep them from running."""
-
-    name: str
-    kind: Literal["build", "set-up", "check"]  # a check is a linter, a type checker or an audit
-    ok: bool
-    output: str = ""
-    obstacle: str = ""
-
-
-@dataclass(frozen=True)
-class TestCase:
-    # As the runner names it, relative to the project's folder: "tests/test_a.py::TestB::test_c[1]".
-    # The part before the first "::" is the file, where there is one.
-    id: str
-    status: Literal["passed", "failed", "skipped"]
-    message: str = ""
-    path: str | None = None  # relative to the repository
-    line: int | None = None
-
-
-@dataclass(frozen=True)
-class TestRun:
-    """One run of a project's tests."""
-
-    exit_ok: bool
-    # False if the runner never finished writing results: it crashed, timed out or was made to exit.
-    complete: bool
-    cases: tuple[TestCase, ...] = ()
-    # Files that could not be loaded, each as a failed case whose id is the file.
-    collection_errors: tuple[TestCase, ...] = ()
-    output: str = ""
-    obstacle: str = ""
-    by_exit_code: bool = False  # there were no per-test results, so each command is one case
-    stops_early: bool = False  # a failure keeps the command's later suites from running
-    chores: tuple[Chore, ...] = ()
-    remedy: str = ""  # for the obstacle
-
-    @property
-    def failures(self) -> list[TestCase]:
-        return [*self.collection_errors, *(case for case in self.cases if case.status == "failed")]
-
-    @property
-    def is_clean(self) -> bool:
-        return self.complete and self.exit_ok and not self.failures and all(each.ok for each in self.chores)
 
 
 @dataclass(frozen=True)
@@ -148,7 +85,7 @@ class Need:
 
 
 @dataclass(frozen=True)
-class Stated:
+class WorkflowCommands:
     """How a workflow installs and tests a project."""
 
     path: str
@@ -160,7 +97,7 @@ class Stated:
 
 
 class Suite(Protocol):
-    def install(self, runner: Runner) -> Outcome: ...
+    def install(self, runner: Runner) -> Readiness: ...
 
     def shell(self) -> Shell: ...
 
@@ -177,9 +114,9 @@ class Project(Protocol):
     def describe(self) -> tuple[str, str | None]:
         """The install and test commands as a person would put them in `.cujo.yml`. None if it has no tests."""
 
-    def install(self, runner: Runner) -> Outcome: ...
+    def install(self, runner: Runner) -> Readiness: ...
 
-    def prepare(self, runner: Runner) -> Outcome:
+    def prepare(self, runner: Runner) -> Readiness:
         """In place of `install` where the policy declares its own: the tools and an empty environment."""
 
     def shell(self) -> Shell:
@@ -187,26 +124,6 @@ class Project(Protocol):
 
     def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None:
         """Run the tests; None if there are none. `only` holds ids to rerun, and running more than those is allowed."""
-
-
-@dataclass(frozen=True)
-class Package:
-    name: str  # normalised, and the real name behind an alias
-    version: str | None
-    # The URL, path or hash that tells two builds of one version apart. The same on both sides if nothing changed.
-    source: str = ""
-    via: tuple[str, ...] = ()  # its parents, the declared one first
-    path: str | None = None  # the manifest and line that bring it, or its first parent, in
-    line: int | None = None
-
-
-@dataclass(frozen=True)
-class Examined:
-    package: Package
-    # Empty if it was installed and its import was tried. An import that raises has still been examined.
-    reason: str = ""
-    other_platform: bool = False
-    modules: tuple[str, ...] = ()  # what `Ecosystem.package_at` answers for its files, where that is not its name
 
 
 class Resolution(Protocol):
@@ -224,7 +141,7 @@ class Ecosystem(Protocol):
     @property
     def name(self) -> str: ...
 
-    def project(self, tree: Tree, folder: str, stated: Stated | None = None) -> Project | None:
+    def project(self, tree: Tree, folder: str, stated: WorkflowCommands | None = None) -> Project | None:
         """The project whose root is exactly this folder."""
 
     def needs(self, tree: Tree, folder: str) -> Sequence[Need]:

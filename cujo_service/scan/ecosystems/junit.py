@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.ecosystems.interface import TestCase, TestRun
+from cujo_service.scan.model.testing import TestCase, TestRun
 from cujo_service.text import excerpt
 
 MAX_MESSAGE = 2_000

@@ -16,8 +16,9 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
 
 from cujo_sensors.layout import SCRATCH
-from cujo_service.scan.ecosystems.interface import Package, Runner, Shell
-from cujo_service.scan.result import Phase
+from cujo_service.scan.ecosystems.interface import Runner, Shell
+from cujo_service.scan.model.packages import Package
+from cujo_service.scan.model.result import Phase
 
 WAKE_SECONDS = 20  # for all that one box wakes
 MIN_SECONDS = 1  # with less left than this, nothing more is started
@@ -35,7 +36,7 @@ _SCORES = TypeAdapter(list[FiniteFloat | None])
 
 
 @dataclass(frozen=True)
-class Subject:
+class WakeTarget:
     """Some code in a box: a package, or the changed files of a project."""
 
     root: str
@@ -85,11 +86,11 @@ class WakesOwnCode(Protocol):
 class WakesPackages(Protocol):
     """A `Resolution` that has this too."""
 
-    def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[Subject]]:
+    def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[WakeTarget]]:
         """After `examine`. Each package comes with the version to compare it with. One that it lacks is left out."""
 
 
-class Summary(BaseModel):
+class WakeProgress(BaseModel):
     """What boxed/wake_pool.py got through."""
 
     files: int = 0
@@ -98,11 +99,11 @@ class Summary(BaseModel):
 
 
 class Woken(NamedTuple):
-    subject: Subject
-    summary: Summary | None  # None if it never had its turn
+    subject: WakeTarget
+    summary: WakeProgress | None  # None if it never had its turn
 
 
-def wake(runner: Runner, driver: Driver, subjects: Sequence[Subject], deadline: float) -> list[Woken]:
+def wake(runner: Runner, driver: Driver, subjects: Sequence[WakeTarget], deadline: float) -> list[Woken]:
     """The most suspect first, each in a step of its own, until `time.monotonic()` reaches the deadline."""
     scores = _survey(runner, driver, subjects)
     waiting = sorted((number for number in scores if scores[number] >= 0), key=lambda number: -scores[number])
@@ -123,7 +124,7 @@ def downloads(commands: Collection[str]) -> str:
     )
 
 
-def _survey(runner: Runner, driver: Driver, subjects: Sequence[Subject]) -> dict[int, float]:
+def _survey(runner: Runner, driver: Driver, subjects: Sequence[WakeTarget]) -> dict[int, float]:
     """How urgent each is, by its place in `subjects`, as far as the time went."""
     request, answer = f"{FOLDER}/request.json", f"{FOLDER}/scores.json"
     rows = [asdict(subject) | {"orders": _orders(number)} for number, subject in enumerate(subjects)]
@@ -142,7 +143,7 @@ def _survey(runner: Runner, driver: Driver, subjects: Sequence[Subject]) -> dict
     return {number: score for number, score in enumerate(scores) if score is not None}
 
 
-def _wake_one(runner: Runner, driver: Driver, subject: Subject, number: int, seconds: float) -> Summary | None:
+def _wake_one(runner: Runner, driver: Driver, subject: WakeTarget, number: int, seconds: float) -> WakeProgress | None:
     summary = f"{FOLDER}/summary.json"
     pool = ["python3", "-I", f"{FOLDER}/wake_pool.py", _orders(number), summary, f"{seconds:.1f}", *driver.command]
     report = runner.run(
@@ -155,7 +156,7 @@ def _wake_one(runner: Runner, driver: Driver, subject: Subject, number: int, sec
         packages=[subject.package] if subject.package else [],
     )
     try:
-        return Summary.model_validate_json(report.collected.get(summary, ""))
+        return WakeProgress.model_validate_json(report.collected.get(summary, ""))
     except ValidationError:
         return None
 

@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
+from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.planning.projects import Target
 from cujo_service.scan.repository.tree import Tree
 

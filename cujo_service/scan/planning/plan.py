@@ -4,10 +4,12 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from cujo_service.scan.accounting import Effect, Planned, Skipped
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.interface import Suite
-from cujo_service.scan.observations import Absent, Side
+from cujo_service.scan.model.accounting import Effect, Planned, Skipped
+from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.observations import Absent, Side
+from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.planning.discovery import find_dependents, find_targets, is_sample, passed_over
 from cujo_service.scan.planning.projects import DECLARED, Target, covered_by_policy, suites_for
 from cujo_service.scan.planning.recipe import Recipe
@@ -16,8 +18,7 @@ from cujo_service.scan.planning.routes.survey import Routes
 from cujo_service.scan.planning.tools.toolset import Wanted, without_servers
 from cujo_service.scan.planning.tools.wanted import wanted_by
 from cujo_service.scan.planning.workflows.choice import Workflows
-from cujo_service.scan.repository.commits import Change
-from cujo_service.scan.repository.policy import Policy, read_policy
+from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.request import ScanRequest
 from cujo_service.settings.scan import ScanSettings

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT, SCRATCH
-from cujo_service.scan.ecosystems.interface import Chore, Outcome, Runner, Shell, Suite, TestRun
+from cujo_service.scan.ecosystems.interface import Runner, Shell, Suite
+from cujo_service.scan.model.result import Phase
+from cujo_service.scan.model.testing import Chore, Readiness, TestRun
 from cujo_service.scan.planning.recipe import SetupStep
-from cujo_service.scan.result import Phase
 from cujo_service.text import last_lines, one_line
 
 # The project is installed by now, in an environment that its own manager did not make.
@@ -33,7 +34,7 @@ class Prepared:
     altered: Sequence[SetupStep] = ()  # those that this side's own workflow no longer has
     _chores: list[Chore] = field(default_factory=list)
 
-    def install(self, runner: Runner) -> Outcome:
+    def install(self, runner: Runner) -> Readiness:
         if not (tools := runner.enter(self.label)).ok:
             return tools
         installed = self.suite.install(runner)
@@ -52,7 +53,7 @@ class Prepared:
             if step.path:
                 self._chores.append(Chore(one_line(step.script, 60), "set-up", report.ok, output, self._obstacle(step)))
             elif not report.ok:
-                return Outcome(False, output, stage="set-up")
+                return Readiness(False, output, stage="set-up")
         return installed
 
     def shell(self) -> Shell:

@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.command_chains import stops_early
 from cujo_service.scan.ecosystems.commands import Role, commands
-from cujo_service.scan.ecosystems.interface import Ecosystem, Outcome, Project, Runner, Shell, Stated, Suite, TestRun
+from cujo_service.scan.ecosystems.interface import Ecosystem, Project, Runner, Shell, Suite, WorkflowCommands
 from cujo_service.scan.ecosystems.junit import other_runner
 from cujo_service.scan.ecosystems.python.descriptor import Python
+from cujo_service.scan.model.policy import Policy
+from cujo_service.scan.model.result import Phase
+from cujo_service.scan.model.testing import Readiness, TestRun
 from cujo_service.scan.planning.prepared import Prepared
 from cujo_service.scan.planning.recipe import Recipe, SetupStep
-from cujo_service.scan.repository.policy import Policy
 from cujo_service.scan.repository.tree import Tree
-from cujo_service.scan.result import Phase
 from cujo_service.text import last_lines, one_line
 
 DECLARED = "declared:"
@@ -31,7 +32,7 @@ class Target:
     def label(self) -> str:
         return f"{self.ecosystem.name}:{self.folder}"
 
-    def project(self, tree: Tree, stated: Stated | None = None) -> Project | None:
+    def project(self, tree: Tree, stated: WorkflowCommands | None = None) -> Project | None:
         return self.ecosystem.project(tree, self.folder, stated)
 
     def has_tests(self, tree: Tree) -> bool:
@@ -66,7 +67,7 @@ def suites_for(
     return suites
 
 
-def _declared(tree: Tree, targets: Sequence[Target], policy: Policy) -> "Declared":
+def _declared(tree: Tree, targets: Sequence[Target], policy: Policy) -> "PolicyCommands":
     at_root = {each.ecosystem: project for each in targets if not each.folder and (project := each.project(tree))}
     install = commands(policy.install or "")
     installed = [each for each in at_root if any(each.role(tree, command) is Role.INSTALL for command in install)]
@@ -78,7 +79,7 @@ def _declared(tree: Tree, targets: Sequence[Target], policy: Policy) -> "Declare
     # The box's own Python is read-only, so a declared `pip install` needs an environment whatever the root holds.
     if policy.install and not any(each.name == Python.name for each in at_root):
         projects.append(Python().blank(tree))
-    return Declared(policy, projects, uncovered)
+    return PolicyCommands(policy, projects, uncovered)
 
 
 def joined(shells: Sequence[Shell]) -> Shell:
@@ -120,24 +121,24 @@ def _merged(results: Sequence[TestRun | None]) -> TestRun | None:
 
 
 @dataclass(frozen=True)
-class Declared:
+class PolicyCommands:
     """The policy's commands, in the environments of the root's projects, which also supply a missing command."""
 
     policy: Policy
     projects: Sequence[Project]
     uncovered: Sequence[Project] = ()  # those that the declared `install` leaves to install themselves
 
-    def install(self, runner: Runner) -> Outcome:
+    def install(self, runner: Runner) -> Readiness:
         command = self.policy.install
         for project in self.projects:
             is_covered = command and project not in self.uncovered
             if not (outcome := project.prepare(runner) if is_covered else project.install(runner)).ok:
                 return outcome
         if not command:
-            return Outcome(ok=True)
+            return Readiness(ok=True)
         shell = self.shell()
         report = runner.run(Phase.INSTALL, _name(command), f"set -e\n{command}", env=shell.env, files=shell.files)
-        return Outcome(report.ok, last_lines(report.output), _missing_program(report))
+        return Readiness(report.ok, last_lines(report.output), _missing_program(report))
 
     def shell(self) -> Shell:
         return joined([project.shell() for project in self.projects])

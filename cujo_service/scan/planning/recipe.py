@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from cujo_service.scan.accounting import Skipped
-from cujo_service.scan.ecosystems.interface import Need, Stated
+from cujo_service.scan.ecosystems.interface import Need, WorkflowCommands
+from cujo_service.scan.model.accounting import Skipped
+from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.planning.services import Service, from_image, with_own_ports
-from cujo_service.scan.repository.policy import POLICY_FILES, Policy
+from cujo_service.scan.repository.policy import POLICY_FILES
 from cujo_service.scan.repository.tree import Tree
 
 # A workflow's own settings for its runner, its installers and its logs. In a box they would undo Cujo's.
@@ -34,7 +35,7 @@ class SetupStep:
 
 @dataclass(frozen=True)
 class Recipe:
-    stated: Stated | None = None
+    stated: WorkflowCommands | None = None
     needs: tuple[Need, ...] = ()
     services: tuple[Service, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)  # for every step

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from cujo_service.scan.repository.commits import Change, Repository
+from cujo_service.scan.model.changes import Change
+from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.git import git
 
 MAX_DIFF_BYTES = 32 * 2**20

@@ -1,31 +1,18 @@
 """A git repository on the trusted side: its commits, what changed between them, and the code for a box."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
 from cujo_sandbox.steps import Code
 from cujo_service.errors import CujoError
+from cujo_service.scan.model.changes import Change
 from cujo_service.scan.repository.git import GitError, TooLargeError, git, stream
 from cujo_service.scan.repository.tree import Tree
 
 MAX_PACK_BYTES = 2 * 2**30
 _NO_DRIVERS = ("--no-ext-diff", "--no-textconv")
-
-
-@dataclass(frozen=True)
-class Change:
-    """A changed file. A path is None on the side that lacks it, and the two differ after a rename."""
-
-    old: str | None
-    new: str | None
-
-
-def renames_in(changes: Iterable[Change]) -> dict[str, str]:
-    """New paths by old."""
-    return {change.old: change.new for change in changes if change.old and change.new}
 
 
 class Repository:

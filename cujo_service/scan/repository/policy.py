@@ -1,19 +1,17 @@
 """A repository's `.cujo.yml`. It chooses commands, tools and hosts, within the operator's ceilings."""
 
-import hashlib
 import re
 from collections.abc import Callable, Collection
 from difflib import get_close_matches
 
 import yaml
-from pydantic import BaseModel, ConfigDict
 
 from cujo_sandbox.tools.catalogue import TOOLS
 from cujo_service.errors import CujoError
+from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.repository import yaml_file
 from cujo_service.scan.repository.host_names import check_host
 from cujo_service.scan.repository.tree import Tree
-from cujo_service.scan.result import Mode
 from cujo_service.settings.scan import ScanSettings
 from cujo_service.text import one_line
 
@@ -27,32 +25,6 @@ _SERVERS = ("postgresql", "mysql", "mariadb", "redis", "valkey", "mongodb")
 _OTHER_NAMES = {"nodejs": "node", "golang": "go", "postgres": "postgresql", "mongo": "mongodb"}
 _VERSION = re.compile(r"[\w .*/<>=!~^|,+-]{1,100}")
 _SMOKE = re.compile(r"(?i:GET\s+)?(http://(?:localhost|127\.0\.0\.1):\d{1,5}(?:/\S*)?)")
-
-
-class Policy(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    install: str | None = None
-    test: str | None = None
-    boot: str | None = None
-    smoke: tuple[str, ...] = ()  # URLs
-    timeout: int | None = None
-    allow_hosts: tuple[str, ...] = ()
-    mode: Mode = "enforce"
-    wake: bool = True
-    tools: dict[str, str] = {}  # name to version
-    services: tuple[str, ...] = ()  # each a server's name, with `:VERSION` or without
-    env: dict[str, str] = {}
-    setup: str | None = None
-
-    @property
-    def declares_commands(self) -> bool:
-        return bool(self.install or self.test)
-
-    @property
-    def digest(self) -> str:
-        """Of what the file means: comments and layout do not count, nor do keys that a later Cujo adds."""
-        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()
 
 
 class _MistakeError(Exception):

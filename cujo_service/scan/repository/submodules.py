@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cujo_sandbox.steps import Code
 from cujo_service.errors import CujoError
-from cujo_service.scan.accounting import Effect, Skipped
+from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.git import GitError, git
 from cujo_service.scan.repository.tree import MAX_CHECKOUT_BYTES, MAX_FILES, Tree

@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Sequence
 
-from cujo_service.scan.observations import Side, TurnSeen
+from cujo_service.scan.model.observations import Side, TurnSeen
+from cujo_service.scan.model.result import Phase
 from cujo_service.scan.planning.routes.auto_runs import AutoRun
-from cujo_service.scan.result import Phase
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.text import one_line
 

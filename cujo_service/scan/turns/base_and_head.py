@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from cujo_service.scan.analysis.comparison import compare, edited_in, is_same_test, under_heads_labels
 from cujo_service.scan.analysis.pairing import function_of
-from cujo_service.scan.ecosystems.interface import Shell, Suite, TestCase, TestRun
-from cujo_service.scan.observations import Side, SideSeen, SmokeSeen, SuiteSeen
+from cujo_service.scan.ecosystems.interface import Shell, Suite
+from cujo_service.scan.model.changes import renames_in
+from cujo_service.scan.model.observations import Side, SideSeen, SmokeSeen, SuiteSeen
+from cujo_service.scan.model.testing import TestCase, TestRun
 from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.planning.projects import joined
-from cujo_service.scan.repository.commits import renames_in
 from cujo_service.scan.repository.git import TooLargeError
 from cujo_service.scan.turns.boxes import Boxes, BoxRunner
 from cujo_service.scan.turns.coverage import ChangedCode

@@ -15,15 +15,16 @@ from cujo_sandbox.sandbox import Sandbox
 from cujo_sandbox.steps import Code, Step
 from cujo_sandbox.turn import Turn
 from cujo_service.errors import CancelledError
-from cujo_service.scan.accounting import Skipped
 from cujo_service.scan.analysis.watch_lists import SENSITIVE_PATHS
-from cujo_service.scan.ecosystems.interface import Outcome, Shell
-from cujo_service.scan.observations import Absent, Side, StepSeen, TurnSeen
+from cujo_service.scan.ecosystems.interface import Shell
+from cujo_service.scan.model.accounting import Skipped
+from cujo_service.scan.model.observations import Absent, Side, StepSeen, TurnSeen
+from cujo_service.scan.model.result import BEFORE_USE, Environment, Phase
+from cujo_service.scan.model.testing import Readiness
 from cujo_service.scan.planning.plan import Plan, absent_from_box
 from cujo_service.scan.planning.projects import layered
 from cujo_service.scan.planning.tools.toolset import Toolset
 from cujo_service.scan.request import STARTING, Progress, ScanRequest
-from cujo_service.scan.result import BEFORE_USE, Environment, Phase
 from cujo_service.scan.turns.services import TRIAL
 from cujo_service.scan.turns.surroundings import Surroundings
 from cujo_service.text import clip, last_lines
@@ -240,18 +241,18 @@ class BoxRunner:
     def skip(self, skipped: Skipped) -> None:
         self._skipped.append(skipped)
 
-    def enter(self, label: str) -> Outcome:
+    def enter(self, label: str) -> Readiness:
         return self._surroundings.enter(label)
 
-    def start_services(self) -> Outcome:
+    def start_services(self) -> Readiness:
         if not (names := ", ".join(self._surroundings.service_names)):
-            return Outcome(True)
+            return Readiness(True)
         with self.setting_up():
             report = self.run(Phase.TEST, f"start {names}", TRIAL)
         if report.ok:
-            return Outcome(True)
+            return Readiness(True)
         remedy = "Name another version under `services` in `.cujo.yml`."
-        return Outcome(False, last_lines(report.output), f"The box could not start {names}.", remedy, "set-up")
+        return Readiness(False, last_lines(report.output), f"The box could not start {names}.", remedy, "set-up")
 
     def setting_up(self) -> AbstractContextManager[None]:
         return self._surroundings.keeping_data()

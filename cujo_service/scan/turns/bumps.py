@@ -4,11 +4,12 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
-from cujo_service.scan.ecosystems.interface import Examined, Package, Resolution
+from cujo_service.scan.ecosystems.interface import Resolution
 from cujo_service.scan.ecosystems.waking import WAKE_SECONDS, Woken
-from cujo_service.scan.observations import ChangedPackage, StepSeen
+from cujo_service.scan.model.observations import ChangedPackage, StepSeen
+from cujo_service.scan.model.packages import Examined, Package
+from cujo_service.scan.model.result import Phase
 from cujo_service.scan.repository.host_names import matches
-from cujo_service.scan.result import Phase
 from cujo_service.scan.turns.boxes import BoxRunner
 from cujo_service.scan.turns.package_reports import PackageReport, PackageReports, SharesReports
 from cujo_service.scan.turns.waking import record_sleepers, wake_packages

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from cujo_sensors.layout import SCRATCH
-from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.boxed.wake_orders import WAITS, WORLDS
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.interface import Shell
 from cujo_service.scan.ecosystems.waking import Language, WakesOwnCode
+from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.result import Coverage, LineRange
 from cujo_service.scan.planning.projects import joined
 from cujo_service.scan.repository.changed_lines import changed_lines
-from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.git import TooLargeError
-from cujo_service.scan.result import Coverage, LineRange
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.text import plural
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.interface import Ecosystem
 from cujo_service.scan.ecosystems.waking import WAKE_SECONDS
-from cujo_service.scan.observations import ChangedPackage, DependenciesSeen, StepSeen, TurnSeen
+from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.observations import ChangedPackage, DependenciesSeen, StepSeen, TurnSeen
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.bumps import Bumps

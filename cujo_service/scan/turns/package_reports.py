@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol, runtime_checkable
 
-from cujo_service.scan.ecosystems.interface import Package
 from cujo_service.scan.ecosystems.waking import Woken
-from cujo_service.scan.observations import Seen, StepSeen
+from cujo_service.scan.model.observations import Seen, StepSeen
+from cujo_service.scan.model.packages import Package
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.cache import ReportCache
 from cujo_service.scan.turns.redaction import redacted

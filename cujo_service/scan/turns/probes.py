@@ -9,8 +9,8 @@ from cujo_sensors.layout import CHECKOUT
 from cujo_service.redact import redact
 from cujo_service.scan.analysis.comparison import compare
 from cujo_service.scan.analysis.pairing import file_of
-from cujo_service.scan.observations import Side, SuiteSeen
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.observations import Side, SuiteSeen
+from cujo_service.scan.model.result import Phase
 from cujo_service.scan.turns.base_and_head import run_suite, shell_of
 from cujo_service.scan.turns.boxes import Boxes
 

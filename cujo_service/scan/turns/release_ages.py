@@ -4,8 +4,8 @@ import re
 import time
 from collections.abc import Sequence
 
-from cujo_service.scan.ecosystems.interface import Examined, Package
-from cujo_service.scan.observations import DependenciesSeen
+from cujo_service.scan.model.observations import DependenciesSeen
+from cujo_service.scan.model.packages import Examined, Package
 from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.turns.boxes import Boxes
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
-from cujo_service.scan.observations import VERSION, DependenciesSeen, Observations, Side, SideSeen, TurnSeen
+from cujo_service.scan.model.observations import VERSION, DependenciesSeen, Observations, Side, SideSeen, TurnSeen
 from cujo_service.scan.planning.routes.auto_runs import AutoRun
 from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.request import Progress

@@ -8,9 +8,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from cujo_sensors.layout import SCRATCH
 from cujo_service.scan.ecosystems.interface import Shell
-from cujo_service.scan.observations import SmokeSeen
-from cujo_service.scan.repository.policy import Policy
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.observations import SmokeSeen
+from cujo_service.scan.model.policy import Policy
+from cujo_service.scan.model.result import Phase
 from cujo_service.scan.turns.boxes import BoxRunner
 from cujo_service.text import one_line
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from cujo_sandbox.steps import Step
 from cujo_sandbox.tools.tool import Tool
-from cujo_service.scan.ecosystems.interface import Outcome
+from cujo_service.scan.model.result import BEFORE_USE, Phase
+from cujo_service.scan.model.testing import Readiness
 from cujo_service.scan.planning.projects import layered
 from cujo_service.scan.planning.services import Service
 from cujo_service.scan.planning.tools.toolset import Toolset
-from cujo_service.scan.result import BEFORE_USE, Phase
 from cujo_service.scan.turns.services import with_services
 
 
@@ -21,7 +21,7 @@ class Surroundings:
         self._keeps_data = False
         self._started: set[Service] = set()
 
-    def enter(self, label: str) -> Outcome:
+    def enter(self, label: str) -> Readiness:
         self._label = label
         return self._toolset.outcome(label)
 

@@ -10,15 +10,16 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from cujo_sensors.layout import CHECKOUT
-from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.analysis.behaviour import EGRESS
 from cujo_service.scan.analysis.watch_lists import NOTED_HOSTS
-from cujo_service.scan.ecosystems.interface import Package, Resolution, Suite
-from cujo_service.scan.ecosystems.waking import MIN_SECONDS, WAKE_SECONDS, Subject, WakesPackages, Woken, wake
-from cujo_service.scan.observations import StepSeen, TurnSeen
+from cujo_service.scan.ecosystems.interface import Resolution, Suite
+from cujo_service.scan.ecosystems.waking import MIN_SECONDS, WAKE_SECONDS, WakesPackages, WakeTarget, Woken, wake
+from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.observations import StepSeen, TurnSeen
+from cujo_service.scan.model.packages import Package
+from cujo_service.scan.model.result import Phase
 from cujo_service.scan.planning.projects import DECLARED
 from cujo_service.scan.repository.host_names import is_address, matches
-from cujo_service.scan.result import Phase
 from cujo_service.scan.turns.boxes import Boxes, BoxRunner
 from cujo_service.scan.turns.coverage import LANGUAGES, ChangedCode
 from cujo_service.text import plural
@@ -64,7 +65,7 @@ def _wake_files(runner: BoxRunner, suites: Mapping[str, Suite], lines: Lines) ->
     deadline, woken = time.monotonic() + WAKE_SECONDS, []
     for (name, label), files in projects.items():
         driver, folder = LANGUAGES[name].driver(), posixpath.join(CHECKOUT, (label or "").partition(":")[2])
-        subject = Subject(CHECKOUT, lines=files, sites=(posixpath.normpath(folder), CHECKOUT))
+        subject = WakeTarget(CHECKOUT, lines=files, sites=(posixpath.normpath(folder), CHECKOUT))
         if label:
             runner.enter(label)
             env = {key: value for key, value in suites[label].shell().env.items() if key in ("PATH", "VIRTUAL_ENV")}
@@ -89,7 +90,7 @@ def wake_packages(
         runner.skip(Skipped(what, "Cujo wakes only PyPI and npm packages", Effect.NONE))
         return []
     if seconds < MIN_SECONDS:
-        return [Woken(Subject("", each.name), None) for each in others]
+        return [Woken(WakeTarget("", each.name), None) for each in others]
     deadline = time.monotonic() + seconds
     driver, subjects = resolution.sleepers(others)
     return wake(runner, driver, subjects, deadline) if subjects else []

@@ -10,10 +10,10 @@ from cujo_service.authority.principal import MCP_CLIENT
 from cujo_service.errors import CujoError
 from cujo_service.github.fetch import fetch_url
 from cujo_service.review.poster import Poster, Review
-from cujo_service.review.subject import Subject
+from cujo_service.review.subject import UnderReview
 from cujo_service.review.tools.toolset import Desk
+from cujo_service.scan.model.result import ScanResult
 from cujo_service.scan.repository.commits import Repository
-from cujo_service.scan.result import ScanResult
 from cujo_service.scan.scanner import Scanner
 from cujo_service.service.context import Service
 from cujo_service.service.publishing.model_reviewer import subject_of
@@ -40,15 +40,15 @@ def serve_tools(settings: Settings, run_id: str, *, allow_write: bool) -> None:
 
 
 @contextmanager
-def _local_subject(service: Service, run: Run, result: ScanResult) -> Iterator[Subject]:
+def _local_subject(service: Service, run: Run, result: ScanResult) -> Iterator[UnderReview]:
     if "://" in run.repository:
         with fetch_url(service.settings, run.repository, run.policy_sha, result.head) as fetched:
-            yield Subject.of(run, result, fetched.repository)
+            yield UnderReview.of(run, result, fetched.repository)
         return
     code = Repository(Path(run.repository))
     if not (code.path.is_dir() and code.find(result.head)):
         raise CujoError(f"{run.repository} no longer holds the commits of run {run.id}. Scan it again.")
-    yield Subject.of(run, result, code)
+    yield UnderReview.of(run, result, code)
 
 
 def _poster(service: Service, run: Run) -> Poster:

@@ -7,7 +7,7 @@ from cujo_service.authority.record import record
 from cujo_service.github.api import GitHubError
 from cujo_service.review.markdown import block, code, escape
 from cujo_service.review.render import check_summary, check_title
-from cujo_service.scan.result import ScanResult
+from cujo_service.scan.model.result import ScanResult
 from cujo_service.service.context import Service
 from cujo_service.service.publishing import shared_heads
 from cujo_service.service.publishing.reviews import settle_reviews

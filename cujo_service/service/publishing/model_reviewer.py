@@ -7,8 +7,8 @@ from dataclasses import replace
 from cujo_service.errors import CancelledError
 from cujo_service.review.poster import Poster
 from cujo_service.review.rule_based import review_by_rules
-from cujo_service.review.subject import Subject
-from cujo_service.scan.result import ScanResult
+from cujo_service.review.subject import UnderReview
+from cujo_service.scan.model.result import ScanResult
 from cujo_service.service.context import Service
 from cujo_service.service.jobs.checkout import checkout
 from cujo_service.service.jobs.private_code import with_private_code
@@ -30,10 +30,10 @@ def review_run(service: Service, run: Run, result: ScanResult, poster: Poster, w
 
 
 @contextmanager
-def subject_of(service: Service, run: Run, result: ScanResult) -> Iterator[Subject]:
+def subject_of(service: Service, run: Run, result: ScanResult) -> Iterator[UnderReview]:
     """For a run on GitHub. Its probes may reach the hosts that are leased, as its scan could."""
     description = service.remote(run).pull(run.pull_number).body if run.pull_number else None
     exceptions = service.leased_hosts(run, result.policy_digest)
     with checkout(service, run) as repository:
-        subject = Subject.of(run, result, repository, exceptions, description or "")
+        subject = UnderReview.of(run, result, repository, exceptions, description or "")
         yield replace(subject, request=with_private_code(service, run, subject.request))

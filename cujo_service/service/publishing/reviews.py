@@ -11,7 +11,7 @@ from cujo_service.authority.record import record
 from cujo_service.github.api import GitHubError
 from cujo_service.github.posts import Mark, own_reviews, review_once
 from cujo_service.review.poster import Review
-from cujo_service.scan.result import ScanResult
+from cujo_service.scan.model.result import ScanResult
 from cujo_service.service.context import Service
 from cujo_service.service.publishing.shared_heads import lets_through
 from cujo_service.service.queue import Lane, job

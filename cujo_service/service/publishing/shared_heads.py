@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from cujo_service.scan.result import ScanResult
+from cujo_service.scan.model.result import ScanResult
 from cujo_service.service.context import Service
 from cujo_service.service.queue import LaterError
 from cujo_service.store.grants import Acceptance

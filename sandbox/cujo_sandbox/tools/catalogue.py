@@ -6,7 +6,7 @@ from types import MappingProxyType
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ToolSource:
     packages: tuple[str, ...]  # on conda-forge, all at the tool's version
     # Prints the version of a copy that the box has already. Empty where only the store's copy will do.
     probe: tuple[str, ...] = ()
@@ -15,23 +15,23 @@ class Recipe:
     variables: Mapping[str, str] = field(default_factory=dict)  # for the store's copy; `{prefix}` is its folder
 
 
-def _program(name: str, package: str = "", flag: str = "--version") -> Recipe:
-    return Recipe((package or name,), (name, flag))
+def _program(name: str, package: str = "", flag: str = "--version") -> ToolSource:
+    return ToolSource((package or name,), (name, flag))
 
 
-TOOLS: Mapping[str, Recipe] = MappingProxyType(
+TOOLS: Mapping[str, ToolSource] = MappingProxyType(
     {
-        "python": Recipe(("python",), ("python3", "--version"), extras=("pip",)),
+        "python": ToolSource(("python",), ("python3", "--version"), extras=("pip",)),
         # Without the variable, node-gyp would download the headers.
-        "node": Recipe(("nodejs",), ("node", "--version"), variables={"npm_config_nodedir": "{prefix}"}),
+        "node": ToolSource(("nodejs",), ("node", "--version"), variables={"npm_config_nodedir": "{prefix}"}),
         "bun": _program("bun"),
         "deno": _program("deno"),
         # conda-forge's Go has the names of conda's compilers built in.
-        "go": Recipe(("go",), ("go", "version"), variables={"CC": "gcc", "CXX": "g++", "CGO_ENABLED": "1"}),
-        "rust": Recipe(("rust",), ("rustc", "--version")),
-        "postgresql": Recipe(("postgresql", "libpq"), ("postgres", "--version"), ("/usr/lib/postgresql/*/bin",)),
+        "go": ToolSource(("go",), ("go", "version"), variables={"CC": "gcc", "CXX": "g++", "CGO_ENABLED": "1"}),
+        "rust": ToolSource(("rust",), ("rustc", "--version")),
+        "postgresql": ToolSource(("postgresql", "libpq"), ("postgres", "--version"), ("/usr/lib/postgresql/*/bin",)),
         # A system's `mysqld` may be MariaDB, which starts otherwise. Python's driver is built against the library.
-        "mysql": Recipe(
+        "mysql": ToolSource(
             ("mysql-server", "mysql-client", "mysql-devel"),
             variables={
                 "MYSQLCLIENT_CFLAGS": "-I{prefix}/include/mysql",
@@ -40,15 +40,15 @@ TOOLS: Mapping[str, Recipe] = MappingProxyType(
         ),
         "redis": _program("redis-server"),
         "valkey": _program("valkey-server"),
-        "mongodb": Recipe(("mongodb",), extras=("mongo-tools",)),
+        "mongodb": ToolSource(("mongodb",), extras=("mongo-tools",)),
         "cmake": _program("cmake"),
-        "ffmpeg": Recipe(("ffmpeg",)),
+        "ffmpeg": ToolSource(("ffmpeg",)),
         "fish": _program("fish"),
-        "gettext": Recipe(("gettext", "gettext-tools"), ("msgfmt", "--version")),
+        "gettext": ToolSource(("gettext", "gettext-tools"), ("msgfmt", "--version")),
         "git-lfs": _program("git-lfs"),
         "graphviz": _program("dot", "graphviz", "-V"),
-        "imagemagick": Recipe(("imagemagick",)),
-        "java": Recipe(("openjdk",), variables={"JAVA_HOME": "{prefix}/lib/jvm"}),
+        "imagemagick": ToolSource(("imagemagick",)),
+        "java": ToolSource(("openjdk",), variables={"JAVA_HOME": "{prefix}/lib/jvm"}),
         "jq": _program("jq"),
         "nasm": _program("nasm"),
         "ninja": _program("ninja"),

@@ -25,7 +25,7 @@ from rattler import (
 )
 from rattler.exceptions import SolverError
 
-from cujo_sandbox.tools.catalogue import TOOLS, Recipe
+from cujo_sandbox.tools.catalogue import TOOLS, ToolSource
 from cujo_sandbox.tools.finishing import finish
 
 _PLATFORMS = [Subdir("linux-aarch64" if platform.machine() in ("aarch64", "arm64") else "linux-64"), Subdir("noarch")]
@@ -36,7 +36,7 @@ _COMPILERS = re.compile(r"(gcc|gxx|gfortran|binutils|ld|sysroot|kernel-headers)(
 _FREE_THREADED_OR_DEBUG = re.compile(r"_cp\d+t$|debug|pypy|graalpy")
 
 
-async def versions(channel: str, recipe: Recipe) -> set[str]:
+async def versions(channel: str, recipe: ToolSource) -> set[str]:
     found = await Gateway().query([channel], _PLATFORMS, recipe.packages, recursive=False)
     records = [record for records in found for record in records if _is_ordinary(record)]
     of_each = ({str(each.version) for each in records if each.name.normalized == name} for name in recipe.packages)

@@ -3,7 +3,7 @@
 from cujo_sandbox.reports import SENSORS, Health, Hello, StepReport
 from cujo_service.scan.analysis.verdict import judge
 from cujo_service.scan.ecosystems import interface
-from cujo_service.scan.observations import VERSION, Observations, SideSeen, StepSeen, SuiteSeen, TurnSeen
+from cujo_service.scan.model.observations import VERSION, Observations, SideSeen, StepSeen, SuiteSeen, TurnSeen
 
 ARMED = Hello(health=[Health(sensor=name, armed=True) for name in SENSORS])
 PASSING = interface.TestRun(exit_ok=True, complete=True, cases=(interface.TestCase("a::b", "passed"),))

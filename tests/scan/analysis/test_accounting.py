@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cujo_sandbox.reports import Event, GatewayRow
-from cujo_service.scan.accounting import Effect, Planned, Skipped
 from cujo_service.scan.analysis.verdict import judge
 from cujo_service.scan.ecosystems import interface
-from cujo_service.scan.ecosystems.interface import Chore, Outcome
-from cujo_service.scan.observations import VERSION, DependenciesSeen, Observations, SideSeen, SuiteSeen, TurnSeen
-from cujo_service.scan.result import Environment
+from cujo_service.scan.model.accounting import Effect, Planned, Skipped
+from cujo_service.scan.model.observations import VERSION, DependenciesSeen, Observations, SideSeen, SuiteSeen, TurnSeen
+from cujo_service.scan.model.result import Environment
+from cujo_service.scan.model.testing import Chore, Readiness
 from tests.scan.analysis.recorded import ARMED, FAILING, PASSING, judged, side, step
 from tests.scan.findings import loud, only
 
@@ -33,7 +33,7 @@ def played(name, projects):
     steps, suites = [], {}
     for folder, (install, build, test, explained) in projects.items():
         steps.append(step(f"install {folder}", "install", **install))
-        suite = {"install": Outcome(not install), "install_step": len(steps) - 1}
+        suite = {"install": Readiness(not install), "install_step": len(steps) - 1}
         if not install:
             steps += [step(f"build {folder}", **build), step(f"test {folder}", **test)]
             run = run_of(3, 2 if test and explained else 0)
@@ -113,7 +113,7 @@ def test_a_command_beside_the_tests_that_fails_on_head(kind, on_base, expected):
 
 
 def test_the_tests_still_speak_after_a_failed_build():
-    broken = {"installed": Outcome(False, stage="build")}
+    broken = {"installed": Readiness(False, stage="build")}
     assert [judged(**broken).verdict, judged(base=broken, **broken).verdict] == ["block", "warn"]
     assert judged(base=broken, tests=FAILING, **broken).tests.regressions == ("a::b",)
 
@@ -153,7 +153,7 @@ def test_a_new_need_for_a_database_is_no_regression_unless_the_box_runs_it():
 
 
 def test_the_cause_that_brings_on_the_others_leads():
-    missing = Outcome(False, obstacle="Python 3.99 cannot be had.", remedy="Ask for 3.14.")
+    missing = Readiness(False, obstacle="Python 3.99 cannot be had.", remedy="Ask for 3.14.")
     result = judged(installed=missing, others={"skipped": [Skipped("a", "b", Effect.INCONCLUSIVE)]})
     assert (result.cause.kind, result.cause.text, result.cause.remedy) == ("tool", missing.obstacle, missing.remedy)
 
@@ -178,6 +178,6 @@ def test_a_rerun_that_cannot_name_its_actor_repeats_base_without_blame():
     ],
 )
 def test_a_release_that_the_registry_lacks_is_the_cause_only_on_both_sides(output, release):
-    failed = Outcome(False, output)
+    failed = Readiness(False, output)
     assert judged(base={"installed": failed}, installed=failed).cause.text == f"The registry does not have {release}."
     assert judged(installed=failed).verdict == "block"

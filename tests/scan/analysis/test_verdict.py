@@ -8,14 +8,14 @@ from cujo_sandbox.reports import Cut, Event, Frame, GatewayRow, Health, Hello, P
 from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH
 from cujo_service.scan.analysis.verdict import MAX_FINDINGS, judge
 from cujo_service.scan.ecosystems import interface
-from cujo_service.scan.observations import (
+from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.observations import (
     Absent,
     ChangedPackage,
     DependenciesSeen,
     Observations,
     StepSeen,
 )
-from cujo_service.scan.repository.commits import Change
 from tests.scan.analysis.recorded import ARMED, FAILING, PASSING, judged, side, step
 from tests.scan.findings import loud, only
 

@@ -1,12 +1,12 @@
 import pytest
 
-from cujo_service.scan.ecosystems.interface import Stated
+from cujo_service.scan.ecosystems.interface import WorkflowCommands
+from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.planning.recipe import Recipe, SetupStep, usable
 from cujo_service.scan.planning.services import Service
-from cujo_service.scan.repository.policy import Policy
 
 FOLLOWED = Recipe(
-    stated=Stated("ci.yml"),
+    stated=WorkflowCommands("ci.yml"),
     services=(Service("postgresql", "ci.yml", "15", ports=(5433,), user="shop"), Service("redis", "", ports=(6379,))),
     variables={"A": "1"},
     test_variables={"B": "2", "C": "3"},

@@ -1,7 +1,8 @@
 import subprocess
 
+from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.planning.suggested_policy import starter_policy
-from cujo_service.scan.repository.policy import Policy, parse_policy
+from cujo_service.scan.repository.policy import parse_policy
 from cujo_service.settings.scan import ScanSettings
 
 WORKFLOW = """\

@@ -4,8 +4,9 @@ import subprocess
 import pytest
 
 from cujo_service.errors import CujoError
+from cujo_service.scan.model.changes import Change
 from cujo_service.scan.planning.plan import Plan
-from cujo_service.scan.repository.commits import Change, Repository
+from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.request import ScanRequest
 from cujo_service.settings.scan import ScanSettings
 from tests.repos import commit, git, make_repo

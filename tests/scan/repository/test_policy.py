@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cujo_service.errors import CujoError
-from cujo_service.scan.repository.policy import Policy, parse_policy
+from cujo_service.scan.model.policy import Policy
+from cujo_service.scan.repository.policy import parse_policy
 from cujo_service.settings.scan import ScanSettings
 
 CLEAN = """\

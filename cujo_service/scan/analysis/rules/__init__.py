@@ -14,7 +14,7 @@ from cujo_service.scan.analysis.rules import (
     routes,
     waking,
 )
-from cujo_service.scan.result import Finding
+from cujo_service.scan.model.result import Finding
 
 RULES: tuple[Callable[[Facts], Iterator[Finding]], ...] = (
     behaviour.decoy_leak,

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from cujo_service.scan.accounting import Effect
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.not_checked import records
 from cujo_service.scan.analysis.rules.gaps import incomplete
 from cujo_service.scan.analysis.rules.obstacles import cap_reached
-from cujo_service.scan.observations import TurnSeen
-from cujo_service.scan.result import Cause, CauseKind, Finding, Severity
+from cujo_service.scan.model.accounting import Effect
+from cujo_service.scan.model.observations import TurnSeen
+from cujo_service.scan.model.result import Cause, CauseKind, Finding, Severity
 from cujo_service.text import last_lines, one_line
 
 

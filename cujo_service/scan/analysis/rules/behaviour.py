@@ -20,7 +20,7 @@ from cujo_service.scan.analysis.watch_lists import (
     NODE_MANAGERS,
     TOKENLESS_COMMANDS,
 )
-from cujo_service.scan.result import BEFORE_USE, Finding, Severity
+from cujo_service.scan.model.result import BEFORE_USE, Finding, Severity
 from cujo_service.text import one_line
 
 

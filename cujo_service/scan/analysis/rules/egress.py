@@ -7,8 +7,8 @@ from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
 from cujo_service.scan.analysis.watch_lists import CODE_HOSTS, INSTALLERS, NOTED_HOSTS
 from cujo_service.scan.ecosystems.node.scripts import FETCHER
+from cujo_service.scan.model.result import BEFORE_USE, Finding, Phase, Severity
 from cujo_service.scan.repository.host_names import domain, is_address, matches
-from cujo_service.scan.result import BEFORE_USE, Finding, Phase, Severity
 
 ADD_REGISTRY = (
     "If it is a private registry, the operator can name it, with its login, in `CUJO_BOX_PYTHON_INDEXES` or in the "

@@ -13,10 +13,10 @@ from cujo_service.scan.analysis.rules.obstacles import (
     symptoms_of,
 )
 from cujo_service.scan.analysis.watch_lists import FOREIGN_MANIFEST
-from cujo_service.scan.ecosystems.interface import TestRun
+from cujo_service.scan.model.result import BEFORE_USE, Cause, CauseKind, Finding, Phase, Severity
+from cujo_service.scan.model.testing import TestRun
 from cujo_service.scan.planning.plan import MAX_PROJECTS
 from cujo_service.scan.repository.policy import POLICY_FILES
-from cujo_service.scan.result import BEFORE_USE, Cause, CauseKind, Finding, Phase, Severity
 from cujo_service.text import excerpt, last_lines, one_line
 
 MOST = 0.5  # of a project's tests; if more fail on both sides, the rest say too little

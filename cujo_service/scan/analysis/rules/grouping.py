@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.blame import Actor, short, steady
 from cujo_service.scan.analysis.evidence import Facts
-from cujo_service.scan.result import Finding, Severity
+from cujo_service.scan.model.result import Finding, Severity
 from cujo_service.text import one_line
 
 MAX_EVIDENCE = 20  # ids that one finding cites

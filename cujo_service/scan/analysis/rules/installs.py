@@ -11,8 +11,8 @@ from cujo_service.scan.analysis.rules.obstacles import (
     stated,
     symptoms_of,
 )
-from cujo_service.scan.ecosystems.interface import Chore, Outcome
-from cujo_service.scan.result import CauseKind, Finding, Phase, Severity
+from cujo_service.scan.model.result import CauseKind, Finding, Phase, Severity
+from cujo_service.scan.model.testing import Chore, Readiness
 from cujo_service.text import one_line
 
 
@@ -22,7 +22,7 @@ def installs(facts: Facts) -> Iterator[Finding]:
             yield _failed_install(facts, pair, pair.head.install, pair.head.install_step)
 
 
-def _failed_install(facts: Facts, pair: SuitePair, outcome: Outcome, step: int | None) -> Finding:
+def _failed_install(facts: Facts, pair: SuitePair, outcome: Readiness, step: int | None) -> Finding:
     what, output = f"The {outcome.stage}{pair.where}", outcome.output
     cited = facts.cite(facts.seen.head.turn, step, "step", f"{outcome.stage}{pair.where}", output)
     known, symptoms = stated(outcome.obstacle, outcome.remedy), symptoms_of(output)

@@ -7,9 +7,9 @@ from cujo_sandbox.reports import StepReport
 from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.egress import ADD_REGISTRY, is_download, is_git_dependency, is_noted, way_to_allow
-from cujo_service.scan.observations import TurnSeen
+from cujo_service.scan.model.observations import TurnSeen
+from cujo_service.scan.model.result import Cause, CauseKind, Phase
 from cujo_service.scan.repository.host_names import is_address, matches
-from cujo_service.scan.result import Cause, CauseKind, Phase
 from cujo_service.text import one_line
 
 _NO_NETWORK = re.compile(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
-from cujo_service.scan.result import Finding, Severity
+from cujo_service.scan.model.result import Finding, Severity
 from cujo_service.text import one_line, plural
 
 _HOUR, _DAY = 3_600, 86_400

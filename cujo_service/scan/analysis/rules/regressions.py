@@ -8,8 +8,8 @@ from cujo_service.scan.analysis.pairing import function_of
 from cujo_service.scan.analysis.rules.gaps import MOST, incomplete
 from cujo_service.scan.analysis.rules.obstacles import obstacle_on_both, obstacle_on_head, symptoms_of
 from cujo_service.scan.analysis.rules.reruns import second_look
-from cujo_service.scan.ecosystems.interface import TestCase
-from cujo_service.scan.result import Finding, Phase, Severity
+from cujo_service.scan.model.result import Finding, Phase, Severity
+from cujo_service.scan.model.testing import TestCase
 from cujo_service.text import excerpt, last_lines, one_line, plural
 
 MAX_NAMED = 10  # tests that get a finding, or a line, of their own

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from cujo_service.scan.analysis.comparison import passed_later
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
 from cujo_service.scan.analysis.rules.obstacles import obstacle_on_head, stated, symptoms_of
-from cujo_service.scan.ecosystems.interface import TestCase, TestRun
-from cujo_service.scan.result import Cause, Phase
+from cujo_service.scan.model.result import Cause, Phase
+from cujo_service.scan.model.testing import TestCase, TestRun
 
 
 @dataclass

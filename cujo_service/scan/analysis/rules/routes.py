@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.not_checked import CONDA_REASON
-from cujo_service.scan.observations import Notice
-from cujo_service.scan.result import Finding, Severity
+from cujo_service.scan.model.observations import Notice
+from cujo_service.scan.model.result import Finding, Severity
 from cujo_service.text import one_line
 
 

@@ -13,8 +13,8 @@ from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.grouping import Charge, culprit_of, tell
 from cujo_service.scan.analysis.watch_lists import DECOY_OWNERS, RELATED_DECOYS, SERVICES_OF_DECOYS
 from cujo_service.scan.ecosystems.waking import MADE_UP_HOST
+from cujo_service.scan.model.result import Finding, Severity
 from cujo_service.scan.repository.host_names import domain, matches
-from cujo_service.scan.result import Finding, Severity
 from cujo_service.text import one_line
 
 _OTHER_RULES = {"write": "sensitive-write", "tamper": "sensor-tamper"}

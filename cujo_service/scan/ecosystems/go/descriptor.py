@@ -11,8 +11,9 @@ from cujo_service.scan.ecosystems.go.install import MODULES
 from cujo_service.scan.ecosystems.go.locks import packages_of
 from cujo_service.scan.ecosystems.go.manifests import MANIFEST, Module
 from cujo_service.scan.ecosystems.go.project import GoProject
-from cujo_service.scan.ecosystems.interface import Need, Package, Runner, Stated
+from cujo_service.scan.ecosystems.interface import Need, Runner, WorkflowCommands
 from cujo_service.scan.ecosystems.version_files import nearest, preference
+from cujo_service.scan.model.packages import Package
 from cujo_service.scan.repository.tree import Tree
 
 MAX_MODULES = 300  # that are read to find who uses what changed
@@ -30,7 +31,7 @@ _ROLES = {
 class Go:
     name = "go"
 
-    def project(self, tree: Tree, folder: str, stated: Stated | None = None) -> GoProject | None:
+    def project(self, tree: Tree, folder: str, stated: WorkflowCommands | None = None) -> GoProject | None:
         return GoProject(Module(tree, folder), stated) if posixpath.join(folder, MANIFEST) in tree else None
 
     def needs(self, tree: Tree, folder: str) -> list[Need]:

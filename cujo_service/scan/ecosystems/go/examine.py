@@ -8,12 +8,13 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from cujo_sensors.layout import SYSTEM_PYTHON
 from cujo_service.scan.ecosystems.compiled import boxed_script
-from cujo_service.scan.ecosystems.examining import Verdict, import_failure, run_import, step_failure
+from cujo_service.scan.ecosystems.examining import Shortfall, import_failure, run_import, step_failure
 from cujo_service.scan.ecosystems.go.install import RECORDER, SET_UP, variables
 from cujo_service.scan.ecosystems.go.locks import packages_of
 from cujo_service.scan.ecosystems.go.manifests import Module
-from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
-from cujo_service.scan.result import Phase
+from cujo_service.scan.ecosystems.interface import Runner
+from cujo_service.scan.model.packages import Examined, Package
+from cujo_service.scan.model.result import Phase
 from cujo_service.text import last_lines, one_line
 
 _ROOT = f"{RECORDER.root}/probes"
@@ -55,16 +56,16 @@ class GoResolution:
         verdicts = {
             name: self._start(name, programs[name], built) for name, built in answers.items() if name in programs
         }
-        unbuilt = Verdict(step_failure("its build", report))
+        unbuilt = Shortfall(step_failure("its build", report))
         return [Examined(package, *verdicts.get(package.name, unbuilt)) for package in packages]
 
-    def _start(self, name: str, program: str, built: _Built) -> Verdict:
+    def _start(self, name: str, program: str, built: _Built) -> Shortfall:
         if built.elsewhere:
-            return Verdict(one_line(built.elsewhere), other_platform=True)
+            return Shortfall(one_line(built.elsewhere), other_platform=True)
         if built.problem:
-            return Verdict(one_line(f"its build failed: {last_lines(built.problem, 3)}"))
+            return Shortfall(one_line(f"its build failed: {last_lines(built.problem, 3)}"))
         if not built.program:
-            return Verdict()
+            return Shortfall()
         before = f"[ -x {program} ] && date > {_TRIED}"
         report = run_import(self._runner, name, [program], _TRIED, before=before, cwd=self._module.folder)
-        return Verdict(import_failure(report, _TRIED))
+        return Shortfall(import_failure(report, _TRIED))

@@ -5,7 +5,7 @@ import re
 
 from cujo_service.scan.ecosystems.compiled import contents_of, is_copied
 from cujo_service.scan.ecosystems.go.manifests import SUMS, Module
-from cujo_service.scan.ecosystems.interface import Package
+from cujo_service.scan.model.packages import Package
 
 
 def packages_of(module: Module) -> list[Package]:

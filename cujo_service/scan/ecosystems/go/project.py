@@ -8,8 +8,9 @@ from functools import partial
 from cujo_service.scan.ecosystems.go.install import RECORDER, SET_UP, variables
 from cujo_service.scan.ecosystems.go.manifests import MANIFEST, Module
 from cujo_service.scan.ecosystems.go.tests import read_results
-from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, Stated, TestRun
-from cujo_service.scan.result import Phase
+from cujo_service.scan.ecosystems.interface import Runner, Shell, WorkflowCommands
+from cujo_service.scan.model.result import Phase
+from cujo_service.scan.model.testing import Readiness, TestRun
 from cujo_service.text import last_lines
 
 _DOWNLOAD = "go mod download"
@@ -17,7 +18,7 @@ _TEST_FUNCTION = "func[[:space:]]+(Test|Example|Fuzz)"
 
 
 class GoProject:
-    def __init__(self, module: Module, stated: Stated | None = None) -> None:
+    def __init__(self, module: Module, stated: WorkflowCommands | None = None) -> None:
         self.folder = module.folder
         self._module, self._stated = module, stated
 
@@ -25,10 +26,10 @@ class GoProject:
         install = "true" if self._module.is_vendored else _DOWNLOAD
         return install, self._command() if self._has_tests() else None
 
-    def prepare(self, runner: Runner) -> Outcome:
+    def prepare(self, runner: Runner) -> Readiness:
         return self._step(runner, "set up Go", "true")
 
-    def install(self, runner: Runner) -> Outcome:
+    def install(self, runner: Runner) -> Readiness:
         """With tests, `go test` builds every package, and one that does not build spares the others."""
         commands = [] if self._module.is_vendored else [_DOWNLOAD]
         commands += [] if self._has_tests() else ["go build ./..."]
@@ -49,10 +50,10 @@ class GoProject:
         )
         return shell.results(report) or TestRun(report.ok, complete=False, output=last_lines(report.output))
 
-    def _step(self, runner: Runner, name: str, command: str) -> Outcome:
+    def _step(self, runner: Runner, name: str, command: str) -> Readiness:
         script = f"{command}\n) && {RECORDER.set_up}"
         report = runner.run(Phase.INSTALL, name, f"{SET_UP} && ({script}", cwd=self.folder, env=variables(self._module))
-        return Outcome(report.ok, "" if report.ok else last_lines(report.output))
+        return Readiness(report.ok, "" if report.ok else last_lines(report.output))
 
     def _command(self) -> str:
         """With the workflow's options that say which tests can run."""

@@ -10,7 +10,7 @@ from typing import Literal
 
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.go.install import RECORDER
-from cujo_service.scan.ecosystems.interface import TestCase, TestRun
+from cujo_service.scan.model.testing import TestCase, TestRun
 from cujo_service.scan.repository.fields import strings
 from cujo_service.text import clip, last_lines
 

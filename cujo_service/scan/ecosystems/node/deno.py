@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, TestRun
+from cujo_service.scan.ecosystems.interface import Runner, Shell
 from cujo_service.scan.ecosystems.junit import other_runner
 from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
 from cujo_service.scan.ecosystems.node.scripts import DENO_ENV, HELPERS
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.result import Phase
+from cujo_service.scan.model.testing import Readiness, TestRun
 from cujo_service.text import last_lines
 
 _TEST_FILE = re.compile(r"(^|[/._])test\.(m?[jt]s|[jt]sx)$")
@@ -23,12 +24,12 @@ class DenoProject:
     def describe(self) -> tuple[str, str | None]:
         return "true", _TEST if self._has_tests else None
 
-    def install(self, runner: Runner) -> Outcome:
+    def install(self, runner: Runner) -> Readiness:
         """Deno fetches what a module imports when it first runs."""
-        return Outcome(True)
+        return Readiness(True)
 
-    def prepare(self, runner: Runner) -> Outcome:
-        return Outcome(True)
+    def prepare(self, runner: Runner) -> Readiness:
+        return Readiness(True)
 
     def shell(self) -> Shell:
         return Shell(DENO_ENV)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.commands import Command, Role
-from cujo_service.scan.ecosystems.interface import Need, Package, Runner, Stated
+from cujo_service.scan.ecosystems.interface import Need, Runner, WorkflowCommands
 from cujo_service.scan.ecosystems.node.deno import DenoProject
 from cujo_service.scan.ecosystems.node.dependencies.resolution import NodeResolution
 from cujo_service.scan.ecosystems.node.dependencies.resolver import Resolver
@@ -24,6 +24,7 @@ from cujo_service.scan.ecosystems.node.needs import DENO_FILES, needs
 from cujo_service.scan.ecosystems.node.project import NodeProject
 from cujo_service.scan.ecosystems.node.tasks import Tasks
 from cujo_service.scan.ecosystems.node.waking import NodeLanguage
+from cujo_service.scan.model.packages import Package
 from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 
@@ -37,7 +38,9 @@ class Node:
     name = "npm"
     language = NodeLanguage()
 
-    def project(self, tree: Tree, folder: str, stated: Stated | None = None) -> NodeProject | DenoProject | None:
+    def project(
+        self, tree: Tree, folder: str, stated: WorkflowCommands | None = None
+    ) -> NodeProject | DenoProject | None:
         if not any(posixpath.join(folder, name) in tree for name in (MANIFEST, PNPM_WORKSPACE)):
             is_deno = any(posixpath.join(folder, name) in tree for name in DENO_FILES)
             return DenoProject(Workspace(tree, folder)) if is_deno else None

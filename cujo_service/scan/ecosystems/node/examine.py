@@ -14,7 +14,7 @@ from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.batches import Import, left_to_examine
 from cujo_service.scan.ecosystems.examining import (
     PATIENCE_SECONDS,
-    Verdict,
+    Shortfall,
     dependencies_first,
     import_failure,
     run_import,
@@ -28,8 +28,8 @@ from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
 from cujo_service.scan.ecosystems.node.manifests.patches import Patches
 from cujo_service.scan.ecosystems.node.scripts import ANY_SOURCE, FETCHER, FROM_SOURCE, HELPERS, helpers
 from cujo_service.scan.ecosystems.node.waking import PACKAGE_ENDINGS
-from cujo_service.scan.ecosystems.waking import DOWNLOAD_SECONDS, MAX_DOWNLOADS, Subject
-from cujo_service.scan.result import Phase
+from cujo_service.scan.ecosystems.waking import DOWNLOAD_SECONDS, MAX_DOWNLOADS, WakeTarget
+from cujo_service.scan.model.result import Phase
 from cujo_service.text import one_line
 
 _PLAN, _FETCHED, _TRIED = f"{HELPERS}/plan.json", f"{HELPERS}/fetched.json", f"{HELPERS}/tried"
@@ -65,7 +65,7 @@ class Examiner:
         self._keys = {pin: f"v{number}" for number, pin in enumerate(pins)}
         self._unpacked: dict[str, _Unpacked] = {}
 
-    def examine(self, pins: Sequence[Pin]) -> dict[Pin, Verdict]:
+    def examine(self, pins: Sequence[Pin]) -> dict[Pin, Shortfall]:
         self._fetch(pins)
         wanted = set(pins)
         order = [pin for pin in dependencies_first(pins, lambda pin: pin.edges.values()) if pin in wanted]
@@ -73,9 +73,9 @@ class Examiner:
         unpacked = [pin for pin in order if pin not in verdicts]
         for pin in left_to_examine(self._runner, unpacked, self._import_alone, self._cwd):
             verdicts[pin] = self._examine(pin)
-        return dict.fromkeys(order, Verdict()) | verdicts
+        return dict.fromkeys(order, Shortfall()) | verdicts
 
-    def sleepers(self, others: Mapping[Pin, str | None]) -> list[Subject]:
+    def sleepers(self, others: Mapping[Pin, str | None]) -> list[WakeTarget]:
         """Other versions and other platforms' packages are unpacked apart, where they can find the rest."""
         here = {pin: self._unpacked.get(self._keys[pin], _Unpacked()) for pin in others}
         nodes = {pin: node for pin in others if (node := self._other(pin, here[pin], others[pin]))}
@@ -90,7 +90,7 @@ class Examiner:
             scripts = tuple(each for each in own.scripts if each not in ("node-gyp", "prepare"))
             if own.folder:
                 subjects.append(
-                    Subject(
+                    WakeTarget(
                         own.folder,
                         pin.name,
                         PACKAGE_ENDINGS,
@@ -146,14 +146,14 @@ class Examiner:
         inside = self._keys[pin.inside] if pin.inside else None
         return {name: getattr(pin, name) for name in fields} | {"edges": edges, "inside": inside}
 
-    def _examine(self, pin: Pin) -> Verdict:
-        return self._try(pin) or self._try_afresh(pin) or Verdict("its files were altered before it could run")
+    def _examine(self, pin: Pin) -> Shortfall:
+        return self._try(pin) or self._try_afresh(pin) or Shortfall("its files were altered before it could run")
 
-    def _try_afresh(self, pin: Pin) -> Verdict | None:
+    def _try_afresh(self, pin: Pin) -> Shortfall | None:
         self._fetch([pin])
         return self._try(pin)
 
-    def _try(self, pin: Pin) -> Verdict | None:
+    def _try(self, pin: Pin) -> Shortfall | None:
         """None if the package is no longer as it was unpacked."""
         unpacked = self._unpacked[self._keys[pin]]
         if verdict := _not_unpacked(unpacked):
@@ -178,7 +178,7 @@ class Examiner:
         report = self._import(pin, unpacked, guard)
         if report.exit_code == _ALTERED:
             return None
-        return Verdict(reason or import_failure(report, _TRIED))
+        return Shortfall(reason or import_failure(report, _TRIED))
 
     def _script(self, pin: Pin, script: str, command: str) -> StepReport:
         name, files = f"{pin.name} {script}", helpers("from-source.cjs")
@@ -199,10 +199,10 @@ class Examiner:
         return Import(pin.name, unpacked.folder, drivers, tried, _unless_altered(unpacked), helpers("import.cjs"))
 
 
-def _not_unpacked(unpacked: _Unpacked) -> Verdict | None:
+def _not_unpacked(unpacked: _Unpacked) -> Shortfall | None:
     if unpacked.other_platform:
-        return Verdict("it is for another platform", other_platform=True)
-    return Verdict(one_line(unpacked.error)) if unpacked.error else None
+        return Shortfall("it is for another platform", other_platform=True)
+    return Shortfall(one_line(unpacked.error)) if unpacked.error else None
 
 
 def _import_drivers(unpacked: _Unpacked, tried: str) -> list[str]:

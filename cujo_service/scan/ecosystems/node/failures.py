@@ -4,11 +4,12 @@ import re
 import shlex
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.ecosystems.interface import Runner, TestRun
+from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
 from cujo_service.scan.ecosystems.node.scripts import HELPERS, helpers
+from cujo_service.scan.model.result import Phase
+from cujo_service.scan.model.testing import TestRun
 from cujo_service.scan.repository.fields import strings
-from cujo_service.scan.result import Phase
 from cujo_service.text import last_lines, one_line, visible
 
 _FIX = "Name the version that works under `tools` in `.cujo.yml`."

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cujo_sensors.layout import CHECKOUT
-from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.command_chains import stops_early
 from cujo_service.scan.ecosystems.commands import Command, Role, statements
-from cujo_service.scan.ecosystems.interface import Chore, Outcome, Runner, Shell, Stated, TestRun
+from cujo_service.scan.ecosystems.interface import Runner, Shell, WorkflowCommands
 from cujo_service.scan.ecosystems.junit import other_runner
 from cujo_service.scan.ecosystems.node.failures import NO_NODE, Runtime, explain, lacks_browser
 from cujo_service.scan.ecosystems.node.install import choose_manager, with_stated_options
@@ -20,14 +19,16 @@ from cujo_service.scan.ecosystems.node.scripts import FROM_SOURCE, HELPERS, QUIC
 from cujo_service.scan.ecosystems.node.tasks import Tasks
 from cujo_service.scan.ecosystems.node.tests.reporters import with_reporters
 from cujo_service.scan.ecosystems.node.tests.script import CHECKS, TestScript
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.result import Phase
+from cujo_service.scan.model.testing import Chore, Readiness, TestRun
 from cujo_service.text import one_line
 
 _JUNIT = ("*.xml", "*/*.xml", "test-results/**/*.xml", "reports/**/*.xml")
 
 
 class NodeProject:
-    def __init__(self, workspace: Workspace, stated: Stated | None = None) -> None:
+    def __init__(self, workspace: Workspace, stated: WorkflowCommands | None = None) -> None:
         self._workspace = workspace
         self._stated = stated
         manager = choose_manager(workspace, stated.managers if stated else None)
@@ -51,15 +52,15 @@ class NodeProject:
         test, build = self._describe_tests(), self._build_command()
         return self._manager.install, f"{build}; {test}" if test and build else test
 
-    def prepare(self, runner: Runner) -> Outcome:
+    def prepare(self, runner: Runner) -> Readiness:
         files = helpers("shim.sh", "yarn-mirror.cjs")
         command = f"sh {HELPERS}/shim.sh {TOOLS}/shim"
         if not runner.run(Phase.INSTALL, "set up Node", command, files=files).ok:
-            return Outcome(False, obstacle=NO_NODE)
+            return Readiness(False, obstacle=NO_NODE)
         self._runtime.check(runner, self._workspace)
         name, providers = self._manager.name, self._manager.providers
         if not providers:
-            return Outcome(True)
+            return Readiness(True)
         # Away from the checkout, whose settings must not choose what we install.
         attempts = (
             f"{{ npm install --global --prefix {self._tools} {each} && {name} --version; }}" for each in providers
@@ -67,18 +68,18 @@ class NodeProject:
         report = runner.run(Phase.INSTALL, f"install {name}", " || ".join(attempts), cwd=TOOLS, env=self._env)
         if not report.ok:
             obstacle = f"The box could not install and run {providers[0]}. Check the registry, or name a newer Node."
-            return Outcome(False, explain(report), obstacle)
+            return Readiness(False, explain(report), obstacle)
         if self._manager.before_install:
             runner.run(Phase.INSTALL, f"set up {name}", self._manager.before_install, cwd=self._cwd, env=self._env)
-        return Outcome(True)
+        return Readiness(True)
 
-    def install(self, runner: Runner) -> Outcome:
+    def install(self, runner: Runner) -> Readiness:
         prepared = self.prepare(runner)
         if not prepared.ok:
             return prepared
         name, env, files = f"{self._manager.name} install", self._env | FROM_SOURCE, helpers("from-source.cjs")
         report = runner.run(Phase.INSTALL, name, self._manager.install, cwd=self._cwd, env=env, files=files)
-        return Outcome(report.ok, "" if report.ok else explain(report), self._runtime.install_obstacle(report))
+        return Readiness(report.ok, "" if report.ok else explain(report), self._runtime.install_obstacle(report))
 
     def shell(self) -> Shell:
         path = f"{posixpath.join(CHECKOUT, self.folder, 'node_modules/.bin')}:{TOOLS}/shim:{self._env['PATH']}"

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from cujo_service.scan.ecosystems.commands import Command, Role
-from cujo_service.scan.ecosystems.interface import Need, Package, Project, Resolution, Runner, Stated
+from cujo_service.scan.ecosystems.interface import Need, Project, Resolution, Runner, WorkflowCommands
 from cujo_service.scan.ecosystems.python import tasks
 from cujo_service.scan.ecosystems.python.dependencies.locations import package_at
 from cujo_service.scan.ecosystems.python.dependencies.resolution import PythonResolution
@@ -16,6 +16,7 @@ from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.needs import needs
 from cujo_service.scan.ecosystems.python.project import PythonProject
 from cujo_service.scan.ecosystems.python.waking import PythonLanguage
+from cujo_service.scan.model.packages import Package
 from cujo_service.scan.repository.tree import Tree
 
 
@@ -23,7 +24,7 @@ class Python:
     name = "pypi"
     language = PythonLanguage()
 
-    def project(self, tree: Tree, folder: str, stated: Stated | None = None) -> Project | None:
+    def project(self, tree: Tree, folder: str, stated: WorkflowCommands | None = None) -> Project | None:
         return PythonProject(tree, folder, stated) if is_project(tree, folder) else None
 
     def needs(self, tree: Tree, folder: str) -> list[Need]:

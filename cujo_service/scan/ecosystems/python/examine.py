@@ -7,10 +7,11 @@ from collections.abc import Collection, Sequence
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.batches import Import, left_to_examine
 from cujo_service.scan.ecosystems.examining import PATIENCE_SECONDS, import_failure, run_import
-from cujo_service.scan.ecosystems.interface import Examined, Runner
+from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.python.dependencies.graph import Node, closure
 from cujo_service.scan.ecosystems.python.dependencies.installations import WHEELS_A_STEP, Installations, Survey
 from cujo_service.scan.ecosystems.python.scripts import TOOLS, home_of, script
+from cujo_service.scan.model.packages import Examined
 
 _MISSING = re.compile(r"^ModuleNotFoundError: No module named '(\w+)", re.MULTILINE)
 # Honest packages ship these by accident, and some do their work when imported.

@@ -5,14 +5,15 @@ import shlex
 from dataclasses import replace
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.ecosystems.interface import Outcome, Runner
+from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.python import uv
-from cujo_service.scan.ecosystems.python.manifests.declared import Declared, Group, declare, in_box
+from cujo_service.scan.ecosystems.python.manifests.declared import Group, PipRequirement, declare, in_box
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import requirement
 from cujo_service.scan.ecosystems.python.scripts import HOOKS
 from cujo_service.scan.ecosystems.python.tests.requirements import Selection
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.result import Phase
+from cujo_service.scan.model.testing import Readiness
 from cujo_service.text import last_lines
 
 # pip would fail in the same way, more slowly.
@@ -36,7 +37,7 @@ class Installer:
         missing = [declare(name, "", None) for name in tools if name not in present]
         self._group = replace(selection.group, requirements=[*self._itself(selection.extras), *wanted, *missing])
 
-    def _itself(self, extras: list[str]) -> list[Declared]:
+    def _itself(self, extras: list[str]) -> list[PipRequirement]:
         if not self._manifests.is_package:
             return []
         # An editable Meson build needs its build tools again at each import.
@@ -56,9 +57,9 @@ class Installer:
         words = [word.replace(root, ".") for word in words]
         return shlex.join(["uv", "pip", "install", *words]) if words else "true"
 
-    def run(self, runner: Runner) -> Outcome:
+    def run(self, runner: Runner) -> Readiness:
         if problems := [each.problem for each in (*self._group.requirements, *self._group.constraints) if each.problem]:
-            return Outcome(False, "\n".join(problems[:5]))
+            return Readiness(False, "\n".join(problems[:5]))
         files, arguments = uv.inputs(self._manifests, self._group, self._stem)
         commands = [uv.create_venv(self._manifests, self._venv), uv.extend_path(self._venv, *self._roots(), HOOKS)]
         source = f"{self._stem}.in"
@@ -125,5 +126,5 @@ class Installer:
         return runner.run(Phase.INSTALL, name, " && ".join(commands), cwd=self._manifests.folder, env=env, files=files)
 
 
-def outcome(report: StepReport) -> Outcome:
-    return Outcome(True) if report.ok else Outcome(False, last_lines(report.output), uv.obstacle(report.output))
+def outcome(report: StepReport) -> Readiness:
+    return Readiness(True) if report.ok else Readiness(False, last_lines(report.output), uv.obstacle(report.output))

@@ -5,20 +5,21 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.accounting import Effect, Skipped
-from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, Stated, TestRun
+from cujo_service.scan.ecosystems.interface import Runner, Shell, WorkflowCommands
 from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.boxed.recorder import PATIENCE_VARIABLE, RESULTS_VARIABLE
 from cujo_service.scan.ecosystems.python.install import Installer, outcome
 from cujo_service.scan.ecosystems.python.manifests.declared import Group, declare
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.scripts import HOOKS, PLUGIN, home_of, hook_files
-from cujo_service.scan.ecosystems.python.tests.discovery import Suite, find_suite
+from cujo_service.scan.ecosystems.python.tests.discovery import TestCommands, find_test_commands
 from cujo_service.scan.ecosystems.python.tests.missing_imports import overlooked
 from cujo_service.scan.ecosystems.python.tests.requirements import Selection, select
 from cujo_service.scan.ecosystems.python.tests.results import read_results
+from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.result import Phase
+from cujo_service.scan.model.testing import Readiness, TestRun
 from cujo_service.scan.repository.tree import Tree
-from cujo_service.scan.result import Phase
 from cujo_service.text import last_lines
 
 # A quicker suite is rerun whole, so that a test which fails only after another is not taken for flaky.
@@ -30,7 +31,7 @@ _NO_TESTS = 5  # the exit code of pytest, and of unittest since Python 3.12
 
 
 class PythonProject:
-    def __init__(self, tree: Tree, folder: str, stated: Stated | None = None) -> None:
+    def __init__(self, tree: Tree, folder: str, stated: WorkflowCommands | None = None) -> None:
         self.folder = folder
         self._stated = stated
         self._tree = tree
@@ -51,8 +52,8 @@ class PythonProject:
         return select(self._manifests, self._stated)
 
     @cached_property
-    def _suite(self) -> Suite | None:
-        return find_suite(self._manifests, self._selection)
+    def _suite(self) -> TestCommands | None:
+        return find_test_commands(self._manifests, self._selection)
 
     @cached_property
     def _installer(self) -> Installer:
@@ -62,7 +63,7 @@ class PythonProject:
         test = " && ".join(map(shlex.join, self._suite.commands)) if self._suite else None
         return self._installer.describe(), test
 
-    def install(self, runner: Runner) -> Outcome:
+    def install(self, runner: Runner) -> Readiness:
         self._timeout = runner.timeout
         installed = self._installer.run(runner)
         if installed.ok or installed.obstacle or not self._stated:
@@ -77,7 +78,7 @@ class PythonProject:
             runner.skip(Skipped(f"the install of {self._stated.path}", reason, Effect.NONE, path=self._stated.path))
         return again
 
-    def prepare(self, runner: Runner) -> Outcome:
+    def prepare(self, runner: Runner) -> Readiness:
         self._timeout = runner.timeout
         self._lacks_tools = True
         command = f"{uv.create_venv(self._manifests, self._venv, '--seed')} && {uv.extend_path(self._venv, HOOKS)}"
@@ -115,7 +116,7 @@ class PythonProject:
             run = self._run(runner, suite, only)
         return None if run.complete and run.exit_ok and not run.cases and not run.collection_errors else run
 
-    def _run(self, runner: Runner, suite: Suite, only: Sequence[str]) -> TestRun:
+    def _run(self, runner: Runner, suite: TestCommands, only: Sequence[str]) -> TestRun:
         shell = self.shell()
         report = runner.run(
             Phase.TEST,
@@ -135,7 +136,7 @@ class PythonProject:
         names = set(environment.defaults) - {"PYTHONPATH"}
         return {name: value for name, value in environment.variables.items() if name in names}
 
-    def _test_variables(self, suite: Suite, shell: Shell) -> dict[str, str]:
+    def _test_variables(self, suite: TestCommands, shell: Shell) -> dict[str, str]:
         environment = self._selection.environment
         own = {name: value for name, value in environment.variables.items() if name not in self._defaults}
         env = {**own, **shell.env}
@@ -146,7 +147,7 @@ class PythonProject:
             env["PYTEST_PLUGINS"] = PLUGIN
         return env
 
-    def _command(self, suite: Suite, only: Sequence[str]) -> str:
+    def _command(self, suite: TestCommands, only: Sequence[str]) -> str:
         commands = suite.commands
         files = sorted({test.partition("::")[0] for test in only})
         narrow = 0 < len(files) <= MAX_RERUN_FILES and self._last_seconds > WHOLE_RERUN_SECONDS

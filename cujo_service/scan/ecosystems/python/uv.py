@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable
 
 from cujo_sandbox.reports import MAX_OUTPUT
-from cujo_service.scan.ecosystems.python.manifests.declared import Declared, Group
+from cujo_service.scan.ecosystems.python.manifests.declared import Group, PipRequirement
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.text import one_line
 
@@ -49,7 +49,7 @@ def extend_path(venv: str, *folders: str) -> str:
     return f"printf '%s\\n' {shlex.join(folders)} > $(echo {venv}/lib/*/site-packages)/project.pth"
 
 
-def as_file(requirements: Iterable[Declared], options: Iterable[str] = ()) -> str:
+def as_file(requirements: Iterable[PipRequirement], options: Iterable[str] = ()) -> str:
     return "".join(f"{line}\n" for line in (*options, *(each.as_line() for each in requirements)))
 
 

@@ -12,8 +12,8 @@ from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.dependencies.graph import Node, closure, fingerprint
 from cujo_service.scan.ecosystems.python.dependencies.installations import Installations
 from cujo_service.scan.ecosystems.python.scripts import home_of, script
-from cujo_service.scan.ecosystems.waking import FOLDER, MAX_DOWNLOADS, Driver, Subject, downloads
-from cujo_service.scan.result import Phase
+from cujo_service.scan.ecosystems.waking import FOLDER, MAX_DOWNLOADS, Driver, WakeTarget, downloads
+from cujo_service.scan.model.result import Phase
 
 _VERSION = re.compile(r"[\w.+!]{1,100}")
 _MARKER = re.compile(r" ?;.*?(?= --hash=|$)", re.MULTILINE)
@@ -69,20 +69,20 @@ def _driver(python: str) -> Driver:
 
 def sleepers(
     runner: Runner, folder: str, installed: Installations, others: Mapping[Node, str | None]
-) -> tuple[Driver, list[Subject]]:
+) -> tuple[Driver, list[WakeTarget]]:
     venv = f"{home_of(folder)}/venv"
     subjects, wanted = [], {}
     for node, other in others.items():
         place = f"{FOLDER}/other/{fingerprint([venv, node.name, node.version or '', node.source])}"
         if node.elsewhere:
             wanted[place] = _MARKER.sub("", node.elsewhere)
-            subjects.append(Subject(place, node.name, (".py",), sites=(place,), world=_platform_of(node)))
+            subjects.append(WakeTarget(place, node.name, (".py",), sites=(place,), world=_platform_of(node)))
         elif node.requirement and (survey := installed.of(node).survey):
             if requirement := _other_version(node, other):
                 wanted[place] = requirement
             sites = tuple(installed.of(each).site for each in reversed(closure([node])) if each.requirement)
             commands = tuple(f"{sites[0]}/bin/{name}" for name in survey.commands)
-            subjects.append(Subject(sites[0], node.name, (".py",), place, sites=sites, commands=commands))
+            subjects.append(WakeTarget(sites[0], node.name, (".py",), place, sites=sites, commands=commands))
     if wanted := dict(list(wanted.items())[:MAX_DOWNLOADS]):
         runner.run(
             Phase.INSTALL,

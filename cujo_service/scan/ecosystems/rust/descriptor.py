@@ -6,12 +6,13 @@ from collections.abc import Collection
 
 from cujo_service.scan.ecosystems.commands import Command, Role
 from cujo_service.scan.ecosystems.compiled import is_copied
-from cujo_service.scan.ecosystems.interface import Need, Package, Runner, Stated
+from cujo_service.scan.ecosystems.interface import Need, Runner, WorkflowCommands
 from cujo_service.scan.ecosystems.rust.examine import RustResolution
 from cujo_service.scan.ecosystems.rust.install import CARGO_HOME
 from cujo_service.scan.ecosystems.rust.manifests import LOCK, MANIFEST, Workspace, root_of
 from cujo_service.scan.ecosystems.rust.needs import needs
 from cujo_service.scan.ecosystems.rust.project import RustProject
+from cujo_service.scan.model.packages import Package
 from cujo_service.scan.repository.fields import listed, mapping
 from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
@@ -28,7 +29,7 @@ _SPECIAL_FLAGS = re.compile(r"--cfg[ =](loom|shuttle|fuzzing|miri)|(^|\s)-Z|pani
 class Rust:
     name = "crates"
 
-    def project(self, tree: Tree, folder: str, stated: Stated | None = None) -> RustProject | None:
+    def project(self, tree: Tree, folder: str, stated: WorkflowCommands | None = None) -> RustProject | None:
         if posixpath.join(folder, MANIFEST) not in tree or root_of(tree, folder) != folder:
             return None
         workspace = Workspace(tree, folder)

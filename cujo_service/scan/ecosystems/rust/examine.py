@@ -7,13 +7,20 @@ from collections.abc import Sequence
 
 from cujo_sensors.layout import CHECKOUT, SYSTEM_PYTHON
 from cujo_service.scan.ecosystems.compiled import boxed_script
-from cujo_service.scan.ecosystems.examining import Verdict, dependencies_first, import_failure, run_import, step_failure
-from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
+from cujo_service.scan.ecosystems.examining import (
+    Shortfall,
+    dependencies_first,
+    import_failure,
+    run_import,
+    step_failure,
+)
+from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.rust.install import RECORDER, TARGET, VARIABLES, first_error
 from cujo_service.scan.ecosystems.rust.locks import Lock
 from cujo_service.scan.ecosystems.rust.manifests import LOCK, Workspace
+from cujo_service.scan.model.packages import Examined, Package
+from cujo_service.scan.model.result import Phase
 from cujo_service.scan.repository.fields import strings
-from cujo_service.scan.result import Phase
 
 _ROOT = f"{RECORDER.root}/probes"
 _SCRIPT, _ORDERS, _ANSWERS, _TRIED = (f"{_ROOT}/{name}" for name in ("probes.py", "orders", "answers", "tried"))
@@ -64,17 +71,17 @@ class RustResolution:
         written = report.collected[_ANSWERS].split()
         order = [key for key in dependencies_first(wanted, self._lock.needs) if wanted.get(key) in written]
         verdicts = {key: self._build_and_start(key[0], wanted[key]) for key in order}
-        elsewhere = Verdict("no build for Linux takes it", other_platform=True)
+        elsewhere = Shortfall("no build for Linux takes it", other_platform=True)
         return [Examined(each, *verdicts.get((each.name, each.version or ""), elsewhere)) for each in packages]
 
-    def _build_and_start(self, name: str, probe: str) -> Verdict:
+    def _build_and_start(self, name: str, probe: str) -> Shortfall:
         """From the project's folder, so that its Cargo settings hold."""
         folder, command = self._workspace.folder, f"cargo build --quiet --manifest-path {probe}/Cargo.toml"
         built = self._runner.run(Phase.INSTALL, f"build {name}", command, cwd=folder, env=_ENV, packages=[name])
         if not built.ok:
-            return Verdict(step_failure("its build", built, first_error(built.output)))
+            return Shortfall(step_failure("its build", built, first_error(built.output)))
         before = f"[ -x {_PROGRAM} ] && date > {_TRIED}"
-        return Verdict(
+        return Shortfall(
             import_failure(run_import(self._runner, name, [_PROGRAM], _TRIED, before=before, cwd=folder), _TRIED)
         )
 

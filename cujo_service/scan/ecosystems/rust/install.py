@@ -3,7 +3,7 @@
 import re
 
 from cujo_service.scan.ecosystems.compiled import Recorder
-from cujo_service.scan.ecosystems.interface import Outcome
+from cujo_service.scan.model.testing import Readiness
 from cujo_service.text import last_lines, one_line, visible
 
 RECORDER = Recorder(__package__, "cargo")
@@ -39,9 +39,9 @@ def first_error(output: str) -> str:
     return last_lines("\n".join(output[start.start() :].split("\n")[:15]) if start else output)
 
 
-def failure(output: str) -> Outcome:
+def failure(output: str) -> Readiness:
     for pattern, (cause, remedy) in _OBSTACLES.items():
         if match := re.search(pattern, output):
             name = one_line(match[1])
-            return Outcome(False, first_error(output), cause.format(name), remedy.format(name))
-    return Outcome(False, first_error(output))
+            return Readiness(False, first_error(output), cause.format(name), remedy.format(name))
+    return Readiness(False, first_error(output))

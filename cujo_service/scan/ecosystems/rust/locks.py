@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import replace
 
 from cujo_service.scan.ecosystems.compiled import contents_of
-from cujo_service.scan.ecosystems.interface import Package
 from cujo_service.scan.ecosystems.rust.manifests import LOCK, Workspace, load_toml
+from cujo_service.scan.model.packages import Package
 from cujo_service.scan.repository.fields import listed, mapping, text
 
 MAX_PARENTS = 20  # that are kept of a chain

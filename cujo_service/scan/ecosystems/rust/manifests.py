@@ -29,7 +29,7 @@ def load_toml(content: str | None) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Declared:
+class CrateRequirement:
     name: str
     folder: str | None  # for one that is taken from the repository
     path: str
@@ -47,16 +47,16 @@ class Manifest:
         self.name = text(self.package.get("name"))
 
     @cached_property
-    def declared(self) -> list[Declared]:
+    def declared(self) -> list[CrateRequirement]:
         holders = (self.fields, self.workspace, *map(mapping, mapping(self.fields.get("target")).values()))
         tables = [mapping(holder.get(section)) for holder in holders for section in _SECTIONS]
         tables += map(mapping, mapping(self.fields.get("patch")).values())
         lines = self._lines()
         return [self._declared(key, mapping(value), lines.get(key)) for table in tables for key, value in table.items()]
 
-    def _declared(self, key: str, fields: dict[str, Any], line: int | None) -> Declared:
+    def _declared(self, key: str, fields: dict[str, Any], line: int | None) -> CrateRequirement:
         folder = within(self.folder, fields["path"]) if text(fields.get("path")) else None
-        return Declared(text(fields.get("package")) or key, folder, self.path, line)
+        return CrateRequirement(text(fields.get("package")) or key, folder, self.path, line)
 
     def _lines(self) -> dict[str, int]:
         """The first line of each key in a table of dependencies."""

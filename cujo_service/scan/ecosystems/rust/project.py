@@ -4,17 +4,18 @@ import shlex
 from collections.abc import Sequence
 from functools import partial
 
-from cujo_service.scan.ecosystems.interface import Outcome, Runner, Shell, Stated, TestRun
+from cujo_service.scan.ecosystems.interface import Runner, Shell, WorkflowCommands
 from cujo_service.scan.ecosystems.rust.install import RECORDER, VARIABLES, failure, first_error
 from cujo_service.scan.ecosystems.rust.manifests import Workspace
 from cujo_service.scan.ecosystems.rust.needs import is_nightly
 from cujo_service.scan.ecosystems.rust.tests import read_results
+from cujo_service.scan.model.result import Phase
+from cujo_service.scan.model.testing import Readiness, TestRun
 from cujo_service.scan.repository.fields import mapping
-from cujo_service.scan.result import Phase
 
 
 class RustProject:
-    def __init__(self, workspace: Workspace, stated: Stated | None = None) -> None:
+    def __init__(self, workspace: Workspace, stated: WorkflowCommands | None = None) -> None:
         self.folder = workspace.folder
         self._workspace, self._stated = workspace, stated
         self._env = VARIABLES | ({"RUSTC_BOOTSTRAP": "1"} if is_nightly(workspace) else {})
@@ -22,10 +23,10 @@ class RustProject:
     def describe(self) -> tuple[str, str | None]:
         return f"{self._command()} --no-run", self._command()
 
-    def prepare(self, runner: Runner) -> Outcome:
+    def prepare(self, runner: Runner) -> Readiness:
         return self._step(runner, "set up Cargo", "true")
 
-    def install(self, runner: Runner) -> Outcome:
+    def install(self, runner: Runner) -> Readiness:
         """Build scripts and macros run here, so the build is watched as an install is."""
         return self._step(runner, "cargo build", f"{self._command()} --no-run --quiet")
 
@@ -41,9 +42,9 @@ class RustProject:
         run = shell.results(report) or TestRun(report.ok, complete=False, output=first_error(report.output))
         return None if run.is_clean and not run.cases else run
 
-    def _step(self, runner: Runner, name: str, command: str) -> Outcome:
+    def _step(self, runner: Runner, name: str, command: str) -> Readiness:
         report = runner.run(Phase.INSTALL, name, f"{command} && {RECORDER.set_up}", cwd=self.folder, env=self._env)
-        return Outcome(True) if report.ok else failure(report.output)
+        return Readiness(True) if report.ok else failure(report.output)
 
     def _command(self) -> str:
         """Every member, with the features that the workflow tests, as far as this commit still has them."""

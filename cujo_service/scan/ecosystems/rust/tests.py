@@ -10,8 +10,8 @@ from typing import Literal
 
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
-from cujo_service.scan.ecosystems.interface import TestCase, TestRun
 from cujo_service.scan.ecosystems.rust.install import RECORDER, first_error
+from cujo_service.scan.model.testing import TestCase, TestRun
 from cujo_service.scan.repository.fields import mapping, text
 from cujo_service.text import clip, last_lines
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.errors import CujoError
-from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.commands import Command, commands, within
+from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.planning.workflows.scripts import programs_run
 from cujo_service.scan.repository.fields import listed, load_loose_json, mapping, text
 from cujo_service.scan.repository.tree import Tree

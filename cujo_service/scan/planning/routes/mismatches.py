@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
-from cujo_service.scan.ecosystems.interface import Package
 from cujo_service.scan.ecosystems.node.locks.graph import split_spec
 from cujo_service.scan.ecosystems.node.locks.mismatches import is_range
-from cujo_service.scan.observations import Notice
+from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.observations import Notice
+from cujo_service.scan.model.packages import Package
 from cujo_service.scan.planning.routes.registry_facts import RegistryFacts
 from cujo_service.scan.planning.routes.sources import MAX_NOTICES
-from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import one_line
 

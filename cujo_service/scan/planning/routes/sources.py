@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import urlsplit
 
 from cujo_service.scan.ecosystems.python.manifests.embedded import conda_channels
-from cujo_service.scan.observations import Notice
+from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.observations import Notice
 from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
-from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import one_line
 

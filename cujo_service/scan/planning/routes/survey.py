@@ -3,15 +3,15 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from cujo_service.scan.accounting import Effect, Skipped
-from cujo_service.scan.ecosystems.interface import Package
-from cujo_service.scan.observations import Notice
+from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.observations import Notice
+from cujo_service.scan.model.packages import Package
 from cujo_service.scan.planning.routes.auto_runs import MAX_COMMANDS, AutoRun, AutoRuns
 from cujo_service.scan.planning.routes.mismatches import mismatch_notices, new_mismatches
 from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
 from cujo_service.scan.planning.routes.sources import changed_channels, changed_sources
 from cujo_service.scan.planning.routes.unread import changed_conda_packages, unread_manifests
-from cujo_service.scan.repository.commits import Change
 from cujo_service.scan.repository.git import TooLargeError
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import one_line

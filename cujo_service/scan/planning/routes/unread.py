@@ -4,10 +4,10 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.python.manifests.embedded import conda_packages
-from cujo_service.scan.observations import Notice
-from cujo_service.scan.repository.commits import Change
+from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.observations import Notice
 from cujo_service.scan.repository.tree import Tree
 
 MAX_PACKAGES = 200  # that are named of one conda environment

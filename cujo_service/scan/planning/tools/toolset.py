@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cujo_sandbox.tools.tool import Tool
-from cujo_service.scan.accounting import Effect, Skipped
-from cujo_service.scan.ecosystems.interface import Need, Outcome
+from cujo_service.scan.ecosystems.interface import Need
+from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.result import Environment
+from cujo_service.scan.model.testing import Readiness
 from cujo_service.scan.planning.recipe import Recipe
 from cujo_service.scan.planning.services import Service
 from cujo_service.scan.planning.tools.choice import Choice, Chooser, Store
-from cujo_service.scan.result import Environment
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,12 @@ class Toolset:
     def recipe(self, label: str) -> Recipe:
         return self.wanted[label].recipe if label in self.wanted else Recipe()
 
-    def outcome(self, label: str) -> Outcome:
+    def outcome(self, label: str) -> Readiness:
         """Whether the project has all that it cannot run without."""
         for choice in self._essential(label):
             if not choice.tool:
-                return Outcome(False, obstacle=f"{choice.problem}.", remedy=choice.remedy)
-        return Outcome(True)
+                return Readiness(False, obstacle=f"{choice.problem}.", remedy=choice.remedy)
+        return Readiness(True)
 
     def skipped(self) -> Iterator[Skipped]:
         """Where a tool is missing or differs from what was asked, and the project ran all the same."""

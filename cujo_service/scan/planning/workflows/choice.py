@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from cujo_service.errors import CujoError
-from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.interface import Ecosystem
+from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.planning.recipe import Recipe
 from cujo_service.scan.planning.services import from_image
 from cujo_service.scan.planning.workflows.actions import SERVERS

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.errors import CujoError
-from cujo_service.scan.accounting import Effect, Skipped
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.commands import Command, Role, commands, destination, role_by_name, statements, within
-from cujo_service.scan.ecosystems.interface import Ecosystem, Need, Stated
+from cujo_service.scan.ecosystems.interface import Ecosystem, Need, WorkflowCommands
+from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.planning.recipe import Recipe, SetupStep, usable
 from cujo_service.scan.planning.services import Service
 from cujo_service.scan.planning.workflows import actions, containers, system
@@ -60,7 +60,7 @@ class Follower:
         managers = {"pnpm": next(pnpm, "")}
         is_whole = is_only_one and not self._varies
         return Recipe(
-            stated=Stated(
+            stated=WorkflowCommands(
                 job.path, tuple(self._installs), tuple(self.tests), is_whole, managers, not job.fields.get("needs")
             ),
             needs=(*self._tools(), *self._needs),

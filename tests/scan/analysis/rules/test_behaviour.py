@@ -4,8 +4,9 @@ import uuid
 
 import pytest
 
+from cujo_service.scan.model.policy import HostException
 from cujo_service.scan.repository.commits import Repository
-from cujo_service.scan.request import HostException, ScanRequest
+from cujo_service.scan.request import ScanRequest
 from cujo_service.scan.scanner import Scanner
 from cujo_service.settings import Settings
 from tests.repos import JS_GUARD, PY_GUARD, SH_GUARD, make_repo

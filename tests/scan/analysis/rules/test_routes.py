@@ -1,6 +1,6 @@
 import pytest
 
-from cujo_service.scan.observations import Notice
+from cujo_service.scan.model.observations import Notice
 from tests.scan.analysis.recorded import judged
 
 

@@ -6,7 +6,7 @@ from cujo_service.scan.ecosystems.go.descriptor import Go
 from cujo_service.scan.ecosystems.go.install import MODULES
 from cujo_service.scan.ecosystems.go.locks import packages_of
 from cujo_service.scan.ecosystems.go.manifests import Module
-from cujo_service.scan.ecosystems.interface import Stated
+from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from tests.scan.shapes import as_on_windows, few, soup
 
 MOD = """\
@@ -91,7 +91,7 @@ def test_a_workspace_counts_only_for_the_modules_that_it_lists(tree_with):
 def test_tests_run_with_the_options_that_choose_them(tree_with):
     tree, stated = (
         tree_with(FILES),
-        Stated("ci.yml", tests=tuple(commands("go test -race -short -tags db -skip $X ./a"))),
+        WorkflowCommands("ci.yml", tests=tuple(commands("go test -race -short -tags db -skip $X ./a"))),
     )
     assert Go().project(tree, "kit", stated).describe()[1] == "go test -tags=db -short ./..."
     assert Go().project(tree, "").describe()[1] is None

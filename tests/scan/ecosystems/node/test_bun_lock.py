@@ -6,7 +6,7 @@ from hypothesis import given
 
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.node.locks.bun import read_bun_lock
-from cujo_service.scan.ecosystems.node.manifests.package_json import Declared
+from cujo_service.scan.ecosystems.node.manifests.package_json import NpmRequirement
 from tests.scan.shapes import quickly, shapes, soup
 
 LOCK = """\
@@ -58,7 +58,7 @@ def test_a_package_gets_the_nearest_copy():
     ("folder", "spec", "versions"), [("web", "^7", ["7.0.0"]), ("web/kit", "^5", ["5.0.0"]), ("web", "^8", [])]
 )
 def test_a_declaration_is_answered_if_the_lock_has_its_range(folder, spec, versions):
-    roots = read(LOCK, Declared("number", spec, f"{folder}/package.json", None)).roots
+    roots = read(LOCK, NpmRequirement("number", spec, f"{folder}/package.json", None)).roots
     assert [pin.version for pin in roots.values()] == versions
 
 
@@ -78,4 +78,4 @@ def test_quotes_in_a_comment_cost_no_time():
 )
 def test_any_content_is_read_or_refused(content):
     with suppress(CujoError):
-        read(content, Declared("a", "1", "web/package.json", None))
+        read(content, NpmRequirement("a", "1", "web/package.json", None))

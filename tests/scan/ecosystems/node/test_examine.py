@@ -1,7 +1,7 @@
 import json
 
 from cujo_service.scan.ecosystems.node.descriptor import Node
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.result import Phase
 from tests.repos import JS_GUARD
 from tests.scan.ecosystems.node.support import box_with, manifest, tarball, tree_of
 

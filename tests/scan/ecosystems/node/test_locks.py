@@ -11,10 +11,10 @@ from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.node.locks.npm import read_npm_lock
 from cujo_service.scan.ecosystems.node.locks.pnpm import read_pnpm_lock
 from cujo_service.scan.ecosystems.node.locks.yarn import read_yarn_lock
-from cujo_service.scan.ecosystems.node.manifests.package_json import Declared, key_lines
+from cujo_service.scan.ecosystems.node.manifests.package_json import NpmRequirement, key_lines
 
 SPECS = {"@acme/odd": "^3.0.0", "num": "npm:number@7.0.0", "pad": "file:vendor/pad.tgz"}
-DECLARED = [Declared(alias, spec, "web/package.json", None) for alias, spec in SPECS.items()]
+DECLARED = [NpmRequirement(alias, spec, "web/package.json", None) for alias, spec in SPECS.items()]
 
 NPM_3 = {
     "packages": {
@@ -172,7 +172,7 @@ def test_every_format_gives_the_same_graph(name, newline):
 @pytest.mark.parametrize("name", LOCKS)
 def test_a_range_that_the_lock_does_not_record_is_not_answered(name):
     read, text = LOCKS[name]
-    assert read(text, "web/lock", [Declared("@acme/odd", "^4.0.0", "web/package.json", None)]).roots == {}
+    assert read(text, "web/lock", [NpmRequirement("@acme/odd", "^4.0.0", "web/package.json", None)]).roots == {}
 
 
 KEYS = "packages dependencies importers snapshots resolution version resolved link inBundle os __metadata"

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from cujo_service.scan.ecosystems.commands import commands
-from cujo_service.scan.ecosystems.interface import Stated
+from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from cujo_service.scan.ecosystems.node.descriptor import Node
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.result import Phase
 from tests.scan.ecosystems.node.support import box_with, manifest, tarball
 
 NODE_TESTS = """\
@@ -88,7 +88,7 @@ def declared(runner, project, command):
     ],
 )
 def test_the_install_has_the_workflows_options(tree_with, script, options):
-    stated = Stated("ci.yml", installs=tuple(commands(script)))
+    stated = WorkflowCommands("ci.yml", installs=tuple(commands(script)))
     project = Node().project(tree_with({"package.json": manifest(scripts={"test": "mocha"})}), "", stated)
     assert project.describe()[0] == f"npm install --no-save{options}"
 

@@ -6,7 +6,7 @@ import pytest
 
 from cujo_service.scan.ecosystems import batches
 from cujo_service.scan.ecosystems.python.descriptor import Python
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.result import Phase
 from tests.repos import PY_GUARD
 from tests.scan.ecosystems.node.support import box_with
 from tests.scan.ecosystems.python.support import OLDEST_PYTHON, sdist, wheel

@@ -1,7 +1,7 @@
 """Installing and testing, in real boxes."""
 
 from cujo_service.scan.ecosystems.python.descriptor import Python
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.result import Phase
 from tests.repos import UNITTEST_PROJECT
 from tests.scan.ecosystems.node.support import box_with
 from tests.scan.ecosystems.python.support import OLDEST_PYTHON, backend_for, wheel

@@ -1,7 +1,7 @@
 import pytest
 
 from cujo_service.scan.ecosystems.commands import commands
-from cujo_service.scan.ecosystems.interface import Stated
+from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from cujo_service.scan.ecosystems.python.descriptor import Python
 from cujo_service.scan.ecosystems.python.manifests.nox import read_nox
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
@@ -51,7 +51,7 @@ def manifests(tree_with):
     ],
 )
 def test_what_the_install_commands_ask_for(manifests, script, requirements, extras, groups):
-    found = stated_environment(manifests, Stated("ci.yml", installs=tuple(commands(script))))
+    found = stated_environment(manifests, WorkflowCommands("ci.yml", installs=tuple(commands(script))))
     texts = [each.text for each in found.group.requirements]
     assert (texts, found.extras, found.dependency_groups) == (requirements, extras, groups)
 
@@ -66,7 +66,7 @@ def test_what_the_install_commands_ask_for(manifests, script, requirements, extr
     ],
 )
 def test_arguments_are_kept_only_if_they_choose_all_of_the_tests(manifests, script, is_whole, expected):
-    stated = Stated("ci.yml", tests=tuple(commands(script)), is_whole=is_whole)
+    stated = WorkflowCommands("ci.yml", tests=tuple(commands(script)), is_whole=is_whole)
     assert stated_environment(manifests, stated).commands == expected
 
 

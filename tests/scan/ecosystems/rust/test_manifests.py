@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from cujo_service.scan.ecosystems.commands import Role, commands
-from cujo_service.scan.ecosystems.interface import Stated
+from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from cujo_service.scan.ecosystems.rust.descriptor import Rust
 from cujo_service.scan.ecosystems.rust.install import CARGO_HOME, TARGET
 from cujo_service.scan.ecosystems.rust.locks import Lock
@@ -114,7 +114,7 @@ def test_the_toolchain_has_floors_and_may_be_pinned(tree_with, files, pinned):
     ],
 )
 def test_tests_run_with_the_workflows_features(tree_with, script, options):
-    project = Rust().project(tree_with(FILES), "", Stated("ci.yml", tests=tuple(commands(script))))
+    project = Rust().project(tree_with(FILES), "", WorkflowCommands("ci.yml", tests=tuple(commands(script))))
     assert project.describe()[1] == f"cargo test --workspace{options}"
 
 

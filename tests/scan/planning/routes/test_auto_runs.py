@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 from cujo_sensors.layout import CHECKOUT
-from cujo_service.scan.accounting import Effect
+from cujo_service.scan.model.accounting import Effect
 from cujo_service.scan.planning.routes.auto_runs import MAX_COMMANDS, MAX_FILES, AutoRuns
 from cujo_service.scan.planning.routes.survey import Routes
 from tests.scan.shapes import as_on_windows, few, fields, quickly

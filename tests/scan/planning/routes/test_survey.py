@@ -1,6 +1,6 @@
 import pytest
 
-from cujo_service.scan.accounting import Effect
+from cujo_service.scan.model.accounting import Effect
 from cujo_service.scan.planning.routes.registry_facts import RegistryFacts
 from cujo_service.scan.planning.routes.survey import Routes
 from cujo_service.scan.planning.routes.unread import unread_manifests

@@ -9,13 +9,14 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from cujo_service.scan.ecosystems.examining import dependencies_first
-from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
+from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.node.examine import Examiner
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, is_name
 from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
 from cujo_service.scan.ecosystems.node.manifests.patches import Patches
 from cujo_service.scan.ecosystems.node.waking import NodeLanguage
-from cujo_service.scan.ecosystems.waking import Driver, Subject
+from cujo_service.scan.ecosystems.waking import Driver, WakeTarget
+from cujo_service.scan.model.packages import Examined, Package
 
 MAX_PARENTS = 20  # named for one package: the declared one, then the nearest
 
@@ -50,7 +51,7 @@ class NodeResolution:
             for package, pin in zip(packages, pins, strict=True)
         ]
 
-    def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[Subject]]:
+    def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[WakeTarget]]:
         pins = {self._first[_identity(package)]: version for package, version in others.items()}
         return NodeLanguage().driver(), self._examiner.sleepers(pins)
 

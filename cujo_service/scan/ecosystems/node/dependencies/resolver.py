@@ -17,10 +17,10 @@ from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, local_url,
 from cujo_service.scan.ecosystems.node.locks.npm import read_npm_lock
 from cujo_service.scan.ecosystems.node.locks.pnpm import read_pnpm_lock
 from cujo_service.scan.ecosystems.node.locks.yarn import read_yarn_lock
-from cujo_service.scan.ecosystems.node.manifests.package_json import Declared, Workspace
+from cujo_service.scan.ecosystems.node.manifests.package_json import NpmRequirement, Workspace
 from cujo_service.scan.ecosystems.node.manifests.settings import catalog, from_settings
 from cujo_service.scan.ecosystems.node.scripts import ANY_SOURCE, HELPERS, QUICK_RETRIES
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.result import Phase
 from cujo_service.text import one_line
 
 MAX_RESOLUTIONS = 100  # runs of npm spent on telling the bad declarations from the good
@@ -60,17 +60,17 @@ class Resolver:
         unlocked += [each for each in extra if (each.alias, each.spec) not in pinned]
         return [*locks, *self._apart(unlocked), *broken]
 
-    def _apart(self, declared: Sequence[Declared]) -> list[Graph]:
+    def _apart(self, declared: Sequence[NpmRequirement]) -> list[Graph]:
         foreign = [each for each in map(self._in_npm_terms, declared) if not self._is_own(each)]
         return [graph for batch in _batches(foreign) for graph in self._bisect(batch)]
 
-    def _is_own(self, declared: Declared) -> bool:
+    def _is_own(self, declared: NpmRequirement) -> bool:
         if url := local_url(declared.spec, declared.folder):
             return url in self._workspace.urls
         version = self._workspace.members.get(declared.alias)
         return declared.spec.startswith("workspace:") or (version is not None and _may_mean(declared.spec, version))
 
-    def _read_lock(self, name: str, declared: Sequence[Declared]) -> Graph:
+    def _read_lock(self, name: str, declared: Sequence[NpmRequirement]) -> Graph:
         path = self._workspace.path(name)
         # pnpm records "catalog:" as it is written, and Yarn the range that it stands for.
         in_ranges = LOCK_FILES[name] == "yarn"
@@ -84,20 +84,20 @@ class Resolver:
     def _unreadable(self, path: str, problem: str) -> Graph:
         return Graph([Pin(path, None, checksum=self._workspace.tree.entries[path].id, path=path, problem=problem)])
 
-    def _in_npm_terms(self, declared: Declared) -> Declared:
+    def _in_npm_terms(self, declared: NpmRequirement) -> NpmRequirement:
         """Yarn's patch stands for the package that it patches, and a catalog for a range."""
         if declared.spec.startswith("patch:"):
             patched = unquote(declared.spec.removeprefix("patch:").partition("#")[0])
             return replace(declared, spec=split_spec(patched)[1])
         return self._from_catalog(declared)
 
-    def _from_catalog(self, declared: Declared) -> Declared:
+    def _from_catalog(self, declared: NpmRequirement) -> NpmRequirement:
         if not declared.spec.startswith("catalog:"):
             return declared
         ranges = catalog(self._workspace, declared.spec.removeprefix("catalog:") or "default")
         return replace(declared, spec=ranges.get(declared.alias, declared.spec))
 
-    def _bisect(self, declared: Sequence[Declared]) -> Iterator[Graph]:
+    def _bisect(self, declared: Sequence[NpmRequirement]) -> Iterator[Graph]:
         """npm gives up at the first declaration that it cannot resolve."""
         result = self._lock_apart(declared)
         if isinstance(result, Graph):
@@ -108,7 +108,7 @@ class Resolver:
         else:
             yield _unresolved(declared, result)
 
-    def _lock_apart(self, declared: Sequence[Declared]) -> Graph | str:
+    def _lock_apart(self, declared: Sequence[NpmRequirement]) -> Graph | str:
         """In a folder of our own, with nothing else in its package.json."""
         folder = f"{HELPERS}/resolve-{self._runs}"
         specs = {each.alias: _spec_from_anywhere(each) for each in declared}
@@ -121,7 +121,7 @@ class Resolver:
             graph.roots = {moved[each]: pin for each, pin in graph.roots.items()}
         return graph
 
-    def _lock(self, folder: str, files: dict[str, str], declared: Sequence[Declared]) -> Graph | str:
+    def _lock(self, folder: str, files: dict[str, str], declared: Sequence[NpmRequirement]) -> Graph | str:
         """What npm resolves a folder to, or why it could not."""
         self._runs += 1
         packages = [real_name(each.alias, each.spec) for each in declared]
@@ -154,7 +154,7 @@ def _may_mean(spec: str, version: str) -> bool:
     return version.startswith(f"{simple[3]}.") if simple[1] else version == simple[2]
 
 
-def _unresolved(declared: Sequence[Declared], problem: str) -> Graph:
+def _unresolved(declared: Sequence[NpmRequirement], problem: str) -> Graph:
     roots = {}
     for each in declared:
         spec = split_spec(each.spec.removeprefix("npm:"))[1] if each.spec.startswith("npm:") else each.spec
@@ -164,19 +164,19 @@ def _unresolved(declared: Sequence[Declared], problem: str) -> Graph:
     return Graph(list(roots.values()), roots)
 
 
-def _spec_from_anywhere(declared: Declared) -> str:
+def _spec_from_anywhere(declared: NpmRequirement) -> str:
     url = local_url(declared.spec, posixpath.join(CHECKOUT, declared.folder))
     # Yarn writes `npm:^1.0.0` for a plain range.
     aliased = real_name(declared.alias, declared.spec) != declared.alias or "@" in declared.spec
     return url or (declared.spec if aliased else declared.spec.removeprefix("npm:"))
 
 
-def _batches(declared: Sequence[Declared]) -> list[list[Declared]]:
+def _batches(declared: Sequence[NpmRequirement]) -> list[list[NpmRequirement]]:
     """One package.json holds a name once, and workspace members may want several versions."""
-    specs: dict[str, dict[str, Declared]] = {}
+    specs: dict[str, dict[str, NpmRequirement]] = {}
     for each in declared:
         specs.setdefault(each.alias, {}).setdefault(_spec_from_anywhere(each), each)
-    batches: dict[int, list[Declared]] = {}
+    batches: dict[int, list[NpmRequirement]] = {}
     for versions in specs.values():
         for number, each in enumerate(versions.values()):
             batches.setdefault(number, []).append(each)

@@ -5,14 +5,14 @@ import re
 from collections.abc import Sequence
 
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, local_url, platform_of, split_spec
-from cujo_service.scan.ecosystems.node.manifests.package_json import SECTIONS, Declared, key_lines
+from cujo_service.scan.ecosystems.node.manifests.package_json import SECTIONS, NpmRequirement, key_lines
 from cujo_service.scan.repository.fields import listed, load_loose_json, mapping, strings, text
 
 _NAME = re.compile(r"(?:@[^/]+/)?[^/]+")
 _MAX_DEPTH = 50
 
 
-def read_bun_lock(content: str, path: str, declared: Sequence[Declared]) -> Graph:
+def read_bun_lock(content: str, path: str, declared: Sequence[NpmRequirement]) -> Graph:
     """An entry's key is the chain of names that it is installed under, such as `express/debug`."""
     lock, lines, folder = load_loose_json(content, path), key_lines(content), posixpath.dirname(path)
     entries = {key: listed(entry) for key, entry in mapping(lock.get("packages")).items()}

@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import dataclass, field
 
-from cujo_service.scan.ecosystems.node.manifests.package_json import Declared
+from cujo_service.scan.ecosystems.node.manifests.package_json import NpmRequirement
 
 _NAME = re.compile(r"(@[\w.~!*'()-]+/)?[\w~!*'()-][\w.~!*'()-]*", re.ASCII)
 _LOCAL = re.compile(r"(?:file|link|portal):(.*)|(\.{1,2}(?:/.*)?|/.*|[^:@]*\.(?:tgz|tar|tar\.gz))", re.DOTALL)
@@ -37,7 +37,7 @@ class Pin:
 class Graph:
     pins: list[Pin] = field(default_factory=list)
     # The declarations that the lock file answers. One that it records with another range is not among them.
-    roots: dict[Declared, Pin] = field(default_factory=dict)
+    roots: dict[NpmRequirement, Pin] = field(default_factory=dict)
 
 
 def is_name(name: str) -> bool:

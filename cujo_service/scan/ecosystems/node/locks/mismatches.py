@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from cujo_service.errors import CujoError
-from cujo_service.scan.ecosystems.interface import Package
 from cujo_service.scan.ecosystems.node.dependencies.resolver import READERS
 from cujo_service.scan.ecosystems.node.install import LOCK_FILES
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin
 from cujo_service.scan.ecosystems.node.manifests.package_json import MANIFEST, PNPM_WORKSPACE, Workspace
+from cujo_service.scan.model.packages import Package
 from cujo_service.scan.repository.tree import Tree
 
 # Where every registry keeps a release. Some repeat the scope before the file's name.

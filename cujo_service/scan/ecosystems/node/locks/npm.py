@@ -6,14 +6,14 @@ from typing import Any
 
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, local_url, platform_of, real_name, split_spec
-from cujo_service.scan.ecosystems.node.manifests.package_json import SECTIONS, Declared, key_lines, load_json
+from cujo_service.scan.ecosystems.node.manifests.package_json import SECTIONS, NpmRequirement, key_lines, load_json
 from cujo_service.scan.repository.fields import mapping, strings
 from cujo_service.scan.repository.folders import ancestors
 
 MAX_PLACE = 1_000  # characters in the path that a package is installed at
 
 
-def read_npm_lock(text: str, path: str, declared: Sequence[Declared]) -> Graph:
+def read_npm_lock(text: str, path: str, declared: Sequence[NpmRequirement]) -> Graph:
     lock, lines, folder = load_json(text, path), key_lines(text), posixpath.dirname(path)
     listed = mapping(lock.get("packages")).items() or _flatten(lock)
     entries = {_bounded(place, path): mapping(entry) for place, entry in listed}
@@ -45,8 +45,8 @@ def _bounded(place: str, path: str) -> str:
 
 
 def _roots(
-    entries: dict[str, dict[str, Any]], pins: dict[str, Pin], folder: str, declared: Sequence[Declared]
-) -> Iterator[tuple[Declared, Pin]]:
+    entries: dict[str, dict[str, Any]], pins: dict[str, Pin], folder: str, declared: Sequence[NpmRequirement]
+) -> Iterator[tuple[NpmRequirement, Pin]]:
     recorded = {place: _requires(entry) for place, entry in entries.items()}
     for each in declared:
         place = each.folder.removeprefix(folder).lstrip("/")

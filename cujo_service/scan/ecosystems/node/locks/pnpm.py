@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, local_url, platform_of, split_spec, yaml_key_lines
-from cujo_service.scan.ecosystems.node.manifests.package_json import SECTIONS, Declared
+from cujo_service.scan.ecosystems.node.manifests.package_json import SECTIONS, NpmRequirement
 from cujo_service.scan.repository.fields import mapping, strings
 from cujo_service.scan.repository.yaml_file import load_documents
 
 _FORMAT_5_KEY = re.compile(r"/((?:@[^/]+/)?[^/@]+)/(\d[^_/]*)(?:_.*)?")
 
 
-def read_pnpm_lock(text: str, path: str, declared: Sequence[Declared]) -> Graph:
+def read_pnpm_lock(text: str, path: str, declared: Sequence[NpmRequirement]) -> Graph:
     """Newer versions keep pnpm's own plugins in a document before the project's. Both get installed."""
     graph, lines = Graph(), yaml_key_lines(text)
     for document in map(mapping, load_documents(text, path)):

@@ -9,14 +9,14 @@ from urllib.parse import parse_qs, unquote
 
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, local_url, real_name, split_spec, yaml_key_lines
-from cujo_service.scan.ecosystems.node.manifests.package_json import Declared
+from cujo_service.scan.ecosystems.node.manifests.package_json import NpmRequirement
 from cujo_service.scan.repository.fields import mapping, strings
 from cujo_service.scan.repository.yaml_file import load_documents
 
 _CLASSIC_FIELD = re.compile(r'("[^"]*"|[^\s"]+) +(\S.*)')
 
 
-def read_yarn_lock(text: str, path: str, declared: Sequence[Declared]) -> Graph:
+def read_yarn_lock(text: str, path: str, declared: Sequence[NpmRequirement]) -> Graph:
     berry = re.search(r"^\"?__metadata\"?:", text, re.MULTILINE)
     entries = mapping(next(iter(load_documents(text, path)), None)) if berry else _parse_classic(text, path)
     lines, folder = yaml_key_lines(text), posixpath.dirname(path)

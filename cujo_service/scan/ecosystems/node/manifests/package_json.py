@@ -50,7 +50,7 @@ def key_lines(text: str) -> dict[tuple[str, str], int]:
 
 
 @dataclass(frozen=True)
-class Declared:
+class NpmRequirement:
     """One line of a manifest that asks for a package."""
 
     alias: str  # the name that it is imported by
@@ -84,7 +84,7 @@ class Manifest:
         script = self.scripts.get("test", "").strip()
         return bool(script) and not re.fullmatch(r"echo [^;&|]*no test[^;&|]*(&& exit \d)?", script, re.IGNORECASE)
 
-    def declared(self) -> list[Declared]:
+    def declared(self) -> list[NpmRequirement]:
         """Where a name is in several sections, the last one counts, as it does for npm."""
         optional_peers = mapping(self.fields.get("peerDependenciesMeta"))
         found = {
@@ -95,15 +95,17 @@ class Manifest:
         }
         return list(found.values())
 
-    def shadowed(self) -> list[Declared]:
+    def shadowed(self) -> list[NpmRequirement]:
         """Lines that a later section overrules here, and that the package's users, or another manager, install."""
         chosen = {each.alias: each.spec for each in self.declared()}
         runtime = (*self._section("dependencies"), *self._section("optionalDependencies"))
         return [each for each in runtime if each.spec != chosen[each.alias]]
 
-    def _section(self, section: str) -> list[Declared]:
+    def _section(self, section: str) -> list[NpmRequirement]:
         specs = strings(self.fields.get(section))
-        return [Declared(alias, spec, self.path, self.lines.get((section, alias))) for alias, spec in specs.items()]
+        return [
+            NpmRequirement(alias, spec, self.path, self.lines.get((section, alias))) for alias, spec in specs.items()
+        ]
 
 
 class Workspace:

@@ -4,13 +4,18 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from cujo_service.scan.ecosystems.node.manifests.package_json import PNPM_WORKSPACE, YARN_SETTINGS, Declared, Workspace
+from cujo_service.scan.ecosystems.node.manifests.package_json import (
+    PNPM_WORKSPACE,
+    YARN_SETTINGS,
+    NpmRequirement,
+    Workspace,
+)
 from cujo_service.scan.repository.fields import mapping, strings
 
 MAX_NESTING = 20  # of npm's overrides
 
 
-def from_settings(workspace: Workspace) -> Iterator[Declared]:
+def from_settings(workspace: Workspace) -> Iterator[NpmRequirement]:
     """They take effect without a change to the lock file."""
     root = workspace.root
     for path, settings in (
@@ -23,7 +28,7 @@ def from_settings(workspace: Workspace) -> Iterator[Declared]:
             last = re.split(r">(?=[@a-z])", key)[-1]
             alias = re.findall(r"(?:^|/)((?:@[^/@]+/)?[^/@]+)", last)[-1:]
             if not spec.startswith(("$", "-")):
-                yield Declared(
+                yield NpmRequirement(
                     "".join(alias), spec, path, root.lines.get((section, key)) if path == root.path else None
                 )
 

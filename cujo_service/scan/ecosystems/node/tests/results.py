@@ -10,12 +10,12 @@ from pydantic import ValidationError
 
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
-from cujo_service.scan.ecosystems.interface import TestCase, TestRun
 from cujo_service.scan.ecosystems.junit import MAX_MESSAGE, MESSAGE_LINES
 from cujo_service.scan.ecosystems.node.failures import explain
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
 from cujo_service.scan.ecosystems.node.tests.bun import bun_rows
 from cujo_service.scan.ecosystems.node.tests.rows import Row
+from cujo_service.scan.model.testing import TestCase, TestRun
 from cujo_service.text import clip, excerpt, visible
 
 RESULTS = f"{HELPERS}/results/"

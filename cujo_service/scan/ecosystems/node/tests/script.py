@@ -8,9 +8,9 @@ from dataclasses import replace
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.commands import Command, Role, commands, destination, statements, within
-from cujo_service.scan.ecosystems.interface import Chore, TestCase, TestRun
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
 from cujo_service.scan.ecosystems.node.tasks import Call, Tasks, named
+from cujo_service.scan.model.testing import Chore, TestCase, TestRun
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import last_lines, one_line
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from cujo_service.scan.ecosystems.examining import dependencies_first
-from cujo_service.scan.ecosystems.interface import Package
-from cujo_service.scan.ecosystems.python.manifests.declared import Declared
+from cujo_service.scan.ecosystems.python.manifests.declared import PipRequirement
+from cujo_service.scan.model.packages import Package
 
 MAX_VIA = 20
 
@@ -19,7 +19,7 @@ class Node:
     source: str = ""
     requirement: str = ""  # a requirements file that installs exactly this; empty if there is none
     needs: list["Node"] = field(default_factory=list)
-    declared: Declared | None = None
+    declared: PipRequirement | None = None
     via: tuple[str, ...] = ()
     reason: str = ""  # why it could not be resolved
     other_platform: bool = False
@@ -32,7 +32,7 @@ class Node:
         return Package(self.name, self.version, self.source, self.via, path, line)
 
 
-def unresolved(declared: Declared, reason: str, source: str = "", other_platform: bool = False) -> Node:
+def unresolved(declared: PipRequirement, reason: str, source: str = "", other_platform: bool = False) -> Node:
     source = fingerprint([declared.text, *declared.hashes, source])
     name = declared.name or declared.local or declared.text
     return Node(name, declared.pin, source, declared=declared, reason=reason, other_platform=other_platform)

@@ -13,7 +13,7 @@ from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.dependencies.graph import Node, fingerprint
 from cujo_service.scan.ecosystems.python.scripts import PACKAGES, TOOLS, home_of, script
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.result import Phase
 
 WHEELS_A_STEP = 100
 

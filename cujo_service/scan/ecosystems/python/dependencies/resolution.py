@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from cujo_service.scan.ecosystems.interface import Examined, Package, Runner
+from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.dependencies.graph import Node, closure, fingerprint, unresolved
 from cujo_service.scan.ecosystems.python.dependencies.resolver import Resolver
@@ -17,8 +17,9 @@ from cujo_service.scan.ecosystems.python.manifests.groups import all_groups
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.scripts import home_of
 from cujo_service.scan.ecosystems.python.waking import sleepers
-from cujo_service.scan.ecosystems.waking import Driver, Subject
-from cujo_service.scan.result import Phase
+from cujo_service.scan.ecosystems.waking import Driver, WakeTarget
+from cujo_service.scan.model.packages import Examined, Package
+from cujo_service.scan.model.result import Phase
 
 
 class PythonResolution:
@@ -40,7 +41,7 @@ class PythonResolution:
         nodes = [self._nodes[package] for package in packages]
         return self._examiner.examine(nodes)
 
-    def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[Subject]]:
+    def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[WakeTarget]]:
         nodes = {self._nodes[package]: version for package, version in others.items()}
         return sleepers(self._runner, self._manifests.folder, self._examiner.installed, nodes)
 

@@ -8,7 +8,7 @@ from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.manifests.declared import Group
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
-from cujo_service.scan.result import Phase
+from cujo_service.scan.model.result import Phase
 
 MAX_ATTEMPTS = 1_000  # resolutions for one folder, searches for a bad line included
 RESOLVE_SECONDS = 120  # for one; a setup.py that never ends must not use up the step

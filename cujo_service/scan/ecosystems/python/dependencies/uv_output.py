@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name, canonicalize_version
 from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.dependencies.graph import Node, fingerprint, trace, unresolved
 from cujo_service.scan.ecosystems.python.dependencies.resolver import Attempt
-from cujo_service.scan.ecosystems.python.manifests.declared import Declared
+from cujo_service.scan.ecosystems.python.manifests.declared import PipRequirement
 from cujo_service.scan.ecosystems.python.manifests.folders import MANIFESTS
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import ARCHIVES, archive_identity, requirement
@@ -67,14 +67,14 @@ class Nodes:
         dropped = [each for name, each in by_name.items() if name not in nodes and "extra" not in each.marker]
         return [*nodes.values(), *(unresolved(each, "an override leaves it out") for each in dropped)]
 
-    def _failed(self, declared: Declared, attempt: Attempt) -> Node:
+    def _failed(self, declared: PipRequirement, attempt: Attempt) -> Node:
         """If its build failed, or only something that it needs is missing, there is still code of its own to run."""
         node = unresolved(declared, attempt.error, self._content(declared))
         if re.search("Failed to build|depends? on", attempt.error) and declared.local != self._manifests.folder:
             node.requirement = uv.as_file([replace(declared, editable=False)], attempt.group.options)
         return node
 
-    def _pins(self, text: str) -> Iterator[tuple[Declared, list[str], str]]:
+    def _pins(self, text: str) -> Iterator[tuple[PipRequirement, list[str], str]]:
         """Each package, with its parents' names and its index."""
         for entry in re.split(r"\n(?=[^\s#])", text):
             line, _, notes = _HASH.sub("", entry).partition(" # ")
@@ -86,18 +86,18 @@ class Nodes:
             names: list[str] = [canonicalize_name(each.split(" ")[0]) for each in via[1].split(", ")] if via else []
             yield replace(pinned, hashes=tuple(_HASH.findall(entry))), names, index[1] if index else ""
 
-    def node(self, pinned: Declared, options: list[str], index: str = "") -> Node:
+    def node(self, pinned: PipRequirement, options: list[str], index: str = "") -> Node:
         name = pinned.name or self._name_in(pinned)
         source = [_place(pinned) if _is_direct(pinned) else index, self._content(pinned), *pinned.hashes]
         text = uv.as_file([replace(pinned, editable=False)], options)
         return Node(name, pinned.pin, fingerprint(source), text, archives=pinned.hashes)
 
-    def _name_in(self, pinned: Declared) -> str:
+    def _name_in(self, pinned: PipRequirement) -> str:
         """uv prints no name for a folder."""
         name = Manifests(self._manifests.tree, pinned.local).name if pinned.local is not None else ""
         return name or canonicalize_name(posixpath.basename(_place(pinned)))
 
-    def _content(self, declared: Declared) -> str:
+    def _content(self, declared: PipRequirement) -> str:
         """The git ids of what it is installed from: an archive, a folder's manifests, or archives in --find-links."""
         if declared.local is None:
             paths = self._vendored.get((declared.name, canonicalize_version(declared.pin or "")), [])
@@ -115,7 +115,7 @@ class Nodes:
         return dict(found)
 
 
-def _link(nodes: dict[str, Node], parents: dict[str, list[str]], project: Declared) -> None:
+def _link(nodes: dict[str, Node], parents: dict[str, list[str]], project: PipRequirement) -> None:
     """What a build of the project asks for has no line and no parent, so it gets the project's manifest."""
     for name, node in nodes.items():
         known = [nodes[parent] for parent in parents[name] if parent in nodes]
@@ -126,10 +126,10 @@ def _link(nodes: dict[str, Node], parents: dict[str, list[str]], project: Declar
     trace(node for node in nodes.values() if node.declared)
 
 
-def _is_direct(declared: Declared) -> bool:
+def _is_direct(declared: PipRequirement) -> bool:
     return "://" in declared.text
 
 
-def _place(declared: Declared) -> str:
+def _place(declared: PipRequirement) -> str:
     """The path or URL of a direct requirement."""
     return declared.local if declared.local is not None else declared.text.rpartition(" @ ")[2].partition(" ;")[0]

@@ -10,8 +10,8 @@ from urllib.parse import unquote
 from packaging.utils import canonicalize_name
 
 from cujo_service.scan.ecosystems.python.manifests.declared import (
-    Declared,
     Lines,
+    PipRequirement,
     array,
     broken,
     declare,
@@ -29,7 +29,7 @@ _HASH = re.compile(r"sha\d+:[0-9a-f]+")
 
 @dataclass(frozen=True)
 class Locked:
-    declared: Declared
+    declared: PipRequirement
     needs: tuple[tuple[str, str], ...] = ()  # each name, with the marker under which it is needed
     marker: str = ""
     member: bool = False  # the project itself, or another of its workspace
@@ -104,7 +104,7 @@ def _location(entry: dict[str, Any]) -> dict[str, Any]:
     return next((place for place in places if "url" in place or "path" in place), {})
 
 
-def _stray_file(declared: Declared, urls: list[str]) -> str | None:
+def _stray_file(declared: PipRequirement, urls: list[str]) -> str | None:
     """The package is fetched from the box's index and checked by hash, which says nothing of a file slipped in
     among the real ones."""
     hosts = [url.split("/")[2:3] for url in urls]

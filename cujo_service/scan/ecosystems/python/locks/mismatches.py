@@ -9,10 +9,10 @@ from urllib.parse import unquote
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from cujo_service.scan.ecosystems.interface import Package
 from cujo_service.scan.ecosystems.python.locks.files import LOCK_FILES, NAMED_LOCK
 from cujo_service.scan.ecosystems.python.manifests.declared import array, strings, table
 from cujo_service.scan.ecosystems.python.manifests.pyproject import TomlFile
+from cujo_service.scan.model.packages import Package
 from cujo_service.scan.repository.tree import Tree
 
 _MAX_FILENAME = 300

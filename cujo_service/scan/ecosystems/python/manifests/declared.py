@@ -19,7 +19,7 @@ _TOKEN = re.compile(r'"((?:[^"\\]|\\.)*)"|\'([^\']*)\'|^\s*([\w.-]+)\s*=')
 
 
 @dataclass(frozen=True)
-class Declared:
+class PipRequirement:
     """One requirement, and where it is written."""
 
     text: str  # what follows `pip install`: a PEP 508 string, a URL, or an absolute path in the box
@@ -44,8 +44,8 @@ class Group:
 
     kind: Literal["runtime", "extra", "group", "file", "environment", "build", "lock"]
     name: str
-    requirements: list[Declared] = field(default_factory=list)
-    constraints: list[Declared] = field(default_factory=list)
+    requirements: list[PipRequirement] = field(default_factory=list)
+    constraints: list[PipRequirement] = field(default_factory=list)
     options: list[str] = field(default_factory=list)  # lines of a requirements file, such as "--find-links ..."
 
     def include(self, other: "Group") -> None:
@@ -69,7 +69,7 @@ class Environment:
         return bool(self.group.requirements or self.extras or self.dependency_groups or self.commands or self.variables)
 
 
-def declare(text: object, path: str, line: int | None) -> Declared:
+def declare(text: object, path: str, line: int | None) -> PipRequirement:
     """A PEP 508 requirement. Its text is written afresh, so that it can hold no second line or option."""
     if not isinstance(text, str) or len(text) > MAX_REQUIREMENT:
         return broken(text, path, line, f"a requirement is text of at most {MAX_REQUIREMENT:,} characters")
@@ -78,7 +78,7 @@ def declare(text: object, path: str, line: int | None) -> Declared:
     except (InvalidRequirement, RecursionError) as error:
         return broken(text, path, line, str(error).partition("\n")[0])
     pins = [each.version for each in requirement.specifier if each.operator in ("==", "===")]
-    return Declared(
+    return PipRequirement(
         str(requirement),
         path,
         line,
@@ -89,9 +89,9 @@ def declare(text: object, path: str, line: int | None) -> Declared:
     )
 
 
-def broken(text: object, path: str, line: int | None, why: str) -> Declared:
+def broken(text: object, path: str, line: int | None, why: str) -> PipRequirement:
     place = f"{path}:{line}" if line else path
-    return Declared(one_line(str(text), 200), path, line, problem=f"{place} cannot be read: {one_line(why)}")
+    return PipRequirement(one_line(str(text), 200), path, line, problem=f"{place} cannot be read: {one_line(why)}")
 
 
 def inside(folder: str, path: str) -> str:
@@ -138,6 +138,6 @@ class Lines:
             return after
         return numbers[min(bisect.bisect_left(numbers, after or 0), len(numbers) - 1)]
 
-    def declare(self, texts: Iterable[object], key: str) -> list[Declared]:
+    def declare(self, texts: Iterable[object], key: str) -> list[PipRequirement]:
         start = self.find(key)
         return [declare(text, self.path, self.find(text, start)) for text in texts]

@@ -8,7 +8,6 @@ from contextlib import suppress
 from itertools import takewhile
 
 from cujo_service.errors import CujoError
-from cujo_service.scan.ecosystems.interface import Package
 from cujo_service.scan.ecosystems.python.manifests.declared import Group, Lines, array, broken, strings, table
 from cujo_service.scan.ecosystems.python.manifests.folders import (
     is_requirements,
@@ -19,6 +18,7 @@ from cujo_service.scan.ecosystems.python.manifests.folders import (
 from cujo_service.scan.ecosystems.python.manifests.pyproject import from_sources
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import RequirementsReader, requirement
+from cujo_service.scan.model.packages import Package
 from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.repository.yaml_file import load_settings_file

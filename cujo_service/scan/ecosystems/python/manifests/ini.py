@@ -3,14 +3,14 @@
 import configparser
 from functools import cached_property
 
-from cujo_service.scan.ecosystems.python.manifests.declared import Declared, Lines, broken
+from cujo_service.scan.ecosystems.python.manifests.declared import Lines, PipRequirement, broken
 
 
 class IniFile:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = "\n".join(text.splitlines())
-        self.problem: Declared | None = None
+        self.problem: PipRequirement | None = None
         self.parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
         try:
             self.parser.read_string(self.text)

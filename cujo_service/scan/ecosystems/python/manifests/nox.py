@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from cujo_service.scan.ecosystems.commands import Command
-from cujo_service.scan.ecosystems.interface import Stated
+from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from cujo_service.scan.ecosystems.python import tasks
 from cujo_service.scan.repository.tree import Tree
 
@@ -12,7 +12,7 @@ MAX_NOXFILE = 256 * 2**10  # characters
 _USUAL_NAMES = ("tests", "test", "pytest", "unit")
 
 
-def read_nox(tree: Tree, path: str, folder: str) -> Stated | None:
+def read_nox(tree: Tree, path: str, folder: str) -> WorkflowCommands | None:
     text = tree.text(path) or ""
     try:
         module = ast.parse(text if len(text) <= MAX_NOXFILE else "")
@@ -23,7 +23,7 @@ def read_nox(tree: Tree, path: str, folder: str) -> Stated | None:
         commands = list(_commands(session, folder))
         if any(tasks.is_pytest(tasks.unwrapped(each)) for each in commands):
             # Its pytest arguments are mostly computed, so only what it installs is taken.
-            return Stated(path, installs=tuple(commands))
+            return WorkflowCommands(path, installs=tuple(commands))
     return None
 
 

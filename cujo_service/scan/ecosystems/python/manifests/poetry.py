@@ -7,8 +7,8 @@ from packaging.utils import canonicalize_name
 
 from cujo_service.scan.ecosystems.python.manifests.declared import (
     MAX_REQUIREMENT,
-    Declared,
     Group,
+    PipRequirement,
     array,
     broken,
     declare,
@@ -74,7 +74,7 @@ def specifier(constraint: str) -> str:
     return Dependency("any", last or "*").base_pep_508_name.removeprefix("any").strip(" ()")
 
 
-def _requirements(file: TomlFile, entries: dict[str, Any], heading: str) -> list[Declared]:
+def _requirements(file: TomlFile, entries: dict[str, Any], heading: str) -> list[PipRequirement]:
     found = []
     for name, value in entries.items():
         line = file.lines.find(name, file.lines.find(heading))

@@ -10,10 +10,10 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from cujo_service.scan.ecosystems.python.manifests.declared import (
-    Declared,
     Environment,
     Group,
     Lines,
+    PipRequirement,
     array,
     broken,
     strings,
@@ -31,7 +31,7 @@ class TomlFile:
         self.folder = posixpath.dirname(path)
         self.text = tree.text(path) or ""
         self.data: dict[str, Any] = {}
-        self.problem: Declared | None = None
+        self.problem: PipRequirement | None = None
         try:
             self.data = tomllib.loads(self.text)
         except (ValueError, RecursionError) as error:
@@ -62,7 +62,7 @@ def read_pyproject(file: TomlFile, reader: RequirementsReader) -> Iterator[Group
     yield from _dynamic_files(file, reader)
 
 
-def requirements_in(file: TomlFile, texts: object, key: str) -> list[Declared]:
+def requirements_in(file: TomlFile, texts: object, key: str) -> list[PipRequirement]:
     """PDM and Hatch allow `-e` and a placeholder for the project's folder."""
     start, found = file.lines.find(key), []
     for text in array(texts):
@@ -77,7 +77,7 @@ def requirements_in(file: TomlFile, texts: object, key: str) -> list[Declared]:
 
 def _dependency_groups(file: TomlFile) -> Iterator[Group]:
     """Not by `packaging.dependency_groups`, for which one broken entry hides its whole group."""
-    own: dict[str, list[Declared]] = {}
+    own: dict[str, list[PipRequirement]] = {}
     includes: dict[str, list[str]] = {}
     for name, items in file.table("dependency-groups").items():
         texts = [item for item in array(items) if "include-group" not in table(item)]
@@ -134,13 +134,15 @@ def uv_settings(file: TomlFile, reader: RequirementsReader, more_indexes: list[s
     return Group("runtime", "", [], constraints, options)
 
 
-def uv_overrides(file: TomlFile) -> list[Declared]:
+def uv_overrides(file: TomlFile) -> list[PipRequirement]:
     return requirements_in(file, file.table("tool", "uv").get("override-dependencies"), "override-dependencies")
 
 
-def from_sources(declared: Declared, group: Group, sources: list[dict[str, Any]], folder: str) -> list[Declared]:
+def from_sources(
+    declared: PipRequirement, group: Group, sources: list[dict[str, Any]], folder: str
+) -> list[PipRequirement]:
     """A uv source may hold only for one extra or group, or under a marker. Where none holds, the index serves."""
-    found: list[Declared] = []
+    found: list[PipRequirement] = []
     for source in sources:
         only = {(kind, canonicalize_name(str(source[kind]))) for kind in ("extra", "group") if kind in source}
         if only - {(group.kind, group.name)}:
@@ -153,7 +155,7 @@ def from_sources(declared: Declared, group: Group, sources: list[dict[str, Any]]
     return [declared, *found]
 
 
-def relocated(declared: Declared, source: dict[str, Any], folder: str) -> Declared:
+def relocated(declared: PipRequirement, source: dict[str, Any], folder: str) -> PipRequirement:
     """The requirement as taken from the git, url or path of a uv, Poetry or Pipfile source."""
     if "git" in source:
         reference = next((source[key] for key in ("rev", "ref", "tag", "branch") if key in source), None)

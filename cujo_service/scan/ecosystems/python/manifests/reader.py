@@ -10,9 +10,9 @@ from packaging.utils import canonicalize_name
 from cujo_service.scan.ecosystems.python.locks.files import LOCK_FILES, NAMED_LOCK, Locked, read_lock
 from cujo_service.scan.ecosystems.python.manifests import poetry, pyproject, tox
 from cujo_service.scan.ecosystems.python.manifests.declared import (
-    Declared,
     Environment,
     Group,
+    PipRequirement,
     array,
     strings,
     table,
@@ -147,7 +147,7 @@ class Manifests:
         return own or read_lock(self.tree, posixpath.join(self.workspace.folder, "uv.lock"))
 
     @cached_property
-    def overrides(self) -> list[Declared]:
+    def overrides(self) -> list[PipRequirement]:
         """uv's own, and the commits and URLs that a lock file holds its packages to."""
         locked = [each.declared for each in self.locked if each.direct]
         found = pyproject.uv_overrides(self.workspace) + [each for each in locked if each.local is None]
@@ -172,10 +172,10 @@ class Manifests:
             groups.setdefault((group.kind, group.name), Group(group.kind, group.name)).include(group)
         return groups
 
-    def _sourced(self, declared: Declared, group: Group) -> list[Declared]:
+    def _sourced(self, declared: PipRequirement, group: Group) -> list[PipRequirement]:
         return pyproject.from_sources(declared, group, *self._sources.get(declared.name or "", ([], "")))
 
-    def is_itself(self, declared: Declared) -> bool:
+    def is_itself(self, declared: PipRequirement) -> bool:
         return declared.local == self.folder or (
             declared.name == self.name and (self.is_package or bool(declared.extras))
         )

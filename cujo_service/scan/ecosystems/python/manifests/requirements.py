@@ -18,8 +18,8 @@ from packaging.utils import InvalidSdistFilename, InvalidWheelFilename, parse_sd
 
 from cujo_service.scan.ecosystems.python.manifests.declared import (
     MAX_REQUIREMENT,
-    Declared,
     Group,
+    PipRequirement,
     broken,
     declare,
     in_box,
@@ -47,7 +47,7 @@ def archive_identity(path: str) -> tuple[str, str] | None:
     return name, str(version)
 
 
-def requirement(text: str, folder: str, path: str, line: int | None, editable: bool = False) -> Declared:
+def requirement(text: str, folder: str, path: str, line: int | None, editable: bool = False) -> PipRequirement:
     """Anything that may follow `pip install`, as it would be understood in `folder`."""
     named = _NAMED.fullmatch(text[:MAX_REQUIREMENT])
     rest = named[3] if named else text
@@ -76,7 +76,7 @@ def requirement(text: str, folder: str, path: str, line: int | None, editable: b
     return replace(found, local=local, pin=identity[1] if identity else None)
 
 
-def _direct(name: str, url: str, marker: str, path: str, line: int | None) -> Declared:
+def _direct(name: str, url: str, marker: str, path: str, line: int | None) -> PipRequirement:
     suffix = f" ; {marker}" if marker else ""
     if name and not name.startswith("["):
         return declare(f"{name} @ {url}{suffix}", path, line)

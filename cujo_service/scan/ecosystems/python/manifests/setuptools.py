@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from packaging.utils import canonicalize_name
 
-from cujo_service.scan.ecosystems.python.manifests.declared import Declared, Group, declare, inside
+from cujo_service.scan.ecosystems.python.manifests.declared import Group, PipRequirement, declare, inside
 from cujo_service.scan.ecosystems.python.manifests.ini import IniFile
 from cujo_service.scan.ecosystems.python.manifests.requirements import RequirementsReader
 
@@ -74,7 +74,7 @@ class SetupPy:
     def _named(self, node: ast.expr | None) -> ast.expr | None:
         return self._names.get(node.id) if isinstance(node, ast.Name) else node
 
-    def _requirements(self, root: ast.expr | None) -> list[Declared]:
+    def _requirements(self, root: ast.expr | None) -> list[PipRequirement]:
         found, pending, seen = [], [root], set()
         while pending:
             node = self._named(pending.pop())

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from packaging.utils import canonicalize_name
 
 from cujo_service.scan.ecosystems.commands import Command, within
-from cujo_service.scan.ecosystems.interface import Stated
+from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from cujo_service.scan.ecosystems.python import tasks
-from cujo_service.scan.ecosystems.python.manifests.declared import Declared, Environment, Group, declare, strings
+from cujo_service.scan.ecosystems.python.manifests.declared import Environment, Group, PipRequirement, declare, strings
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import requirement
 
@@ -24,7 +24,7 @@ _INSTALLERS = re.compile(r"pip|uv|poetry(-.*)?|pdm|pipenv|pipx|hatch|flit|[nt]ox
 _LOCAL = re.compile(r"(\.[\w./-]*|[\w.-]+/[\w./-]*)(?:\[([\w, .-]*)\])?")
 
 
-def stated_environment(manifests: Manifests, stated: Stated) -> Environment:
+def stated_environment(manifests: Manifests, stated: WorkflowCommands) -> Environment:
     """What names a file, extra or group that this commit lacks is passed over: the change may have renamed it."""
     environment = Environment(Group("environment", stated.path))
     for command in (*stated.installs, *stated.tests):
@@ -39,7 +39,7 @@ def stated_environment(manifests: Manifests, stated: Stated) -> Environment:
     return environment
 
 
-def _test_commands(manifests: Manifests, stated: Stated) -> Iterator[str]:
+def _test_commands(manifests: Manifests, stated: WorkflowCommands) -> Iterator[str]:
     """Arguments that choose tests are kept only where they choose all that the repository's CI runs."""
     here = [command for command in stated.tests if command.folder == manifests.folder]
     for command in here:
@@ -72,7 +72,7 @@ def _add_pip(environment: Environment, manifests: Manifests, command: Command, s
             environment.group.requirements.append(requirement(word, command.folder, source, None, editable=True))
 
 
-def _add_package(group: Group, declared: Declared) -> None:
+def _add_package(group: Group, declared: PipRequirement) -> None:
     """A later install replaces an earlier one. Only releases are taken, since an address may change under us."""
     if declared.problem or "@" in declared.text or _INSTALLERS.fullmatch(declared.name or ""):
         return

@@ -25,13 +25,13 @@ _PLUGINS = {
 
 
 @dataclass(frozen=True)
-class Suite:
+class TestCommands:
     runner: str  # "pytest", "unittest", or the name of a script built on unittest
     commands: tuple[tuple[str, ...], ...]
     tools: tuple[str, ...] = ()  # packages that the commands need
 
 
-def find_suite(manifests: Manifests, selection: Selection) -> Suite | None:
+def find_test_commands(manifests: Manifests, selection: Selection) -> TestCommands | None:
     own = [path.removeprefix(manifests.path("")) for path in manifests.own_files]
     tests = [path for path in own if is_test_file(path) and not path.startswith(".")]
     settings = _pytest_settings(manifests)
@@ -44,16 +44,16 @@ def find_suite(manifests: Manifests, selection: Selection) -> Suite | None:
     ]
     if own_commands and not stated:
         name = own_commands[0][2] if own_commands[0][1] == "-m" else posixpath.basename(own_commands[0][1])
-        return Suite(name, tuple(own_commands))
+        return TestCommands(name, tuple(own_commands))
     if not tests and not re.search("python_files|doctest", f"{settings} {stated}"):
         return None
     if stated or not _is_unittest(manifests, selection, tests, settings):
         plugins = (name for option, name in _PLUGINS.items() if re.search(rf"(?<![\w-]){option}", settings))
         arguments = _pytest_arguments(manifests, tests, settings, stated)
-        return Suite("pytest", (("python", "-m", "pytest", *arguments),), ("pytest", *dict.fromkeys(plugins)))
+        return TestCommands("pytest", (("python", "-m", "pytest", *arguments),), ("pytest", *dict.fromkeys(plugins)))
     if manifests.has("manage.py"):
-        return Suite("manage.py test", (("python", "manage.py", "test", "--noinput"),))
-    return Suite(
+        return TestCommands("manage.py test", (("python", "manage.py", "test", "--noinput"),))
+    return TestCommands(
         "unittest", tuple(("python", "-m", "unittest", "discover", *each) for each in _starts(manifests, tests))
     )
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from cujo_service.scan.ecosystems.commands import commands
-from cujo_service.scan.ecosystems.interface import Stated
+from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from cujo_service.scan.ecosystems.python import tasks
 from cujo_service.scan.ecosystems.python.manifests.declared import Environment, Group
 from cujo_service.scan.ecosystems.python.manifests.nox import read_nox
@@ -28,7 +28,7 @@ class Selection:
     environment: Environment
 
 
-def select(manifests: Manifests, stated: Stated | None = None) -> Selection:
+def select(manifests: Manifests, stated: WorkflowCommands | None = None) -> Selection:
     """What the workflow, tox, Hatch or nox installs for the tests; else what is named for tests, or for development."""
     named = manifests.named
     environment = _stated_environment(manifests, stated) or _test_environment(manifests, _chosen_names(stated))
@@ -63,14 +63,14 @@ def _from_workspace(manifests: Manifests) -> list[Group]:
     return [Group("runtime", "", [requirement(f"./{each}", "", root.path, None, editable=True) for each in built])]
 
 
-def _stated_environment(manifests: Manifests, stated: Stated | None) -> Environment | None:
+def _stated_environment(manifests: Manifests, stated: WorkflowCommands | None) -> Environment | None:
     """None where the workflow leaves the install to a task runner such as tox."""
     is_hatch = stated and any(map(tasks.hatch_environment, stated.tests))
     environment = stated_environment(manifests, stated) if stated and not is_hatch else None
     return environment if environment and environment.commands else None
 
 
-def _chosen_names(stated: Stated | None) -> list[str]:
+def _chosen_names(stated: WorkflowCommands | None) -> list[str]:
     """The environments of tox or Hatch that the workflow runs."""
     tests = stated.tests if stated else ()
     tox = [each for each in map(tasks.unwrapped, tests) if each.program == "tox"]
@@ -78,10 +78,10 @@ def _chosen_names(stated: Stated | None) -> list[str]:
     return [*chosen, *filter(None, map(tasks.hatch_environment, tests))]
 
 
-def _added_to_hatch(manifests: Manifests, stated: Stated | None) -> list[Group]:
+def _added_to_hatch(manifests: Manifests, stated: WorkflowCommands | None) -> list[Group]:
     """A workflow may install one row's version of a package into Hatch's environment."""
     installs = tuple(filter(tasks.hatch_environment, stated.installs if stated else ()))
-    return [stated_environment(manifests, Stated(stated.path, installs)).group] if stated and installs else []
+    return [stated_environment(manifests, WorkflowCommands(stated.path, installs)).group] if stated and installs else []
 
 
 def _test_environment(manifests: Manifests, preferred: list[str]) -> Environment:

@@ -8,9 +8,9 @@ from typing import Any
 
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
-from cujo_service.scan.ecosystems.interface import TestCase, TestRun
 from cujo_service.scan.ecosystems.python.boxed.recorder import shorten
 from cujo_service.scan.ecosystems.python.manifests.declared import in_box
+from cujo_service.scan.model.testing import TestCase, TestRun
 from cujo_service.text import last_lines, visible
 
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}")

@@ -5,12 +5,12 @@ from typing import Final, Literal
 from pydantic import BaseModel, ConfigDict
 
 from cujo_sandbox.reports import SENSORS, Health, Hello, StepReport
-from cujo_service.scan.accounting import Planned, Skipped
-from cujo_service.scan.ecosystems.interface import Chore, Examined, Outcome, TestRun
-from cujo_service.scan.repository.commits import Change
-from cujo_service.scan.repository.policy import Policy
-from cujo_service.scan.request import HostException
-from cujo_service.scan.result import Coverage, Environment, Phase
+from cujo_service.scan.model.accounting import Planned, Skipped
+from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.packages import Examined
+from cujo_service.scan.model.policy import HostException, Policy
+from cujo_service.scan.model.result import Coverage, Environment, Phase
+from cujo_service.scan.model.testing import Chore, Readiness, TestRun
 
 Side = Literal["base", "head"]
 VERSION: Final = 2
@@ -90,7 +90,7 @@ class TurnSeen(Seen):
 class SuiteSeen(Seen):
     """One project's install and tests. The step numbers are the last step of each."""
 
-    install: Outcome
+    install: Readiness
     install_step: int | None = None
     tests: TestRun | None = None
     test_step: int | None = None

@@ -1,0 +1,69 @@
+"""What came of a project's install and of its tests."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """Whether all that comes before the tests worked."""
+
+    ok: bool
+    output: str = ""  # the few lines that explain a failure
+    # Set when the failure is the box's and not the author's: the cause, then the fix unless `remedy` has it.
+    obstacle: str = ""
+    remedy: str = ""
+    stage: Literal["install", "build", "set-up"] = "install"  # what failed
+
+    @property
+    def allows_tests(self) -> bool:
+        """They may not need the build."""
+        return self.ok or self.stage == "build"
+
+
+@dataclass(frozen=True)
+class Chore:
+    """A command beside the tests, whose failure does not keep them from running."""
+
+    name: str
+    kind: Literal["build", "set-up", "check"]  # a check is a linter, a type checker or an audit
+    ok: bool
+    output: str = ""
+    obstacle: str = ""
+
+
+@dataclass(frozen=True)
+class TestCase:
+    # As the runner names it, relative to the project's folder: "tests/test_a.py::TestB::test_c[1]".
+    # The part before the first "::" is the file, where there is one.
+    id: str
+    status: Literal["passed", "failed", "skipped"]
+    message: str = ""
+    path: str | None = None  # relative to the repository
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class TestRun:
+    """One run of a project's tests."""
+
+    exit_ok: bool
+    # False if the runner never finished writing results: it crashed, timed out or was made to exit.
+    complete: bool
+    cases: tuple[TestCase, ...] = ()
+    # Files that could not be loaded, each as a failed case whose id is the file.
+    collection_errors: tuple[TestCase, ...] = ()
+    output: str = ""
+    obstacle: str = ""
+    by_exit_code: bool = False  # there were no per-test results, so each command is one case
+    stops_early: bool = False  # a failure keeps the command's later suites from running
+    chores: tuple[Chore, ...] = ()
+    remedy: str = ""  # for the obstacle
+
+    @property
+    def failures(self) -> list[TestCase]:
+        return [*self.collection_errors, *(case for case in self.cases if case.status == "failed")]
+
+    @property
+    def is_clean(self) -> bool:
+        return self.complete and self.exit_ok and not self.failures and all(each.ok for each in self.chores)
