@@ -2,8 +2,9 @@
 
 import json
 import os
-import tomllib
 from pathlib import Path
+
+import tomli
 
 from cujo_sandbox.host_settings.built_in import built_in
 
@@ -12,7 +13,7 @@ def configured_mirror() -> str:
     """The sparse index that replaces the default one, if any."""
     path = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo", "config.toml")
     try:
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        settings = tomli.loads(path.read_text(encoding="utf-8-sig"))
         name = settings["source"]["crates-io"]["replace-with"]
         index = str(settings["source"].get(name, {}).get("registry") or settings["registries"][name]["index"])
     except (OSError, ValueError, KeyError, TypeError, AttributeError):

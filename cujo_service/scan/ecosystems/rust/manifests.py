@@ -2,11 +2,12 @@
 
 import posixpath
 import re
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+import tomli
 
 from cujo_service.scan.ecosystems.commands import within
 from cujo_service.scan.ecosystems.compiled import is_copied
@@ -23,7 +24,7 @@ _KEY = re.compile(r"""\s*(?:\[[^\]]*(?:dependencies|patch\.[^\].]+)\.)?["']?([\w
 def load_toml(content: str | None) -> dict[str, Any]:
     """Empty if it is not valid; Cargo says what is wrong with it when it runs."""
     try:
-        return tomllib.loads(content or "")
+        return tomli.loads(content or "")
     except (ValueError, RecursionError):
         return {}
 

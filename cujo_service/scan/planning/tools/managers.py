@@ -1,7 +1,8 @@
 """The files of asdf and mise, which name the versions of several tools at once."""
 
-import tomllib
 from collections.abc import Iterator
+
+import tomli
 
 from cujo_service.scan.ecosystems.interface import Need
 from cujo_service.scan.ecosystems.version_files import nearest
@@ -28,7 +29,7 @@ def _asdf(content: str) -> Iterator[tuple[str, str]]:
 
 def _mise(content: str) -> Iterator[tuple[str, str]]:
     try:
-        tools = mapping(tomllib.loads(content).get("tools"))
+        tools = mapping(tomli.loads(content).get("tools"))
     except (ValueError, RecursionError):
         return
     for name, value in tools.items():

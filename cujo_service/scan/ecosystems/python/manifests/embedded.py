@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-import tomllib
 from collections.abc import Collection
 from contextlib import suppress
 from itertools import takewhile
+
+import tomli
 
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.python.manifests.declared import Group, Lines, array, broken, strings, table
@@ -121,7 +122,7 @@ def _script_group(text: str, path: str) -> Group | None:
     if not (block := "\n".join(_script_block(text))):
         return None
     try:
-        fields = tomllib.loads(block)
+        fields = tomli.loads(block)
     except (ValueError, RecursionError) as error:
         return Group("file", path, [broken(path, path, None, str(error))])
     lines, folder, group = Lines(path, text), posixpath.dirname(path), Group("file", path)

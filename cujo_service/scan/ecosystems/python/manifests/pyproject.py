@@ -1,12 +1,12 @@
 """pyproject.toml: the standard tables, and those of uv, PDM, Flit and Hatch."""
 
 import posixpath
-import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import tomli
 from packaging.utils import canonicalize_name
 
 from cujo_service.scan.ecosystems.python.manifests.declared import (
@@ -33,7 +33,7 @@ class TomlFile:
         self.data: dict[str, Any] = {}
         self.problem: PipRequirement | None = None
         try:
-            self.data = tomllib.loads(self.text)
+            self.data = tomli.loads(self.text)
         except (ValueError, RecursionError) as error:
             self.problem = broken(path, path, None, str(error))
 
