@@ -1,5 +1,6 @@
 """Reads JUnit XML, which most test runners can write."""
 
+from collections.abc import Sequence
 from typing import Literal
 from xml.etree.ElementTree import Element, ParseError
 
@@ -16,12 +17,33 @@ MESSAGE_LINES = 20  # that are kept of one failure
 def other_runner(report: StepReport, name: str, output: str) -> TestRun:
     """The JUnit XML that a command wrote; failing that, the command is the one test."""
     texts = (text for path, text in sorted(report.collected.items()) if path.endswith(".xml"))
-    cases = tuple(case for text in texts for case in read_junit(text) or ())
+    cases = _final_results([read_junit(text) or [] for text in texts], report.ok)
     finished = report.exit_code is not None
     if cases or not finished:
         return TestRun(report.ok, finished, cases, output=output)
     case = TestCase(name, "passed") if report.ok else TestCase(name, "failed", output)
     return TestRun(report.ok, finished, (case,), output=output, by_exit_code=True)
+
+
+def _final_results(files: Sequence[Sequence[TestCase]], exit_ok: bool) -> tuple[TestCase, ...]:
+    """Return one result for each test, where a runner that retries has listed each attempt.
+
+    Tests may also merely share a name, so a failure stands if nothing else explains why the command failed. Files have
+    no order: a failure in one is taken for an earlier attempt only if the command succeeded.
+    """
+    listed = [case for cases in files for case in cases]
+    last = [case for cases in files for case in _last_attempts(cases)]
+    is_explained = exit_ok or any(case.status == "failed" for case in last)
+    by_weight = ("skipped", "failed", "passed") if exit_ok else ("skipped", "passed", "failed")
+    weighed = sorted(last if is_explained else listed, key=lambda case: by_weight.index(case.status))
+    results = {case.id: case for case in (*listed, *weighed)}
+    return tuple(results.values())
+
+
+def _last_attempts(cases: Sequence[TestCase]) -> list[TestCase]:
+    """Return each test's last entry in one file. A skipped entry is no attempt."""
+    skipped_first = sorted(cases, key=lambda case: case.status != "skipped")
+    return list({case.id: case for case in skipped_first}.values())
 
 
 def parse_junit(text: str) -> Element | None:

@@ -19,17 +19,30 @@ _SUMMARY = re.compile(r" \d+ pass")
 def bun_rows(cwd: str, xml: str, output: str) -> list[Row]:
     said, unhandled, finished = _read_output(output)
     root = parse_junit(xml)
-    rows, loaded = [], set()
+    rows: list[Row] = []
+    loaded = set()
     for case, titles in _cases(root) if root is not None else ():
         file, line = case.get("file") or titles[0], case.get("line", "")
         failure = said.get((file, " > ".join(titles[1:])), "")
         row = _row(cwd, file, failure).model_copy(update={"titles": titles[1:], "status": status_of(case)})
-        rows.append(row.model_copy(update={"line": int(line) if re.fullmatch(r"[0-9]{1,9}", line) else None}))
+        row = row.model_copy(update={"line": int(line) if re.fullmatch(r"[0-9]{1,9}", line) else None})
+        if rows and _is_retry(rows[-1], row):
+            rows.pop()
+        rows.append(row)
         loaded.add(file)
     for file in sorted(unhandled - loaded):
         rows.append(_row(cwd, file, said[file, ""]).model_copy(update={"kind": "unloadable"}))
     # Bun writes no XML when no file loads.
     return [*rows, Row(kind="end")] if root is not None or finished else rows
+
+
+def _is_retry(earlier: Row, row: Row) -> bool:
+    """Some versions of Bun list each failed attempt at a test just before its result."""
+    return earlier.status == "failed" and (earlier.file, earlier.titles, earlier.line) == (
+        row.file,
+        row.titles,
+        row.line,
+    )
 
 
 def _row(cwd: str, file: str, failure: str) -> Row:
