@@ -18,7 +18,9 @@ from cujo_service.text import clip, last_lines
 MAX_MESSAGE = 2_000
 _STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 _START = re.compile(r" +(?:Running (?:unittests )?(\S+)(?: \((\S+)\))?|Doc-tests (\S+))$")
+_VERBOSE_START = re.compile(r" +Running `(.*)`$")
 _TEST = re.compile(r"test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. ?(.*)")
+_KIND = re.compile(r"^\[[^\]]*\] +")  # libtest-mimic puts it before a test's name
 _END = re.compile(r"^(ok|FAILED|ignored)\b|(ok|FAILED)$")
 _DOC_TEST = re.compile(r"(\S+) - (.*?) ?\(line (\d{1,7})\)")
 _PANIC = re.compile(r"panicked at (?:'.*', )?([^\s:']{1,300}):(\d{1,7})")
@@ -58,13 +60,13 @@ def _programs(lines: list[str], folder: str) -> list[_Program]:
     files = dict(_built(lines, folder))
     programs = [_Program("")]
     waiting = speaking = section = ""
-    for line in (line[:MAX_MESSAGE] for line in lines if not line.startswith('{"reason":')):
-        program = programs[-1]
-        if start := _START.match(line):
-            programs.append(
-                _Program(files.get(posixpath.basename(start[2] or ""), start[1] or f"doc tests of {start[3]}"))
-            )
+    for whole_line in (line for line in lines if not line.startswith('{"reason":')):
+        program, line = programs[-1], whole_line[:MAX_MESSAGE]
+        if file := _started_by(whole_line, files):
+            programs.append(_Program(file))
             waiting = speaking = section = ""
+        elif (heading := re.fullmatch(r"---- (.+) ----", line)) and heading[1] in program.printed:
+            speaking = heading[1]  # as libtest-mimic writes it
         elif heading := re.fullmatch(r"---- (.+) stdout ----", line):
             speaking = heading[1]
             if section != "successes:":  # which `--show-output` adds
@@ -79,11 +81,24 @@ def _programs(lines: list[str], folder: str) -> list[_Program]:
     return programs[1:]
 
 
+def _started_by(line: str, files: dict[str, str]) -> str:
+    """The source file of the test program that this line announces, or nothing. A program's own name holds a hash."""
+    if verbose := _VERBOSE_START.match(line):
+        # It shows the whole command, and does so for the compiler and for build scripts too.
+        names = (posixpath.basename(word) for word in verbose[1].split() if "/" in word and "=" not in word)
+        return next((files[name] for name in names if name in files), "")
+    if start := _START.match(line):
+        return files.get(posixpath.basename(start[2] or ""), start[1] or f"doc tests of {start[3]}")
+    return ""
+
+
 def _note_end(program: _Program, line: str, waiting: str) -> str:
     """Returns the test that still has no result: what its child process prints comes between its name and that."""
     if test := _TEST.match(line):
-        waiting, line = test[1], test[2]
+        # libtest-mimic pads kinds and names to the longest, so a new test would rename all the others.
+        waiting, line = _KIND.sub(lambda kind: f"{kind[0].rstrip()} ", test[1]).strip(), test[2]
         program.ends[waiting] = "FAILED"
+        program.printed.setdefault(_KIND.sub("", waiting), [])
     if waiting and (end := _END.search(line)):
         program.ends[waiting] = end[1] or end[2]
         return ""
@@ -98,7 +113,8 @@ def _built(lines: list[str], folder: str) -> Iterator[tuple[str, str]]:
         except (ValueError, RecursionError):
             continue
         source = text(mapping(artifact.get("target")).get("src_path")) or "/"
-        yield posixpath.basename(text(artifact.get("executable"))), posixpath.relpath(source, f"{CHECKOUT}/{folder}")
+        if executable := text(artifact.get("executable")):
+            yield posixpath.basename(executable), posixpath.relpath(source, f"{CHECKOUT}/{folder}")
 
 
 def _cases(program: _Program, folder: str) -> Iterator[TestCase]:
@@ -111,7 +127,8 @@ def _cases(program: _Program, folder: str) -> Iterator[TestCase]:
             seen[identity] += 1
             identity += f" ({seen[identity]})" if seen[identity] > 1 else ""
         status = _STATUS[program.ends[name]]
-        lines = (each for each in program.printed.get(name, []) if not each.startswith("note: run with"))
+        printed = program.printed.get(_KIND.sub("", name), [])
+        lines = (line for line in printed if not line.startswith("note: run with"))
         message = clip("\n".join(lines).strip(), MAX_MESSAGE)
         place = (doc[1], doc[3]) if doc else found.groups() if (found := _PANIC.search(message)) else None
         if status == "failed" and place and not place[0].startswith("/"):

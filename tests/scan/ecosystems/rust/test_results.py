@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from hypothesis import given
 
 from cujo_sandbox.reports import StepReport
@@ -75,6 +76,25 @@ def test_a_doc_test_keeps_its_name_when_its_line_moves():
         ("src/lib.rs::doc test of the module", "passed", None, None),
         ("src/lib.rs::doc test of one", "passed", None, None),
         ("src/lib.rs::doc test of one (2)", "failed", "api/src/lib.rs", 20),
+    ]
+
+
+@pytest.mark.parametrize("variables", ["", f"CARGO_PKG_DESCRIPTION='{'long ' * 500}' "])
+def test_a_verbose_run_names_tests_as_a_plain_one_does(variables):
+    built, _, _ = START.partition("\n")
+    compiler = "     Running `/bin/rustc --crate-name a src/lib.rs`\n     Running `t/build/a-2/build-script-build`\n"
+    docs = DOCS.replace("\n", "\n     Running `/bin/rustdoc --test src/lib.rs`\n", 1)
+    verbose = f"{compiler}{built}\n     Running `{variables}/box/t/a-1 --test-threads=1`\n{UNIT}{docs}"
+    assert told(read(verbose).cases) == told(read(START + UNIT + DOCS).cases)
+
+
+def test_padding_is_no_part_of_a_name():
+    padded = "test [unit]     a        ... FAILED\ntest            the rest ... ok\ntest [longer] b ... ok\n"
+    run = read(f"{START}{padded}\nfailures:\n\n---- a ----\nwrong sum\n\nfailures:\n    a\n")
+    assert [(case.id.partition("::")[2], case.status, case.message) for case in run.cases] == [
+        ("[unit] a", "failed", "wrong sum"),
+        ("the rest", "passed", ""),
+        ("[longer] b", "passed", ""),
     ]
 
 
