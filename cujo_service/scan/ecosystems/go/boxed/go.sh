@@ -14,5 +14,9 @@ for argument; do
     *) arguments+=("$argument") ;;
   esac
 done
-go test -json -count=1 "${arguments[@]}" 2>&1 | grep -av '"Output":"=== ' | tee "$(mktemp -p "$CI_RECORDERS/go/results")" | "${show[@]}"
+# A rerun is of the suspects alone. The last `-run` counts, and what follows `-args` is not Go's.
+if [[ $CI_TEST_ONLY && " $* " != *" -args "* ]]; then
+  arguments+=("-run=^($(sed -nE 's/^[^:]*::([^/]+).*/\1/p' "$CI_TEST_ONLY" | sort -u | paste -sd '|'))\$")
+fi
+go test -json -count=1 "${arguments[@]}" 2>&1 | grep -av --line-buffered '"Output":"=== ' | tee "$(mktemp -p "$CI_RECORDERS/go/results")" | "${show[@]}"
 exit "${PIPESTATUS[0]}"

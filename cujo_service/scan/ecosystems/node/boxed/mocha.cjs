@@ -1,4 +1,5 @@
 const results = require("./results.cjs");
+const suspects = require("./suspects.cjs");
 const tap = require("./tap.cjs");
 
 let run, loading;
@@ -20,7 +21,13 @@ function neverBail(suite) {
   for (const child of suite.suites ?? []) neverBail(child);
 }
 
+function narrow(suite) {
+  if (suite.tests) suite.tests = suite.tests.filter((test) => !test.file || suspects.includesTest(test.file, test.title));
+  for (const child of suite.suites ?? []) narrow(child);
+}
+
 function listen(runner) {
+  if (process.env.CI_TEST_ONLY) narrow(runner.suite);
   neverBail(runner.suite);
   const failedHooks = [];
   runner.on("pass", (test) => record("passed", test));

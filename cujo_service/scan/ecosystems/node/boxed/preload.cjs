@@ -62,12 +62,22 @@ function watchLibraries(program) {
   };
 }
 
+// `node --test` and tap give each file a process of its own.
+function isUnsuspectedFile(program) {
+  const isTestFile = process.env.NODE_TEST_CONTEXT || process.env.TAP_CHILD_ID;
+  if (!process.env.CI_TEST_ONLY || !isTestFile || process.env.CI_TEST_FILE || program.includes("/node_modules/")) return false;
+  process.env.CI_TEST_FILE = program; // what the file starts is no test file
+  return !require("./suspects.cjs").includesFile(program);
+}
+
 function attach(program) {
   if (/\/(jest(-cli)?\/bin\/jest|(react-scripts|craco(\/dist)?)\/scripts\/test)\.js$/.test(program)) {
     dropBail();
-    addArguments(...keepJestInOrder(program), "--bail=0", "--testLocationInResults", "--reporters=default", `--reporters=${path.join(__dirname, "jest.cjs")}`);
+    const suspects = require("./suspects.cjs").filters({ arePatterns: true });
+    addArguments(...keepJestInOrder(program), "--bail=0", ...suspects, "--testLocationInResults", "--reporters=default", `--reporters=${path.join(__dirname, "jest.cjs")}`);
   } else if (/\/vitest\/vitest\.mjs$/.test(program)) {
-    addArguments("--reporter=default", `--reporter=${path.join(__dirname, "vitest.mjs")}`);
+    const suspects = require("./suspects.cjs").filters({ arePatterns: false });
+    addArguments("--reporter=default", `--reporter=${path.join(__dirname, "vitest.mjs")}`, ...suspects);
   } else if (/\/(_?mocha(\.js)?|mocha\/lib\/cli\/cli\.c?js)$/.test(program)) {
     require("./mocha.cjs");
   } else if (/\/ava\/(entrypoints\/)?cli\.m?js$/.test(program)) {
@@ -79,6 +89,8 @@ function attach(program) {
   } else if (/\/turbo\/bin\/turbo$/.test(program)) {
     const runsTasks = /^(run$|test)/.test(process.argv[2]);
     if (runsTasks && !process.argv.some((each) => each.startsWith("--continue"))) addArguments("--continue");
+  } else if (isUnsuspectedFile(program)) {
+    process.exit(0);
   } else {
     // Yarn puts a `node` of its own first on PATH, which starts `execPath`. That must be our shim.
     if (/\/yarn(\.js|-[^/]*\.c?js)$/.test(program)) process.execPath = path.join(__dirname, "../tools/shim/node");

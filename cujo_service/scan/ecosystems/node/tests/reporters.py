@@ -10,7 +10,7 @@ from cujo_service.scan.ecosystems.node.scripts import HELPERS, helpers
 from cujo_service.scan.ecosystems.node.tests.results import RESULTS, read_results
 
 _REPORTERS = (
-    *("preload.cjs", "results.cjs", "tap.cjs"),
+    *("preload.cjs", "results.cjs", "suspects.cjs", "tap.cjs"),
     *("ava.cjs", "jest.cjs", "mocha.cjs", "node-tap.cjs", "node-test.cjs", "tape.cjs", "uvu.cjs", "vitest.mjs"),
 )
 _BUN_FILES = ("bun.lock", "bun.lockb", "bunfig.toml")

@@ -11,7 +11,13 @@ for argument; do
     *) arguments+=("$argument") ;;
   esac
 done
+# A rerun is of the suspects alone. A doc test is found by its file.
+if [[ $CI_TEST_ONLY ]]; then
+  mapfile -t suspects < <(sed -nE -e 's/::doc test of .*//p; t' -e 's/^[^:]*::-*//p' "$CI_TEST_ONLY")
+  [[ " $* " == *" -- "* ]] || arguments+=(--)
+  arguments+=("${suspects[@]}")
+fi
 cargo test --no-fail-fast --color=never --message-format=json-render-diagnostics "${arguments[@]}" 2>&1 |
-  grep -avE '^\{"reason":.*("executable":null|"linked_libs")' |
+  grep -avE --line-buffered '^\{"reason":.*("executable":null|"linked_libs")' |
   tee "$(mktemp -p "$CI_RECORDERS/cargo/results")" | grep -av '^{"reason":'
 exit "${PIPESTATUS[0]}"
