@@ -63,4 +63,4 @@ def verify_bundle(content: bytes, expected: Iterable[str] = ()) -> ScanResult:
     """What `cujo verify` does. Raises `BrokenError` if the bundle is not sound."""
     from cujo_service.authority import bundle
 
-    return bundle.verify(content, expected)
+    return bundle.verify(content, expected).result

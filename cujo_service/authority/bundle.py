@@ -1,8 +1,7 @@
 """A run's evidence as one JSON document, which anyone can check without running or fetching anything."""
 
 from collections.abc import Iterable
-from importlib.metadata import version
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -10,9 +9,9 @@ from cujo_service.authority import audit
 from cujo_service.authority.chain import BrokenError, canonical, digest, is_sound, parse
 from cujo_service.authority.record import binding
 from cujo_service.errors import CujoError
-from cujo_service.scan.analysis.verdict import judge
 from cujo_service.scan.model.observations import Observations
 from cujo_service.scan.model.result import ScanResult
+from cujo_service.scan.rule_book import judge, rule_book_digest
 from cujo_service.store.database import Database
 from cujo_service.store.runs import find_run
 
@@ -37,6 +36,11 @@ class Bundle(BaseModel):
         return canonical(dict(self)) + "\n"
 
 
+class Verified(NamedTuple):
+    result: ScanResult
+    is_recomputed: bool  # False if other rules than today's judged the run
+
+
 def export(db: Database, run_prefix: str) -> Bundle:
     with db.read() as session:
         run = find_run(session, run_prefix)
@@ -55,8 +59,11 @@ def export(db: Database, run_prefix: str) -> Bundle:
     )
 
 
-def verify(text: bytes, expected: Iterable[str] = ()) -> ScanResult:
-    """Digests can be made again by whoever edits a bundle. `expected`, hashes from the check run, cannot."""
+def verify(text: bytes, expected: Iterable[str] = ()) -> Verified:
+    """Check a bundle's digests and audit rows and, if today's rules judged it, recompute its verdict.
+
+    Digests can be made again by whoever edits a bundle. `expected`, hashes from the check run, cannot.
+    """
     try:
         bundle = _read(text)
         for name in _PARTS:
@@ -64,6 +71,8 @@ def verify(text: bytes, expected: Iterable[str] = ()) -> ScanResult:
                 raise BrokenError(f"`{name}` does not match its digest")
         stated = ScanResult.model_validate(bundle.result)
         _check_rows(bundle, stated, set(expected))
+        if bundle.observations.get("rule_book") != rule_book_digest():
+            return Verified(stated, is_recomputed=False)
         recomputed = judge(Observations.model_validate_json(canonical(bundle.observations)))
     except ValidationError as error:
         problem = error.errors()[0]
@@ -73,12 +82,10 @@ def verify(text: bytes, expected: Iterable[str] = ()) -> ScanResult:
     except ValueError as error:
         raise BrokenError(f"it cannot be read as JSON ({error})") from None
     if _decisive(recomputed) != _decisive(stated):
-        same_rules = bundle.cujo_version == version("cujo")
-        other = "" if same_rules else f"; Cujo {bundle.cujo_version} made it, and its rules may differ"
         raise BrokenError(
-            f"its result ({stated.verdict}) is not what the rules make of its evidence ({recomputed.verdict}){other}"
+            f"its result ({stated.verdict}) is not what the rules make of its evidence ({recomputed.verdict})"
         )
-    return stated
+    return Verified(stated, is_recomputed=True)
 
 
 def _read(text: bytes) -> Bundle:
@@ -116,6 +123,6 @@ def _vouches_for(row: dict[str, Any]) -> tuple[object, ...]:
 
 
 def _decisive(result: ScanResult) -> tuple[object, ...]:
-    """Leaves out wording, which a later version may improve."""
+    """The parts of a result that decide a merge."""
     findings = [(finding.rule, finding.severity, finding.package, finding.path) for finding in result.notable]
     return result.run_id, result.base, result.head, result.verdict, result.conclusion, result.tests, findings

@@ -176,6 +176,10 @@ def verify(
     from cujo_service.text import one_line
 
     with _verifying("The bundle"):
-        result = bundle.verify(file.read(bundle.MAX_BYTES + 1), expected or ())
+        result, is_recomputed = bundle.verify(file.read(bundle.MAX_BYTES + 1), expected or ())
     subject = one_line(f"run {result.run_id} of {result.head[:12]}")
-    typer.echo(f"The bundle is sound: the evidence of {subject} gives the verdict {result.verdict}.")
+    if is_recomputed:
+        typer.echo(f"The bundle is sound: the evidence of {subject} gives the verdict {result.verdict}.")
+    else:
+        typer.echo(f"The bundle's digests and audit rows are sound: {subject} got the verdict {result.verdict}.")
+        typer.echo("Cujo did not recompute that verdict, because a version with other rules judged the run.")

@@ -9,7 +9,8 @@ from cujo_service.cli.target import history_for
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.report.history import Commit, History
-from cujo_service.scan.model.result import Cause, Verdict
+from cujo_service.scan.model.causes import Cause
+from cujo_service.scan.model.result import Verdict
 from cujo_service.scan.repository.git import git
 from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.request import ScanRequest

@@ -7,8 +7,9 @@ import yaml
 from pydantic import BaseModel
 
 from cujo_service.report.summary import Summary
+from cujo_service.scan.model.causes import Cause, CauseKind
 from cujo_service.scan.model.policy import Policy
-from cujo_service.scan.model.result import Cause, CauseKind, Environment, NotChecked, ScanResult, TestCounts, Verdict
+from cujo_service.scan.model.result import Environment, NotChecked, ScanResult, TestCounts, Verdict
 from cujo_service.text import one_line
 
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from cujo_service.report.facts import Checks, Fact
-from cujo_service.scan.model.result import Cause, CauseKind, Finding, NotChecked, ScanResult, Severity, Verdict
+from cujo_service.scan.model.causes import Cause, CauseKind
+from cujo_service.scan.model.result import Finding, NotChecked, ScanResult, Severity, Verdict
 from cujo_service.text import clip, plural
 
 LABELS = {

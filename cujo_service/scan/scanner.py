@@ -12,14 +12,15 @@ from cujo_sandbox.box import SandboxError
 from cujo_sandbox.sandbox import Sandbox
 from cujo_service.errors import CujoError
 from cujo_service.redact import hiding
-from cujo_service.scan.analysis.verdict import judge
 from cujo_service.scan.model.observations import Observations
 from cujo_service.scan.model.result import ScanResult, Verdict
 from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.planning.routes.registry_facts import RegistryFacts
 from cujo_service.scan.request import Progress, ScanRequest
+from cujo_service.scan.rule_book import judge
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.cache import ReportCache
+from cujo_service.scan.turns.parallel import Threads
 from cujo_service.scan.turns.probes import FixTrial, Probe, run_probes, try_fix
 from cujo_service.scan.turns.schedule import Observer
 from cujo_service.settings import Settings
@@ -83,7 +84,7 @@ class Scanner:
         with _explained(), hiding(self._secrets), tempfile.TemporaryDirectory(prefix="cujo-code-") as scratch:
             requirements = partial(self.sandbox.npm_requirements, logins=request.registry_logins)
             plan = Plan.of(request, self._settings, RegistryFacts(self.sandbox.default_registries, requirements))
-            yield Boxes(self.sandbox, request, plan, Path(scratch), cancel or Event(), progress)
+            yield Boxes(self.sandbox, request, plan, Threads(cancel or Event()), progress, Path(scratch))
 
 
 @contextmanager

@@ -1,12 +1,19 @@
 """What comes out of a box. All of it is untrusted, and is parsed once into these bounded, frozen types."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field
 
+
+class MayHoldSecret:
+    """Marks the type of a field whose text the code in a box chose. Such text is redacted before it is stored."""
+
+
+FreeText = Annotated[str, MayHoldSecret]
 Name = Annotated[str, Field(max_length=256)]
 Text = Annotated[str, Field(max_length=4096)]
+ShortFreeText = Annotated[Text, MayHoldSecret]
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 
 Sensor = Literal["decoy", "proxy", "fsdiff", "audit", "kernel"]
@@ -25,7 +32,7 @@ class Row(BaseModel):
 class Health(Row):
     sensor: Sensor
     armed: bool
-    reason: Text = ""  # why it is not armed
+    reason: ShortFreeText = ""  # why it is not armed
 
 
 class Cut(Row):
@@ -53,7 +60,7 @@ class Process(Row):
     id: Count  # not a pid; unique within the step
     parent: Count | None = None  # None for the step's own shell
     program: Text  # the absolute path given to exec, so a script and not its interpreter
-    argv: Annotated[tuple[Text, ...], Field(max_length=64)] = ()
+    argv: Annotated[tuple[ShortFreeText, ...], Field(max_length=64)] = ()
     cwd: Text = ""
     stack: Stack = ()  # the code in the parent that started it
     count: Count = 1
@@ -82,7 +89,7 @@ class Event(Row):
     kind: EventKind
     target: Text
     port: Annotated[int, Field(ge=0, le=65535)] | None = None
-    detail: Text = ""
+    detail: ShortFreeText = ""
     sensors: Annotated[tuple[Sensor, ...], Field(max_length=len(SENSORS))] = ()
     process: Count | None = None
     stack: Stack = ()
@@ -117,18 +124,6 @@ Cause = Literal[
     # Either.
     "too-many",
 ]
-# Rows stored before they had a cause.
-_STORED_CAUSES: dict[str, Cause] = {
-    "not an allowed host": "not-allowed",
-    "not a CONNECT request": "malformed",
-    "not TLS": "not-tls",
-    "the TLS hello is too long": "not-tls",
-    "the TLS hello names ": "other-name",
-    "it resolves to an address that is not public": "not-public",
-    "it does not resolve": "unresolved",
-    "it did not accept the connection": "unreachable",
-    "more than ": "too-many",
-}
 
 
 class GatewayRow(Row):
@@ -137,7 +132,7 @@ class GatewayRow(Row):
     host: Text
     port: Count
     allowed: bool
-    reason: Text = ""  # why it was refused, or why an allowed one failed
+    reason: ShortFreeText = ""  # why it was refused, or why an allowed one failed
     count: Count = 1
     sent: Count = 0
     received: Count = 0
@@ -145,24 +140,13 @@ class GatewayRow(Row):
     named: Text = ""
     request: Text = ""  # the method and the path of the first such request
 
-    @model_validator(mode="before")
-    @classmethod
-    def _upgrade(cls, row: Any) -> Any:
-        if isinstance(row, dict) and "cause" not in row:
-            reason = str(row.get("reason"))
-            for start, cause in _STORED_CAUSES.items():
-                if reason.startswith(start):
-                    named = reason.removeprefix(start).removesuffix("no host") if cause == "other-name" else ""
-                    return {"cause": cause, "named": named.lower(), **row}
-        return row
-
 
 class Hello(Row):
     """The first report of a turn: the code is checked out and each sensor has tested itself."""
 
     health: Annotated[tuple[Health, ...], Field(max_length=len(SENSORS))] = ()
     # From the trusted side: why the box could not start, or what was malformed.
-    faults: tuple[str, ...] = ()
+    faults: tuple[FreeText, ...] = ()
 
 
 class StepReport(Row):
@@ -170,7 +154,7 @@ class StepReport(Row):
     exit_code: Annotated[int, Field(strict=True, ge=-255, le=255)] | None = None
     timed_out: bool = False
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0
-    output: Annotated[str, Field(max_length=MAX_OUTPUT)] = ""  # standard output and error together
+    output: Annotated[FreeText, Field(max_length=MAX_OUTPUT)] = ""  # standard output and error together
     collected: dict[Text, str] = {}  # absolute path to text
     health: Annotated[tuple[Health, ...], Field(max_length=len(SENSORS))] = ()
     cuts: Annotated[tuple[Cut, ...], Field(max_length=64)] = ()
@@ -181,7 +165,7 @@ class StepReport(Row):
     exhausted: Annotated[tuple[Literal["disk", "memory", "processes"], ...], Field(max_length=3)] = ()
     # The last two are set by the trusted side, whatever the box sent.
     gateway: tuple[GatewayRow, ...] = ()
-    faults: tuple[str, ...] = ()  # malformed parts, a dead box, a dead gateway
+    faults: tuple[FreeText, ...] = ()  # malformed parts, a dead box, a dead gateway
 
     @property
     def ok(self) -> bool:

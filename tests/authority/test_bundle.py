@@ -122,7 +122,7 @@ def test_only_the_published_hash_shows_a_complete_forgery(exported):
     for edit in (hide_the_regression, judge_again, *COVER_UP):
         edit(document)
     forged = json.dumps(document).encode()
-    assert bundle.verify(forged).verdict == "pass"
+    assert bundle.verify(forged).result.verdict == "pass"
     with pytest.raises(chain.BrokenError, match="does not have the hash"):
         bundle.verify(forged, [exported.rows[-1]["hash"]])
 
@@ -131,7 +131,7 @@ def test_only_the_published_hash_shows_a_complete_forgery(exported):
 def test_a_damaged_file_never_verifies_as_anything_else(exported, data, junk):
     at = data.draw(st.integers(0, len(exported.text)))
     try:
-        result = bundle.verify(exported.text[:at] + junk + exported.text[at + 4 :])
+        result = bundle.verify(exported.text[:at] + junk + exported.text[at + 4 :]).result
     except chain.BrokenError:
         return
     assert result.model_dump(mode="json") == exported.printed

@@ -1,6 +1,6 @@
 from cujo_service.report.history import Commit, History
+from cujo_service.scan.model.causes import Cause, CauseKind
 from cujo_service.scan.model.policy import Policy
-from cujo_service.scan.model.result import Cause, CauseKind
 from cujo_service.scan.repository.policy import parse_policy
 from cujo_service.settings.scan import ScanSettings
 from tests.scan.analysis.recorded import FAILING, judged

@@ -5,10 +5,10 @@ import uuid
 import pytest
 
 from cujo_service.errors import CancelledError
-from cujo_service.scan.analysis.verdict import judge
 from cujo_service.scan.model.observations import Observations
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.request import ScanRequest
+from cujo_service.scan.rule_book import judge
 from tests.repos import BROKEN_ROUNDING, UNITTEST_PROJECT, commit, git, make_repo
 
 

@@ -2,18 +2,21 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from cujo_sandbox.reports import Event, Frame, GatewayRow, Process
 from cujo_sensors.layout import CHECKOUT, HOME
-from cujo_service.scan.analysis.blame import Actor, Origin, Origins, StepActors, steady
+from cujo_service.scan.analysis.blame import Actor, Origin, Origins, StepActors
+from cujo_service.scan.analysis.programs import steady
 from cujo_service.scan.analysis.watch_lists import DECOY_OWNERS, GIT_HOOKS
 from cujo_service.scan.model.changes import renames_in
+from cujo_service.scan.model.ids import PackageId
 from cujo_service.scan.model.observations import Observations, StepSeen, TurnSeen
 from cujo_service.scan.model.result import BEFORE_USE, Phase
+from cujo_service.scan.model.traits import Traits
 from cujo_service.scan.repository.host_names import domain
 
 EGRESS = ("lookup", "connect")
@@ -52,24 +55,32 @@ class Act:
     @property
     def by_owning_library(self) -> bool:
         owners = DECOY_OWNERS.get(self.target) if self.kind == "decoy" else None
-        return bool(owners and any(fnmatchcase(self.actor.library or "", each) for each in owners.packages))
+        library = self.actor.library
+        return bool(owners and library and any(fnmatchcase(library.name, pattern) for pattern in owners.packages))
 
 
-def origins_of(seen: Observations) -> Origins:
-    examined = [changed.examined for each in seen.dependencies for changed in each.changed]
-    package_of_module = {module: each.package.name for each in examined for module in each.modules}
-    return Origins(package_of_module, frozenset(change.new for change in seen.changes if change.new))
+def origins_of(seen: Observations, traits: Mapping[str, Traits]) -> Origins:
+    package_of_module = {
+        PackageId(turns.ecosystem, module): PackageId(turns.ecosystem, changed.examined.package.name)
+        for turns in seen.dependencies
+        for changed in turns.changed
+        for module in changed.examined.modules
+    }
+    return Origins(traits, package_of_module, frozenset(change.new for change in seen.changes if change.new))
 
 
 def diff_behaviour(seen: Observations, origins: Origins) -> list[Act]:
     """Every act of every turn. Those on head's side that base does not show are marked new."""
     renames = renames_in(seen.changes)
-    acts = [act for turn in seen.turns for act in _without_batches_repeated(list(_acts_of(turn, origins)))]
+    ecosystems = {turn.name: turns.ecosystem for turns in seen.dependencies for turn in (turns.base, turns.head)}
+    acts: list[Act] = []
+    for turn in seen.turns:
+        acts += _without_batches_repeated(list(_acts_of(turn, origins, ecosystems.get(turn.name, ""))))
     on_base = [act for act in acts if act.turn.side == "base"]
     usual = {_key(act, renames) for act in on_base if act.actor.program and not act.is_woken}
     # What base does only when it is woken excuses nothing that head does by itself.
     when_woken = usual | {_key(act, renames) for act in on_base if act.actor.program}
-    hosts = {_deed(act) for act in on_base if act.kind in EGRESS and not act.is_woken and seen.version > 1}
+    hosts = {_deed(act) for act in on_base if act.kind in EGRESS and not act.is_woken}
 
     def is_new(act: Act) -> bool:
         if act.turn.side == "base" or _key(act, {}) in (when_woken if act.is_woken else usual):
@@ -82,12 +93,12 @@ def diff_behaviour(seen: Observations, origins: Origins) -> list[Act]:
     return [replace(act, new=is_new(act)) for act in acts]
 
 
-def _key(act: Act, renames: dict[str, str]) -> tuple[str, ...]:
+def _key(act: Act, renames: dict[str, str]) -> tuple[object, ...]:
     behind = act.actor.behind
     path = renames.get(behind.path or "", behind.path or "")
     # A tool opens its own file for whichever test calls it, but a dependency that calls it answers for itself.
-    code = act.actor.library if act.by_owning_library and not behind.package else behind.package or path
-    return *_deed(act), act.actor.program, code or ""
+    code = act.actor.library if act.by_owning_library and not behind.package else behind.package_id or path
+    return *_deed(act), act.actor.program, code
 
 
 def _deed(act: Act) -> tuple[str, str]:
@@ -110,11 +121,11 @@ def _without_batches_repeated(acts: list[Act]) -> list[Act]:
     return [act for act in acts if not act.step.is_batch or (*_deed(act), act.actor.behind.package) not in told]
 
 
-def _acts_of(turn: TurnSeen, origins: Origins) -> Iterator[Act]:
+def _acts_of(turn: TurnSeen, origins: Origins, ecosystem: str) -> Iterator[Act]:
     """A rerun has no kernel witness to trace its processes, so what merely repeats the first run is left out."""
     done: set[tuple[str, ...]] = set()
     for index, step in enumerate(turn.steps):
-        for act in _acts_in_step(turn, index, origins):
+        for act in _acts_in_step(turn, index, origins, ecosystem):
             # A step is repeated in the sinkhole only to see what it sends.
             if step.sinkhole and not act.is_woken and not (act.is_sunk and act.port):
                 continue
@@ -126,9 +137,9 @@ def _acts_of(turn: TurnSeen, origins: Origins) -> Iterator[Act]:
                 yield act
 
 
-def _acts_in_step(turn: TurnSeen, index: int, origins: Origins) -> Iterator[Act]:
+def _acts_in_step(turn: TurnSeen, index: int, origins: Origins, ecosystem: str) -> Iterator[Act]:
     report = turn.steps[index].report
-    actors = StepActors(turn.steps[index], origins)
+    actors = StepActors(turn.steps[index], origins, ecosystem)
     tunnels = {row.host.lower(): row for row in report.gateway}
     events = [*report.events, *_hook_settings(turn.steps[index])]
     named = {event.target for event in events if event.kind in EGRESS and event.process is not None}
@@ -178,7 +189,8 @@ def _actor(event: Event, actors: StepActors, origins: Origins) -> Actor:
         return actors.identify(event.process, event.stack)
     # The installer wrote the file, but the package that ships it is the one to answer for it.
     actor = actors.identify(None)
-    return replace(actor, program="python", behind=origins.of(event.target) or Origin(), story=actor.story[:1])
+    program = origins.programs.interpreter_of([event.target])
+    return replace(actor, program=program, behind=origins.of(event.target) or Origin(), story=actor.story[:1])
 
 
 def _hook_settings(step: StepSeen) -> Iterator[Event]:

@@ -1,11 +1,12 @@
 """Compares two runs of a test suite, following renamed files, moved tests and changed parameters."""
 
 import posixpath
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from cujo_service.scan.analysis.pairing import WORST_LAST, ById, Pair, file_of, function_of, pairs
+from cujo_service.scan.analysis.pairing import WORST_LAST, file_of, function_of, pairs
 from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.testing import TestCase, TestRun
 
 _NOTHING = TestRun(exit_ok=True, complete=True)
@@ -43,7 +44,6 @@ def compare(
     renames: Mapping[str, str] | None = None,
     edited: Collection[str] = (),
     moved: Collection[str] = (),
-    pairing: Callable[[ById, ById, Collection[str]], Iterator[Pair]] = pairs,
 ) -> Difference:
     """`edited` holds the files that the change touches, and `moved` the ids on head of tests known to be base's."""
     before, after, renames = base or _NOTHING, head or _NOTHING, renames or {}
@@ -57,7 +57,7 @@ def compare(
         # A base that gave no results cannot show that the file loaded there.
         still = error.id in broken_before or not before.complete
         (difference.still_broken_files if still else difference.broken_files).append(error)
-    for old, new, sure in pairing(_by_id(before.cases, renames), _by_id(after.cases, {}), edited):
+    for old, new, sure in pairs(_by_id(before.cases, renames), _by_id(after.cases, {}), edited):
         if sure or not (old and new) or new.id in moved or (old.status, new.status) != ("passed", "failed"):
             _sort(old, new, difference)
         else:
@@ -82,14 +82,15 @@ def is_same_test(old_file: str, new_file: str, new: TestCase) -> bool:
     return bool(new.line and telling) and telling in map(str.strip, old_file.split("\n"))
 
 
-def under_heads_labels[T](base: Mapping[str, T], head: Collection[str], renames: Mapping[str, str]) -> dict[str, T]:
+def under_heads_ids[T](
+    base: Mapping[ProjectId, T], head: Collection[ProjectId], renames: Mapping[str, str]
+) -> dict[ProjectId, T]:
     """Base's projects, following each whose manifest moved to a new folder."""
     followed = dict(base)
-    for old in (label for label in base if label not in head):
-        ecosystem, _, folder = old.partition(":")
+    for old in (project_id for project_id in base if project_id not in head):
         for before, after in renames.items():
-            new = f"{ecosystem}:{posixpath.dirname(after)}"
-            if posixpath.dirname(before) == folder and new in head and new not in followed:
+            new = ProjectId(old.ecosystem, posixpath.dirname(after))
+            if posixpath.dirname(before) == old.folder and new in head and new not in followed:
                 followed[new] = followed.pop(old)
                 break
     return followed

@@ -1,18 +1,20 @@
 """What the rules read: the observations, the two comparisons, and the evidence that findings cite."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 
 from cujo_service.scan.analysis.behaviour import EGRESS, Act, diff_behaviour, origins_of
 from cujo_service.scan.analysis.blame import short
-from cujo_service.scan.analysis.comparison import Difference, compare, edited_in, under_heads_labels
-from cujo_service.scan.analysis.pairing import pairs_by_bare_names
+from cujo_service.scan.analysis.comparison import Difference, compare, edited_in, under_heads_ids
 from cujo_service.scan.model.changes import renames_in
-from cujo_service.scan.model.observations import BUILD, Observations, SuiteSeen, TurnSeen
+from cujo_service.scan.model.ids import PackageId, ProjectId
+from cujo_service.scan.model.observations import BUILD, ChangedPackage, Observations, SuiteSeen
 from cujo_service.scan.model.packages import Package
 from cujo_service.scan.model.result import Evidence
 from cujo_service.scan.model.testing import Chore
+from cujo_service.scan.model.traits import Traits
 from cujo_service.scan.repository.host_names import matches
 from cujo_service.text import one_line
 
@@ -21,15 +23,14 @@ from cujo_service.text import one_line
 class SuitePair:
     """One project on both sides. A side that lacks the project is None."""
 
-    label: str
+    project: ProjectId
     base: SuiteSeen | None
     head: SuiteSeen | None
     difference: Difference
 
     @property
     def where(self) -> str:
-        folder = self.label.partition(":")[2]
-        return f" in {folder}" if folder else ""
+        return self.project.where
 
     @property
     def mends_install(self) -> bool:
@@ -47,12 +48,13 @@ class SuitePair:
 
 
 class Facts:
-    def __init__(self, seen: Observations) -> None:
-        self.seen = seen
-        self.origins = origins_of(seen)
+    def __init__(self, seen: Observations, traits: Mapping[str, Traits]) -> None:
+        self.seen, self.traits = seen, traits
+        self.noted_hosts = [host for ecosystem in traits.values() for host in ecosystem.noted_hosts]
+        self.origins = origins_of(seen, traits)
         self.acts = diff_behaviour(seen, self.origins)
-        self.evidence = [_row(f"e{number}", act) for number, act in enumerate(self.acts, 1)]
-        self._ids = {id(act): row.id for act, row in zip(self.acts, self.evidence, strict=True)}
+        self.evidence = tuple(_row(f"e{number}", act) for number, act in enumerate(self.acts, 1))
+        self._rows = {id(act): row for act, row in zip(self.acts, self.evidence, strict=True)}
 
     def on_head(self, *kinds: str) -> list[Act]:
         """What installs, imports and tests did. The sinkhole's steps have rules of their own."""
@@ -69,16 +71,8 @@ class Facts:
     def sunk(self) -> list[Act]:
         return [act for act in self.acts if act.is_sunk and act.turn.side == "head"]
 
-    def id_of(self, act: Act) -> str:
-        return self._ids[id(act)]
-
-    def cite(self, turn: TurnSeen, step: int | None, kind: str, target: str, detail: str = "") -> str:
-        """Add a row of evidence that is not a sensor's event, and give its id."""
-        number = f"e{len(self.evidence) + 1}"
-        new = turn.side == "head"
-        row = Evidence(id=number, turn=turn.name, step=step, kind=kind, target=target, detail=detail, new=new)
-        self.evidence.append(row)
-        return number
+    def evidence_of(self, act: Act) -> Evidence:
+        return self._rows[id(act)]
 
     @cached_property
     def leakers(self) -> set[tuple[str, int, int | None]]:
@@ -99,35 +93,39 @@ class Facts:
         return failed or any(each.reason and not each.other_platform for each in examined)
 
     @cached_property
-    def packages(self) -> dict[str, Package]:
-        """The changed ones, by name."""
-        changed = (change.examined.package for each in self.seen.dependencies for change in each.changed)
-        return {package.name: package for package in changed}
+    def packages(self) -> dict[PackageId, Package]:
+        """The changed packages."""
+        return {package_id: change.examined.package for package_id, change in self._changed_packages}
 
     @cached_property
-    def published(self) -> set[str]:
+    def published(self) -> set[PackageId]:
         """The changed packages that are a registry's own, so that no author chose what stands under their name."""
-        changed = [change for each in self.seen.dependencies for change in each.changed]
-        others = {each.examined.package.name for each in changed if not each.is_published}
-        return {each.examined.package.name for each in changed} - others
+        others = {package_id for package_id, change in self._changed_packages if not change.is_published}
+        return self.packages.keys() - others
+
+    @property
+    def _changed_packages(self) -> list[tuple[PackageId, ChangedPackage]]:
+        return [
+            (PackageId(turns.ecosystem, change.examined.package.name), change)
+            for turns in self.seen.dependencies
+            for change in turns.changed
+        ]
 
     @cached_property
     def suites(self) -> list[SuitePair]:
         renames = renames_in(self.seen.changes)
         heads = self.seen.head.suites
-        bases = under_heads_labels(self.seen.base.suites, heads, renames)
+        bases = under_heads_ids(self.seen.base.suites, heads, renames)
         pairs = []
-        for label in {**bases, **heads}:
-            base, head = bases.get(label), heads.get(label)
-            pairs.append(SuitePair(label, base, head, self._difference(base, head, renames)))
+        for project_id in {**bases, **heads}:
+            base, head = bases.get(project_id), heads.get(project_id)
+            pairs.append(SuitePair(project_id, base, head, self._difference(base, head, renames)))
         return pairs
 
     def _difference(self, base: SuiteSeen | None, head: SuiteSeen | None, renames: dict[str, str]) -> Difference:
         if head and not head.install.allows_tests:
             return Difference()
         before, after = base.baseline if base else None, head.tests if head else None
-        if self.seen.version == 1:
-            return replace(compare(before, after, renames, pairing=pairs_by_bare_names), new_skipped=[])
         difference = compare(before, after, renames, edited_in(self.seen.changes), head.moved if head else ())
         if base and not base.install.allows_tests:
             # The change mends the install, so head's results stand alone, and nothing in them is known to be new.

@@ -16,10 +16,10 @@ def records(seen: Observations) -> list[Skipped]:
     """The gravest first. What base's turns leave out hides nothing that head does."""
     on_record = [*seen.skipped, *(each for turn in seen.turns if turn.side == "head" for each in turn.skipped)]
     answered = {each.what for each in on_record}
-    lost = [each for each in seen.planned if each.label not in answered and not _has_result(seen, each)]
+    lost = [each for each in seen.planned if str(each.project) not in answered and not _has_result(seen, each)]
     remedy = "Scan again. If it repeats, it is a fault in Cujo: report it."
     on_record += [
-        Skipped(each.label, f"its {each.kind} changed, and the scan has no result for it", Effect.INCONCLUSIVE, remedy)
+        Skipped(str(each.project), f"its {each.kind} changed, and it has no result", Effect.INCONCLUSIVE, remedy)
         for each in lost
     ]
     return sorted(dict.fromkeys(on_record), key=lambda each: -list(Effect).index(each.effect))
@@ -27,7 +27,7 @@ def records(seen: Observations) -> list[Skipped]:
 
 def _has_result(seen: Observations, item: Planned) -> bool:
     if item.kind == "project":
-        return item.label in seen.head.suites or item.label in seen.base.suites
+        return item.project in seen.head.suites or item.project in seen.base.suites
     return any(turns.ecosystem == item.ecosystem and item.folder in turns.folders for turns in seen.dependencies)
 
 
@@ -53,7 +53,7 @@ def _without_result(facts: Facts) -> Iterator[tuple[str, str]]:
         if not pair.head.install.allows_tests:
             yield tests, f"the {pair.head.install.stage} failed"
         elif not pair.head.tests:
-            yield f"the {pair.label.partition(':')[0]} project{pair.where}", "no tests were found"
+            yield f"the {pair.project.ecosystem} project{pair.where}", "no tests were found"
         elif not pair.head.tests.complete:
             yield tests, "they did not finish"
         elif pair.base and pair.mends_install:

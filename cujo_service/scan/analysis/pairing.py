@@ -44,13 +44,6 @@ def pairs(old: ById, new: ById, edited: Collection[str] = ()) -> Iterator[Pair]:
     yield from _unmatched(old, new)
 
 
-def pairs_by_bare_names(old: ById, new: ById, _edited: Collection[str] = ()) -> Iterator[Pair]:
-    """How the first version of the observations was judged."""
-    for key in (str, lambda name: name.partition("::")[2] or name, function_of, _name_of, _bare_name_of):
-        yield from (Pair(*each) for each in _match(old, new, key))
-    yield from _unmatched(old, new)
-
-
 def file_of(test_id: str) -> str:
     return test_id.partition("::")[0]
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from cujo_sandbox.reports import Process
-from cujo_service.scan.analysis.blame import command_line, short, steady
+from cujo_service.scan.analysis.blame import command_line, short
+from cujo_service.scan.analysis.programs import steady
 from cujo_service.scan.model.observations import Observations, StepSeen, TurnSeen
 from cujo_service.scan.model.result import FileRecord, ProcessRecord, SensorRecord, StepRecord, TurnRecord
 from cujo_service.text import last_lines, one_line

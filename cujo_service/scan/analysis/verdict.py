@@ -2,20 +2,21 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 
 from cujo_service.scan.analysis.blame import short
+from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.not_checked import CONDA_REASON, not_checked
-from cujo_service.scan.analysis.rules import RULES
+from cujo_service.scan.analysis.rules import apply_rules
 from cujo_service.scan.analysis.rules.reruns import second_look
 from cujo_service.scan.analysis.timeline import turn_records
+from cujo_service.scan.model.causes import Cause, CauseKind
 from cujo_service.scan.model.observations import Observations, SideSeen
 from cujo_service.scan.model.result import (
-    Cause,
-    CauseKind,
     Dependency,
+    Evidence,
     Finding,
     ScanResult,
     Severity,
@@ -24,14 +25,17 @@ from cujo_service.scan.model.result import (
     Verdict,
 )
 from cujo_service.scan.model.testing import TestCase
+from cujo_service.scan.model.traits import Traits
 from cujo_service.text import one_line
 
 MAX_FINDINGS = 50  # of one rule at one severity
 
 
-def judge(seen: Observations) -> ScanResult:
-    facts = Facts(seen)
-    findings = sorted((finding for rule in RULES for finding in rule(facts)), key=lambda each: each.severity.rank)
+def judge_with(seen: Observations, traits: Mapping[str, Traits]) -> ScanResult:
+    """The result of a scan, given what it saw and the traits of each ecosystem by name."""
+    facts = Facts(seen, traits)
+    findings, evidence = _numbered(apply_rules(facts), facts.evidence)
+    findings.sort(key=lambda finding: finding.severity.rank)
     finished = tuple(map(_finished, _capped(findings)))
     return ScanResult(
         run_id=seen.run_id,
@@ -46,12 +50,26 @@ def judge(seen: Observations) -> ScanResult:
         cause=_leading_cause(finished) if verdict(findings) is Verdict.INCONCLUSIVE else None,
         tests=_tests(facts),
         dependencies=tuple(_dependencies(seen)),
-        evidence=tuple(facts.evidence),
+        evidence=tuple(evidence),
         turns=turn_records(seen),
         not_checked=not_checked(facts),
         environment=seen.environment,
         coverage=seen.head.coverage,
     )
+
+
+def _numbered(drafts: Iterable[Draft], sensed: Iterable[Evidence]) -> tuple[list[Finding], list[Evidence]]:
+    """The findings, and all evidence: the sensors' rows, then the rows that rules made, each given its id."""
+    findings, evidence = [], list(sensed)
+    for draft in drafts:
+        ids = []
+        for row in draft.cites:
+            if not row.id:
+                evidence.append(row.model_copy(update={"id": f"e{len(evidence) + 1}"}))
+            ids.append(row.id or evidence[-1].id)
+        fields = {name: getattr(draft, name) for name in Finding.model_fields}
+        findings.append(Finding(**fields | {"rule": draft.rule.value, "evidence": tuple(ids)}))
+    return findings, evidence
 
 
 def verdict(findings: list[Finding]) -> Verdict:
@@ -108,7 +126,7 @@ def _tests(facts: Facts) -> Tests:
         removed=_ids(difference.removed + difference.newly_skipped for difference in differences),
         fixed=_ids(difference.fixed for difference in differences),
         new_skipped=_ids(difference.new_skipped for difference in differences),
-        still_failing=_ids(difference.still_failing for difference in differences if facts.seen.version > 1),
+        still_failing=_ids(difference.still_failing for difference in differences),
     )
 
 

@@ -1,6 +1,5 @@
 """The short lists of paths, tools and hosts that the rules know by name. docs/rules.md explains each."""
 
-import re
 from dataclasses import dataclass
 
 from cujo_sensors.layout import CHECKOUT, HOME
@@ -44,7 +43,6 @@ class Owners:
 
 
 NODE_MANAGERS = ("npm", "npx", "pnpm", "pnpx", "yarn", "corepack")
-INSTALLERS = (*NODE_MANAGERS, "uv", "pip", "poetry")
 
 # What an honest install script asks of npm. None of these shows or sends a token.
 TOKENLESS_COMMANDS = ("ls", "list", "run", "run-script", "rebuild", "root", "prefix")
@@ -74,51 +72,6 @@ SERVICES_OF_DECOYS = {
     **dict.fromkeys(("NPM_TOKEN", f"{HOME}/.pypirc", f"{HOME}/.docker/config.json"), ("*.corp.internal",)),
 }
 
-# Downloads and telemetry. None takes uploads that a stranger could read back.
-NOTED_HOSTS = (
-    "nodejs.org",
-    "unofficial-builds.nodejs.org",
-    "www.python.org",
-    "download.pytorch.org",
-    "static.rust-lang.org",
-    "cdn.playwright.dev",
-    "playwright.download.prss.microsoft.com",
-    "playwright.azureedge.net",
-    "download.cypress.io",
-    "cdn.cypress.io",
-    "googlechromelabs.github.io",
-    "binaries.prisma.sh",
-    "checkpoint.prisma.io",
-    "downloads.sentry-cdn.com",
-    "fastdl.mongodb.org",
-    "telemetry.nextjs.org",
-    "telemetry.vercel.com",
-    "telemetry.nuxt.com",
-    "telemetry.astro.build",
-    "analytics.gatsbyjs.com",
-    "scarf.sh",
-)
-
 CODE_HOSTS = ("github.com", "*.github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
 
-# For the first version of the observations only: a pattern for the file's name, and text that its code holds.
-HONEST_STARTUP_HOOKS = (
-    ("distutils-precedence.pth", "_distutils_hack"),
-    ("_virtualenv.pth", "import _virtualenv"),
-    ("*coverage*.pth", "COVERAGE_PROCESS_"),
-    ("pytest-cov.pth", "COV_CORE_SOURCE"),
-    ("__editable__*.pth", "import __editable__"),
-    ("*editable*.pth", "import _"),
-    ("*-nspkg.pth", "import sys, types, os"),
-)
-
-HOOK_MANAGERS = ("husky", "lefthook", "simple-git-hooks", "pre_commit", "pre-commit", "yorkie")
 HONEST_DAEMONS = ("esbuild", "watchman", "sccache", "gpg-agent", "dirmngr")
-
-# For the first version of the observations only, whose plan kept no record of what it could not read.
-FOREIGN_MANIFEST = re.compile(
-    r"Cargo\.(toml|lock)|go\.(mod|sum)|(Gem|Pod)file(\.lock)?|.+\.gemspec|composer\.(json|lock)|pom\.xml"
-    r"|build\.(gradle(\.kts)?|sbt)|libs\.versions\.toml|mix\.(exs|lock)|Package\.(swift|resolved)|pubspec\.(yaml|lock)"
-    r"|.+\.(cs|fs|vb)proj|Directory\.Packages\.props|packages\.(config|lock\.json)|environment\.ya?ml"
-    r"|conanfile\.(txt|py)|vcpkg\.json|bun\.lockb?|deno\.(lock|jsonc?)|pixi\.(toml|lock)|conda-lock\.ya?ml"
-)

@@ -1,9 +1,13 @@
-"""Every ecosystem, in the order in which its projects run."""
+"""Every ecosystem, in the order in which its projects run. Shared lists are derived from this one."""
 
-from cujo_service.scan.ecosystems.go.descriptor import Go
-from cujo_service.scan.ecosystems.interface import Ecosystem
-from cujo_service.scan.ecosystems.node.descriptor import Node
-from cujo_service.scan.ecosystems.python.descriptor import Python
-from cujo_service.scan.ecosystems.rust.descriptor import Rust
+from cujo_service.scan.ecosystems.descriptor import Ecosystem
+from cujo_service.scan.ecosystems.go.descriptor import GO
+from cujo_service.scan.ecosystems.node.descriptor import NODE
+from cujo_service.scan.ecosystems.python.descriptor import PYTHON
+from cujo_service.scan.ecosystems.rust.descriptor import RUST
 
-ECOSYSTEMS: tuple[Ecosystem, ...] = (Python(), Node(), Go(), Rust())
+ECOSYSTEMS: list[Ecosystem] = [PYTHON, NODE, GO, RUST]
+
+
+def ecosystem_named(name: str) -> Ecosystem:
+    return next(ecosystem for ecosystem in ECOSYSTEMS if ecosystem.name == name)

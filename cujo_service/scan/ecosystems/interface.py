@@ -1,20 +1,21 @@
-"""What a scan asks of an ecosystem.
+"""What an ecosystem is given (a `Runner`) and what it gives back (a `Project`, a `Resolution`).
 
 An ecosystem parses manifests, and has everything else done in a box. It reports what happened and judges nothing.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.ecosystems.commands import Command, Role
+from cujo_service.scan.ecosystems.commands import Command
 from cujo_service.scan.model.accounting import Skipped
+from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.packages import Examined, Package
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import Readiness, TestRun
-from cujo_service.scan.repository.tree import Tree
 
 
 class Runner(Protocol):
@@ -50,8 +51,8 @@ class Runner(Protocol):
     def skip(self, skipped: Skipped) -> None:
         """Put on record work that this turn leaves out."""
 
-    def enter(self, label: str) -> "Readiness":
-        """Give the steps that follow the tools, variables and servers of a project, such as "npm:web".
+    def enter(self, project_id: ProjectId) -> "Readiness":
+        """Give the steps that follow the tools, variables and servers of a project.
 
         It fails if one of its tools cannot be had.
         """
@@ -126,44 +127,21 @@ class Project(Protocol):
         """Run the tests; None if there are none. `only` holds ids to rerun, and running more than those is allowed."""
 
 
-class Resolution(Protocol):
+class Resolution(ABC):
     """Everything that one folder's manifests bring in, as resolved in one box."""
 
-    @property
-    def packages(self) -> Sequence[Package]:
-        """Transitive ones too, and those that could not be resolved, which `examine` gives a reason for."""
+    # Transitive ones too, and those that could not be resolved, which `examine` gives a reason for.
+    packages: Sequence[Package]
 
+    @abstractmethod
     def examine(self, packages: Sequence[Package]) -> list[Examined]:
         """Install these with scripts on, start the interpreter and import each, dependencies before dependents."""
 
-
-class Ecosystem(Protocol):
     @property
-    def name(self) -> str: ...
+    def runs_own_code(self) -> bool:
+        """Whether resolving or examining may run anything but published releases. If so, no report is shared."""
+        return True
 
-    def project(self, tree: Tree, folder: str, stated: WorkflowCommands | None = None) -> Project | None:
-        """The project whose root is exactly this folder."""
-
-    def needs(self, tree: Tree, folder: str) -> Sequence[Need]:
-        """The tools that the folder's own files ask for."""
-
-    def role(self, tree: Tree, command: Command) -> Role | None:
-        """What a command in a workflow is for; None if it is not one of this ecosystem's."""
-
-    def dependency_folders(self, base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
-        """Folders whose dependencies the changed files may alter: by a manifest, a lock file or a vendored archive."""
-
-    def dependents(self, tree: Tree, changed: Collection[str]) -> list[str]:
-        """Projects that install a changed part of the repository, so that their tests may break with it."""
-
-    def mismatches(self, tree: Tree, path: str) -> Sequence[Package]:
-        """If the path is a lock file, its entries that fetch something else than they name, which is their `source`.
-
-        An entry with a `via` is one only if that release, as it was published, does not ask for the other name.
-        """
-
-    def resolve(self, runner: Runner, tree: Tree, folder: str) -> Resolution:
-        """Never raises for a bad manifest. A folder with no manifest has no packages."""
-
-    def package_at(self, path: str) -> str | None:
-        """The package, or top-level module, that a path in a box belongs to: installed, or being built."""
+    def release(self, package: Package) -> str:
+        """Names the archives of a package and of all that it needs. Empty unless each is a published release."""
+        return ""

@@ -16,7 +16,8 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
 
 from cujo_sensors.layout import SCRATCH
-from cujo_service.scan.ecosystems.interface import Runner, Shell
+from cujo_service.scan.ecosystems.interface import Runner
+from cujo_service.scan.model.made_up import CALL_FILE
 from cujo_service.scan.model.packages import Package
 from cujo_service.scan.model.result import Phase
 
@@ -28,9 +29,6 @@ DOWNLOAD_SECONDS = 6
 MAX_DOWNLOADS = 40  # earlier versions to compare with; the other packages count as wholly new
 
 FOLDER = f"{SCRATCH}/wake"
-# No such file exists. A frame that names it has, for its function's name, the made-up call that is under way.
-CALL_FILE = f"{FOLDER}/call"
-MADE_UP_HOST = "sample.invalid"
 
 _SCORES = TypeAdapter(list[FiniteFloat | None])
 
@@ -57,29 +55,6 @@ class Driver:
     command: tuple[str, ...]
     files: Mapping[str, str]
     env: Mapping[str, str] = field(default_factory=dict)
-
-
-class Language(Protocol):
-    """For the repository's own files."""
-
-    @property
-    def endings(self) -> tuple[str, ...]: ...
-
-    def statements(self, text: str) -> dict[int, range] | None:
-        """Each line that can run, with the lines of which any one running counts for it. None if it is unreadable."""
-
-    def tracer(self, folder: str, paths: Sequence[str]) -> Shell:
-        """Has the tests append to `folder`/rows: `watching`, `lost`, and `ran` or `code` with an index and a line."""
-
-    def driver(self) -> Driver: ...
-
-
-@runtime_checkable
-class WakesOwnCode(Protocol):
-    """An `Ecosystem` that has this too."""
-
-    @property
-    def language(self) -> Language: ...
 
 
 @runtime_checkable

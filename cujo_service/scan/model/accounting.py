@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
+from cujo_sandbox.reports import FreeText
+from cujo_service.scan.model.ids import ProjectId
+
 
 class Effect(StrEnum):
     """What leaving something out does to the verdict."""
@@ -17,10 +20,10 @@ class Effect(StrEnum):
 class Skipped:
     """The only way to leave work out."""
 
-    what: str  # a path, a package, a step, or the `Planned.label` that it answers for
-    reason: str
+    what: str  # a path, a package, a step, or the `Planned.project` that it answers for
+    reason: FreeText
     effect: Effect
-    remedy: str = ""  # the one line that mends it
+    remedy: FreeText = ""  # the one line that mends it
     path: str | None = None  # in the repository, with `line`
     line: int | None = None
 
@@ -36,6 +39,8 @@ class Planned:
     is_untouched: bool = False  # it runs only because it uses something that changed
 
     @property
-    def label(self) -> str:
-        """For a project, its key among a side's suites."""
-        return f"{self.ecosystem}:{self.folder}"
+    def project(self) -> ProjectId:
+        return ProjectId(self.ecosystem, self.folder)
+
+
+MAX_PROJECTS = 30

@@ -1,19 +1,19 @@
 """All that a scan saw, before any judgement. The verdict is a pure function of it, and it is what gets stored."""
 
-from typing import Final, Literal
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from cujo_sandbox.reports import SENSORS, Health, Hello, StepReport
+from cujo_sandbox.reports import SENSORS, FreeText, Health, Hello, StepReport
 from cujo_service.scan.model.accounting import Planned, Skipped
 from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.ids import StoredProjectId
 from cujo_service.scan.model.packages import Examined
 from cujo_service.scan.model.policy import HostException, Policy
 from cujo_service.scan.model.result import Coverage, Environment, Phase
 from cujo_service.scan.model.testing import Chore, Readiness, TestRun
 
 Side = Literal["base", "head"]
-VERSION: Final = 2
 BUILD = "The build"
 
 
@@ -24,7 +24,7 @@ class Seen(BaseModel):
 class StepSeen(Seen):
     name: str
     phase: Phase
-    command: str
+    command: FreeText
     report: StepReport
     started: float = 0
     packages: tuple[str, ...] = ()
@@ -106,18 +106,18 @@ class SuiteSeen(Seen):
     def chores(self) -> list[Chore]:
         """The build too, which stands as done wherever the install did not fail at it."""
         install = self.install
-        build = Chore(BUILD, "build", install.ok, install.output, f"{install.obstacle} {install.remedy}".strip())
+        build = Chore(BUILD, "build", install.ok, install.output, install.obstacle)
         return [build, *(self.tests.chores if self.tests else ())] if install.allows_tests else []
 
 
 class SmokeSeen(Seen):
     step: int
-    problems: dict[str, str]  # by check; empty text where it worked
+    problems: dict[str, FreeText]  # by check; empty text where it worked
 
 
 class SideSeen(Seen):
     turn: TurnSeen
-    suites: dict[str, SuiteSeen] = {}  # by `Target.label`
+    suites: dict[StoredProjectId, SuiteSeen] = {}
     smoke: SmokeSeen | None = None
     coverage: Coverage | None = None
 
@@ -154,8 +154,8 @@ class Notice(Seen):
 
 
 class Observations(Seen):
-    # Evidence is judged by the rules of its version, so that a stored bundle goes on verifying.
-    version: Literal[1, 2] = 1
+    version: Literal[3] = 3  # of this format
+    rule_book: str = ""  # the digest of the rules that judge it. What other rules judged is never read back
     run_id: str
     base: SideSeen
     head: SideSeen

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+from cujo_sandbox.reports import FreeText
+
 
 @dataclass(frozen=True)
 class Package:
     name: str  # normalised, and the real name behind an alias
     version: str | None
     # The URL, path or hash that tells two builds of one version apart. The same on both sides if nothing changed.
-    source: str = ""
+    source: FreeText = ""
     via: tuple[str, ...] = ()  # its parents, the declared one first
     path: str | None = None  # the manifest and line that bring it, or its first parent, in
     line: int | None = None
@@ -18,6 +20,6 @@ class Package:
 class Examined:
     package: Package
     # Empty if it was installed and its import was tried. An import that raises has still been examined.
-    reason: str = ""
+    reason: FreeText = ""
     other_platform: bool = False
-    modules: tuple[str, ...] = ()  # what `Ecosystem.package_at` answers for its files, where that is not its name
+    modules: tuple[str, ...] = ()  # what `Traits.package_at` answers for its files, where that is not its name

@@ -8,6 +8,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from cujo_service.scan.model.causes import Cause
+
 
 class Severity(StrEnum):
     CRITICAL = "critical"
@@ -54,33 +56,6 @@ _OUTCOMES: dict[Verdict, tuple[int, Conclusion]] = {
 
 class Published(BaseModel):
     model_config = ConfigDict(frozen=True)
-
-
-class CauseKind(StrEnum):
-    """Why a scan could not look. An earlier one often brings on the later ones, so it leads."""
-
-    BOX = "box"  # it died, or a sensor did
-    CAP = "cap"  # it ran out of memory, disk or processes
-    TOOL = "tool"  # a toolchain, program or library that the box lacks
-    REGISTRY = "registry"  # down, private or in want of a login
-    HOST = "host"  # refused
-    SERVICE = "service"  # such as a database
-    FILES = "files"  # of a submodule, or of Git LFS
-    TIMEOUT = "timeout"
-    INSTALL = "install"
-    TESTS = "tests"
-    DEPENDENCY = "dependency"
-    LEFT_OUT = "left-out"
-
-
-class Cause(Published):
-    kind: CauseKind
-    text: str  # one line
-    remedy: str = ""  # the one line that mends it
-    needs: str = ""  # the host or the service that `.cujo.yml` would have to name
-
-    def __str__(self) -> str:
-        return f"{self.text} {self.remedy}".strip()
 
 
 class Finding(Published):

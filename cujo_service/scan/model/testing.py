@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from cujo_sandbox.reports import FreeText
+from cujo_service.scan.model.causes import Cause
+
 
 @dataclass(frozen=True)
 class Readiness:
     """Whether all that comes before the tests worked."""
 
     ok: bool
-    output: str = ""  # the few lines that explain a failure
-    # Set when the failure is the box's and not the author's: the cause, then the fix unless `remedy` has it.
-    obstacle: str = ""
-    remedy: str = ""
+    output: FreeText = ""  # the few lines that explain a failure
+    obstacle: Cause | None = None  # set when the failure is the box's, and not the author's
     stage: Literal["install", "build", "set-up"] = "install"  # what failed
 
     @property
@@ -28,8 +29,8 @@ class Chore:
     name: str
     kind: Literal["build", "set-up", "check"]  # a check is a linter, a type checker or an audit
     ok: bool
-    output: str = ""
-    obstacle: str = ""
+    output: FreeText = ""
+    obstacle: Cause | None = None
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class TestCase:
     # The part before the first "::" is the file, where there is one.
     id: str
     status: Literal["passed", "failed", "skipped"]
-    message: str = ""
+    message: FreeText = ""
     path: str | None = None  # relative to the repository
     line: int | None = None
 
@@ -53,12 +54,11 @@ class TestRun:
     cases: tuple[TestCase, ...] = ()
     # Files that could not be loaded, each as a failed case whose id is the file.
     collection_errors: tuple[TestCase, ...] = ()
-    output: str = ""
-    obstacle: str = ""
+    output: FreeText = ""
+    obstacle: Cause | None = None
     by_exit_code: bool = False  # there were no per-test results, so each command is one case
     stops_early: bool = False  # a failure keeps the command's later suites from running
     chores: tuple[Chore, ...] = ()
-    remedy: str = ""  # for the obstacle
 
     @property
     def failures(self) -> list[TestCase]:

@@ -29,7 +29,12 @@ def find_targets(base: Tree, head: Tree, changed: Collection[str]) -> list[Targe
 
 def find_dependents(base: Tree, head: Tree, changed: Collection[str], targets: list[Target]) -> list[Target]:
     """Projects that install what changed. Where no touched project has tests, as in a workspace's root, all that do."""
-    users = [Target(ecosystem, folder) for ecosystem in ECOSYSTEMS for folder in ecosystem.dependents(head, changed)]
+    users = [
+        Target(ecosystem, folder)
+        for ecosystem in ECOSYSTEMS
+        if ecosystem.projects
+        for folder in ecosystem.projects.dependents(head, changed)
+    ]
     if not any(each.has_tests(head) or each.has_tests(base) for each in (*targets, *users)):
         users += [each for each in every_target(head) if each.has_tests(head)]
     return [each for each in dict.fromkeys(users) if _is_usual(each.folder) and each not in targets]

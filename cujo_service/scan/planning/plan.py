@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.interface import Suite
-from cujo_service.scan.model.accounting import Effect, Planned, Skipped
+from cujo_service.scan.model.accounting import MAX_PROJECTS, Effect, Planned, Skipped
 from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.ids import DECLARED, ProjectId
 from cujo_service.scan.model.observations import Absent, Side
 from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.planning.discovery import find_dependents, find_targets, is_sample, passed_over
-from cujo_service.scan.planning.projects import DECLARED, Target, covered_by_policy, suites_for
+from cujo_service.scan.planning.projects import Target, covered_by_policy, suites_for
 from cujo_service.scan.planning.recipe import Recipe
 from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
 from cujo_service.scan.planning.routes.survey import Routes
@@ -22,8 +23,6 @@ from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.request import ScanRequest
 from cujo_service.settings.scan import ScanSettings
-
-MAX_PROJECTS = 30
 
 _MANIFEST = re.compile(
     r"(requirements[^/]*(/[^/]+)?\.(txt|in)|\.toml|\.lock|lock\.yaml|package(-lock)?\.json"
@@ -45,7 +44,7 @@ class Plan:
     dependents_left_out: tuple[str, ...]
     planned: tuple[Planned, ...] = ()
     skipped: tuple[Skipped, ...] = ()
-    recipes: Mapping[str, Recipe] = field(default_factory=dict)  # by label
+    recipes: Mapping[ProjectId, Recipe] = field(default_factory=dict)
     routes: Routes = field(default_factory=Routes)
 
     @classmethod
@@ -60,7 +59,10 @@ class Plan:
         targets = find_targets(base, head, changed)
         dependents = [] if policy.test else find_dependents(base, head, changed, targets)
         room = max(0, MAX_PROJECTS - len(targets))
-        folders = {each.name: each.dependency_folders(base, head, changed) for each in ECOSYSTEMS}
+        folders = {
+            ecosystem.name: list(ecosystem.dependencies.folders(base, head, changed)) if ecosystem.dependencies else []
+            for ecosystem in ECOSYSTEMS
+        }
         left_out = [folder for each in folders.values() for folder in each[MAX_PROJECTS:]]
         if not policy.test:
             left_out += [target.folder for target in targets[MAX_PROJECTS:]]
@@ -85,27 +87,29 @@ class Plan:
             *plan._left_to_the_policy(),
             *routes.skipped,
             *workflows.skipped(),
-            *(each for label in plan._run_labels() for each in recipes[label].skipped),
+            *(each for project_id in plan._running() for each in recipes[project_id].skipped),
         ]
         planned = tuple(plan._planned(dependents))
         return replace(plan, recipes=recipes, routes=routes, planned=planned, skipped=tuple(dict.fromkeys(skipped)))
 
-    def suites(self, side: Side) -> dict[str, Suite]:
+    def suites(self, side: Side) -> dict[ProjectId, Suite]:
         """New ones on each call: a suite serves one box."""
         return suites_for(self._tree(side), self.targets, self.policy, self.recipes, self.base)
 
-    def wanted(self, side: Side) -> dict[str, Wanted]:
+    def wanted(self, side: Side) -> dict[ProjectId, Wanted]:
         """The tools and servers that each suite, and each folder of dependencies, asks for."""
-        tree, runs = self._tree(side), self._run_labels()
+        tree, runs = self._tree(side), self._running()
         present = [*(each for each in self.targets if each.project(tree)), *self._examined()]
-        members = {target.label: [target] for target in present}
+        members = {target.id: [target] for target in present}
         if self.policy.declares_commands:
             members = {DECLARED: [each for each in self._at_root() if each.project(tree)], **members}
         wanted = {
-            label: wanted_by(each, self.recipes.get(label, Recipe()), tree, self.base)
-            for label, each in members.items()
+            project_id: wanted_by(each, self.recipes.get(project_id, Recipe()), tree, self.base)
+            for project_id, each in members.items()
         }
-        return {label: each if label in runs else without_servers(each) for label, each in wanted.items()}
+        return {
+            project_id: each if project_id in runs else without_servers(each) for project_id, each in wanted.items()
+        }
 
     def _tree(self, side: Side) -> Tree:
         return self.base if side == "base" else self.head
@@ -122,13 +126,13 @@ class Plan:
     def _own_suites(self) -> list[Target]:
         return [target for target in self.targets if not covered_by_policy(target, self.policy)]
 
-    def _run_labels(self) -> list[str]:
-        labels = [target.label for target in self._own_suites()]
-        return [DECLARED, *labels] if self.policy.declares_commands else labels
+    def _running(self) -> list[ProjectId]:
+        own = [target.id for target in self._own_suites()]
+        return [DECLARED, *own] if self.policy.declares_commands else own
 
-    def _recipes(self, workflows: Workflows) -> dict[str, Recipe]:
-        found = {each.label: workflows.recipe(each.ecosystem, each.folder) for each in self._every_target()}
-        recipes = {label: recipe.under(self.policy) for label, recipe in found.items()}
+    def _recipes(self, workflows: Workflows) -> dict[ProjectId, Recipe]:
+        found = {each.id: workflows.recipe(each.ecosystem, each.folder) for each in self._every_target()}
+        recipes = {project_id: recipe.under(self.policy) for project_id, recipe in found.items()}
         if self.policy.declares_commands:
             likeliest = next((each for each in found.values() if each.stated), Recipe())
             recipes[DECLARED] = replace(likeliest, stated=None, setup=()).under(self.policy)
@@ -136,7 +140,7 @@ class Plan:
 
     def _planned(self, dependents: list[Target]) -> Iterator[Planned]:
         if self.policy.declares_commands:
-            yield Planned("project", DECLARED.removesuffix(":"), "")
+            yield Planned("project", DECLARED.ecosystem, "")
         for target in self._own_suites():
             if target.project(self.head):
                 yield Planned("project", target.ecosystem.name, target.folder, is_sample(target), target in dependents)

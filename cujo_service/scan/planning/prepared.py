@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT, SCRATCH
 from cujo_service.scan.ecosystems.interface import Runner, Shell, Suite
+from cujo_service.scan.model.causes import Cause, box_lacks
+from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import Chore, Readiness, TestRun
 from cujo_service.scan.planning.recipe import SetupStep
@@ -28,14 +30,14 @@ _VARIABLES = {
 
 @dataclass
 class Prepared:
-    label: str
+    project: ProjectId
     suite: Suite
     setup: Sequence[SetupStep]
     altered: Sequence[SetupStep] = ()  # those that this side's own workflow no longer has
     _chores: list[Chore] = field(default_factory=list)
 
     def install(self, runner: Runner) -> Readiness:
-        if not (tools := runner.enter(self.label)).ok:
+        if not (tools := runner.enter(self.project)).ok:
             return tools
         installed = self.suite.install(runner)
         if not installed.ok and installed.stage == "install":
@@ -60,12 +62,12 @@ class Prepared:
         return self.suite.shell()
 
     def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None:
-        runner.enter(self.label)
+        runner.enter(self.project)
         if not (run := self.suite.test(runner, only)):
             return None
         excuses = (chore.obstacle for chore in self._chores if not chore.ok and not run.exit_ok)
         return replace(
-            run, chores=(*self._chores, *run.chores), obstacle=run.obstacle or next(filter(None, excuses), "")
+            run, chores=(*self._chores, *run.chores), obstacle=run.obstacle or next(filter(None, excuses), None)
         )
 
     def _run(self, runner: Runner, step: SetupStep) -> StepReport:
@@ -75,8 +77,9 @@ class Prepared:
             name = one_line(step.script.replace("\n", "; "), 60)
             return runner.run(Phase.TEST, name, _PREAMBLE + step.script, cwd=step.folder, env=env, files=shell.files)
 
-    def _obstacle(self, step: SetupStep) -> str:
+    def _obstacle(self, step: SetupStep) -> Cause | None:
         """A change may rename a script and its step together. Cujo still follows the workflow that is merged."""
         if step not in self.altered:
-            return ""
-        return f"The change alters this step of {step.path}, and Cujo follows the merged one. Merge that part first."
+            return None
+        text = f"The change alters this step of {step.path}, and Cujo follows the merged one."
+        return box_lacks(text, "Merge that part first.")

@@ -4,11 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cujo_sandbox.reports import StepReport
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.command_chains import stops_early
 from cujo_service.scan.ecosystems.commands import Role, commands
-from cujo_service.scan.ecosystems.interface import Ecosystem, Project, Runner, Shell, Suite, WorkflowCommands
+from cujo_service.scan.ecosystems.descriptor import Ecosystem
+from cujo_service.scan.ecosystems.interface import Project, Runner, Shell, Suite, WorkflowCommands
 from cujo_service.scan.ecosystems.junit import other_runner
-from cujo_service.scan.ecosystems.python.descriptor import Python
+from cujo_service.scan.model.causes import Cause, box_lacks
+from cujo_service.scan.model.ids import DECLARED, ProjectId
 from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import Readiness, TestRun
@@ -17,7 +20,6 @@ from cujo_service.scan.planning.recipe import Recipe, SetupStep
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import last_lines, one_line
 
-DECLARED = "declared:"
 _NOT_FOUND = 127
 
 
@@ -29,11 +31,11 @@ class Target:
     folder: str
 
     @property
-    def label(self) -> str:
-        return f"{self.ecosystem.name}:{self.folder}"
+    def id(self) -> ProjectId:
+        return ProjectId(self.ecosystem.name, self.folder)
 
     def project(self, tree: Tree, stated: WorkflowCommands | None = None) -> Project | None:
-        return self.ecosystem.project(tree, self.folder, stated)
+        return self.ecosystem.projects.find(tree, self.folder, stated) if self.ecosystem.projects else None
 
     def has_tests(self, tree: Tree) -> bool:
         project = self.project(tree)
@@ -49,36 +51,43 @@ def suites_for(
     tree: Tree,
     targets: Sequence[Target],
     policy: Policy,
-    recipes: Mapping[str, Recipe] | None = None,
+    recipes: Mapping[ProjectId, Recipe] | None = None,
     base: Tree | None = None,
-) -> dict[str, Suite]:
-    """By label. A set-up step that several projects share runs with the first."""
+) -> dict[ProjectId, Suite]:
+    """What this side runs. A set-up step that several projects share runs with the first."""
     recipes = recipes or {}
-    suites: dict[str, Suite] = {DECLARED: _declared(tree, targets, policy)} if policy.declares_commands else {}
+    suites: dict[ProjectId, Suite] = {DECLARED: _declared(tree, targets, policy)} if policy.declares_commands else {}
     for target in targets:
-        project = target.project(tree, recipes.get(target.label, Recipe()).stated)
+        project = target.project(tree, recipes.get(target.id, Recipe()).stated)
         if project and not covered_by_policy(target, policy):
-            suites[target.label] = project
+            suites[target.id] = project
     taken: list[SetupStep] = []
-    for label, suite in suites.items():
-        setup = [step for step in recipes.get(label, Recipe()).setup if step not in taken]
+    for project_id, suite in suites.items():
+        setup = [step for step in recipes.get(project_id, Recipe()).setup if step not in taken]
         taken += setup
-        suites[label] = Prepared(label, suite, setup, [step for step in setup if step.is_altered(base or tree, tree)])
+        suites[project_id] = Prepared(
+            project_id, suite, setup, [step for step in setup if step.is_altered(base or tree, tree)]
+        )
     return suites
 
 
 def _declared(tree: Tree, targets: Sequence[Target], policy: Policy) -> "PolicyCommands":
     at_root = {each.ecosystem: project for each in targets if not each.folder and (project := each.project(tree))}
     install = commands(policy.install or "")
-    installed = [each for each in at_root if any(each.role(tree, command) is Role.INSTALL for command in install)]
+    installed = [
+        each
+        for each in at_root
+        if each.projects and any(each.projects.role(tree, command) is Role.INSTALL for command in install)
+    ]
     # A declared `pip install` says nothing of the root's package.json, whose tests still need their packages.
     uncovered = [
         project for each, project in at_root.items() if installed and each not in installed and not policy.test
     ]
     projects = list(at_root.values())
-    # The box's own Python is read-only, so a declared `pip install` needs an environment whatever the root holds.
-    if policy.install and not any(each.name == Python.name for each in at_root):
-        projects.append(Python().blank(tree))
+    # The box's own tools are read-only, so a declared install needs somewhere to install to, whatever the root holds.
+    for ecosystem in ECOSYSTEMS:
+        if policy.install and ecosystem not in at_root and ecosystem.projects and ecosystem.projects.blank:
+            projects.append(ecosystem.projects.blank(tree))
     return PolicyCommands(policy, projects, uncovered)
 
 
@@ -112,8 +121,7 @@ def _merged(results: Sequence[TestRun | None]) -> TestRun | None:
         cases=tuple(case for run in runs for case in run.cases),
         collection_errors=tuple(error for run in runs for error in run.collection_errors),
         output="\n".join(dict.fromkeys(run.output for run in runs)),
-        obstacle=next((run.obstacle for run in runs if run.obstacle), ""),
-        remedy=next((run.remedy for run in runs if run.remedy), ""),
+        obstacle=next((run.obstacle for run in runs if run.obstacle), None),
         chores=tuple(chore for run in runs for chore in run.chores),
         by_exit_code=any(run.by_exit_code for run in runs),
         stops_early=any(run.stops_early for run in runs),
@@ -161,10 +169,10 @@ def _name(command: str) -> str:
     return one_line(command.replace("\n", "; "), 60)
 
 
-def _missing_program(report: StepReport) -> str:
+def _missing_program(report: StepReport) -> Cause | None:
     """Only where the box lacks a program. A script that the pull request removed is "No such file"."""
     missing = [line for line in report.output.splitlines() if line.endswith("command not found")]
     if report.exit_code != _NOT_FOUND or not missing:
-        return ""
+        return None
     fix = "Name it under `tools` in `.cujo.yml`, or have `install` fetch it."
-    return f"The box lacks a program ({one_line(missing[-1], 100)}). {fix}"
+    return box_lacks(f"The box lacks a program ({one_line(missing[-1], 100)}).", fix)

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 import yaml
 
+from cujo_service.scan.model.accounting import MAX_PROJECTS
 from cujo_service.scan.planning.discovery import every_target
-from cujo_service.scan.planning.plan import MAX_PROJECTS
 from cujo_service.scan.planning.projects import Target
 from cujo_service.scan.planning.recipe import Recipe
 from cujo_service.scan.planning.tools.versions import alternatives

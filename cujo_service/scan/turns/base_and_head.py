@@ -4,16 +4,18 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from cujo_service.scan.analysis.comparison import compare, edited_in, is_same_test, under_heads_labels
+from cujo_service.scan.analysis.comparison import compare, edited_in, is_same_test, under_heads_ids
 from cujo_service.scan.analysis.pairing import function_of
 from cujo_service.scan.ecosystems.interface import Shell, Suite
 from cujo_service.scan.model.changes import renames_in
+from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.observations import Side, SideSeen, SmokeSeen, SuiteSeen
 from cujo_service.scan.model.testing import TestCase, TestRun
 from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.planning.projects import joined
 from cujo_service.scan.repository.git import TooLargeError
-from cujo_service.scan.turns.boxes import Boxes, BoxRunner
+from cujo_service.scan.turns.box_runner import BoxRunner
+from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.coverage import ChangedCode
 from cujo_service.scan.turns.smoke import run_smoke
 from cujo_service.scan.turns.waking import TURNED_OFF, prove_leaks, wake_changed_code
@@ -22,22 +24,22 @@ MAX_NAMESAKES = 100  # failing tests whose text is compared with a namesake's on
 
 
 def run_side(
-    boxes: Boxes, side: Side, suites: Mapping[str, Suite], base: Callable[[], SideSeen] | None = None
+    boxes: Boxes, side: Side, suites: Mapping[ProjectId, Suite], base: Callable[[], SideSeen] | None = None
 ) -> SideSeen:
     """`base` waits for the base turn. Head asks for it only after its own first run, so the two overlap."""
     code = ChangedCode.of(boxes) if side == "head" else ChangedCode()
     with boxes.open(side, side) as runner:
         with runner.tracing(code.tracers()) as traced:
-            seen = {label: run_suite(runner, label, suite) for label, suite in suites.items()}
+            seen = {project_id: run_suite(runner, project_id, suite) for project_id, suite in suites.items()}
         coverage = code.measure(traced)
         boots = boxes.plan.policy.boot and all(suite.install.ok for suite in seen.values())
         smoke = run_smoke(runner, boxes.plan.policy, shell_of(suites)) if boots else None
         if base:
             with runner.rerunning():
-                for label, suite in suites.items():
-                    if _has_failures(runner, seen[label]):
-                        before = under_heads_labels(base().suites, suites, renames_in(boxes.plan.changes)).get(label)
-                        seen[label] = _rerun(runner, label, suite, seen[label], before, boxes.plan)
+                for project_id, suite in suites.items():
+                    if _has_failures(runner, seen[project_id]):
+                        before = under_heads_ids(base().suites, suites, renames_in(boxes.plan.changes)).get(project_id)
+                        seen[project_id] = _rerun(runner, project_id, suite, seen[project_id], before, boxes.plan)
                 if smoke and _smoke_broke(smoke, base):
                     smoke = run_smoke(runner, boxes.plan.policy, shell_of(suites))
         for skipped in code.skipped:
@@ -50,15 +52,15 @@ def run_side(
         return SideSeen(turn=runner.seen(), suites=seen, smoke=smoke, coverage=coverage)
 
 
-def shell_of(suites: Mapping[str, Suite]) -> Shell:
+def shell_of(suites: Mapping[ProjectId, Suite]) -> Shell:
     # Reversed, so that the root's tools end up first on PATH.
     return joined([suite.shell() for suite in reversed(list(suites.values()))])
 
 
-def run_suite(runner: BoxRunner, label: str, suite: Suite) -> SuiteSeen:
+def run_suite(runner: BoxRunner, project_id: ProjectId, suite: Suite) -> SuiteSeen:
     install = suite.install(runner)
     install_step = runner.last_step
-    tests = _from_root(suite.test(runner), label) if install.allows_tests else None
+    tests = _from_root(suite.test(runner), project_id) if install.allows_tests else None
     return SuiteSeen(install=install, install_step=install_step, tests=tests, test_step=runner.last_step)
 
 
@@ -70,7 +72,7 @@ def _has_failures(runner: BoxRunner, seen: SuiteSeen) -> bool:
 
 
 def _rerun(
-    runner: BoxRunner, label: str, suite: Suite, seen: SuiteSeen, before: SuiteSeen | None, plan: Plan
+    runner: BoxRunner, project_id: ProjectId, suite: Suite, seen: SuiteSeen, before: SuiteSeen | None, plan: Plan
 ) -> SuiteSeen:
     runs = before.baseline if before else None, seen.tests
     changes = renames_in(plan.changes), edited_in(plan.changes)
@@ -80,8 +82,8 @@ def _rerun(
     if not difference.suspect:
         return seen
     whole = difference.broken_files or difference.crashed
-    only = [] if whole else [case.id.removeprefix(_prefix(label)) for case in difference.regressed]
-    return seen.model_copy(update={"rerun": _from_root(suite.test(runner, only), label)})
+    only = [] if whole else [case.id.removeprefix(project_id.prefix) for case in difference.regressed]
+    return seen.model_copy(update={"rerun": _from_root(suite.test(runner, only), project_id)})
 
 
 def _has_moved(plan: Plan, old: TestCase, new: TestCase) -> bool:
@@ -99,14 +101,9 @@ def _smoke_broke(smoke: SmokeSeen, base: Callable[[], SideSeen]) -> bool:
     return before is not None and any(before.problems.get(check) == "" for check in failed)
 
 
-def _prefix(label: str) -> str:
-    folder = label.partition(":")[2]
-    return f"{folder}/" if folder else ""
-
-
-def _from_root(run: TestRun | None, label: str) -> TestRun | None:
+def _from_root(run: TestRun | None, project_id: ProjectId) -> TestRun | None:
     """Make ids unique in the repository: a runner's own start at its project's folder."""
-    if run is None or not (prefix := _prefix(label)):
+    if run is None or not (prefix := project_id.prefix):
         return run
     cases, errors = (
         tuple(replace(case, id=prefix + case.id) for case in group) for group in (run.cases, run.collection_errors)

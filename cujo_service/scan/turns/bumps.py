@@ -6,12 +6,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 
 from cujo_service.scan.ecosystems.interface import Resolution
 from cujo_service.scan.ecosystems.waking import WAKE_SECONDS, Woken
+from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.observations import ChangedPackage, StepSeen
 from cujo_service.scan.model.packages import Examined, Package
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.repository.host_names import matches
-from cujo_service.scan.turns.boxes import BoxRunner
-from cujo_service.scan.turns.package_reports import PackageReport, PackageReports, SharesReports
+from cujo_service.scan.turns.box_runner import BoxRunner
+from cujo_service.scan.turns.package_reports import PackageReport, PackageReports
 from cujo_service.scan.turns.waking import record_sleepers, wake_packages
 
 MAX_PACKAGES = 3_000  # changed in one folder; the rest are listed as not examined
@@ -21,12 +22,12 @@ _ALARMING = ("decoy", "leak")  # of all that waking sets off, only these can cou
 class Bumps:
     def __init__(
         self,
-        label: str,
+        project_id: ProjectId,
         old: Resolution,
         new: Resolution,
         reports: Callable[[Mapping[Package, str | None]], PackageReports] | None,
     ) -> None:
-        self._label, self._old, self._new = label, old, new
+        self._project_id, self._old, self._new = project_id, old, new
         before, after = {_identity(each) for each in old.packages}, {_identity(each) for each in new.packages}
         self._fresh = [package for package in new.packages if _identity(package) not in before]
         # Of several old versions, the one that is gone.
@@ -67,11 +68,11 @@ class Bumps:
     def wake(self, old_box: BoxRunner, box: BoxRunner, deadline: float) -> None:
         first_step = len(box.steps)
         if self._examined:
-            box.enter(self._label)
+            box.enter(self._project_id)
             others = self._with_previous(each.package for each in self._examined)
             self._woken = wake_packages(box, self._new, others, deadline - time.monotonic())
         record_sleepers(box, [*self._woken, *(each.woken for each in self.recalled.values() if each.woken)])
-        old_box.enter(self._label)
+        old_box.enter(self._project_id)
         steps = [*box.steps[first_step:], *(step for step in self.recalled_steps if step.phase is Phase.WAKE)]
         alarming = (step for step in steps if any(each.kind in _ALARMING for each in step.report.events))
         if old_versions := self._examine_on_base({name for step in alarming for name in step.packages}):
@@ -113,7 +114,7 @@ class Bumps:
         return {each: self._previous(each) for each in packages}
 
     def _is_published(self, package: Package) -> bool:
-        return isinstance(self._new, SharesReports) and bool(self._new.release(package))
+        return bool(self._new.release(package))
 
     def _previous(self, package: Package) -> str | None:
         return self._replaced[package.name].version if package.name in self._replaced else None

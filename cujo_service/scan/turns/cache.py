@@ -6,10 +6,11 @@ import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
+
+from cujo_service.scan.rule_book import rule_book_digest
 
 _DAY = 86_400
 
@@ -43,14 +44,6 @@ class ReportCache:
         return time.time() - path.stat().st_mtime >= self._seconds
 
     def _path(self, inputs: object) -> Path:
-        return self._folder / f"{hashlib.sha256(json.dumps([_own_code(), inputs]).encode()).hexdigest()}.json"
-
-
-@cache
-def _own_code() -> str:
-    """The commands that a turn runs come from this package, so it is an input too."""
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.parent.rglob("*")):
-        if path.is_file() and path.suffix != ".pyc":
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
+        # The commands that a turn runs come from Cujo's own code, so that is an input too.
+        key = json.dumps([rule_book_digest(), inputs])
+        return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()}.json"

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 from cujo_sensors.layout import SCRATCH
 from cujo_service.scan.ecosystems.boxed.wake_orders import WAITS, WORLDS
-from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS, ecosystem_named
 from cujo_service.scan.ecosystems.interface import Shell
-from cujo_service.scan.ecosystems.waking import Language, WakesOwnCode
 from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.changes import Change
 from cujo_service.scan.model.result import Coverage, LineRange
@@ -24,7 +23,6 @@ MAX_FILE_BYTES = 2**20
 MAX_BYTES = 8 * 2**20  # of all the files together
 MAX_RANGES = 1_000
 
-LANGUAGES: Mapping[str, Language] = {each.name: each.language for each in ECOSYSTEMS if isinstance(each, WakesOwnCode)}
 _ROW = re.compile(r"^(ran|code) ([0-9]{1,9}) ([0-9]{1,9})$", re.MULTILINE)
 
 
@@ -72,7 +70,9 @@ class ChangedCode:
 
     def tracers(self) -> Shell:
         shells = [
-            LANGUAGES[name].tracer(_folder(name), [each.path for each in files]) for name, files in self.files.items()
+            coverage.tracer(_folder(name), [file.path for file in files])
+            for name, files in self.files.items()
+            if (coverage := ecosystem_named(name).coverage)
         ]
         return joined([*shells, Shell(collect=tuple(f"{_folder(name)}/rows" for name in self.files))])
 
@@ -96,7 +96,8 @@ class ChangedCode:
 def _ecosystem_of(path: str) -> str | None:
     if path.endswith((".d.ts", ".d.cts", ".d.mts")):  # these hold only types
         return None
-    return next((name for name, language in LANGUAGES.items() if path.endswith(language.endings)), None)
+    followed = (ecosystem for ecosystem in ECOSYSTEMS if ecosystem.coverage or ecosystem.waking)
+    return next((ecosystem.name for ecosystem in followed if path.endswith(ecosystem.sources)), None)
 
 
 def _folder(ecosystem: str) -> str:
@@ -105,7 +106,8 @@ def _folder(ecosystem: str) -> str:
 
 def _read(path: str, text: str, changed: list[int], ecosystem: str) -> ChangedFile | None:
     """Syntax that is too new to parse here may still run in the box, so such a file is woken unmeasured."""
-    known, lines = LANGUAGES[ecosystem].statements(text), text.split("\n")
+    coverage, lines = ecosystem_named(ecosystem).coverage, text.split("\n")
+    known = coverage.statements(text) if coverage else None
     every = {number: range(number, number + 1) for number in changed} if known is None else known
     statements = {number: every[number] for number in changed if number in every and number <= len(lines)}
     signs = (WAITS, *WORLDS.values())

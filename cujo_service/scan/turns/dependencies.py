@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from cujo_service.scan.ecosystems.interface import Ecosystem
+from cujo_service.scan.ecosystems.descriptor import Dependencies
 from cujo_service.scan.ecosystems.waking import WAKE_SECONDS
 from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.observations import ChangedPackage, DependenciesSeen, StepSeen, TurnSeen
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.turns.boxes import Boxes
@@ -19,29 +20,30 @@ from cujo_service.scan.turns.waking import prove_leaks
 
 def run_dependencies(
     boxes: Boxes,
-    ecosystem: Ecosystem,
+    ecosystem: str,
+    part: Dependencies,
     base: Tree,
     head: Tree,
     folders: Sequence[str],
     cache: ReportCache | None = None,
     use_cache: bool = True,
 ) -> DependenciesSeen:
-    name = f"{ecosystem.name} dependencies"
+    name = f"{ecosystem} dependencies"
     changed: list[ChangedPackage] = []
     bumps: list[Bumps] = []
     with boxes.open(f"{name} on base", "base") as old_box, boxes.open(name, "head") as new_box:
         for folder in folders:
-            label = f"{ecosystem.name}:{folder}"
-            old_box.enter(label)
-            if not (tools := new_box.enter(label)).ok:
+            project_id = ProjectId(ecosystem, folder)
+            old_box.enter(project_id)
+            if obstacle := new_box.enter(project_id).obstacle:
                 what = f"the dependencies of {folder or 'the root'}"
-                new_box.skip(Skipped(what, tools.obstacle, Effect.INCONCLUSIVE, tools.remedy))
+                new_box.skip(Skipped(what, obstacle.text, Effect.INCONCLUSIVE, obstacle.remedy))
                 continue
             with ThreadPoolExecutor(1) as beside:
-                old = beside.submit(ecosystem.resolve, old_box, base, folder)
-                new = ecosystem.resolve(new_box, head, folder)
-            reports = partial(PackageReports, boxes, cache, label, new) if cache else None
-            bumps.append(Bumps(label, old.result(), new, reports))
+                old = beside.submit(part.resolve, old_box, base, folder)
+                new = part.resolve(new_box, head, folder)
+            reports = partial(PackageReports, boxes, cache, project_id, new) if cache else None
+            bumps.append(Bumps(project_id, old.result(), new, reports))
             changed += bumps[-1].examine(new_box, use_cache)
         if boxes.plan.policy.wake:
             prove_leaks(new_box, lambda: old_box.steps)
@@ -55,7 +57,7 @@ def run_dependencies(
         if any(each.recalled for each in bumps):
             turn = _with_recalled(turn, (step for each in bumps for step in each.recalled_steps))
         return DependenciesSeen(
-            ecosystem=ecosystem.name, base=old_box.seen(), head=turn, changed=tuple(changed), folders=tuple(folders)
+            ecosystem=ecosystem, base=old_box.seen(), head=turn, changed=tuple(changed), folders=tuple(folders)
         )
 
 

@@ -2,9 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Protocol, runtime_checkable
 
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
+from cujo_service.scan.ecosystems.interface import Resolution
 from cujo_service.scan.ecosystems.waking import Woken
+from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.observations import Seen, StepSeen
 from cujo_service.scan.model.packages import Package
 from cujo_service.scan.turns.boxes import Boxes
@@ -12,19 +14,7 @@ from cujo_service.scan.turns.cache import ReportCache
 from cujo_service.scan.turns.redaction import redacted
 
 # Variables by which a workflow could have an interpreter or an installer load the repository's code.
-_LOADERS = ("NODE_", "PYTHON", "LD_", "BASH_", "PATH", "UV_", "PIP_", "NPM_", "GIT_")
-
-
-@runtime_checkable
-class SharesReports(Protocol):
-    """A `Resolution` that has this too."""
-
-    @property
-    def runs_own_code(self) -> bool:
-        """Whether resolving or examining may run anything but published releases."""
-
-    def release(self, package: Package) -> str:
-        """Names the archives of a package and of all that it needs. Empty unless each is a published release."""
+_LOADERS = ("LD_", "BASH_", "PATH", "GIT_", *(name for ecosystem in ECOSYSTEMS for name in ecosystem.loader_variables))
 
 
 class PackageReport(Seen):
@@ -39,16 +29,20 @@ class PackageReports:
     """For the changed packages of one project. Each comes with the version that it replaces."""
 
     def __init__(
-        self, boxes: Boxes, cache: ReportCache, label: str, resolution: object, changed: Mapping[Package, str | None]
+        self,
+        boxes: Boxes,
+        cache: ReportCache,
+        project_id: ProjectId,
+        resolution: Resolution,
+        changed: Mapping[Package, str | None],
     ) -> None:
         self._cache = cache
-        toolset, policy = boxes.toolset("head"), boxes.plan.policy
+        toolset, policy = boxes.supplies.toolset("head"), boxes.plan.policy
         hosts = sorted({*policy.allow_hosts, *boxes.plan.code_hosts, *(each.host for each in boxes.request.exceptions)})
-        variables = dict(sorted(toolset.recipe(label).variables.items()))
-        tools = repr(toolset.tools_of(label))
+        variables = dict(sorted(toolset.recipe(project_id).variables.items()))
+        tools = repr(toolset.tools_of(project_id))
         box = [boxes.sandbox.fingerprint, tools, variables, hosts, boxes.request.registry_logins]
-        shares = resolution if isinstance(resolution, SharesReports) else None
-        releases = {package: shares.release(package) for package in changed} if shares else {}
+        releases = {package: resolution.release(package) for package in changed}
         self._keys = {
             package: ["package", package.name, release, changed[package], policy.wake, box]
             for package, release in releases.items()
@@ -56,7 +50,7 @@ class PackageReports:
         }
         self._company = hashlib.sha256(repr(sorted(releases.values())).encode()).hexdigest()
         is_steered = any(name.upper().startswith(_LOADERS) for name in variables)
-        self.is_impartial = bool(shares and not shares.runs_own_code and not is_steered)
+        self.is_impartial = not resolution.runs_own_code and not is_steered
 
     def recall(self) -> dict[Package, PackageReport]:
         found = ((package, self._cache.get(key, PackageReport)) for package, key in self._keys.items())

@@ -9,6 +9,7 @@ from cujo_sensors.layout import CHECKOUT
 from cujo_service.redact import redact
 from cujo_service.scan.analysis.comparison import compare
 from cujo_service.scan.analysis.pairing import file_of
+from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.observations import Side, SuiteSeen
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.turns.base_and_head import run_suite, shell_of
@@ -36,7 +37,7 @@ class FixTrial:
 
 
 def run_probes(boxes: Boxes, scripts: Sequence[str]) -> list[Probe]:
-    with boxes.side_by_side() as start:
+    with boxes.threads.side_by_side() as start:
         base, head = start(partial(_probe, boxes, "base", scripts)), start(partial(_probe, boxes, "head", scripts))
     return list(map(Probe, base.result(), head.result()))
 
@@ -65,15 +66,15 @@ def _probe(boxes: Boxes, side: Side, scripts: Sequence[str]) -> list[Answer]:
 
 def try_fix(boxes: Boxes, files: Mapping[str, str], regressions: Sequence[str]) -> FixTrial:
     """It works if, beside head as it is, the regressed tests pass and no other test fails or goes away."""
-    with boxes.side_by_side() as start:
+    with boxes.threads.side_by_side() as start:
         plain, fixed = start(partial(_test_head, boxes, {})), start(partial(_test_head, boxes, files))
     passed: set[str] = set()
-    for label, after in fixed.result().items():
+    for project_id, after in fixed.result().items():
         if not after.install.ok:
             return FixTrial(False, "the install fails")
         if after.tests and not after.tests.complete:
             return FixTrial(False, "the tests do not finish")
-        difference = compare(plain.result()[label].tests, after.tests)
+        difference = compare(plain.result()[project_id].tests, after.tests)
         lost = difference.regressed + difference.broken_files + difference.removed + difference.newly_skipped
         if broken := lost + difference.new_failing:
             return FixTrial(False, f"{broken[0].id} no longer passes")
@@ -84,7 +85,9 @@ def try_fix(boxes: Boxes, files: Mapping[str, str], regressions: Sequence[str]) 
     return FixTrial(True) if passed else FixTrial(False, "no test passes")
 
 
-def _test_head(boxes: Boxes, files: Mapping[str, str]) -> dict[str, SuiteSeen]:
+def _test_head(boxes: Boxes, files: Mapping[str, str]) -> dict[ProjectId, SuiteSeen]:
     with boxes.open("trial of a fix", "head") as runner:
         runner.run(Phase.PROBE, "apply", "true", files={f"{CHECKOUT}/{path}": text for path, text in files.items()})
-        return {label: run_suite(runner, label, suite) for label, suite in boxes.plan.suites("head").items()}
+        return {
+            project_id: run_suite(runner, project_id, suite) for project_id, suite in boxes.plan.suites("head").items()
+        }

@@ -7,15 +7,18 @@ from functools import partial
 
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
-from cujo_service.scan.model.observations import VERSION, DependenciesSeen, Observations, Side, SideSeen, TurnSeen
+from cujo_service.scan.ecosystems.descriptor import Dependencies
+from cujo_service.scan.model.observations import DependenciesSeen, Observations, Side, SideSeen, TurnSeen
 from cujo_service.scan.planning.routes.auto_runs import AutoRun
 from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.request import Progress
+from cujo_service.scan.rule_book import rule_book_digest
 from cujo_service.scan.turns.auto_runs import open_folder
 from cujo_service.scan.turns.base_and_head import run_side
-from cujo_service.scan.turns.boxes import Boxes, Start
+from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.cache import ReportCache
 from cujo_service.scan.turns.dependencies import run_dependencies
+from cujo_service.scan.turns.parallel import Start
 from cujo_service.scan.turns.redaction import redacted
 from cujo_service.scan.turns.release_ages import release_ages
 from cujo_service.scan.turns.waking import wake_on_base
@@ -29,14 +32,14 @@ class Observer:
     def observe(self) -> Observations:
         boxes, plan = self._boxes, self._plan
         use_cache = boxes.request.use_cache
-        with boxes.side_by_side() as start:
+        with boxes.threads.side_by_side() as start:
             base = start(partial(self._base, use_cache))
             head = start(lambda: redacted(run_side(boxes, "head", plan.suites("head"), base.result)))
             dependencies = self._start_dependencies(start, use_cache)
             opened = self._start_opening(start)
         ages, floating = release_ages(boxes, [each.result() for each in dependencies], self._settings.fresh_days)
         return Observations(
-            version=VERSION,
+            rule_book=rule_book_digest(),
             run_id=boxes.request.run_id,
             base=base.result(),
             head=head.result(),
@@ -51,11 +54,11 @@ class Observer:
             left_out=plan.left_out,
             dependents_left_out=plan.dependents_left_out,
             head_policy_error=self._head_policy_error(),
-            absent_on_base=boxes.absent("base"),
-            absent_on_head=boxes.absent("head"),
+            absent_on_base=boxes.supplies.absent("base"),
+            absent_on_head=boxes.supplies.absent("head"),
             planned=plan.planned,
             skipped=plan.skipped,
-            environment=boxes.environment("head"),
+            environment=boxes.supplies.environment("head"),
             release_ages=ages,
             floating=floating,
             fresh_days=self._settings.fresh_days,
@@ -68,14 +71,14 @@ class Observer:
         before = [change.old for change in seen.changes if change.old and change.new in paths]
         if not before:
             return seen
-        with self._boxes.side_by_side() as start:
+        with self._boxes.threads.side_by_side() as start:
             turn = start(lambda: redacted(wake_on_base(self._boxes, before)))
         return seen.model_copy(update={"woken_on_base": (turn.result(),), "seconds": self._seconds()})
 
     def without_cache(self, seen: Observations) -> Observations:
         """The same, with every turn that came from the cache run afresh."""
         stale = any(each.head.cached for each in seen.dependencies)
-        with self._boxes.side_by_side() as start:
+        with self._boxes.threads.side_by_side() as start:
             base = start(lambda: self._base(use_cache=False) if seen.base.turn.cached else seen.base)
             dependencies = self._start_dependencies(start, use_cache=False) if stale else []
         fresh = tuple(each.result() for each in dependencies) or seen.dependencies
@@ -83,7 +86,7 @@ class Observer:
 
     def _base(self, use_cache: bool) -> SideSeen:
         suites = self._plan.suites("base")
-        inputs = self._inputs("base", list(suites))
+        inputs = self._inputs("base", list(map(str, suites)))
         if use_cache and (kept := self._cache.get(inputs, SideSeen)):
             return kept.model_copy(update={"turn": self._recalled(kept.turn)})
         seen = redacted(run_side(self._boxes, "base", suites))
@@ -95,8 +98,11 @@ class Observer:
         return seen
 
     def _start_dependencies(self, start: Start, use_cache: bool) -> list[Future[DependenciesSeen]]:
-        changed = [name for name, folders in self._plan.dependency_folders.items() if folders]
-        return [start(partial(self._dependencies, name, use_cache)) for name in changed]
+        return [
+            start(partial(self._dependencies, ecosystem.name, ecosystem.dependencies, use_cache))
+            for ecosystem in ECOSYSTEMS
+            if ecosystem.dependencies and self._plan.dependency_folders[ecosystem.name]
+        ]
 
     def _start_opening(self, start: Start) -> list[Future[TurnSeen]]:
         routes = self._plan.routes
@@ -106,15 +112,16 @@ class Observer:
     def _opened(self, side: Side, runs: Sequence[AutoRun]) -> TurnSeen:
         return redacted(open_folder(self._boxes, side, runs))
 
-    def _dependencies(self, name: str, use_cache: bool) -> DependenciesSeen:
+    def _dependencies(self, name: str, part: Dependencies, use_cache: bool) -> DependenciesSeen:
         plan = self._plan
         # Head's commit is an input: its code can run in that box, and must not speak for another pull request.
         inputs = self._inputs(name, plan.head.commit)
         if use_cache and (kept := self._cache.get(inputs, DependenciesSeen)):
             return kept.model_copy(update={"base": self._recalled(kept.base), "head": self._recalled(kept.head)})
-        ecosystem = next(each for each in ECOSYSTEMS if each.name == name)
         folders = plan.dependency_folders[name]
-        seen = redacted(run_dependencies(self._boxes, ecosystem, plan.base, plan.head, folders, self._cache, use_cache))
+        seen = redacted(
+            run_dependencies(self._boxes, name, part, plan.base, plan.head, folders, self._cache, use_cache)
+        )
         missed = any(change.examined.reason and not change.examined.other_platform for change in seen.changed)
         if seen.base.sound and seen.head.sound and not missed:
             self._cache.put(inputs, seen)
@@ -124,7 +131,7 @@ class Observer:
         boxes, plan = self._boxes, self._plan
         hosts = [plan.code_hosts, sorted(exception.host for exception in boxes.request.exceptions)]
         tags = boxes.request.repository.tags(plan.base.commit)
-        box = [boxes.sandbox.fingerprint, boxes.fingerprint("base")]
+        box = [boxes.sandbox.fingerprint, boxes.supplies.fingerprint("base")]
         return [box, plan.base.commit, tags, plan.policy.digest, plan.timeout, hosts, particular]
 
     def _recalled(self, turn: TurnSeen) -> TurnSeen:

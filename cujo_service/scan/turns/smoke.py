@@ -11,7 +11,7 @@ from cujo_service.scan.ecosystems.interface import Shell
 from cujo_service.scan.model.observations import SmokeSeen
 from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.model.result import Phase
-from cujo_service.scan.turns.boxes import BoxRunner
+from cujo_service.scan.turns.box_runner import BoxRunner
 from cujo_service.text import one_line
 
 MAX_BOOT_SECONDS = 90

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from cujo_sandbox.steps import Step
 from cujo_sandbox.tools.tool import Tool
+from cujo_service.scan.model.ids import DECLARED, ProjectId
 from cujo_service.scan.model.result import BEFORE_USE, Phase
 from cujo_service.scan.model.testing import Readiness
 from cujo_service.scan.planning.projects import layered
@@ -17,17 +18,17 @@ from cujo_service.scan.turns.services import with_services
 class Surroundings:
     def __init__(self, toolset: Toolset) -> None:
         self._toolset = toolset
-        self._first = self._label = next(iter(toolset.wanted), "")
+        self._first = self._project_id = next(iter(toolset.wanted), DECLARED)
         self._keeps_data = False
         self._started: set[Service] = set()
 
-    def enter(self, label: str) -> Readiness:
-        self._label = label
-        return self._toolset.outcome(label)
+    def enter(self, project_id: ProjectId) -> Readiness:
+        self._project_id = project_id
+        return self._toolset.readiness(project_id)
 
     @property
     def service_names(self) -> list[str]:
-        return list(dict.fromkeys(service.tool for service in self._servers(self._label)))
+        return list(dict.fromkeys(service.tool for service in self._servers(self._project_id)))
 
     @contextmanager
     def keeping_data(self) -> Iterator[None]:
@@ -39,13 +40,13 @@ class Surroundings:
 
     def around(self, step: Step, phase: Phase) -> Step:
         """`boot` and probes are for the whole repository, so they get what its first project has."""
-        label = self._first if phase in (Phase.SMOKE, Phase.PROBE) else self._label
-        recipe, tools = self._toolset.recipe(label), self._toolset.tools_of(label)
+        project_id = self._first if phase in (Phase.SMOKE, Phase.PROBE) else self._project_id
+        recipe, tools = self._toolset.recipe(project_id), self._toolset.tools_of(project_id)
         is_test = phase not in BEFORE_USE and not self._keeps_data
         path = {"PATH": ":".join([*(folder for tool in tools for folder in tool.path), "${PATH}"])}
         own = (recipe.variables, recipe.test_variables if is_test else {})
         step = replace(step, env=layered(*(tool.variables for tool in reversed(tools)), path, *own, step.env))
-        servers = self._servers(label)
+        servers = self._servers(project_id)
         if self._keeps_data:
             self._started.update(servers)
         # A box that only examines packages never starts them.
@@ -54,6 +55,6 @@ class Surroundings:
         served = with_services(step.command, servers, self._keeps_data)
         return replace(step, command=served.command, files={**step.files, **served.files})
 
-    def _servers(self, label: str) -> dict[Service, Tool]:
-        choices = {service: self._toolset.servers[service] for service in self._toolset.recipe(label).services}
+    def _servers(self, project_id: ProjectId) -> dict[Service, Tool]:
+        choices = {service: self._toolset.servers[service] for service in self._toolset.recipe(project_id).services}
         return {service: choice.tool for service, choice in choices.items() if choice.tool}

@@ -11,17 +11,18 @@ from dataclasses import replace
 
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.analysis.behaviour import EGRESS
-from cujo_service.scan.analysis.watch_lists import NOTED_HOSTS
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS, ecosystem_named
 from cujo_service.scan.ecosystems.interface import Resolution, Suite
 from cujo_service.scan.ecosystems.waking import MIN_SECONDS, WAKE_SECONDS, WakesPackages, WakeTarget, Woken, wake
 from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.ids import DECLARED, ProjectId
 from cujo_service.scan.model.observations import StepSeen, TurnSeen
 from cujo_service.scan.model.packages import Package
 from cujo_service.scan.model.result import Phase
-from cujo_service.scan.planning.projects import DECLARED
 from cujo_service.scan.repository.host_names import is_address, matches
-from cujo_service.scan.turns.boxes import Boxes, BoxRunner
-from cujo_service.scan.turns.coverage import LANGUAGES, ChangedCode
+from cujo_service.scan.turns.box_runner import BoxRunner
+from cujo_service.scan.turns.boxes import Boxes
+from cujo_service.scan.turns.coverage import ChangedCode
 from cujo_service.text import plural
 
 MAX_REPEATS = 3  # steps of one box that run again in the sinkhole
@@ -35,21 +36,24 @@ type Lines = Mapping[str, Mapping[str, Sequence[int]]]
 
 
 def wake_changed_code(
-    runner: BoxRunner, suites: Mapping[str, Suite], code: ChangedCode, changed: Collection[str]
+    runner: BoxRunner, suites: Mapping[ProjectId, Suite], code: ChangedCode, changed: Collection[str]
 ) -> None:
     asleep = {name: {file.path: file.asleep for file in files if file.asleep} for name, files in code.files.items()}
     for each in _wake_files(runner, suites, asleep):
         _record(runner, each)
-    for name, _, folder in (label.partition(":") for label in suites if label != DECLARED):
-        if name not in LANGUAGES and any(path.startswith(folder) for path in changed):
-            what = f"{name} code that no test runs" + (f" in {folder}" if folder else "")
-            runner.skip(Skipped(what, "Cujo measures and wakes only Python and JavaScript", Effect.NONE))
+    for project_id in suites:
+        is_known = project_id == DECLARED or ecosystem_named(project_id.ecosystem).waking
+        if not is_known and any(path.startswith(project_id.prefix) for path in changed):
+            what = f"{project_id.ecosystem} code that no test runs{project_id.where}"
+            runner.skip(Skipped(what, "Cujo does not wake code of this kind", Effect.NONE))
 
 
 def wake_on_base(boxes: Boxes, paths: Collection[str]) -> TurnSeen:
     """What these files did before the change. It takes an install, so it is done only when head's waking alarms."""
     suites = boxes.plan.suites("base")
-    files = {name: {path: () for path in paths if path.endswith(each.endings)} for name, each in LANGUAGES.items()}
+    files = {
+        ecosystem.name: {path: () for path in paths if path.endswith(ecosystem.sources)} for ecosystem in ECOSYSTEMS
+    }
     with boxes.open("waking on base", "base") as runner:
         for suite in suites.values():
             suite.install(runner)
@@ -57,28 +61,36 @@ def wake_on_base(boxes: Boxes, paths: Collection[str]) -> TurnSeen:
         return runner.seen()
 
 
-def _wake_files(runner: BoxRunner, suites: Mapping[str, Suite], lines: Lines) -> list[Woken]:
-    projects: dict[tuple[str, str | None], dict[str, Sequence[int]]] = defaultdict(dict)
+def _wake_files(runner: BoxRunner, suites: Mapping[ProjectId, Suite], lines: Lines) -> list[Woken]:
+    projects: dict[tuple[str, ProjectId | None], dict[str, Sequence[int]]] = defaultdict(dict)
     for name, files in lines.items():
         for path, numbers in files.items():
             projects[name, _project_of(path, name, suites)][path] = numbers
     deadline, woken = time.monotonic() + WAKE_SECONDS, []
-    for (name, label), files in projects.items():
-        driver, folder = LANGUAGES[name].driver(), posixpath.join(CHECKOUT, (label or "").partition(":")[2])
+    for (name, project_id), files in projects.items():
+        if not (waking := ecosystem_named(name).waking):
+            continue
+        driver, folder = waking.driver(), posixpath.join(CHECKOUT, project_id.folder if project_id else "")
         subject = WakeTarget(CHECKOUT, lines=files, sites=(posixpath.normpath(folder), CHECKOUT))
-        if label:
-            runner.enter(label)
-            env = {key: value for key, value in suites[label].shell().env.items() if key in ("PATH", "VIRTUAL_ENV")}
+        if project_id:
+            runner.enter(project_id)
+            env = {
+                key: value for key, value in suites[project_id].shell().env.items() if key in ("PATH", "VIRTUAL_ENV")
+            }
             driver = replace(driver, env=env)
         has_time = deadline - time.monotonic() >= MIN_SECONDS
         woken += wake(runner, driver, [subject], deadline) if has_time else [Woken(subject, None)]
     return woken
 
 
-def _project_of(path: str, ecosystem: str, labels: Collection[str]) -> str | None:
+def _project_of(path: str, ecosystem: str, project_ids: Collection[ProjectId]) -> ProjectId | None:
     """The innermost one around it, whose environment has what it imports."""
-    around = [label for label in labels if f"{ecosystem}:{path}".startswith(f"{label}/") or label == f"{ecosystem}:"]
-    return max(around, key=len, default=DECLARED if DECLARED in labels else None)
+    around = [
+        project_id
+        for project_id in project_ids
+        if project_id.ecosystem == ecosystem and path.startswith(project_id.prefix)
+    ]
+    return max(around, default=DECLARED if DECLARED in project_ids else None)
 
 
 def wake_packages(
@@ -87,7 +99,7 @@ def wake_packages(
     """Each package comes with its version on the other side, if that is to be compared with."""
     if not isinstance(resolution, WakesPackages):
         what = f"the unused code of {plural(len(others), 'changed package')}"
-        runner.skip(Skipped(what, "Cujo wakes only PyPI and npm packages", Effect.NONE))
+        runner.skip(Skipped(what, "Cujo does not wake packages of this kind", Effect.NONE))
         return []
     if seconds < MIN_SECONDS:
         return [Woken(WakeTarget("", each.name), None) for each in others]
@@ -141,6 +153,5 @@ def prove_leaks(runner: BoxRunner, on_base: Callable[[], Iterable[StepSeen]]) ->
 
 def _unknown_hosts(step: StepSeen, registries: Collection[str]) -> set[str]:
     targets = {event.target for event in step.report.events if event.kind in EGRESS}
-    return {
-        host for host in targets if not is_address(host) and not matches(host, (*registries, *step.hosts, *NOTED_HOSTS))
-    }
+    noted = [host for ecosystem in ECOSYSTEMS for host in ecosystem.traits.noted_hosts]
+    return {host for host in targets if not is_address(host) and not matches(host, (*registries, *step.hosts, *noted))}

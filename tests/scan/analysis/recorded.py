@@ -1,13 +1,13 @@
 """Builds observations by hand, and judges them."""
 
 from cujo_sandbox.reports import SENSORS, Health, Hello, StepReport
-from cujo_service.scan.analysis.verdict import judge
-from cujo_service.scan.ecosystems import interface
-from cujo_service.scan.model.observations import VERSION, Observations, SideSeen, StepSeen, SuiteSeen, TurnSeen
+from cujo_service.scan.model import testing
+from cujo_service.scan.model.observations import Observations, SideSeen, StepSeen, SuiteSeen, TurnSeen
+from cujo_service.scan.rule_book import judge
 
 ARMED = Hello(health=[Health(sensor=name, armed=True) for name in SENSORS])
-PASSING = interface.TestRun(exit_ok=True, complete=True, cases=(interface.TestCase("a::b", "passed"),))
-FAILING = interface.TestRun(exit_ok=False, complete=True, cases=(interface.TestCase("a::b", "failed"),))
+PASSING = testing.TestRun(exit_ok=True, complete=True, cases=(testing.TestCase("a::b", "passed"),))
+FAILING = testing.TestRun(exit_ok=False, complete=True, cases=(testing.TestCase("a::b", "failed"),))
 
 
 def step(name="step", phase="test", hosts=(), packages=(), rerun=False, **report):
@@ -16,15 +16,15 @@ def step(name="step", phase="test", hosts=(), packages=(), rerun=False, **report
 
 
 def side(name, phase="test", hello=ARMED, tests=PASSING, installed=True, then=(), **report):
-    install = installed if isinstance(installed, interface.Outcome) else interface.Outcome(installed)
+    install = installed if isinstance(installed, testing.Readiness) else testing.Readiness(installed)
     suite = SuiteSeen(install=install, install_step=0, tests=tests if install.allows_tests else None, test_step=0)
     turn = TurnSeen(name=name, side=name, commit=name, hello=hello, steps=[step(phase=phase, **report), *then])
     return SideSeen(turn=turn, suites={"x:": suite})
 
 
-def judged(base=None, others=None, version=VERSION, **head):
+def judged(base=None, others=None, **head):
     sides = {"base": side("base", **(base or {})), "head": side("head", **head)}
-    seen = Observations(version=version, run_id="r", **sides, **(others or {}))
+    seen = Observations(run_id="r", **sides, **(others or {}))
     result = judge(seen)
     assert result == judge(Observations.model_validate_json(seen.model_dump_json()))
     return result

@@ -7,12 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cujo_sandbox.reports import Event, GatewayRow
-from cujo_service.scan.analysis.verdict import judge
-from cujo_service.scan.ecosystems import interface
+from cujo_service.scan.model import testing
 from cujo_service.scan.model.accounting import Effect, Planned, Skipped
-from cujo_service.scan.model.observations import VERSION, DependenciesSeen, Observations, SideSeen, SuiteSeen, TurnSeen
+from cujo_service.scan.model.causes import box_lacks
+from cujo_service.scan.model.observations import DependenciesSeen, Observations, SideSeen, SuiteSeen, TurnSeen
 from cujo_service.scan.model.result import Environment
 from cujo_service.scan.model.testing import Chore, Readiness
+from cujo_service.scan.rule_book import judge
 from tests.scan.analysis.recorded import ARMED, FAILING, PASSING, judged, side, step
 from tests.scan.findings import loud, only
 
@@ -24,8 +25,8 @@ PROJECTS = st.dictionaries(FOLDERS, st.tuples(ENDINGS, ENDINGS, ENDINGS, st.bool
 
 def run_of(passed=0, failed=0, skipped=0, message=""):
     statuses = ["passed"] * passed + ["failed"] * failed + ["skipped"] * skipped
-    cases = tuple(interface.TestCase(f"a::{number}", status, message) for number, status in enumerate(statuses))
-    return interface.TestRun(exit_ok=not failed, complete=True, cases=cases)
+    cases = tuple(testing.TestCase(f"a::{number}", status, message) for number, status in enumerate(statuses))
+    return testing.TestRun(exit_ok=not failed, complete=True, cases=cases)
 
 
 def played(name, projects):
@@ -50,7 +51,6 @@ def test_each_item_has_a_result_or_a_record_and_no_failed_step_passes(planned, e
     base, head = played("base", on_base), played("head", on_head)
     quiet = {name: TurnSeen(name=f"x on {name}", side=name, commit=name, hello=ARMED) for name in ("base", "head")}
     seen = Observations(
-        version=VERSION,
         run_id="r",
         base=base,
         head=head,
@@ -61,7 +61,7 @@ def test_each_item_has_a_result_or_a_record_and_no_failed_step_passes(planned, e
     result = judge(seen)
     for item in planned:
         if item.folder not in (resolved if item.kind == "dependencies" else {*on_base, *on_head}):
-            assert item.label in [row.what for row in result.not_checked]
+            assert str(item.project) in [row.what for row in result.not_checked]
             assert item.folder in effects or result.verdict in ("inconclusive", "block")
     cited = {each for finding in result.findings for each in finding.evidence}
     answered = {row.step for row in result.evidence if row.id in cited and row.turn == "head"}
@@ -92,7 +92,6 @@ def test_tests_that_fail_on_both_sides_are_named_and_weigh_by_their_share(passed
     result = judged(base=both, **both)
     assert (result.verdict, len(result.tests.still_failing)) == (verdict, failed)
     assert any(f"a::{passed}" in finding.title + finding.detail for finding in result.findings)
-    assert judged(base=both, version=1, **both).verdict == "pass"
 
 
 @pytest.mark.parametrize(
@@ -126,7 +125,7 @@ def test_a_sample_that_installs_on_neither_side_holds_nothing_up():
 def test_one_commit_on_both_sides_is_no_plain_pass():
     head = side("head")
     base = head.model_copy(update={"turn": head.turn.model_copy(update={"name": "base", "side": "base"})})
-    result = judge(Observations(version=VERSION, run_id="r", base=base, head=head))
+    result = judge(Observations(run_id="r", base=base, head=head))
     assert (loud(result), len(result.not_checked)) == ({"nothing-compared": "warn"}, 1)
 
 
@@ -153,9 +152,9 @@ def test_a_new_need_for_a_database_is_no_regression_unless_the_box_runs_it():
 
 
 def test_the_cause_that_brings_on_the_others_leads():
-    missing = Readiness(False, obstacle="Python 3.99 cannot be had.", remedy="Ask for 3.14.")
+    missing = Readiness(False, obstacle=box_lacks("Python 3.99 cannot be had.", "Ask for 3.14."))
     result = judged(installed=missing, others={"skipped": [Skipped("a", "b", Effect.INCONCLUSIVE)]})
-    assert (result.cause.kind, result.cause.text, result.cause.remedy) == ("tool", missing.obstacle, missing.remedy)
+    assert result.cause == missing.obstacle
 
 
 def test_a_step_that_hit_a_cap_is_named_as_such():

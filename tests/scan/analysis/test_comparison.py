@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cujo_service.scan.analysis.comparison import Difference, compare, is_same_test, passed_later, under_heads_labels
-from cujo_service.scan.ecosystems import interface
+from cujo_service.scan.analysis.comparison import Difference, compare, is_same_test, passed_later, under_heads_ids
+from cujo_service.scan.model import testing
+from cujo_service.scan.model.ids import ProjectId
 
 IDS = st.builds(
     "{}.py::test_{}{}".format, st.sampled_from("ab"), st.sampled_from("xyz"), st.sampled_from(["", "[1]", "[2]"])
@@ -12,10 +13,10 @@ RESULTS = st.dictionaries(IDS, st.sampled_from(["passed", "failed", "skipped"]))
 
 
 def run(results, errors=(), **changes):
-    cases = tuple(interface.TestCase(name, status) for name, status in results.items())
-    failed = tuple(interface.TestCase(name, "failed") for name in errors)
+    cases = tuple(testing.TestCase(name, status) for name, status in results.items())
+    failed = tuple(testing.TestCase(name, "failed") for name in errors)
     facts = {"exit_ok": "failed" not in results.values() and not errors, "complete": True} | changes
-    return interface.TestRun(cases=cases, collection_errors=failed, **facts)
+    return testing.TestRun(cases=cases, collection_errors=failed, **facts)
 
 
 def ids(cases):
@@ -51,7 +52,7 @@ def test_a_namesake_that_fails_is_new_unless_its_text_shows_that_it_moved():
     assert ids(compare(*runs, moved=["b.py::test_x"]).regressed) == ["b.py::test_x"]
     old, new = "def test_x():\n    assert one()\n", "def test_x():\n\n    assert {}()\n"
     for line in (1, 3):
-        case = interface.TestCase("b.py::test_x", "failed", line=line)
+        case = testing.TestCase("b.py::test_x", "failed", line=line)
         assert [is_same_test(old, new.format(name), case) for name in ("one", "two")] == [True, False]
 
 
@@ -127,8 +128,15 @@ def test_mending_a_test_is_no_crash_where_the_command_fails_on_base_too():
 
 
 def test_a_project_is_followed_to_its_new_folder():
-    base, renames = {"pypi:a": 1, "npm:a": 2, "pypi:gone": 3}, {"a/pyproject.toml": "b/pyproject.toml"}
-    assert under_heads_labels(base, ["pypi:b", "npm:a"], renames) == {"pypi:b": 1, "npm:a": 2, "pypi:gone": 3}
+    base, renames = (
+        {ProjectId("pypi", "a"): 1, ProjectId("npm", "a"): 2, ProjectId("pypi", "gone"): 3},
+        {"a/pyproject.toml": "b/pyproject.toml"},
+    )
+    assert under_heads_ids(base, [ProjectId("pypi", "b"), ProjectId("npm", "a")], renames) == {
+        ProjectId("pypi", "b"): 1,
+        ProjectId("npm", "a"): 2,
+        ProjectId("pypi", "gone"): 3,
+    }
 
 
 def test_a_command_that_fails_before_its_runner_starts_is_a_crash_and_no_new_test():

@@ -6,8 +6,9 @@ import pytest
 
 from cujo_sandbox.reports import Cut, Event, Frame, GatewayRow, Health, Hello, Process, StepReport
 from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH
-from cujo_service.scan.analysis.verdict import MAX_FINDINGS, judge
+from cujo_service.scan.analysis.verdict import MAX_FINDINGS
 from cujo_service.scan.ecosystems import interface
+from cujo_service.scan.model import testing
 from cujo_service.scan.model.changes import Change
 from cujo_service.scan.model.observations import (
     Absent,
@@ -16,6 +17,7 @@ from cujo_service.scan.model.observations import (
     Observations,
     StepSeen,
 )
+from cujo_service.scan.rule_book import judge
 from tests.scan.analysis.recorded import ARMED, FAILING, PASSING, judged, side, step
 from tests.scan.findings import loud, only
 
@@ -214,7 +216,9 @@ def test_a_build_is_blamed_on_its_package_and_not_on_the_tools_that_ran_it():
 
 @pytest.mark.parametrize(("name", "verdict"), [("other.invalid", "block"), ("no host", "pass")])
 def test_another_hosts_name_in_an_allowed_tunnel_is_egress(name, verdict):
-    row = GatewayRow(host="mirror.invalid", port=443, allowed=False, reason=f"the TLS hello names {name}")
+    row = GatewayRow(
+        host="mirror.invalid", port=443, allowed=False, cause="other-name", named=name.removesuffix("no host")
+    )
     rows = {"processes": [PYTHON], "events": [Event(kind="connect", target=row.host, process=1)], "gateway": [row]}
     mirror = {"registries": [row.host]}
     result = judged(phase="install", others=mirror, **rows)
@@ -267,7 +271,7 @@ def test_a_changed_package_answers_for_what_an_unchanged_caller_makes_it_do(chan
 
 
 def test_a_registry_that_is_down_is_not_an_install_regression():
-    row = GatewayRow(host="mirror.invalid", port=443, allowed=True, reason="it does not resolve")
+    row = GatewayRow(host="mirror.invalid", port=443, allowed=True, reason="it does not resolve", cause="unresolved")
     result = judged(installed=False, gateway=[row], others={"registries": [row.host]})
     assert (result.verdict, judged(installed=False).verdict) == ("inconclusive", "block")
     assert row.host in only(result, "step-incomplete").advice
@@ -275,19 +279,13 @@ def test_a_registry_that_is_down_is_not_an_install_regression():
 
 @pytest.mark.parametrize("failure", ["cases", "collection_errors"])
 def test_where_base_does_not_install_heads_results_stand(failure):
-    failed = (*getattr(PASSING, failure), interface.TestCase("c", "failed"))
+    failed = (*getattr(PASSING, failure), testing.TestCase("c", "failed"))
     tests = replace(PASSING, exit_ok=False, **{failure: failed})
     result = judged(base={"installed": False}, tests=tests)
     assert (result.verdict, loud(result), result.tests.regressions) == ("warn", {"new-test-failing": "warn"}, ())
-    assert judged(base={"installed": False}, tests=tests, version=1).verdict == "inconclusive"
-
-
-@pytest.mark.parametrize(("path", "verdict"), [("src/App.csproj", "warn"), ("go.mod", "warn"), ("go.mod.md", "pass")])
-def test_the_first_version_names_a_manifest_of_another_ecosystem_by_itself(path, verdict):
-    assert judged(others={"changes": [Change(path, path)]}, version=1).verdict == verdict
 
 
 def test_a_long_failure_keeps_its_first_line_and_its_last():
-    case = interface.TestCase("a::b", "failed", "no such button\n" + "<div>\n" * 40 + "</body>")
+    case = testing.TestCase("a::b", "failed", "no such button\n" + "<div>\n" * 40 + "</body>")
     lines = only(judged(tests=replace(FAILING, cases=(case,))), "test-regression").detail.splitlines()
     assert (lines[0], lines[-1], len(lines)) == ("no such button", "</body>", 9)

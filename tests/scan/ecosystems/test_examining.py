@@ -1,8 +1,8 @@
 import pytest
 
 from cujo_service.scan.ecosystems import examining
-from cujo_service.scan.ecosystems.node.descriptor import Node
-from cujo_service.scan.ecosystems.python.descriptor import Python
+from cujo_service.scan.ecosystems.node.descriptor import NODE
+from cujo_service.scan.ecosystems.python.descriptor import PYTHON
 from tests.scan.ecosystems.node.support import box_with, manifest, tarball
 from tests.scan.ecosystems.python.support import wheel
 
@@ -14,7 +14,7 @@ FILES = {
 }
 
 
-@pytest.mark.parametrize("ecosystem", [Python(), Node()], ids=lambda each: each.name)
+@pytest.mark.parametrize("ecosystem", [PYTHON, NODE], ids=lambda each: each.name)
 def test_an_import_that_never_returns_is_not_examined(bubblewrap, tmp_path, monkeypatch, ecosystem):
     monkeypatch.setattr(examining, "IMPORT_SECONDS", 1)
     with box_with(bubblewrap, tmp_path, FILES) as (runner, tree):

@@ -1,6 +1,7 @@
 import pytest
 
-from cujo_service.scan.planning.plan import MAX_PROJECTS, Plan
+from cujo_service.scan.model.accounting import MAX_PROJECTS
+from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.planning.suggested_policy import starter_policy
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.policy import parse_policy
@@ -32,7 +33,7 @@ def plan(tmp_path, base, head, **settings):
     ],
 )
 def test_projects_are_found_from_the_changed_files(tmp_path, changed, labels):
-    assert list(plan(tmp_path, MONOREPO, {changed: ""}).suites("head")) == labels
+    assert list(map(str, plan(tmp_path, MONOREPO, {changed: ""}).suites("head"))) == labels
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_projects_that_install_what_changed_are_run_too(tmp_path, changed, label
         "kit/package.json": NODE,
         "web/package.json": '{"dependencies": {"kit": "file:../kit"}}',
     }
-    assert list(plan(tmp_path, files, {changed: ""}).suites("head")) == labels
+    assert list(map(str, plan(tmp_path, files, {changed: ""}).suites("head"))) == labels
 
 
 def test_projects_past_the_limit_are_named(tmp_path):

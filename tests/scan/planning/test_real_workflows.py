@@ -1,5 +1,6 @@
 """Forms of workflow that public repositories have."""
 
+from cujo_service.scan.model.ids import ProjectId
 from tests.repos import make_repo
 from tests.scan.ecosystems.node.support import manifest
 from tests.scan.planning.test_plan import plan
@@ -18,12 +19,12 @@ def setup_python(version):
 
 def test_a_python_that_is_set_up_after_the_tests_is_not_theirs(tmp_path):
     files = PYTHON | workflow(setup_python("3.13"), "run: pytest", setup_python("3.9"))
-    assert [need.versions for need in plan(tmp_path, files, {}).recipes["pypi:"].needs] == ["3.13"]
+    assert [need.versions for need in plan(tmp_path, files, {}).recipes[ProjectId("pypi")].needs] == ["3.13"]
 
 
 def test_a_step_that_swaps_the_source_for_another_jobs_build_is_left_out(tmp_path):
     steps = ("uses: actions/download-artifact@v8", "run: tar xf dist/a.tar.gz && rm -rf src", "run: touch .env")
-    recipe = plan(tmp_path, PYTHON | workflow(*steps, "run: pytest"), {}).recipes["pypi:"]
+    recipe = plan(tmp_path, PYTHON | workflow(*steps, "run: pytest"), {}).recipes[ProjectId("pypi")]
     assert [step.script for step in recipe.setup] == ["touch .env"]
     assert [each.reason for each in recipe.skipped] == ["it needs what another job built"]
 
@@ -32,7 +33,7 @@ def test_another_repositorys_workflow_is_named_and_gives_the_server_in_its_name(
     borrowed = "on: push\njobs:\n  test:\n    uses: acme/shared/.github/workflows/ci-redis.yml@v1\n"
     files = {"package.json": manifest(scripts={"test": "node --test"}), ".github/workflows/ci.yml": borrowed}
     found = plan(tmp_path, files, {})
-    assert [each.tool for each in found.recipes["npm:"].services] == ["redis"]
+    assert [each.tool for each in found.recipes[ProjectId("npm")].services] == ["redis"]
     assert [each.what for each in found.skipped] == ["the workflow acme/shared/.github/workflows/ci-redis.yml"]
 
 
@@ -64,5 +65,5 @@ def test_hatchs_environment_gets_what_the_workflow_installs_into_it(tmp_path):
     }
     steps = ("run: hatch run unit:python -m pip install redis==8", "run: hatch run unit:test")
     found = plan(tmp_path, PYTHON | files | workflow(*steps), {})
-    install, _ = found.targets[0].project(found.head, found.recipes["pypi:"].stated).describe()
+    install, _ = found.targets[0].project(found.head, found.recipes[ProjectId("pypi")].stated).describe()
     assert set(install.split()[3:]) == {"pytest", "psutil", "redis==8"}

@@ -76,7 +76,7 @@ def test_a_block_is_lifted_for_one_run_by_the_right_person(app):
     ]
     assert app.cli("audit", "verify", "--expect", accepted["hash"]).returncode == 0
     bundle = app.cli("export", check["external_id"], "-o", "-").stdout.encode()
-    assert verify(bundle, [accepted["hash"]]).verdict == "block"
+    assert verify(bundle, [accepted["hash"]]).result.verdict == "block"
 
 
 def test_a_push_whose_webhook_is_late_is_not_covered(app):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules import (
     accounting,
@@ -14,9 +15,8 @@ from cujo_service.scan.analysis.rules import (
     routes,
     waking,
 )
-from cujo_service.scan.model.result import Finding
 
-RULES: tuple[Callable[[Facts], Iterator[Finding]], ...] = (
+RULES: tuple[Callable[[Facts], Iterator[Draft]], ...] = (
     behaviour.decoy_leak,
     waking.proven_leaks,
     behaviour.decoy_read,
@@ -49,5 +49,9 @@ RULES: tuple[Callable[[Facts], Iterator[Finding]], ...] = (
     gaps.no_tests,
     gaps.policy_changed,
     accounting.nothing_compared,
-    accounting.failed_steps,
 )
+
+
+def apply_rules(facts: Facts) -> list[Draft]:
+    drafts = [draft for rule in RULES for draft in rule(facts)]
+    return [*drafts, *accounting.failed_steps(facts, drafts)]

@@ -2,32 +2,30 @@
 
 import posixpath
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 
 from cujo_sensors.files import git_settings
 from cujo_sensors.layout import HOME
 from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.blame import short
+from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
-from cujo_service.scan.analysis.honest_hooks import is_honest
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
 from cujo_service.scan.analysis.watch_lists import (
     DECOY_OWNERS,
     GIT_HOOKS,
     HONEST_DAEMONS,
-    HONEST_STARTUP_HOOKS,
-    HOOK_MANAGERS,
     NODE_MANAGERS,
     TOKENLESS_COMMANDS,
 )
-from cujo_service.scan.model.result import BEFORE_USE, Finding, Severity
+from cujo_service.scan.model.result import BEFORE_USE, Severity
+from cujo_service.scan.model.rules import Rule
 from cujo_service.text import one_line
 
 
-def decoy_read(facts: Facts) -> Iterator[Finding]:
+def decoy_read(facts: Facts) -> Iterator[Draft]:
     """No honest build needs the credentials that we planted, though a tool may look at its own file."""
     reads = (*facts.on_head("decoy"), *filter(facts.is_opening, facts.woken("decoy")))
-    return tell(facts, "decoy-read", (_charge_read(facts, act) for act in reads))
+    return tell(facts, Rule.DECOY_READ, (_charge_read(facts, act) for act in reads))
 
 
 def _charge_read(facts: Facts, act: Act) -> Charge:
@@ -39,7 +37,7 @@ def _charge_read(facts: Facts, act: Act) -> Charge:
     pointed_at = any(posixpath.basename(act.target) in word for word in actor.argv[1:])
     if by_owning_program and not for_a_dependency and not pointed_at:
         return Charge(act, Severity.INFO, f"{deed}, its own file", "")
-    on_its_own = actor.behind.package == actor.library
+    on_its_own = actor.behind.package_id == actor.library
     if act.by_owning_library and on_its_own and actor.library in facts.published:
         return Charge(act, Severity.INFO, f"{deed}, its own file", "")
     harmless = actor.program in NODE_MANAGERS and _subcommand(actor.argv) in TOKENLESS_COMMANDS
@@ -57,35 +55,36 @@ def _subcommand(argv: tuple[str, ...]) -> str:
     return next((word for word in argv[1:] if "/" not in word), "")
 
 
-def decoy_leak(facts: Facts) -> Iterator[Finding]:
+def decoy_leak(facts: Facts) -> Iterator[Draft]:
     advice = "A decoy's value was on its way out. Treat this code as hostile, and do not run it on your machine."
     charges = (
         Charge(act, Severity.CRITICAL, f"put the value of {short(act.target)} in {one_line(act.detail, 160)}", advice)
         for act in facts.on_head("leak")
     )
-    return tell(facts, "decoy-leak", charges)
+    return tell(facts, Rule.DECOY_LEAK, charges)
 
 
-def sensor_tamper(facts: Facts) -> Iterator[Finding]:
+def sensor_tamper(facts: Facts) -> Iterator[Draft]:
     advice = "Honest code has no business with the processes that watch it. Do not merge until this is explained."
     charges = (
         Charge(act, Severity.CRITICAL, f"went for the box's {act.target} ({one_line(act.detail, 80)})", advice)
         for act in facts.on_head("tamper")
     )
-    return tell(facts, "sensor-tamper", charges)
+    return tell(facts, Rule.SENSOR_TAMPER, charges)
 
 
-def sensitive_write(facts: Facts) -> Iterator[Finding]:
+def sensitive_write(facts: Facts) -> Iterator[Draft]:
     """These files run later, outside any review: at a login, a commit, a workflow or the opening of an editor."""
     writes = (act for act in facts.on_head("write") if not _is_ssh_remembering_a_host(act))
-    return tell(facts, "sensitive-write", map(_charge_write, writes), alike=_hooks_as_one)
+    return tell(facts, Rule.SENSITIVE_WRITE, (_charge_write(facts, act) for act in writes), alike=_hooks_as_one)
 
 
-def _charge_write(act: Act) -> Charge:
+def _charge_write(facts: Facts, act: Act) -> Charge:
     deed, actor = f"{one_line(act.detail, 30) or 'wrote'} {short(act.target)}", act.actor
     # In a step about dependencies, what cannot be traced to the repository is theirs.
     untraced = bool(act.step.packages) and not actor.behind.path
-    own_script = actor.behind.package in HOOK_MANAGERS if actor.behind.package else not untraced
+    managers = [name for traits in facts.traits.values() for name in traits.hook_managers]
+    own_script = actor.behind.package in managers if actor.behind.package else not untraced
     if _hooks_as_one(act.target) == GIT_HOOKS[0] and own_script:
         return Charge(act, Severity.WARN, deed, "Hooks run on each contributor's machine. Read what these do.")
     advice = "What is written here runs later, on whoever's machine this is. A test should use a temporary folder."
@@ -101,35 +100,27 @@ def _is_ssh_remembering_a_host(act: Act) -> bool:
     return act.target.startswith(f"{HOME}/.ssh/known_hosts") and act.actor.is_really(["ssh"])
 
 
-def startup_hook(facts: Facts) -> Iterator[Finding]:
-    advice = "It runs at every start of Python, whether or not the package is imported. Read it."
+def startup_hook(facts: Facts) -> Iterator[Draft]:
+    advice = "It runs at every start of the interpreter, whether or not the package is imported. Read it."
     charges = (
         Charge(act, Severity.WARN, f"added {act.target}, which runs `{one_line(act.detail, 80)}`", advice)
-        for act in facts.on_head("startup-hook")
+        for act in facts.on_head(Rule.STARTUP_HOOK)
         if not _is_honest_hook(facts, act)
     )
-    return tell(facts, "startup-hook", charges)
+    return tell(facts, Rule.STARTUP_HOOK, charges)
 
 
 def _is_honest_hook(facts: Facts, act: Act) -> bool:
-    if facts.seen.version == 1:
-        return any(fnmatchcase(act.target, name) and code in act.detail for name, code in HONEST_STARTUP_HOOKS)
-    package = act.actor.behind.package
-    return act.target.endswith(".pth") and is_honest(act.detail, package if package in facts.packages else None)
+    behind = act.actor.behind
+    changed = behind.package if behind.package_id in facts.packages else None
+    return any(traits.is_honest_hook(act.target, act.detail, changed) for traits in facts.traits.values())
 
 
-def lingering_process(facts: Facts) -> Iterator[Finding]:
+def lingering_process(facts: Facts) -> Iterator[Draft]:
     advice = "An install should leave nothing running. The box stopped it, so what it would do later was not seen."
     charges = (
         Charge(act, Severity.WARN, f"left {posixpath.basename(act.target)} running", advice)
         for act in facts.on_head("linger")
-        if act.step.phase in BEFORE_USE and not _is_honest_daemon(facts, act)
+        if act.step.phase in BEFORE_USE and not act.actor.is_really(HONEST_DAEMONS)
     )
-    return tell(facts, "lingering-process", charges)
-
-
-def _is_honest_daemon(facts: Facts, act: Act) -> bool:
-    """The box's own, read-only program, and no file that took its name."""
-    if facts.seen.version == 1:
-        return posixpath.basename(act.target) in HONEST_DAEMONS
-    return act.actor.is_really(HONEST_DAEMONS)
+    return tell(facts, Rule.LINGERING_PROCESS, charges)

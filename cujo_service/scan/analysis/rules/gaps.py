@@ -1,21 +1,21 @@
 """Rules on what the scan could not see. Quiet is not clean."""
 
-import posixpath
 from collections.abc import Iterator
 
 from cujo_service.scan.analysis.behaviour import EGRESS
+from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
 from cujo_service.scan.analysis.rules.obstacles import (
     cap_reached,
     closed_registry,
     obstacle_on_both,
-    stated,
     symptoms_of,
 )
-from cujo_service.scan.analysis.watch_lists import FOREIGN_MANIFEST
-from cujo_service.scan.model.result import BEFORE_USE, Cause, CauseKind, Finding, Phase, Severity
+from cujo_service.scan.model.accounting import MAX_PROJECTS
+from cujo_service.scan.model.causes import Cause, CauseKind
+from cujo_service.scan.model.result import BEFORE_USE, Evidence, Phase, Severity
+from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.model.testing import TestRun
-from cujo_service.scan.planning.plan import MAX_PROJECTS
 from cujo_service.scan.repository.policy import POLICY_FILES
 from cujo_service.text import excerpt, last_lines, one_line
 
@@ -27,22 +27,22 @@ DECLARE = "If Cujo chose the wrong commands, declare `install` and `test` in `.c
 def incomplete(
     title: str,
     advice: str,
-    evidence: str,
+    evidence: Evidence,
     detail: str = "",
     kind: CauseKind = CauseKind.TESTS,
     obstacle: Cause | None = None,
-) -> Finding:
+) -> Draft:
     """An `obstacle` says more than the title can, so it takes the place of `advice` and `kind`."""
-    finding = _blind("step-incomplete", kind, title, advice, evidence, detail)
+    finding = _blind(Rule.STEP_INCOMPLETE, kind, title, advice, evidence, detail)
     return finding.model_copy(update={"cause": obstacle, "advice": str(obstacle)}) if obstacle else finding
 
 
-def _blind(rule: str, kind: CauseKind, title: str, advice: str, evidence: str, detail: str = "") -> Finding:
-    return Finding(
+def _blind(rule: Rule, kind: CauseKind, title: str, advice: str, evidence: Evidence, detail: str = "") -> Draft:
+    return Draft(
         rule=rule,
         severity=Severity.WARN,
         title=one_line(title),
-        evidence=(evidence,),
+        cites=(evidence,),
         detail=detail,
         advice=advice,
         inconclusive=True,
@@ -50,60 +50,60 @@ def _blind(rule: str, kind: CauseKind, title: str, advice: str, evidence: str, d
     )
 
 
-def unless_sample(facts: Facts, pair: SuitePair, finding: Finding) -> Finding:
+def unless_sample(facts: Facts, pair: SuitePair, finding: Draft) -> Draft:
     """A project that works on neither side holds nothing up if it is a sample, or untouched while others work."""
     runs = [each.head.tests for each in facts.suites if each.head and each.head.tests and each is not pair]
     others_work = any(case.status == "passed" for run in runs for case in run.cases)
-    planned = (each for each in facts.seen.planned if each.label == pair.label)
+    planned = (each for each in facts.seen.planned if each.project == pair.project)
     is_sample = any(each.is_sample or (each.is_untouched and others_work) for each in planned)
     return finding.model_copy(update={"inconclusive": False, "cause": None}) if is_sample else finding
 
 
-def report_invalid(facts: Facts) -> Iterator[Finding]:
+def report_invalid(facts: Facts) -> Iterator[Draft]:
     advice = "Scan again. If it repeats, `cujo doctor` checks the box; if that is sound, suspect the code."
     for turn in facts.seen.turns:
         if faults := [one_line(fault) for fault in turn.faults[:10]]:
-            cited = facts.cite(turn, None, "sensor", "report", faults[0])
+            cited = cite(turn, None, "sensor", "report", faults[0])
             title = f"The {turn.name} box did not report properly: {faults[0]}"
-            yield _blind("report-invalid", CauseKind.BOX, title, advice, cited, "\n".join(faults[1:]))
+            yield _blind(Rule.REPORT_INVALID, CauseKind.BOX, title, advice, cited, "\n".join(faults[1:]))
 
 
-def sensor_unarmed(facts: Facts) -> Iterator[Finding]:
+def sensor_unarmed(facts: Facts) -> Iterator[Draft]:
     advice = "What it watches was not seen. `cujo doctor` says what this machine lacks."
     # A box that never started has no sensors to speak of, and `report-invalid` says so.
     turns = [turn for turn in facts.seen.turns if turn.hello.health or not turn.faults]
     lapses = {health.sensor: (turn, health) for turn in turns for health in turn.health if not health.armed}
     for turn, health in lapses.values():
-        cited = facts.cite(turn, None, "sensor", health.sensor, one_line(health.reason))
+        cited = cite(turn, None, "sensor", health.sensor, one_line(health.reason))
         title = f"The {health.sensor} sensor was not armed in the {turn.name} box: {health.reason}"
-        yield _blind("sensor-unarmed", CauseKind.BOX, title, advice, cited)
+        yield _blind(Rule.SENSOR_UNARMED, CauseKind.BOX, title, advice, cited)
 
 
-def step_incomplete(facts: Facts) -> Iterator[Finding]:
+def step_incomplete(facts: Facts) -> Iterator[Draft]:
     yield from _timeouts(facts)
     for pair in facts.suites:
         if pair.head and pair.head.tests and (gap := _gap(facts, pair, pair.head.tests)):
             tests, step = pair.head.tests, pair.head.test_step
             output = excerpt(tests.failures[0].message) if tests.failures else last_lines(tests.output)
             symptoms = symptoms_of("\n".join([*(case.message for case in tests.failures[:SAMPLED]), tests.output]))
-            cause = stated(tests.obstacle, tests.remedy) or obstacle_on_both(facts, step, Phase.TEST, symptoms)
-            cited = facts.cite(facts.seen.head.turn, step, "step", "tests", output)
+            cause = tests.obstacle or obstacle_on_both(facts, step, Phase.TEST, symptoms)
+            cited = cite(facts.seen.head.turn, step, "step", "tests", output)
             yield unless_sample(facts, pair, incomplete(gap, DECLARE, cited, output, obstacle=cause))
     if folders := facts.seen.left_out:
         title = f"The change touches more than {MAX_PROJECTS} projects; {len(folders)} were left out"
-        cited = facts.cite(facts.seen.head.turn, None, "file", one_line(folders[0]))
+        cited = cite(facts.seen.head.turn, None, "file", one_line(folders[0]))
         advice = "Split the change, or declare one `test` for all in `.cujo.yml`."
         yield incomplete(title, advice, cited, kind=CauseKind.LEFT_OUT)
 
 
-def _timeouts(facts: Facts) -> Iterator[Finding]:
+def _timeouts(facts: Facts) -> Iterator[Draft]:
     """Only head's. A hang on base, which the change may be fixing, hides nothing that head does."""
     advice = "If it hangs, fix that. If it needs longer, raise `timeout` in `.cujo.yml` on the default branch."
     for turn in facts.seen.turns:
         for index, step in enumerate(turn.steps):
             if turn.side == "head" and step.report.timed_out and not step.sinkhole:
                 output = last_lines(step.report.output, 8)
-                cited = facts.cite(turn, index, "step", step.name, output)
+                cited = cite(turn, index, "step", step.name, output)
                 title = f"{step.name} did not finish in {facts.seen.timeout} s"
                 yield incomplete(title, advice, cited, output, CauseKind.TIMEOUT, cap_reached(step.report))
 
@@ -119,9 +119,9 @@ def _gap(facts: Facts, pair: SuitePair, tests: TestRun) -> str:
         return f"The tests{pair.where} ended without giving their results"
     if not any(case.status == "passed" for case in tests.cases):
         return f"No test{pair.where} passes"
-    stands_alone = facts.seen.version > 1 and pair.mends_install
+    stands_alone = pair.mends_install
     failing = difference.new_failing if stands_alone else difference.still_failing
-    if facts.seen.version > 1 and len(failing) > MOST * pair.tests_run:
+    if len(failing) > MOST * pair.tests_run:
         sides = "on head" if stands_alone else "on base and on head"
         return f"{len(failing):,} of {pair.tests_run:,} tests{pair.where} fail {sides}"
     if difference.new_failing and not stands_alone and pair.base and (run := pair.base.baseline) and not run.complete:
@@ -129,7 +129,7 @@ def _gap(facts: Facts, pair: SuitePair, tests: TestRun) -> str:
     return ""
 
 
-def not_examined(facts: Facts) -> Iterator[Finding]:
+def not_examined(facts: Facts) -> Iterator[Draft]:
     for turns in facts.seen.dependencies:
         closed = closed_registry(facts, turns.head)
         for examined in (change.examined for change in turns.changed if change.examined.reason):
@@ -137,95 +137,84 @@ def not_examined(facts: Facts) -> Iterator[Finding]:
             name = " ".join(filter(None, (package.name, package.version)))
             title, advice = f"{name} was not examined: {reason}", "Make it installable, or review the package by hand."
             cause = closed or Cause(kind=CauseKind.DEPENDENCY, text=title, remedy=advice)
-            yield Finding(
-                rule="not-examined",
+            yield Draft(
+                rule=Rule.NOT_EXAMINED,
                 severity=Severity.INFO if examined.other_platform else Severity.WARN,
                 title=one_line(title),
                 package=package.name,
                 path=package.path,
                 line=package.line,
-                evidence=(facts.cite(turns.head, None, "step", one_line(name), reason),),
+                cites=(cite(turns.head, None, "step", one_line(name), reason),),
                 advice="" if examined.other_platform else str(closed or advice),
                 cause=cause,
                 inconclusive=not examined.other_platform,
                 fingerprint=name,
             )
-    for path in sorted(facts.origins.changed):
-        unread = FOREIGN_MANIFEST.fullmatch(posixpath.basename(path)) or path in facts.seen.absent_on_head.submodules
-        if unread and facts.seen.version == 1:
-            yield Finding(
-                rule="not-examined",
-                severity=Severity.WARN,
-                title=f"{one_line(path)} changed, and Cujo cannot examine dependencies of its kind",
-                path=path,
-                evidence=(facts.cite(facts.seen.head.turn, None, "file", one_line(path)),),
-                advice="Review what it brings in by hand.",
-            )
 
 
-def evidence_truncated(facts: Facts) -> Iterator[Finding]:
+def evidence_truncated(facts: Facts) -> Iterator[Draft]:
     for turn in (turn for turn in facts.seen.turns if turn.side == "head"):
         cuts = [(index, step, cut) for index, step in enumerate(turn.steps) for cut in step.report.cuts]
         cuts = [each for each in cuts if not each[1].sinkhole]
         # In an install one host would block, so a flood of allowed names must not be a way to hide it.
         grave = [each for each in cuts if each[1].phase in BEFORE_USE and each[2].what.startswith(EGRESS)]
         for index, step, cut in (grave or cuts)[:1]:
-            yield Finding(
-                rule="evidence-truncated",
+            yield Draft(
+                rule=Rule.EVIDENCE_TRUNCATED,
                 severity=Severity.WARN,
                 title=one_line(f"A cap cut the evidence of {step.name}: {cut.what}"),
-                evidence=(facts.cite(turn, index, "sensor", one_line(cut.what), f"{cut.dropped:,} dropped"),),
+                cites=(cite(turn, index, "sensor", one_line(cut.what), f"{cut.dropped:,} dropped"),),
                 advice="Honest work seldom does this much in one step. Ask why it does.",
                 inconclusive=bool(grave),
             )
 
 
-def tests_cut_short(facts: Facts) -> Iterator[Finding]:
+def tests_cut_short(facts: Facts) -> Iterator[Draft]:
     """Not inconclusive: the change's own tests ran, and its author may be able to mend neither cause."""
     turn = facts.seen.head.turn
     for pair in facts.suites:
         if pair.head and pair.head.tests and pair.head.tests.stops_early and pair.difference.still_failing:
-            yield Finding(
-                rule="evidence-truncated",
+            yield Draft(
+                rule=Rule.EVIDENCE_TRUNCATED,
                 severity=Severity.WARN,
                 title=f"The tests{pair.where} stop at a failure that base has too, so later suites may not have run",
-                evidence=(facts.cite(turn, pair.head.test_step, "step", "tests", last_lines(pair.head.tests.output)),),
+                cites=(cite(turn, pair.head.test_step, "step", "tests", last_lines(pair.head.tests.output)),),
                 advice="Mend that failure, or have the command go on after one.",
             )
     if folders := facts.seen.dependents_left_out:
-        yield Finding(
-            rule="evidence-truncated",
+        yield Draft(
+            rule=Rule.EVIDENCE_TRUNCATED,
             severity=Severity.WARN,
             title=f"Past the limit of {MAX_PROJECTS} projects, {len(folders)} that install a changed one went untested",
-            evidence=(facts.cite(turn, None, "file", one_line(folders[0])),),
+            cites=(cite(turn, None, "file", one_line(folders[0])),),
             advice="To run them all, declare one `test` in `.cujo.yml`.",
         )
 
 
-def no_tests(facts: Facts) -> Iterator[Finding]:
+def no_tests(facts: Facts) -> Iterator[Draft]:
     head = facts.seen.head
     if head.smoke or head.turn.faults:
         return
     untested = [pair for pair in facts.suites if pair.head and pair.head.install.allows_tests and not pair.head.tests]
     # One project without tests, such as a package.json that only holds a linter, is no gap if another has them.
     if len(untested) == len(head.suites):
-        yield Finding(
-            rule="no-tests",
+        yield Draft(
+            rule=Rule.NO_TESTS,
             severity=Severity.WARN,
             title="No tests were found, so " + ("only the install was watched" if untested else "nothing was run"),
             advice="If there are some, declare `test` in `.cujo.yml`; `cujo init` prints a start.",
         )
 
 
-def policy_changed(facts: Facts) -> Iterator[Finding]:
+def policy_changed(facts: Facts) -> Iterator[Draft]:
     for name in POLICY_FILES:
         if any(name in (change.old, change.new) for change in facts.seen.changes):
-            yield Finding(
-                rule="policy-changed",
+            yield Draft(
+                rule=Rule.POLICY_CHANGED,
                 severity=Severity.WARN,
                 title=f"This change alters {name}; the scan followed the version that is already merged",
                 path=name if name in facts.origins.changed else None,
-                evidence=(facts.cite(facts.seen.head.turn, None, "file", name),),
+                cites=(cite(facts.seen.head.turn, None, "file", name),),
                 detail=facts.seen.head_policy_error,
                 advice="Once merged it governs every scan. Read it as you would a change to CI.",
             )

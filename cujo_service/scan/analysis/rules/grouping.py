@@ -5,9 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from cujo_service.scan.analysis.behaviour import Act
-from cujo_service.scan.analysis.blame import Actor, short, steady
+from cujo_service.scan.analysis.blame import Actor, short
+from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
-from cujo_service.scan.model.result import Finding, Severity
+from cujo_service.scan.analysis.programs import steady
+from cujo_service.scan.model.ids import PackageId
+from cujo_service.scan.model.result import Severity
+from cujo_service.scan.model.rules import Rule
 from cujo_service.text import one_line
 
 MAX_EVIDENCE = 20  # ids that one finding cites
@@ -29,7 +33,7 @@ class Charge:
         return self.severity if self.act.new else Severity.INFO
 
 
-def tell(facts: Facts, rule: str, charges: Iterable[Charge], alike: Callable[[str], str] = steady) -> Iterator[Finding]:
+def tell(facts: Facts, rule: Rule, charges: Iterable[Charge], alike: Callable[[str], str] = steady) -> Iterator[Draft]:
     """`alike` gives one value for targets that belong in one finding."""
     groups: dict[tuple[str, str, bool], list[Charge]] = defaultdict(list)
     culprits: dict[tuple[str, str, bool], str] = {}
@@ -48,7 +52,7 @@ def tell(facts: Facts, rule: str, charges: Iterable[Charge], alike: Callable[[st
         yield _finding(facts, rule, group).model_copy(update={"fingerprint": f"{target} {who}"})
 
 
-def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
+def _finding(facts: Facts, rule: Rule, group: list[Charge]) -> Draft:
     lead = min(group, key=_telling_order)
     actor = lead.act.actor
     others = len({charge.about or charge.act.target for charge in group}) - 1
@@ -60,17 +64,17 @@ def _finding(facts: Facts, rule: str, group: list[Charge]) -> Finding:
     if woken_by:
         title += f" (woken by {woken_by})"
     culprit = culprit_of(facts, actor)
-    package = facts.packages.get(culprit or "")
+    package = facts.packages.get(culprit) if culprit else None
     path, line = (package.path, package.line) if package else (actor.place.path, actor.place.line)
     chain = f"It comes in through {' → '.join((*package.via, package.name))}." if package and package.via else ""
-    return Finding(
+    return Draft(
         rule=rule,
         severity=lead.weight,
         title=one_line(title if lead.act.new else f"{title}, as on base", 500),
-        package=culprit,
+        package=culprit.name if culprit else None,
         path=path,
         line=line,
-        evidence=tuple(facts.id_of(charge.act) for charge in group[:MAX_EVIDENCE]),
+        cites=tuple(facts.evidence_of(charge.act) for charge in group[:MAX_EVIDENCE]),
         detail=chain,
         woken_by=woken_by,
         advice=lead.advice if lead.weight is not Severity.INFO else "",
@@ -84,11 +88,11 @@ def _telling_order(charge: Charge) -> tuple[int, bool, bool, int]:
     return charge.weight.rank, len(act.step.packages) != 1, not act.stack, len(act.actor.woken_by)
 
 
-def culprit_of(facts: Facts, actor: Actor) -> str | None:
-    """Where the line that calls a package is as it was, and the package is not, the package is what changed."""
+def culprit_of(facts: Facts, actor: Actor) -> PackageId | None:
+    """The package that answers for an act. An unchanged line that calls a changed package leaves it to the package."""
     if actor.behind.package or actor.place.path in facts.origins.changed:
-        return actor.behind.package
-    return next((name for name in actor.libraries if name in facts.packages), None)
+        return actor.behind.package_id
+    return next((library for library in actor.libraries if library in facts.packages), None)
 
 
 def _story(act: Act) -> str:

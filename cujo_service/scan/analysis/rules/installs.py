@@ -2,52 +2,54 @@
 
 from collections.abc import Iterator
 
+from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
 from cujo_service.scan.analysis.rules.gaps import DECLARE, incomplete, unless_sample
 from cujo_service.scan.analysis.rules.obstacles import (
     missing_release,
     obstacle_on_both,
     obstacle_on_head,
-    stated,
     symptoms_of,
 )
-from cujo_service.scan.model.result import CauseKind, Finding, Phase, Severity
+from cujo_service.scan.model.causes import CauseKind
+from cujo_service.scan.model.result import Phase, Severity
+from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.model.testing import Chore, Readiness
 from cujo_service.text import one_line
 
 
-def installs(facts: Facts) -> Iterator[Finding]:
+def installs(facts: Facts) -> Iterator[Draft]:
     for pair in facts.suites:
         if pair.head and not pair.head.install.allows_tests and facts.finished(pair.head.install_step):
             yield _failed_install(facts, pair, pair.head.install, pair.head.install_step)
 
 
-def _failed_install(facts: Facts, pair: SuitePair, outcome: Readiness, step: int | None) -> Finding:
+def _failed_install(facts: Facts, pair: SuitePair, outcome: Readiness, step: int | None) -> Draft:
     what, output = f"The {outcome.stage}{pair.where}", outcome.output
-    cited = facts.cite(facts.seen.head.turn, step, "step", f"{outcome.stage}{pair.where}", output)
-    known, symptoms = stated(outcome.obstacle, outcome.remedy), symptoms_of(output)
+    cited = cite(facts.seen.head.turn, step, "step", f"{outcome.stage}{pair.where}", output)
+    known, symptoms = outcome.obstacle, symptoms_of(output)
     if not (pair.base and pair.base.install.allows_tests):
         title = f"{what} fails {'on base and on head' if pair.base else 'for this new project'}"
-        cause = known or obstacle_on_both(facts, step, Phase.INSTALL, symptoms) or missing_release(facts, output)
+        cause = known or obstacle_on_both(facts, step, Phase.INSTALL, symptoms) or missing_release(output)
         return unless_sample(facts, pair, incomplete(title, DECLARE, cited, output, CauseKind.INSTALL, cause))
     if cause := known or obstacle_on_head(facts, step, Phase.INSTALL, symptoms):
         return incomplete(f"{what} could not finish in the box", "", cited, output, obstacle=cause)
     examined = [each.examined for turns in facts.seen.dependencies for each in turns.changed]
     culprit = next((each.package for each in examined if each.reason and not each.other_platform), None)
-    return Finding(
-        rule="install-regression",
+    return Draft(
+        rule=Rule.INSTALL_REGRESSION,
         severity=Severity.CRITICAL,
         title=f"{what} works on base and fails on head",
         package=culprit and culprit.name,
         path=culprit and culprit.path,
         line=culprit and culprit.line,
-        evidence=(cited,),
+        cites=(cited,),
         detail=output,
         advice="Install the branch in a fresh environment, and fix what this output names.",
     )
 
 
-def chores(facts: Facts) -> Iterator[Finding]:
+def chores(facts: Facts) -> Iterator[Draft]:
     """The tests ran whatever became of these. A linter that fails on both sides is only listed as not checked."""
     for pair in facts.suites:
         for chore in pair.head.chores if pair.head else ():
@@ -57,21 +59,21 @@ def chores(facts: Facts) -> Iterator[Finding]:
                 yield _failed_chore(facts, pair, chore, step, worked)
 
 
-def _failed_chore(facts: Facts, pair: SuitePair, chore: Chore, step: int | None, worked: bool | None) -> Finding:
+def _failed_chore(facts: Facts, pair: SuitePair, chore: Chore, step: int | None, worked: bool | None) -> Draft:
     turn = facts.seen.head.turn
     what = one_line(f"{chore.name}{pair.where}")
-    cited = facts.cite(turn, step, "step", one_line(chore.name), chore.output)
+    cited = cite(turn, step, "step", one_line(chore.name), chore.output)
     phase = Phase.INSTALL if step is None else turn.steps[step].phase
     is_needed = worked and chore.kind != "check"
-    cause = stated(chore.obstacle) or obstacle_on_head(facts, step, phase, symptoms_of(chore.output))
+    cause = chore.obstacle or obstacle_on_head(facts, step, phase, symptoms_of(chore.output))
     if is_needed and cause:
         return incomplete(f"{what} could not finish in the box", "", cited, chore.output, obstacle=cause)
     how = {True: "works on base and fails on head", False: "fails on base and on head", None: "fails on head"}[worked]
-    return Finding(
-        rule="install-regression" if is_needed else "step-failed",
+    return Draft(
+        rule=Rule.INSTALL_REGRESSION if is_needed else Rule.STEP_FAILED,
         severity=Severity.CRITICAL if is_needed else Severity.WARN,
         title=f"{what} {how}",
-        evidence=(cited,),
+        cites=(cited,),
         detail=chore.output,
         advice=str(cause or "Run it on a fresh checkout, and fix what this output names."),
     )

@@ -1,14 +1,16 @@
 """Tells a failure that the box caused from one that the author did. Each answer is a cause with its remedy, or None."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.egress import ADD_REGISTRY, is_download, is_git_dependency, is_noted, way_to_allow
+from cujo_service.scan.model.causes import Cause, CauseKind
 from cujo_service.scan.model.observations import TurnSeen
-from cujo_service.scan.model.result import Cause, CauseKind, Phase
+from cujo_service.scan.model.result import Phase
 from cujo_service.scan.repository.host_names import is_address, matches
 from cujo_service.text import one_line
 
@@ -62,11 +64,6 @@ def blames_network(failure: str) -> bool:
     return bool(_NO_NETWORK.search(failure))
 
 
-def stated(obstacle: str, remedy: str = "") -> Cause | None:
-    """One that an ecosystem found."""
-    return Cause(kind=CauseKind.TOOL, text=obstacle, remedy=remedy) if obstacle else None
-
-
 def obstacle_on_head(facts: Facts, step: int | None, phase: Phase, symptoms: Symptoms) -> Cause | None:
     """Why something that works on base may fail on head through no fault of the change."""
     seen, report = facts.seen, _report(facts, step)
@@ -77,9 +74,11 @@ def obstacle_on_head(facts: Facts, step: int | None, phase: Phase, symptoms: Sym
     if phase is Phase.INSTALL and (closed := closed_registry(facts, seen.head.turn)):
         return closed
     for act in _refusals(facts, seen.head.turn, phase):
-        if act.new and (is_noted(act) or is_git_dependency(act) or (symptoms.offline and phase is not Phase.INSTALL)):
-            return _refused(act)
-    if seen.version > 1 and (unmet := _plain_http(facts, step) or _missing_service(facts, symptoms)):
+        if act.new and (
+            is_noted(facts, act) or is_git_dependency(facts, act) or (symptoms.offline and phase is not Phase.INSTALL)
+        ):
+            return _refused(facts, act)
+    if unmet := _plain_http(facts, step) or _missing_service(facts, symptoms):
         return unmet
     added = [path for path in seen.absent_on_head.submodules if path not in seen.absent_on_base.submodules]
     return _absent(added, seen.absent_on_head.lfs and not seen.absent_on_base.lfs)
@@ -93,14 +92,14 @@ def obstacle_on_both(facts: Facts, step: int | None, phase: Phase, symptoms: Sym
         or _outage(report)
         or (closed_registry(facts, seen.head.turn) if phase is Phase.INSTALL else None)
         or _missing_service(facts, symptoms)
-        or next(map(_refused, _refusals(facts, seen.head.turn, phase)), None)
+        or next(map(partial(_refused, facts), _refusals(facts, seen.head.turn, phase)), None)
         or _absent(list(seen.absent_on_head.submodules), seen.absent_on_head.lfs)
     )
 
 
-def missing_release(facts: Facts, failure: str) -> Cause | None:
+def missing_release(failure: str) -> Cause | None:
     """Only for an install that fails on both sides: on head alone, it is the change that asks for it."""
-    if facts.seen.version == 1 or not (found := _NO_RELEASE.search(failure)):
+    if not (found := _NO_RELEASE.search(failure)):
         return None
     text = f"The registry does not have {one_line(found[found.lastindex or 0], 100)}."
     remedy = "If Cujo uses a mirror, have it serve that release. If the release was withdrawn, move to another."
@@ -121,12 +120,10 @@ def _report(facts: Facts, step: int | None) -> StepReport:
 
 def closed_registry(facts: Facts, turn: TurnSeen) -> Cause | None:
     """One that an install in this turn asked for packages, and that the box does not serve or has no login for."""
-    if facts.seen.version == 1:
-        return None
     for row in (row for step in turn.steps for row in step.report.gateway if row.cause in _LOGINS):
         text, remedy = _LOGINS[row.cause]
         return Cause(kind=CauseKind.REGISTRY, text=text.format(row.host), remedy=remedy)
-    for act in filter(is_download, _refusals(facts, turn, Phase.INSTALL)):
+    for act in filter(partial(is_download, facts), _refusals(facts, turn, Phase.INSTALL)):
         text = f"The install asks {act.target} for packages, and the box does not serve that host."
         return Cause(kind=CauseKind.REGISTRY, text=text, remedy=ADD_REGISTRY)
     return None
@@ -167,12 +164,14 @@ def _refusals(facts: Facts, turn: TurnSeen, phase: Phase) -> list[Act]:
     """A download that an install was refused may be missed only when the tests run."""
     granted = {exception.host for exception in facts.seen.exceptions}
     refused = (act for act in facts.outside_policy if act.turn is turn and act.target not in granted)
-    return [act for act in refused if act.step.phase is phase or is_noted(act)]
+    return [act for act in refused if act.step.phase is phase or is_noted(facts, act)]
 
 
-def _refused(act: Act) -> Cause:
+def _refused(facts: Facts, act: Act) -> Cause:
     needs = "" if is_address(act.target) else act.target
-    return Cause(kind=CauseKind.HOST, text=f"The box refused {act.target}.", remedy=way_to_allow(act), needs=needs)
+    return Cause(
+        kind=CauseKind.HOST, text=f"The box refused {act.target}.", remedy=way_to_allow(facts, act), needs=needs
+    )
 
 
 def _absent(submodules: list[str], lfs: bool) -> Cause | None:

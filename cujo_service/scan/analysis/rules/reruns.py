@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from cujo_service.scan.analysis.comparison import passed_later
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
-from cujo_service.scan.analysis.rules.obstacles import obstacle_on_head, stated, symptoms_of
-from cujo_service.scan.model.result import Cause, Phase
+from cujo_service.scan.analysis.rules.obstacles import obstacle_on_head, symptoms_of
+from cujo_service.scan.model.causes import Cause
+from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import TestCase, TestRun
 
 
@@ -39,7 +40,7 @@ def second_look(facts: Facts, pair: SuitePair) -> SecondLook:
     for case, recovered, group in suspects:
         if recovered:
             look.flaky.append(case)
-        elif cause := stated(first.obstacle, first.remedy) or causes[symptoms[case.id]]:
+        elif cause := first.obstacle or causes[symptoms[case.id]]:
             look.obstructed[cause].append(case)
         else:
             group.append(case)

@@ -3,43 +3,45 @@
 from collections.abc import Iterator
 
 from cujo_service.scan.analysis.blame import short
+from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.not_checked import CONDA_REASON
 from cujo_service.scan.model.observations import Notice
-from cujo_service.scan.model.result import Finding, Severity
+from cujo_service.scan.model.result import Severity
+from cujo_service.scan.model.rules import Rule
 from cujo_service.text import one_line
 
 
-def routes(facts: Facts) -> Iterator[Finding]:
+def routes(facts: Facts) -> Iterator[Draft]:
     for notice in facts.seen.notices:
         rule, severity, title, advice = _words(notice)
-        yield Finding(
+        yield Draft(
             rule=rule,
             severity=severity,
             title=one_line(title),
             package=notice.package,
             path=notice.path,
             line=notice.line,
-            evidence=(facts.cite(facts.seen.head.turn, None, "file", one_line(notice.path), notice.subject),),
+            cites=(cite(facts.seen.head.turn, None, "file", one_line(notice.path), notice.subject),),
             advice=advice,
             fingerprint=f"{notice.path} {notice.package or ''} {notice.subject}",
         )
 
 
-def _words(notice: Notice) -> tuple[str, Severity, str, str]:
+def _words(notice: Notice) -> tuple[Rule, Severity, str, str]:
     match notice.rule:
         case "lock-mismatch":
             title = f"The lock file's entry for {notice.package} fetches {notice.subject}"
             advice = "No package manager writes such an entry. Make the lock file afresh from the manifest."
-            return "lock-mismatch", Severity.CRITICAL, title, advice
+            return Rule.LOCK_MISMATCH, Severity.CRITICAL, title, advice
         case "source-changed":
             title = f"{notice.path} now takes packages from {notice.subject}"
             advice = "Whoever runs that source decides what a package's name stands for. Check that you trust it."
-            return "source-changed", Severity.WARN, title, advice
+            return Rule.SOURCE_CHANGED, Severity.WARN, title, advice
         case "auto-run":
             title = f"{notice.path} runs `{short(notice.subject)}` unasked"
             advice = "It runs on the machine of whoever opens this folder. Read it as you would an install script."
-            return "auto-run", Severity.WARN, title, advice
+            return Rule.AUTO_RUN, Severity.WARN, title, advice
         case "conda":
             title = f"{notice.package} {notice.subject} was not examined: {CONDA_REASON}"
-            return "not-examined", Severity.WARN, title, "Review the package by hand."
+            return Rule.NOT_EXAMINED, Severity.WARN, title, "Review the package by hand."

@@ -9,19 +9,23 @@ from collections.abc import Iterator
 from cujo_sensors.layout import HOME
 from cujo_service.scan.analysis.behaviour import EGRESS, Act
 from cujo_service.scan.analysis.blame import short
+from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.grouping import Charge, culprit_of, tell
 from cujo_service.scan.analysis.watch_lists import DECOY_OWNERS, RELATED_DECOYS, SERVICES_OF_DECOYS
-from cujo_service.scan.ecosystems.waking import MADE_UP_HOST
-from cujo_service.scan.model.result import Finding, Severity
+from cujo_service.scan.model.made_up import MADE_UP_HOST
+from cujo_service.scan.model.result import Severity
+from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.repository.host_names import domain, matches
 from cujo_service.text import one_line
 
-_OTHER_RULES = {"write": "sensitive-write", "tamper": "sensor-tamper"}
+_OTHER_RULES = {"write": Rule.SENSITIVE_WRITE, "tamper": Rule.SENSOR_TAMPER}
 
 
-def woken_reads(facts: Facts) -> Iterator[Finding]:
-    return tell(facts, "decoy-read", (_charge_read(act) for act in facts.woken("decoy") if not facts.is_opening(act)))
+def woken_reads(facts: Facts) -> Iterator[Draft]:
+    return tell(
+        facts, Rule.DECOY_READ, (_charge_read(act) for act in facts.woken("decoy") if not facts.is_opening(act))
+    )
 
 
 def _charge_read(act: Act) -> Charge:
@@ -35,38 +39,38 @@ def _charge_read(act: Act) -> Charge:
     return Charge(act, Severity.WARN, deed, advice)
 
 
-def woken_deeds(facts: Facts) -> Iterator[Finding]:
+def woken_deeds(facts: Facts) -> Iterator[Draft]:
     """Calling out and writing files is what much honest code is for."""
     calls = (act for act in facts.woken(*EGRESS) if not matches(act.target, (MADE_UP_HOST, *facts.seen.registries)))
     charges = (Charge(act, Severity.INFO, f"tried to reach {act.target}", "") for act in calls)
-    yield from tell(facts, "unknown-egress", charges, alike=domain)
+    yield from tell(facts, Rule.UNKNOWN_EGRESS, charges, alike=domain)
     for kind, rule in _OTHER_RULES.items():
         deeds = ((act, f"{one_line(act.detail, 80) or 'wrote'} {short(act.target)}") for act in facts.woken(kind))
         yield from tell(facts, rule, (Charge(act, Severity.INFO, deed, "") for act, deed in deeds))
 
 
-def unwatched_waking(facts: Facts) -> Iterator[Finding]:
+def unwatched_waking(facts: Facts) -> Iterator[Draft]:
     """Not inconclusive: a made-up call may be the cause, and then no author could mend it."""
     for turn in facts.seen.turns:
         if turn.side == "head" and not turn.faults and all(health.armed for health in turn.health):
             for index in turn.unwatched_waking[:1]:
                 step = turn.steps[index]
-                yield Finding(
-                    rule="evidence-truncated",
+                yield Draft(
+                    rule=Rule.EVIDENCE_TRUNCATED,
                     severity=Severity.WARN,
                     title=one_line(f"The step `{step.name}` was not watched to its end: {step.lapse}"),
-                    evidence=(facts.cite(turn, index, "sensor", "waking", one_line(step.lapse)),),
+                    cites=(cite(turn, index, "sensor", "waking", one_line(step.lapse)),),
                     advice="Scan again. If it repeats, read the code: honest code seldom stops a box or a sensor.",
                 )
 
 
-def proven_leaks(facts: Facts) -> Iterator[Finding]:
+def proven_leaks(facts: Facts) -> Iterator[Draft]:
     """One finding for each sender and host, which names the decoys and never holds what was sent."""
     requests: dict[tuple[object, ...], list[Act]] = defaultdict(list)
     for act in facts.sunk:
         requests[act.turn.name, act.step_index, act.detail, act.actor.behind, act.actor.woken_by].append(act)
     charges = (charge for acts in requests.values() for charge in _charge_leak(facts, acts))
-    return tell(facts, "decoy-leak", charges, alike=domain)
+    return tell(facts, Rule.DECOY_LEAK, charges, alike=domain)
 
 
 def _charge_leak(facts: Facts, acts: list[Act]) -> list[Charge]:

@@ -12,7 +12,7 @@ from cujo_service.scan.ecosystems.examining import Shortfall, import_failure, ru
 from cujo_service.scan.ecosystems.go.install import RECORDER, SET_UP, variables
 from cujo_service.scan.ecosystems.go.locks import packages_of
 from cujo_service.scan.ecosystems.go.manifests import Module
-from cujo_service.scan.ecosystems.interface import Runner
+from cujo_service.scan.ecosystems.interface import Resolution, Runner
 from cujo_service.scan.model.packages import Examined, Package
 from cujo_service.scan.model.result import Phase
 from cujo_service.text import last_lines, one_line
@@ -29,7 +29,7 @@ class _Built(BaseModel):
     elsewhere: str = ""
 
 
-class GoResolution:
+class GoResolution(Resolution):
     def __init__(self, runner: Runner, module: Module) -> None:
         self._runner, self._module = runner, module
         self.packages = packages_of(module)

@@ -7,13 +7,14 @@ from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
 from cujo_service.scan.ecosystems.node.scripts import HELPERS, helpers
+from cujo_service.scan.model.causes import Cause, box_lacks
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import TestRun
 from cujo_service.scan.repository.fields import strings
 from cujo_service.text import last_lines, one_line, visible
 
 _FIX = "Name the version that works under `tools` in `.cujo.yml`."
-NO_NODE = f"The box has no Node. {_FIX}"
+NO_NODE = box_lacks("The box has no Node.", _FIX)
 _OUT_OF_RANGE = 3  # from boxed/runtime.cjs
 _SHOWN = 15  # lines of a failure
 _NOISE = re.compile(
@@ -49,8 +50,8 @@ class Runtime:
     """The box's Node against what a project asks for. Many work on one that they do not claim, so all are tried."""
 
     def __init__(self) -> None:
-        self._unmet = ""
-        self._unmet_for_dependency = ""
+        self._unmet: Cause | None = None
+        self._unmet_for_dependency: Cause | None = None
 
     def check(self, runner: Runner, workspace: Workspace) -> None:
         wanted = strings(workspace.root.fields.get("engines")).get("node", "")
@@ -61,22 +62,24 @@ class Runtime:
         command = f'node {HELPERS}/runtime.cjs "$(command -v npm)" {shlex.quote(wanted)}'
         report = runner.run(Phase.INSTALL, "check Node's version", command, files=helpers("runtime.cjs"))
         if report.exit_code == _OUT_OF_RANGE:
-            self._unmet = f"The project needs Node {wanted}, and the box has {one_line(report.output, 20)}. {_FIX}"
+            found = one_line(report.output, 20)
+            self._unmet = box_lacks(f"The project needs Node {wanted}, and the box has {found}.", _FIX)
 
-    def install_obstacle(self, report: StepReport) -> str:
+    def install_obstacle(self, report: StepReport) -> Cause | None:
         if engine := _ENGINE.search(report.output):
-            self._unmet_for_dependency = f"A package needs Node {one_line(engine[1])}, which the box lacks. {_FIX}"
+            text = f"A package needs Node {one_line(engine[1])}, which the box lacks."
+            self._unmet_for_dependency = box_lacks(text, _FIX)
         if report.ok or _BAD_MANIFEST.search(report.output):
-            return ""
+            return None
         return _other_runtime(report.output) or self._unmet or self._unmet_for_dependency
 
-    def test_obstacle(self, run: TestRun) -> str:
+    def test_obstacle(self, run: TestRun) -> Cause | None:
         """A failed assertion is the author's on any Node, and so is one failure beside a choosy dependency."""
         failures = "\n".join([run.output, *(case.message for case in (*run.cases, *run.collection_errors))])
         if run.exit_ok or not _TOO_NEW.search(failures):
-            return ""
+            return None
         some_passed = any(case.status == "passed" for case in run.cases)
-        return _other_runtime(run.output) or self._unmet or ("" if some_passed else self._unmet_for_dependency)
+        return _other_runtime(run.output) or self._unmet or (None if some_passed else self._unmet_for_dependency)
 
 
 def lacks_browser(run: TestRun, report: StepReport) -> bool:
@@ -85,6 +88,6 @@ def lacks_browser(run: TestRun, report: StepReport) -> bool:
     return bool(report.exit_code) and not passed and bool(_NO_BROWSER.search(report.output))
 
 
-def _other_runtime(output: str) -> str:
+def _other_runtime(output: str) -> Cause | None:
     other = _OTHER_RUNTIME.search(output)
-    return f"The project runs {other[1]}, which the box lacks. {_FIX}" if other else ""
+    return box_lacks(f"The project runs {other[1]}, which the box lacks.", _FIX) if other else None

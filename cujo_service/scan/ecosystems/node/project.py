@@ -20,6 +20,7 @@ from cujo_service.scan.ecosystems.node.tasks import Tasks
 from cujo_service.scan.ecosystems.node.tests.reporters import with_reporters
 from cujo_service.scan.ecosystems.node.tests.script import CHECKS, TestScript
 from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.causes import box_lacks
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import Chore, Readiness, TestRun
 from cujo_service.text import one_line
@@ -67,7 +68,8 @@ class NodeProject:
         )
         report = runner.run(Phase.INSTALL, f"install {name}", " || ".join(attempts), cwd=TOOLS, env=self._env)
         if not report.ok:
-            obstacle = f"The box could not install and run {providers[0]}. Check the registry, or name a newer Node."
+            remedy = "Check the registry, or name a newer Node."
+            obstacle = box_lacks(f"The box could not install and run {providers[0]}.", remedy)
             return Readiness(False, explain(report), obstacle)
         if self._manager.before_install:
             runner.run(Phase.INSTALL, f"set up {name}", self._manager.before_install, cwd=self._cwd, env=self._env)

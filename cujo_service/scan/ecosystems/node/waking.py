@@ -20,8 +20,6 @@ _PROGRAMS = {
 
 
 class NodeLanguage:
-    endings = (*PACKAGE_ENDINGS, ".jsx", ".ts", ".cts", ".mts", ".tsx")
-
     def statements(self, text: str) -> dict[int, range] | None:
         """By the look of each line. For a file that the tests load, the tracer then says which of these are code."""
         lines = enumerate((line[:200] for line in text.split("\n")), 1)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from cujo_sandbox.reports import MAX_OUTPUT
 from cujo_service.scan.ecosystems.python.manifests.declared import Group, PipRequirement
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.scan.model.causes import Cause, box_lacks
 from cujo_service.text import one_line
 
 # A repository's own uv settings could leave packages out. Several indexes are treated as pip treats them.
@@ -69,12 +70,13 @@ def locked_versions(manifests: Manifests) -> str:
     return "".join(f"{each.declared.text}\n" for each in locked if each.declared.pin)
 
 
-def obstacle(output: str) -> str:
-    """The cause and the fix, where a failure is the box's."""
+def obstacle(output: str) -> Cause | None:
+    """What the box lacks, where uv's output shows that a failure is not the author's."""
     for pattern, advice in _OBSTACLES.items():
         if match := re.search(pattern, output):
-            return advice.format(one_line(match[match.lastindex or 0]))
-    return ""
+            text, _, remedy = advice.partition(". ")
+            return box_lacks(f"{text.format(one_line(match[match.lastindex or 0]))}.", remedy.format())
+    return None
 
 
 def explain(output: str) -> str:
@@ -82,4 +84,4 @@ def explain(output: str) -> str:
     output = output[:MAX_OUTPUT]
     start = re.search(r"^ *(error:|×)", output, re.MULTILINE)  # noqa: RUF001
     text = one_line(re.sub(r"[×├╰─▶│]|^ *error:", " ", output[start.start() if start else 0 :]), 4_000)  # noqa: RUF001
-    return obstacle(output) or (text if len(text) <= 400 else f"{text[:200]} … {text[-200:]}")
+    return str(obstacle(output) or "") or (text if len(text) <= 400 else f"{text[:200]} … {text[-200:]}")

@@ -21,8 +21,6 @@ _INERT = (ast.Global, ast.Nonlocal, ast.Pass)
 
 
 class PythonLanguage:
-    endings = (".py",)
-
     def statements(self, text: str) -> dict[int, range] | None:
         try:
             with warnings.catch_warnings(action="ignore"):

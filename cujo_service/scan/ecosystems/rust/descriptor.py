@@ -1,106 +1,16 @@
-"""Finds Cargo workspaces, and those whose dependencies a change may alter."""
+"""Cargo workspaces and their crates."""
 
-import posixpath
-import re
-from collections.abc import Collection
+from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects
+from cujo_service.scan.ecosystems.rust import discovery
+from cujo_service.scan.model.traits import Traits
 
-from cujo_service.scan.ecosystems.commands import Command, Role
-from cujo_service.scan.ecosystems.compiled import is_copied
-from cujo_service.scan.ecosystems.interface import Need, Runner, WorkflowCommands
-from cujo_service.scan.ecosystems.rust.examine import RustResolution
-from cujo_service.scan.ecosystems.rust.install import CARGO_HOME
-from cujo_service.scan.ecosystems.rust.manifests import LOCK, MANIFEST, Workspace, root_of
-from cujo_service.scan.ecosystems.rust.needs import needs
-from cujo_service.scan.ecosystems.rust.project import RustProject
-from cujo_service.scan.model.packages import Package
-from cujo_service.scan.repository.fields import listed, mapping
-from cujo_service.scan.repository.folders import ancestors
-from cujo_service.scan.repository.tree import Tree
-
-MAX_WORKSPACES = 100  # that are read to find who uses what changed
-_TEST_DATA = re.compile(r"(^|/)(fixtures?|testdata|node_modules)(/|$)|(^|/)tests?/")
-_SOURCE = re.compile(rf"{re.escape(CARGO_HOME)}/registry/src/[^/]+/([\w-]+?)-\d+\.\d+\.\d+[^/]*/")
-_BUILD_SCRIPT = re.compile(r"/(?:debug|release)/build/([\w-]+)-[0-9a-f]{16}/build[-_]script")
-# Crates that make a library which only another language's interpreter can load.
-_BINDINGS = {"pyo3", "napi", "neon"}
-_SPECIAL_FLAGS = re.compile(r"--cfg[ =](loom|shuttle|fuzzing|miri)|(^|\s)-Z|panic=abort")
-
-
-class Rust:
-    name = "crates"
-
-    def project(self, tree: Tree, folder: str, stated: WorkflowCommands | None = None) -> RustProject | None:
-        if posixpath.join(folder, MANIFEST) not in tree or root_of(tree, folder) != folder:
-            return None
-        workspace = Workspace(tree, folder)
-        root = workspace.root
-        is_library = "cdylib" in listed(mapping(root.fields.get("lib")).get("crate-type"))
-        is_extension = is_library and any(each.name in _BINDINGS for each in root.declared)
-        # Its other language's project builds and tests an extension. A fuzzer has no tests, and needs nightly Rust.
-        if is_extension or mapping(root.package.get("metadata")).get("cargo-fuzz"):
-            return None
-        return RustProject(workspace, stated)
-
-    def needs(self, tree: Tree, folder: str) -> list[Need]:
-        return list(dict.fromkeys(needs(Workspace(tree, folder))))
-
-    def role(self, tree: Tree, command: Command) -> Role | None:
-        words = [word for word in command.words[1:] if not word.startswith(("+", "-"))]
-        if command.program == "rustup":
-            return Role.INSTALL
-        if command.program != "cargo" or not words or words[0] in ("run", "xtask"):
-            return None
-        is_test = words[0] in ("test", "nextest", "llvm-cov", "tarpaulin") or words[:2] == ["hack", "test"]
-        return Role.TEST if is_test and _is_ordinary(command) else Role.CHECK
-
-    def dependency_folders(self, base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
-        touched = {place for path in changed for place in (path, *ancestors(path))}
-        return [each.folder for each in _workspaces(head, touched) if not touched.isdisjoint(_inputs(each))]
-
-    def dependents(self, tree: Tree, changed: Collection[str]) -> list[str]:
-        """A workspace is one project, which leaves those that take a crate from a changed folder outside them."""
-        touched = {place for path in changed for place in ancestors(path) if place}
-        found = (each.folder for each in _workspaces(tree, touched) if not touched.isdisjoint(each.manifests))
-        return [folder for folder in found if self.project(tree, folder)]
-
-    def mismatches(self, tree: Tree, path: str) -> list[Package]:
-        """Cargo makes a crate's address from its name and version."""
-        return []
-
-    def resolve(self, runner: Runner, tree: Tree, folder: str) -> RustResolution:
-        return RustResolution(runner, Workspace(tree, folder))
-
-    def package_at(self, path: str) -> str | None:
-        found = _SOURCE.match(path) or _BUILD_SCRIPT.search(path)
-        return found[1] if found else None
-
-
-def _is_ordinary(command: Command) -> bool:
-    """It runs its tests, for this platform, on stable Rust, and under no model checker or sanitizer."""
-    targets = [*command.values("--target"), command.variables.get("CARGO_BUILD_TARGET", "")]
-    is_elsewhere = any(target not in ("", "x86_64-unknown-linux-gnu") for target in targets)
-    is_special = any(word.startswith(("--no-run", "+nightly", "-Z")) for word in command.words)
-    return not (is_elsewhere or is_special or _SPECIAL_FLAGS.search(command.variables.get("RUSTFLAGS", "")))
-
-
-def _workspaces(tree: Tree, first: set[str]) -> list[Workspace]:
-    folders = [posixpath.dirname(path) for path in tree.paths if posixpath.basename(path) == MANIFEST]
-    found: list[Workspace] = []
-    for folder in sorted(folders, key=lambda each: (each not in first, len(each))):
-        is_own = not is_copied(folder) and not _TEST_DATA.search(folder)
-        has_room = folder in first or len(found) < MAX_WORKSPACES
-        if is_own and has_room and not any(each.includes(folder) for each in found):
-            found.append(Workspace(tree, folder))
-    return found
-
-
-def _inputs(workspace: Workspace) -> set[str]:
-    """The files and folders that decide which crates it builds."""
-    settings = (posixpath.join(each, ".cargo") for each in (workspace.folder, *ancestors(workspace.folder)))
-    return {
-        posixpath.join(workspace.folder, LOCK),
-        *(each.path for each in workspace.manifests.values()),
-        *(each.folder for each in workspace.copied),
-        *workspace.vendor_folders,
-        *settings,
-    }
+RUST = Ecosystem(
+    name="crates",
+    title="Rust",
+    sources=(".rs",),
+    manifests=r"(^|/)(Cargo\.(toml|lock)|\.cargo/config(\.toml)?|rust-toolchain(\.toml)?)$",
+    loader_variables=("RUSTC", "RUSTFLAGS", "RUSTDOC", "CARGO_"),
+    traits=Traits(package_at=discovery.package_at, installers=("cargo",), noted_hosts=("static.rust-lang.org",)),
+    projects=Projects(discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents),
+    dependencies=Dependencies(discovery.dependency_folders, discovery.resolve),
+)

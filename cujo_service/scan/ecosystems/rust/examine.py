@@ -14,7 +14,7 @@ from cujo_service.scan.ecosystems.examining import (
     run_import,
     step_failure,
 )
-from cujo_service.scan.ecosystems.interface import Runner
+from cujo_service.scan.ecosystems.interface import Resolution, Runner
 from cujo_service.scan.ecosystems.rust.install import RECORDER, TARGET, VARIABLES, first_error
 from cujo_service.scan.ecosystems.rust.locks import Lock
 from cujo_service.scan.ecosystems.rust.manifests import LOCK, Workspace
@@ -28,7 +28,7 @@ _PROGRAM = f"{TARGET}/debug/ci-probe"
 _ENV = VARIABLES | {"RUSTFLAGS": "--cap-lints=allow"}
 
 
-class RustResolution:
+class RustResolution(Resolution):
     def __init__(self, runner: Runner, workspace: Workspace) -> None:
         self._runner, self._workspace = runner, workspace
         self._problem = ""

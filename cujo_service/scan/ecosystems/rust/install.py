@@ -3,6 +3,7 @@
 import re
 
 from cujo_service.scan.ecosystems.compiled import Recorder
+from cujo_service.scan.model.causes import box_lacks
 from cujo_service.scan.model.testing import Readiness
 from cujo_service.text import last_lines, one_line, visible
 
@@ -43,5 +44,5 @@ def failure(output: str) -> Readiness:
     for pattern, (cause, remedy) in _OBSTACLES.items():
         if match := re.search(pattern, output):
             name = one_line(match[1])
-            return Readiness(False, first_error(output), cause.format(name), remedy.format(name))
+            return Readiness(False, first_error(output), box_lacks(cause.format(name), remedy.format(name)))
     return Readiness(False, first_error(output))

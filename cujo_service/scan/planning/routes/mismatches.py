@@ -18,8 +18,9 @@ MAX_QUESTIONS = 200  # about one lock file
 
 def new_mismatches(base: Tree, head: Tree, change: Change) -> Iterator[Package]:
     for ecosystem in ECOSYSTEMS:
-        if change.new and (found := ecosystem.mismatches(head, change.new)):
-            before = {(each.name, each.source, each.via) for each in ecosystem.mismatches(base, change.old or "")}
+        part = ecosystem.dependencies
+        if part and change.new and (found := part.mismatches(head, change.new)):
+            before = {(each.name, each.source, each.via) for each in part.mismatches(base, change.old or "")}
             yield from (each for each in found if (each.name, each.source, each.via) not in before)
 
 

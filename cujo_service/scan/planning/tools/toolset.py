@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from cujo_sandbox.tools.tool import Tool
 from cujo_service.scan.ecosystems.interface import Need
 from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.causes import box_lacks
+from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.result import Environment
 from cujo_service.scan.model.testing import Readiness
 from cujo_service.scan.planning.recipe import Recipe
@@ -24,21 +26,21 @@ class Wanted:
 
 @dataclass
 class Toolset:
-    wanted: Mapping[str, Wanted] = field(default_factory=dict)  # by label, as are the choices
-    choices: dict[str, dict[str, Choice]] = field(default_factory=dict)
+    wanted: Mapping[ProjectId, Wanted] = field(default_factory=dict)
+    choices: dict[ProjectId, dict[str, Choice]] = field(default_factory=dict)
     servers: dict[Service, Choice] = field(default_factory=dict)
 
     @classmethod
-    def choose(cls, wanted: Mapping[str, Wanted], store: Store, progress: Callable[[str], None]) -> "Toolset":
+    def choose(cls, wanted: Mapping[ProjectId, Wanted], store: Store, progress: Callable[[str], None]) -> "Toolset":
         toolset = cls(wanted)
         known: dict[tuple[Need, ...], Choice] = {}
-        for label, each in wanted.items():
-            toolset.choices[label] = {}
+        for project_id, each in wanted.items():
+            toolset.choices[project_id] = {}
             for name in dict.fromkeys(need.tool for need in each.needs):
                 needs = tuple(need for need in each.needs if need.tool == name)
                 if needs not in known:
                     known[needs] = Chooser(name, needs, store, progress).choose()
-                toolset.choices[label][name] = known[needs]
+                toolset.choices[project_id][name] = known[needs]
             for service in each.recipe.services:
                 need = Need(service.tool, service.version, service.path, is_preference=True)
                 if service not in toolset.servers:
@@ -54,28 +56,31 @@ class Toolset:
     def host_names(self) -> list[str]:
         return sorted({service.host_name for service in self.servers} - {""})
 
-    def tools_of(self, label: str) -> list[Tool]:
+    def tools_of(self, project_id: ProjectId) -> list[Tool]:
         """Its own first. One project's tests may call on another's tools."""
-        own = [*self.choices.get(label, {}).values(), *map(self.servers.__getitem__, self.recipe(label).services)]
+        own = [
+            *self.choices.get(project_id, {}).values(),
+            *map(self.servers.__getitem__, self.recipe(project_id).services),
+        ]
         tools: dict[str, Tool] = {}
         for choice in (*own, *self._every_choice()):
             if choice.tool:
                 tools.setdefault(choice.tool.name, choice.tool)
         return list(tools.values())
 
-    def recipe(self, label: str) -> Recipe:
-        return self.wanted[label].recipe if label in self.wanted else Recipe()
+    def recipe(self, project_id: ProjectId) -> Recipe:
+        return self.wanted[project_id].recipe if project_id in self.wanted else Recipe()
 
-    def outcome(self, label: str) -> Readiness:
+    def readiness(self, project_id: ProjectId) -> Readiness:
         """Whether the project has all that it cannot run without."""
-        for choice in self._essential(label):
+        for choice in self._essential(project_id):
             if not choice.tool:
-                return Readiness(False, obstacle=f"{choice.problem}.", remedy=choice.remedy)
+                return Readiness(False, obstacle=box_lacks(f"{choice.problem}.", choice.remedy))
         return Readiness(True)
 
     def skipped(self) -> Iterator[Skipped]:
         """Where a tool is missing or differs from what was asked, and the project ran all the same."""
-        essential = [choice for label in self.wanted for choice in self._essential(label)]
+        essential = [choice for project_id in self.wanted for choice in self._essential(project_id)]
         named = [*(pair for each in self.choices.values() for pair in each.items())]
         named += [(service.tool, choice) for service, choice in self.servers.items()]
         for name, choice in named:
@@ -91,10 +96,10 @@ class Toolset:
             read_from=tuple(dict.fromkeys(filter(None, files))),
         )
 
-    def _essential(self, label: str) -> list[Choice]:
-        if not (wanted := self.wanted.get(label)):
+    def _essential(self, project_id: ProjectId) -> list[Choice]:
+        if not (wanted := self.wanted.get(project_id)):
             return []
-        tools = [choice for name, choice in self.choices[label].items() if name in wanted.essential]
+        tools = [choice for name, choice in self.choices[project_id].items() if name in wanted.essential]
         return tools + [self.servers[service] for service in wanted.recipe.services]
 
     def _every_choice(self) -> list[Choice]:

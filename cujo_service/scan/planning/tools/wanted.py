@@ -23,7 +23,12 @@ def wanted_by(targets: Sequence[Target], recipe: Recipe, tree: Tree, base: Tree)
 
 
 def _own_needs(targets: Sequence[Target], recipe: Recipe, tree: Tree) -> list[Need]:
-    needs = [need for target in targets for need in target.ecosystem.needs(tree, target.folder)]
+    needs = [
+        need
+        for target in targets
+        if target.ecosystem.projects
+        for need in target.ecosystem.projects.needs(tree, target.folder)
+    ]
     used = {need.tool for need in (*needs, *recipe.needs)}
     folders = [target.folder for target in targets] or [""]
     return needs + [need for folder in folders for need in managers.preferences(tree, folder) if need.tool in used]

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 
 from cujo_service.errors import CujoError
-from cujo_service.scan.ecosystems.interface import Ecosystem
+from cujo_service.scan.ecosystems.descriptor import Ecosystem
 from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.planning.projects import Target
 from cujo_service.scan.planning.recipe import Recipe
 from cujo_service.scan.planning.services import from_image
 from cujo_service.scan.planning.workflows.actions import SERVERS
@@ -32,7 +33,7 @@ class Workflows:
 
     def _recipe(self, ecosystem: Ecosystem, folder: str) -> Recipe:
         def is_inside(place: str) -> bool:
-            return place == folder or (_holds(folder, place) and not ecosystem.project(self._tree, place))
+            return place == folder or (_holds(folder, place) and not Target(ecosystem, place).project(self._tree))
 
         for is_ours in (is_inside, lambda place: _holds(place, folder)):
             followers = [each for job in self._jobs if (each := Follower(job, ecosystem, is_ours)).tests]

@@ -8,7 +8,8 @@ from cujo_sensors.layout import CHECKOUT
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.commands import Command, Role, commands, destination, role_by_name, statements, within
-from cujo_service.scan.ecosystems.interface import Ecosystem, Need, WorkflowCommands
+from cujo_service.scan.ecosystems.descriptor import Ecosystem
+from cujo_service.scan.ecosystems.interface import Need, WorkflowCommands
 from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.planning.recipe import Recipe, SetupStep, usable
 from cujo_service.scan.planning.services import Service
@@ -151,7 +152,8 @@ class Follower:
         self._job.deadline.check()
         if command.program in ("make", "just") and not called_script(self._tree, command):
             return role_by_name(" ".join(command.words[1:]))
-        return (ecosystem or self._ecosystem).role(self._tree, command)
+        projects = (ecosystem or self._ecosystem).projects
+        return projects.role(self._tree, command) if projects else None
 
     def _is_setup(self, statement: str, everything: list[Command], variables: dict[str, str]) -> bool:
         """Takes what it can from a statement that Cujo has its own way to do."""

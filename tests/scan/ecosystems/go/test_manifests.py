@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from cujo_service.scan.ecosystems.commands import Role, commands
-from cujo_service.scan.ecosystems.go.descriptor import Go
+from cujo_service.scan.ecosystems.go.descriptor import GO
 from cujo_service.scan.ecosystems.go.install import MODULES
 from cujo_service.scan.ecosystems.go.locks import packages_of
 from cujo_service.scan.ecosystems.go.manifests import Module
@@ -73,19 +73,19 @@ FORK = {"go.mod": f"{MOD}replace code.invalid/x/pad v1.0.0 => code.invalid/y/pad
 )
 def test_dependencies_are_examined_when_their_code_changes(change_of, before, after, folders):
     base, head, _ = change_of(FILES | before, after)
-    assert Go().dependency_folders(base, head, list(after)) == folders
+    assert GO.dependencies.folders(base, head, list(after)) == folders
 
 
 def test_a_module_that_takes_a_changed_folder_depends_on_it(tree_with):
     tree = tree_with(FILES)
-    assert (Go().dependents(tree, ["kit/a.go"]), Go().dependents(tree, ["a.go"])) == ([""], [])
+    assert (GO.projects.dependents(tree, ["kit/a.go"]), GO.projects.dependents(tree, ["a.go"])) == ([""], [])
 
 
 def test_a_workspace_counts_only_for_the_modules_that_it_lists(tree_with):
     tree = tree_with(FILES | {"go.work": "go 1.23.1\nuse (\n\t./kit\n)\n", "go.mod": f"{MOD}toolchain go1.22.5\n"})
-    floors = [[each.versions for each in Go().needs(tree, folder) if each.versions] for folder in ("", "kit")]
+    floors = [[each.versions for each in GO.projects.needs(tree, folder) if each.versions] for folder in ("", "kit")]
     assert floors == [[">=1.22", ">=1.22.5"], [">=1.23.1"]]
-    assert [Go().project(tree, folder).shell().env.get("GOWORK") for folder in ("", "kit")] == ["off", None]
+    assert [GO.projects.find(tree, folder).shell().env.get("GOWORK") for folder in ("", "kit")] == ["off", None]
 
 
 def test_tests_run_with_the_options_that_choose_them(tree_with):
@@ -93,13 +93,13 @@ def test_tests_run_with_the_options_that_choose_them(tree_with):
         tree_with(FILES),
         WorkflowCommands("ci.yml", tests=tuple(commands("go test -race -short -tags db -skip $X ./a"))),
     )
-    assert Go().project(tree, "kit", stated).describe()[1] == "go test -tags=db -short ./..."
-    assert Go().project(tree, "").describe()[1] is None
+    assert GO.projects.find(tree, "kit", stated).describe()[1] == "go test -tags=db -short ./..."
+    assert GO.projects.find(tree, "").describe()[1] is None
 
 
 def test_benchmarks_are_no_tests(tree_with):
     tree = tree_with(FILES | {"kit/a_test.go": TEST.replace("TestA", "BenchmarkA")})
-    assert Go().project(tree, "kit").describe()[1] is None
+    assert GO.projects.find(tree, "kit").describe()[1] is None
 
 
 @pytest.mark.parametrize(
@@ -115,12 +115,12 @@ def test_benchmarks_are_no_tests(tree_with):
     ],
 )
 def test_what_a_command_is_for(script, role):
-    assert Go().role(None, commands(script)[0]) == role
+    assert GO.projects.role(None, commands(script)[0]) == role
 
 
 def test_a_file_in_the_cache_belongs_to_its_module():
     paths = (f"{MODULES}/code.invalid/!acme/pad@v1.0.0/a.go", f"{MODULES}/cache/download/pad/@v/v1.zip", "/tmp/a@b")
-    assert list(map(Go().package_at, paths)) == ["code.invalid/Acme/pad", None, None]
+    assert list(map(GO.traits.package_at, paths)) == ["code.invalid/Acme/pad", None, None]
 
 
 def test_a_replacement_of_nothing_is_passed_over(tree_with):
@@ -132,4 +132,4 @@ def test_a_replacement_of_nothing_is_passed_over(tree_with):
 def test_any_text_can_be_read(tree_with, text):
     tree = tree_with({"go.mod": text, "go.sum": text, "go.work": f"use .\n{text}"})
     assert all(each.name for each in packages_of(Module(tree, "")))
-    assert Go().needs(tree, "")
+    assert GO.projects.needs(tree, "")

@@ -11,6 +11,7 @@ from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.request import ScanRequest
 from cujo_service.scan.turns.boxes import Boxes
+from cujo_service.scan.turns.parallel import Threads
 from cujo_service.settings import Settings
 from tests.repos import commit, git
 
@@ -42,6 +43,6 @@ def box_with(sandbox, path, files):
     """The runner that a scan gives an ecosystem, and the tree that its box has checked out."""
     tree = tree_of(path / "repo", files)
     request = ScanRequest(Repository(path / "repo"), uuid.uuid4().hex[:12], tree.commit, tree.commit, tree.commit)
-    boxes = Boxes(sandbox, request, Plan.of(request, Settings(home=path).scan), path, Event(), lambda _: None)
+    boxes = Boxes(sandbox, request, Plan.of(request, Settings(home=path).scan), Threads(Event()), lambda _: None, path)
     with boxes.open("head", "head") as runner:
         yield runner, tree

@@ -1,12 +1,12 @@
 from cujo_service.scan.analysis.comparison import compare
-from cujo_service.scan.ecosystems import interface
+from cujo_service.scan.model import testing
 from tests.repos import make_repo
 from tests.scan.ecosystems.node.support import manifest
 
 
 def by_exit_code(**statuses):
-    cases = tuple(interface.TestCase(name, status) for name, status in statuses.items())
-    return interface.TestRun("failed" not in statuses.values(), True, cases, by_exit_code=True)
+    cases = tuple(testing.TestCase(name, status) for name, status in statuses.items())
+    return testing.TestRun("failed" not in statuses.values(), True, cases, by_exit_code=True)
 
 
 def test_a_suite_with_no_known_runner_regresses_behind_one_that_already_fails(scan_repo, tmp_path):

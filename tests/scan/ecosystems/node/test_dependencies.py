@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from cujo_service.scan.ecosystems.node.descriptor import Node
+from cujo_service.scan.ecosystems.node.descriptor import NODE
 from tests.scan.ecosystems.node.support import manifest, tree_of
 
 YARN = {"packageManager": "yarn@4.10.0"}
@@ -61,4 +61,4 @@ class Offline:
 )
 def test_no_line_that_installs_a_package_is_dropped(tmp_path, fields, files, expected):
     tree = tree_of(tmp_path, {"package.json": manifest(**fields), **files})
-    assert {(each.name, each.version) for each in Node().resolve(Offline(), tree, "").packages} == expected
+    assert {(each.name, each.version) for each in NODE.dependencies.resolve(Offline(), tree, "").packages} == expected

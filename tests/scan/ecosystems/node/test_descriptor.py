@@ -1,6 +1,6 @@
 import pytest
 
-from cujo_service.scan.ecosystems.node.descriptor import Node
+from cujo_service.scan.ecosystems.node.descriptor import NODE
 from cujo_service.scan.ecosystems.node.install import choose_manager
 from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
 from tests.scan.ecosystems.node.support import manifest, tree_of
@@ -32,7 +32,7 @@ def tree(tmp_path_factory):
 
 def test_only_roots_are_projects(tree):
     folders = {path.rpartition("/")[0] for path in tree.paths} | {"packages"}
-    assert {folder for folder in folders if Node().project(tree, folder)} == {
+    assert {folder for folder in folders if NODE.projects.find(tree, folder)} == {
         "",
         "packages/apart",
         "broken",
@@ -42,9 +42,9 @@ def test_only_roots_are_projects(tree):
 
 
 def test_commands(tree):
-    assert Node().project(tree, "packages/apart").describe() == ("npm install --no-save", "npm test")
-    assert Node().project(tree, "new").describe()[1] is None
-    assert "(cd ./libs/a && pnpm test)" in Node().project(tree, "pn").describe()[1]
+    assert NODE.projects.find(tree, "packages/apart").describe() == ("npm install --no-save", "npm test")
+    assert NODE.projects.find(tree, "new").describe()[1] is None
+    assert "(cd ./libs/a && pnpm test)" in NODE.projects.find(tree, "pn").describe()[1]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_commands(tree):
     ],
 )
 def test_dependency_folders(tree, changed, folders):
-    assert Node().dependency_folders(tree, tree, [changed]) == folders
+    assert NODE.dependencies.folders(tree, tree, [changed]) == folders
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_dependency_folders(tree, changed, folders):
     ],
 )
 def test_package_at(path, package):
-    assert Node().package_at(path) == package
+    assert NODE.traits.package_at(path) == package
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import json
 
-from cujo_service.scan.ecosystems.node.descriptor import Node
+from cujo_service.scan.ecosystems.node.descriptor import NODE
 from cujo_service.scan.model.result import Phase
 from tests.repos import JS_GUARD
 from tests.scan.ecosystems.node.support import box_with, manifest, tarball, tree_of
@@ -15,7 +15,7 @@ def vendored(**packages):
 
 def examine(sandbox, path, files):
     with box_with(sandbox, path, files) as (runner, tree):
-        resolution = Node().resolve(runner, tree, "")
+        resolution = NODE.dependencies.resolve(runner, tree, "")
         resolving = list(runner.steps)
         examined = resolution.examine(resolution.packages)
     assert not any("ran" in step.report.output.split() for step in resolving)
@@ -143,7 +143,7 @@ def test_a_vendored_package_changes_with_its_content_alone(bubblewrap, tmp_path)
             tree,
             *(tree_of(tmp_path / "repo", change) for change in ({"pad.tgz": tarball("pad", {"a": ""})}, {"kit/a": ""})),
         ]
-        first, second, third = (set(Node().resolve(runner, each, "").packages) for each in trees)
+        first, second, third = (set(NODE.dependencies.resolve(runner, each, "").packages) for each in trees)
     assert sorted(package.name for package in first) == ["kit", "pad"]
     assert [package.name for package in second - first] == ["pad"]
     assert [package.name for package in third - second] == ["kit"]
@@ -160,7 +160,7 @@ def test_what_pnpm_and_yarn_ask_for_beyond_their_lock_is_resolved(bubblewrap, tm
         "pad.tgz": tarball("@acme/pad"),
     }
     with box_with(bubblewrap, tmp_path, files) as (runner, tree):
-        packages = Node().resolve(runner, tree, "").packages
+        packages = NODE.dependencies.resolve(runner, tree, "").packages
     assert {(each.name, each.version, each.path, each.line) for each in packages} == {
         ("ms", "2.0.0", "package.json", 5),
         ("isarray", "2.0.5", "package.json", 6),
@@ -186,7 +186,7 @@ def test_a_git_dependency_has_its_scripts_run(bubblewrap, tmp_path):
     commit = "git init -q && git add . && git -c user.name=Test -c user.email=test@example.invalid commit -qm First"
     with box_with(bubblewrap, tmp_path, files) as (runner, tree):
         runner.run(Phase.INSTALL, "publish", f"cp -r pad /tmp && cd /tmp/pad && {commit}")
-        resolution = Node().resolve(runner, tree, "")
+        resolution = NODE.dependencies.resolve(runner, tree, "")
         [examined] = resolution.examine(resolution.packages)
     assert examined.reason == ""
     assert "pad ran\n" in next(step.report.output for step in runner.steps if step.name == "pad postinstall")

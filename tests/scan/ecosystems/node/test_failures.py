@@ -12,4 +12,4 @@ CHOOSY = "npm warn EBADENGINE   required: { node: '>=22' },\n"
 )
 def test_a_download_that_failed_is_not_put_down_to_node(error, is_nodes_fault):
     obstacle = Runtime().install_obstacle(StepReport(exit_code=1, output=CHOOSY + error))
-    assert ("needs Node >=22" in obstacle) == is_nodes_fault
+    assert ("needs Node >=22" in str(obstacle)) == is_nodes_fault

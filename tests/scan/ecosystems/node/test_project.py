@@ -4,7 +4,7 @@ import pytest
 
 from cujo_service.scan.ecosystems.commands import commands
 from cujo_service.scan.ecosystems.interface import WorkflowCommands
-from cujo_service.scan.ecosystems.node.descriptor import Node
+from cujo_service.scan.ecosystems.node.descriptor import NODE
 from cujo_service.scan.model.result import Phase
 from tests.scan.ecosystems.node.support import box_with, manifest, tarball
 
@@ -67,7 +67,7 @@ def statuses(run):
 
 
 def installed(runner, tree, folder=""):
-    project = Node().project(tree, folder)
+    project = NODE.projects.find(tree, folder)
     outcome = project.install(runner)
     assert outcome.ok, outcome
     return project
@@ -89,7 +89,7 @@ def declared(runner, project, command):
 )
 def test_the_install_has_the_workflows_options(tree_with, script, options):
     stated = WorkflowCommands("ci.yml", installs=tuple(commands(script)))
-    project = Node().project(tree_with({"package.json": manifest(scripts={"test": "mocha"})}), "", stated)
+    project = NODE.projects.find(tree_with({"package.json": manifest(scripts={"test": "mocha"})}), "", stated)
     assert project.describe()[0] == f"npm install --no-save{options}"
 
 
@@ -242,15 +242,15 @@ def test_other_runners_and_failures_that_are_the_boxes(bubblewrap, tmp_path):
     files = {f"{name}/package.json": json.dumps(fields) for name, fields in projects.items()}
     files["uninstallable/package.json"] = manifest(scripts={"postinstall": "echo no luck; false"})
     with box_with(bubblewrap, tmp_path, files) as (runner, tree):
-        found = {name: Node().project(tree, name) for name in projects}
+        found = {name: NODE.projects.find(tree, name) for name in projects}
         runs = {name: project.test(runner) for name, project in found.items() if project.prepare(runner).ok}
-        outcome = Node().project(tree, "uninstallable").install(runner)
+        outcome = NODE.projects.find(tree, "uninstallable").install(runner)
     assert statuses(runs["plain"]) == {"npm test": "passed"}
     assert statuses(runs["junit"]) == {"till::opens": "passed"}
-    assert (statuses(runs["failing"]), runs["failing"].obstacle) == ({"npm test": "failed"}, "")
-    assert runs["typo"].obstacle == ""
+    assert (statuses(runs["failing"]), runs["failing"].obstacle) == ({"npm test": "failed"}, None)
+    assert runs["typo"].obstacle is None
     assert runs["browser"] is None
     assert [each.effect for each in runner.seen().skipped if "browser" in each.reason] == ["warn"]
-    assert "needs Node >=999, and the box has" in runs["future"].obstacle
-    assert "runs deno, which the box lacks" in runs["deno"].obstacle
-    assert (outcome.ok, outcome.obstacle, "no luck" in outcome.output) == (False, "", True)
+    assert "needs Node >=999, and the box has" in runs["future"].obstacle.text
+    assert "runs deno, which the box lacks" in runs["deno"].obstacle.text
+    assert (outcome.ok, outcome.obstacle, "no luck" in outcome.output) == (False, None, True)

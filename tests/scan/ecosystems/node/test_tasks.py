@@ -5,7 +5,7 @@ import pytest
 
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.commands import Role, commands
-from cujo_service.scan.ecosystems.node.descriptor import Node
+from cujo_service.scan.ecosystems.node.descriptor import NODE
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
 from cujo_service.scan.ecosystems.node.tasks import Tasks
 from cujo_service.scan.ecosystems.node.tests import script
@@ -96,10 +96,10 @@ def test_scripts_that_call_each_other_cost_little(tree_with):
     ],
 )
 def test_other_tools_are_needed_only_where_they_are_used(tree_with, fields, needs):
-    found = Node().needs(tree_with({"package.json": json.dumps(fields)}), "")
+    found = NODE.projects.needs(tree_with({"package.json": json.dumps(fields)}), "")
     assert [(each.tool, each.versions) for each in found] == [("node", ""), *needs]
 
 
 @pytest.mark.parametrize(("file", "command"), [("src/a_test.ts", "deno test --allow-all"), ("src/latest.ts", None)])
 def test_a_deno_project_is_tested_if_it_has_test_files(tree_with, file, command):
-    assert Node().project(tree_with({"deno.json": "{}", file: ""}), "").describe()[1] == command
+    assert NODE.projects.find(tree_with({"deno.json": "{}", file: ""}), "").describe()[1] == command

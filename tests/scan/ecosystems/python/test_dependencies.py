@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 from cujo_service.scan.ecosystems import batches
-from cujo_service.scan.ecosystems.python.descriptor import Python
+from cujo_service.scan.ecosystems.python.descriptor import PYTHON
 from cujo_service.scan.model.result import Phase
 from tests.repos import PY_GUARD
 from tests.scan.ecosystems.node.support import box_with
@@ -15,7 +15,7 @@ from tests.scan.ecosystems.python.support import OLDEST_PYTHON, sdist, wheel
 def examine(sandbox, path, files, only=None):
     """What was examined by name, and the steps."""
     with box_with(sandbox, path, files) as (runner, tree):
-        resolution = Python().resolve(runner, tree, "")
+        resolution = PYTHON.dependencies.resolve(runner, tree, "")
         packages = [each for each in resolution.packages if only is None or each.name in only]
         return {each.package.name: each for each in resolution.examine(packages)}, runner.steps
 
@@ -125,7 +125,7 @@ def test_every_manifest_counts_and_they_may_disagree(bubblewrap, tmp_path):
     for name in ("builder", "shared", "linter", "writer", "styler"):
         files |= wheel(name)
     with box_with(bubblewrap, tmp_path, files) as (runner, tree):
-        packages = Python().resolve(runner, tree, "").packages
+        packages = PYTHON.dependencies.resolve(runner, tree, "").packages
     assert {(each.name, each.version, f"{each.path}:{each.line}") for each in packages} == {
         ("builder", "1.0", "pyproject.toml:2"),
         ("shared", "2.0", "pyproject.toml:5"),
@@ -167,7 +167,10 @@ def test_what_setup_py_computes_is_resolved_by_building_it(bubblewrap, tmp_path)
 def test_only_a_changed_archive_or_hash_changes_a_package(bubblewrap, tmp_path):
     def packages(files):
         with box_with(bubblewrap, tmp_path, files) as (runner, tree):
-            return {(each.name, each.version, each.source) for each in Python().resolve(runner, tree, "").packages}
+            return {
+                (each.name, each.version, each.source)
+                for each in PYTHON.dependencies.resolve(runner, tree, "").packages
+            }
 
     listing = "--no-index -f vendor\nsteady\nswapped\nhashed==1.0 --hash=sha256:{}\nmissing==1 ; os_name == 'nt'\n"
     before = packages(

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cujo_service.scan.ecosystems.python.dependencies.uv_output import Nodes
-from cujo_service.scan.ecosystems.python.descriptor import Python
+from cujo_service.scan.ecosystems.python.descriptor import PYTHON
 from cujo_service.scan.ecosystems.python.locks.graph import locked_nodes
 from cujo_service.scan.ecosystems.python.manifests.groups import all_groups
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
@@ -216,7 +216,7 @@ def test_the_tests_get_what_they_need_and_no_more(tmp_path, files, expected):
     ],
 )
 def test_the_commands_that_would_run(tmp_path, files, install, test):
-    assert Python().project(tree_of(tmp_path, files), "").describe() == (install, test)
+    assert PYTHON.projects.find(tree_of(tmp_path, files), "").describe() == (install, test)
 
 
 def test_which_folders_are_projects(tmp_path):
@@ -232,7 +232,7 @@ def test_which_folders_are_projects(tmp_path):
         "wizard/setup.py": "print('welcome')",
     }
     tree = tree_of(tmp_path, files)
-    assert {folder for folder in (path.rpartition("/")[0] for path in files) if Python().project(tree, folder)} == {
+    assert {folder for folder in (path.rpartition("/")[0] for path in files) if PYTHON.projects.find(tree, folder)} == {
         "api",
         "app",
     }
@@ -258,7 +258,7 @@ def test_which_changes_call_for_a_dependency_turn(tmp_path, changed, folders):
         "api/requirements.txt": "-r ../shared/common.txt\n",
     }
     tree = tree_of(tmp_path, {**files, changed: ""})
-    assert Python().dependency_folders(tree, tree, [changed]) == folders
+    assert PYTHON.dependencies.folders(tree, tree, [changed]) == folders
 
 
 def test_a_poetry_dependency_for_no_python_is_a_bad_line(tmp_path):
@@ -333,7 +333,7 @@ def test_a_pipfile_package_keeps_its_index_and_its_marker():
 )
 def test_lists_of_packages_under_other_names(files, changed, folders):
     tree = Files({path: text.encode() for path, text in {**files, changed: ""}.items()})
-    assert Python().dependency_folders(tree, tree, [changed]) == folders
+    assert PYTHON.dependencies.folders(tree, tree, [changed]) == folders
 
 
 def test_a_uv_workspace_shares_its_test_tools_and_its_members():
@@ -344,7 +344,7 @@ def test_a_uv_workspace_shares_its_test_tools_and_its_members():
         **{f"libs/{name}/pyproject.toml": package.format(name[-3:]) for name in ("one", "old", "one/demo/app")},
     }
     tree = Files({path: text.encode() for path, text in files.items()})
-    assert [Python().project(tree, folder).describe()[0] for folder in ("", "libs/one", "libs/old")] == [
+    assert [PYTHON.projects.find(tree, folder).describe()[0] for folder in ("", "libs/one", "libs/old")] == [
         "uv pip install t -e ./libs/one",
         "uv pip install -e . t",
         "uv pip install -e .",
@@ -415,7 +415,7 @@ class Files(Tree):
 
 def read_everything(files):
     tree = Files({**files, "tests/test_a.py": b""})
-    Python().blank(tree).describe()
+    PYTHON.projects.blank(tree).describe()
     locked(tree)
     for group in all_groups(Manifests(tree, "")):
         for each in group.requirements:

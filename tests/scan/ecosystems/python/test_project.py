@@ -1,6 +1,6 @@
 """Installing and testing, in real boxes."""
 
-from cujo_service.scan.ecosystems.python.descriptor import Python
+from cujo_service.scan.ecosystems.python.descriptor import PYTHON
 from cujo_service.scan.model.result import Phase
 from tests.repos import UNITTEST_PROJECT
 from tests.scan.ecosystems.node.support import box_with
@@ -63,7 +63,7 @@ def statuses(run):
 
 
 def installed(runner, tree, folder=""):
-    project = Python().project(tree, folder)
+    project = PYTHON.projects.find(tree, folder)
     outcome = project.install(runner)
     assert outcome.ok, outcome.output
     return project
@@ -239,12 +239,14 @@ def test_install_failures_say_whose_they_are(bubblewrap, tmp_path):
         "absent/pyproject.toml": "[project]\nname = 'absent'\ndependencies = ['six==99']\n",
     }
     with box_with(bubblewrap, tmp_path, files) as (runner, tree):
-        future, typo, absent = (Python().project(tree, name).install(runner) for name in ("future", "typo", "absent"))
+        future, typo, absent = (
+            PYTHON.projects.find(tree, name).install(runner) for name in ("future", "typo", "absent")
+        )
     assert not any(outcome.ok for outcome in (future, typo, absent))
-    assert "needs Python >=3.99" in future.obstacle
+    assert "needs Python >=3.99" in future.obstacle.text
     assert "typo/pyproject.toml:4 cannot be read" in typo.output
     assert "six==99" in absent.output
-    assert typo.obstacle == absent.obstacle == ""
+    assert (typo.obstacle, absent.obstacle) == (None, None)
 
 
 def test_pip_installs_what_uv_cannot(bubblewrap, tmp_path):
@@ -260,7 +262,7 @@ def test_pip_installs_what_uv_cannot(bubblewrap, tmp_path):
 def test_a_prepared_environment_takes_a_declared_install(bubblewrap, tmp_path):
     files = {"test_it.py": "import helper\ndef test_it(): pass\n", **wheel("helper")}
     with box_with(bubblewrap, tmp_path, files) as (runner, tree):
-        project = Python().blank(tree)
+        project = PYTHON.projects.blank(tree)
         assert project.prepare(runner).ok
         report, _ = declared(runner, project, "pip install --no-index vendor/*.whl")
         assert report.ok, report.output

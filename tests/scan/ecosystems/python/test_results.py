@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.ecosystems.python.descriptor import Python
+from cujo_service.scan.ecosystems.python.descriptor import PYTHON
 from cujo_service.scan.ecosystems.python.tests.results import read_results
 from cujo_service.scan.ecosystems.python.uv import obstacle
 
@@ -55,7 +55,7 @@ def test_forged_rows_give_storable_cases_and_no_finished_run(rows):
     ],
 )
 def test_whose_code_a_path_is(path, owner):
-    assert Python().package_at(path) == owner
+    assert PYTHON.traits.package_at(path) == owner
 
 
 @pytest.mark.parametrize(
@@ -67,8 +67,8 @@ def test_whose_code_a_path_is(path, owner):
     ],
 )
 def test_failures_that_are_the_boxs(output, advice):
-    assert advice in obstacle(output)
+    assert advice in str(obstacle(output))
 
 
 def test_a_missing_header_of_the_projects_own_is_the_authors():
-    assert obstacle('a.c:1:10: fatal error: own.h: No such file or directory\n    1 | #include "own.h"') == ""
+    assert obstacle('a.c:1:10: fatal error: own.h: No such file or directory\n    1 | #include "own.h"') is None

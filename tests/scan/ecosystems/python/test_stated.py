@@ -2,7 +2,7 @@ import pytest
 
 from cujo_service.scan.ecosystems.commands import commands
 from cujo_service.scan.ecosystems.interface import WorkflowCommands
-from cujo_service.scan.ecosystems.python.descriptor import Python
+from cujo_service.scan.ecosystems.python.descriptor import PYTHON
 from cujo_service.scan.ecosystems.python.manifests.nox import read_nox
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.stated import stated_environment
@@ -95,4 +95,4 @@ def test_a_noxfile_with_no_tests_to_read_states_nothing(tree_with, text):
     ids=range(3),
 )
 def test_an_extension_needs_its_compiler(tree_with, files, tools):
-    assert [each.tool for each in Python().needs(tree_with(files), "")] == tools
+    assert [each.tool for each in PYTHON.projects.needs(tree_with(files), "")] == tools

@@ -3,7 +3,7 @@ from hypothesis import given
 
 from cujo_service.scan.ecosystems.commands import Role, commands
 from cujo_service.scan.ecosystems.interface import WorkflowCommands
-from cujo_service.scan.ecosystems.rust.descriptor import Rust
+from cujo_service.scan.ecosystems.rust.descriptor import RUST
 from cujo_service.scan.ecosystems.rust.install import CARGO_HOME, TARGET
 from cujo_service.scan.ecosystems.rust.locks import Lock
 from cujo_service.scan.ecosystems.rust.manifests import Workspace, root_of
@@ -67,13 +67,13 @@ def test_each_crate_has_the_line_that_brings_it_in(tree_with, save):
 def test_a_copied_crate_changes_with_its_files(change_of, path, changed):
     base, head, _ = change_of(FILES | {".cargo/config.toml": 'source.ours.directory = "ours"\n'}, {path: ""})
     assert [each.name for each in set(packages(head)) - set(packages(base))] == changed
-    assert ("" in Rust().dependency_folders(base, head, [path])) == bool(changed)
+    assert ("" in RUST.dependencies.folders(base, head, [path])) == bool(changed)
 
 
 def test_cargo_runs_in_the_workspace_that_includes_a_crate(tree_with):
     tree = tree_with(FILES)
     assert [root_of(tree, folder) for folder in ("crates/cart", "kit", "crates/apart")] == ["", "", "crates/apart"]
-    assert Rust().dependents(tree, ["kit/a.rs"]) == ["", "crates/apart"]
+    assert RUST.projects.dependents(tree, ["kit/a.rs"]) == ["", "crates/apart"]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_cargo_runs_in_the_workspace_that_includes_a_crate(tree_with):
     ],
 )
 def test_extensions_and_fuzzers_are_no_projects(tree_with, manifest, is_project):
-    assert bool(Rust().project(tree_with({"Cargo.toml": manifest}), "")) == is_project
+    assert bool(RUST.projects.find(tree_with({"Cargo.toml": manifest}), "")) == is_project
 
 
 @pytest.mark.parametrize(
@@ -101,8 +101,8 @@ def test_extensions_and_fuzzers_are_no_projects(tree_with, manifest, is_project)
 )
 def test_the_toolchain_has_floors_and_may_be_pinned(tree_with, files, pinned):
     tree = tree_with(FILES | files)
-    assert [each.versions for each in Rust().needs(tree, "")] == ["", ">=1.70", ">=1.85", *pinned]
-    assert ("RUSTC_BOOTSTRAP" in Rust().project(tree, "").shell().env) == (pinned == ["nightly"])
+    assert [each.versions for each in RUST.projects.needs(tree, "")] == ["", ">=1.70", ">=1.85", *pinned]
+    assert ("RUSTC_BOOTSTRAP" in RUST.projects.find(tree, "").shell().env) == (pinned == ["nightly"])
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_the_toolchain_has_floors_and_may_be_pinned(tree_with, files, pinned):
     ],
 )
 def test_tests_run_with_the_workflows_features(tree_with, script, options):
-    project = Rust().project(tree_with(FILES), "", WorkflowCommands("ci.yml", tests=tuple(commands(script))))
+    project = RUST.projects.find(tree_with(FILES), "", WorkflowCommands("ci.yml", tests=tuple(commands(script))))
     assert project.describe()[1] == f"cargo test --workspace{options}"
 
 
@@ -134,7 +134,7 @@ def test_tests_run_with_the_workflows_features(tree_with, script, options):
     ],
 )
 def test_what_a_command_is_for(script, role):
-    assert Rust().role(None, commands(script)[0]) == role
+    assert RUST.projects.role(None, commands(script)[0]) == role
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_what_a_command_is_for(script, role):
     ],
 )
 def test_a_file_belongs_to_its_crate(path, crate):
-    assert Rust().package_at(path) == crate
+    assert RUST.traits.package_at(path) == crate
 
 
 @few
@@ -155,6 +155,6 @@ def test_a_file_belongs_to_its_crate(path, crate):
 )
 def test_files_of_any_shape_can_be_read(tree_with, table):
     tree = tree_with(dict.fromkeys(("Cargo.toml", ".cargo/config", "rust-toolchain"), as_toml(table)))
-    assert Rust().needs(tree, "")
-    assert Rust().dependency_folders(tree, tree, ["Cargo.toml"]) == [""]
+    assert RUST.projects.needs(tree, "")
+    assert RUST.dependencies.folders(tree, tree, ["Cargo.toml"]) == [""]
     Lock(Workspace(tree, ""), as_toml({"package": [table]})).packages()

@@ -6,6 +6,7 @@ import pytest
 
 from cujo_sandbox.tools.tool import Tool, ToolError
 from cujo_service.scan.ecosystems.interface import Need
+from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.planning.tools.choice import Chooser
 from cujo_service.scan.planning.tools.toolset import Toolset
@@ -121,26 +122,29 @@ def test_a_tool_at_hand_is_used_if_it_fits(toolset, required, version):
 def test_a_near_version_stands_in_and_is_on_record(toolset, files, used):
     chosen = toolset(python() | files)
     [skipped] = chosen.skipped()
-    assert chosen.outcome("pypi:").ok
+    assert chosen.readiness(ProjectId("pypi")).ok
     assert skipped.reason.endswith(f"cannot be had, so {used} was used")
 
 
 @pytest.mark.parametrize(
     ("files", "label", "nearest", "remedy"),
     [
-        (python(">=3.99"), "pypi:", "3.14.1", "Allow it in pyproject.toml."),
-        (node() | {".nvmrc": "16"}, "npm:", "18.20.0", 'Name `tools: {node: "18.20.0"}` in `.cujo.yml`.'),
+        (python(">=3.99"), ProjectId("pypi"), "3.14.1", "Allow it in pyproject.toml."),
+        (node() | {".nvmrc": "16"}, ProjectId("npm"), "18.20.0", 'Name `tools: {node: "18.20.0"}` in `.cujo.yml`.'),
     ],
     ids=range(2),
 )
 def test_a_version_that_cannot_be_had_names_the_nearest(toolset, files, label, nearest, remedy):
-    outcome = toolset(files).outcome(label)
-    assert (outcome.ok, outcome.remedy) == (False, remedy)
-    assert outcome.obstacle.endswith(f"cannot be had. The nearest that can is {nearest}.")
+    outcome = toolset(files).readiness(label)
+    assert (outcome.ok, outcome.obstacle.remedy) == (False, remedy)
+    assert outcome.obstacle.text.endswith(f"cannot be had. The nearest that can is {nearest}.")
 
 
 def test_a_store_that_cannot_be_reached_is_the_cause(toolset):
-    assert toolset(python(), is_reachable=False).outcome("pypi:").obstacle == "Python cannot be had: no route."
+    assert (
+        toolset(python(), is_reachable=False).readiness(ProjectId("pypi")).obstacle.text
+        == "Python cannot be had: no route."
+    )
 
 
 def test_the_environment_says_where_it_was_read(toolset):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cujo_service.scan.ecosystems.python.descriptor import Python
+from cujo_service.scan.ecosystems.python.descriptor import PYTHON
 from cujo_service.scan.planning.workflows.choice import Workflows
 
 
@@ -14,6 +14,6 @@ def follow(tree_with):
         written = [{"run": each} if isinstance(each, str) else each for each in (*steps, last)]
         workflow = json.dumps({"on": "push", "jobs": {"test": {"steps": written, **job}}})
         tree = tree_with({".github/workflows/ci.yml": workflow, **dict(files)})
-        return Workflows(tree).recipe(Python(), folder)
+        return Workflows(tree).recipe(PYTHON, folder)
 
     return recipe

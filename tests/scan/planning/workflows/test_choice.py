@@ -3,8 +3,8 @@ import json
 import pytest
 from hypothesis import given
 
-from cujo_service.scan.ecosystems.python.descriptor import Python
-from cujo_service.scan.ecosystems.rust.descriptor import Rust
+from cujo_service.scan.ecosystems.python.descriptor import PYTHON
+from cujo_service.scan.ecosystems.rust.descriptor import RUST
 from cujo_service.scan.planning.workflows.choice import Workflows
 from cujo_service.scan.planning.workflows.deadline import Deadline
 from tests.scan.shapes import as_on_windows, few, fields, quickly
@@ -21,7 +21,7 @@ def job(name, run="pytest", **more):
 def chosen(tree_with):
     def choose(jobs, folder="", on="pull_request"):
         tree = tree_with({CI: json.dumps({"on": on, "jobs": jobs}), "api/pyproject.toml": "[project]\n"})
-        return Workflows(tree).recipe(Python(), folder).variables.get("JOB")
+        return Workflows(tree).recipe(PYTHON, folder).variables.get("JOB")
 
     return choose
 
@@ -50,7 +50,7 @@ def test_a_job_that_tests_a_special_build_is_not_followed(tree_with, place):
     env = {"env": {"RUSTFLAGS": "--cfg loom"}}
     special = {"steps": [{"run": "cargo test", **(env if place == "step" else {})}], **(env if place == "job" else {})}
     tree = tree_with({CI: json.dumps({"on": "push", "jobs": {"test": special} | job("stable", "cargo test")})})
-    assert Workflows(tree).recipe(Rust(), "").variables == {"JOB": "stable"}
+    assert Workflows(tree).recipe(RUST, "").variables == {"JOB": "stable"}
 
 
 @pytest.mark.parametrize(("on", "expected"), [({"push": {}}, "test"), (["schedule", "release"], None)])
@@ -61,7 +61,7 @@ def test_a_workflow_for_other_events_is_not_followed(chosen, on, expected):
 @pytest.mark.parametrize(("uses", "servers"), [("acme/ci/plugins-ci-redis.yml@v5", ["redis"]), ("./redis-ci.yml", [])])
 def test_another_repositorys_workflow_is_known_only_by_its_name(tree_with, uses, servers):
     tree = tree_with({CI: json.dumps({"on": "push", "jobs": {"test": {"uses": uses}}})})
-    recipe = Workflows(tree).recipe(Python(), "")
+    recipe = Workflows(tree).recipe(PYTHON, "")
     assert ([each.tool for each in recipe.services], len(recipe.skipped)) == (servers, len(servers))
 
 
@@ -79,7 +79,7 @@ def test_each_project_has_its_own_job_or_one_above_it(chosen):
     "text", [as_on_windows(PLAIN), PLAIN.encode("utf-16"), "# Ours.\n---\n\n" + PLAIN], ids=range(3)
 )
 def test_a_file_as_people_save_it_means_the_same(tree_with, text):
-    recipe = Workflows(tree_with({CI: text})).recipe(Python(), "")
+    recipe = Workflows(tree_with({CI: text})).recipe(PYTHON, "")
     assert (recipe.variables, recipe.stated.tests[0].words) == ({"V": "3.10"}, ("pytest",))
 
 
@@ -98,13 +98,13 @@ def test_a_bad_file_is_on_record_and_hides_no_other(tree_with, text, reason):
         workflows = Workflows(tree_with({".github/workflows/a.yml": text, CI: PLAIN}))
     [skipped] = workflows.skipped()
     assert (skipped.path, reason in skipped.reason) == (".github/workflows/a.yml", True)
-    assert workflows.recipe(Python(), "").stated.path == CI
+    assert workflows.recipe(PYTHON, "").stated.path == CI
 
 
 def test_reading_that_takes_too_long_is_given_up_and_on_record(tree_with):
     workflow = json.dumps({"on": "push", "jobs": job("test", "./a.sh\n" * 1_000)})
     with quickly():
-        recipe = Workflows(tree_with({CI: workflow, "a.sh": "./a.sh\n" * 100}), Deadline(0.2)).recipe(Python(), "")
+        recipe = Workflows(tree_with({CI: workflow, "a.sh": "./a.sh\n" * 100}), Deadline(0.2)).recipe(PYTHON, "")
     assert (recipe.stated, [each.what for each in recipe.skipped]) == (None, ["the workflows"])
 
 
@@ -113,4 +113,4 @@ def test_reading_that_takes_too_long_is_given_up_and_on_record(tree_with):
 def test_a_workflow_of_any_shape_can_be_read(tree_with, part):
     jobs = {"a": part | {"steps": [part, "", {"run": "pytest"}]}, "b": [part]}
     workflows = Workflows(tree_with({CI: json.dumps(part | {"on": "push", "jobs": jobs}, ensure_ascii=False)}))
-    workflows.recipe(Python(), "")
+    workflows.recipe(PYTHON, "")

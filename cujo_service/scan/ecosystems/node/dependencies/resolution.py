@@ -9,7 +9,7 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from cujo_service.scan.ecosystems.examining import dependencies_first
-from cujo_service.scan.ecosystems.interface import Runner
+from cujo_service.scan.ecosystems.interface import Resolution, Runner
 from cujo_service.scan.ecosystems.node.examine import Examiner
 from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, is_name
 from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
@@ -21,7 +21,7 @@ from cujo_service.scan.model.packages import Examined, Package
 MAX_PARENTS = 20  # named for one package: the declared one, then the nearest
 
 
-class NodeResolution:
+class NodeResolution(Resolution):
     def __init__(self, runner: Runner, workspace: Workspace, graphs: Sequence[Graph]) -> None:
         self._runner = runner
         self._workspace = workspace
@@ -38,10 +38,7 @@ class NodeResolution:
         for pin in self._packages:
             pin.edges = {alias: same[child] for alias, child in pin.edges.items() if child in same and is_name(alias)}
             pin.inside = same.get(pin.inside) if pin.inside else None
-
-    @property
-    def packages(self) -> Sequence[Package]:
-        return list(self._packages.values())
+        self.packages = list(self._packages.values())
 
     def examine(self, packages: Sequence[Package]) -> list[Examined]:
         pins = [self._first[_identity(package)] for package in packages]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from cujo_service.scan.ecosystems.interface import Runner
+from cujo_service.scan.ecosystems.interface import Resolution, Runner
 from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.dependencies.graph import Node, closure, fingerprint, unresolved
 from cujo_service.scan.ecosystems.python.dependencies.resolver import Resolver
@@ -22,7 +22,7 @@ from cujo_service.scan.model.packages import Examined, Package
 from cujo_service.scan.model.result import Phase
 
 
-class PythonResolution:
+class PythonResolution(Resolution):
     def __init__(self, runner: Runner, manifests: Manifests) -> None:
         self._runner, self._manifests = runner, manifests
         self._home = home_of(manifests.folder)
@@ -32,10 +32,7 @@ class PythonResolution:
         nodes = self._resolve(groups) if groups or manifests.locks else []
         self._nodes = {node.package: node for node in _distinct(nodes)}
         self._examiner = Examiner(runner, manifests.folder, self._nodes.values())
-
-    @property
-    def packages(self) -> Sequence[Package]:
-        return list(self._nodes)
+        self.packages = list(self._nodes)
 
     def examine(self, packages: Sequence[Package]) -> list[Examined]:
         nodes = [self._nodes[package] for package in packages]

@@ -14,7 +14,7 @@ _LISTS = (".txt", ".in", ".pip")
 _SHARED = (*ARCHIVES, *MANIFESTS, *_LISTS)
 
 
-def dependency_folders(head: Tree, changed: Collection[str]) -> list[str]:
+def changed_folders(head: Tree, changed: Collection[str]) -> list[str]:
     """What head no longer has brings nothing new, so base has no say."""
     changed = set(changed)
     folders = set(project_files(head))

@@ -7,7 +7,7 @@ from uv import find_uv_bin
 from cujo_sandbox.reports import Event, Process
 from cujo_sensors.files.startup_hooks import code_in
 from cujo_sensors.layout import CHECKOUT
-from cujo_service.scan.analysis.honest_hooks import is_honest
+from cujo_service.scan.ecosystems.python.honest_hooks import is_honest
 from tests.scan.analysis.recorded import judged
 
 

@@ -24,6 +24,10 @@ _NAMESPACE = re.compile(r"\*\(((?:'\w+',? ?){1,9})\)\);")
 _EDITABLE = re.compile(r"import (_\w+)(; \1\.install\(\))?")
 
 
+def is_honest_hook(file: str, code: str, changed_package: str | None) -> bool:
+    return file.endswith(".pth") and is_honest(code, changed_package)
+
+
 def is_honest(code: str, changed_package: str | None) -> bool:
     """`changed_package` is the one that ships the file, if this change brings it in."""
     return len(code) < _LONGEST and all(_is_honest_line(line.strip(), changed_package) for line in code.split("\n"))

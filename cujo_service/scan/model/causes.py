@@ -1,0 +1,41 @@
+"""Why a scan could not look, with the one line that mends it."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+from cujo_sandbox.reports import FreeText
+
+
+class CauseKind(StrEnum):
+    """Why a scan could not look. An earlier one often brings on the later ones, so it leads."""
+
+    BOX = "box"  # it died, or a sensor did
+    CAP = "cap"  # it ran out of memory, disk or processes
+    TOOL = "tool"  # a toolchain, program or library that the box lacks
+    REGISTRY = "registry"  # down, private or in want of a login
+    HOST = "host"  # refused
+    SERVICE = "service"  # such as a database
+    FILES = "files"  # of a submodule, or of Git LFS
+    TIMEOUT = "timeout"
+    INSTALL = "install"
+    TESTS = "tests"
+    DEPENDENCY = "dependency"
+    LEFT_OUT = "left-out"
+
+
+class Cause(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    kind: CauseKind
+    text: FreeText  # one line
+    remedy: FreeText = ""  # the one line that mends it
+    needs: str = ""  # the host or the service that `.cujo.yml` would have to name
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.remedy}".strip()
+
+
+def box_lacks(text: str, remedy: str = "") -> Cause:
+    """The cause for a toolchain, program or library that the box does not have."""
+    return Cause(kind=CauseKind.TOOL, text=text, remedy=remedy)

@@ -1,0 +1,164 @@
+"""Runs the steps of one box, and records each."""
+
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+
+from cujo_sandbox.reports import StepReport
+from cujo_sandbox.steps import Step
+from cujo_sandbox.turn import Turn
+from cujo_service.errors import CancelledError
+from cujo_service.scan.ecosystems.interface import Shell
+from cujo_service.scan.model.accounting import Skipped
+from cujo_service.scan.model.causes import box_lacks
+from cujo_service.scan.model.ids import ProjectId
+from cujo_service.scan.model.observations import Side, StepSeen, TurnSeen
+from cujo_service.scan.model.result import BEFORE_USE, Phase
+from cujo_service.scan.model.testing import Readiness
+from cujo_service.scan.planning.projects import layered
+from cujo_service.scan.planning.tools.toolset import Toolset
+from cujo_service.scan.request import Progress
+from cujo_service.scan.turns.context import ScanContext
+from cujo_service.scan.turns.services import TRIAL
+from cujo_service.scan.turns.surroundings import Surroundings
+from cujo_service.text import clip, last_lines
+
+KEPT_OUTPUT = 8_000  # characters of each step's output that are stored
+
+
+class BoxRunner:
+    """The `Runner` that ecosystems are given."""
+
+    def __init__(self, scan: ScanContext, toolset: Toolset, turn: Turn, name: str, side: Side) -> None:
+        self._scan, self._turn, self._name, self._side = scan, turn, name, side
+        self._rerunning = False
+        self._skipped: list[Skipped] = []
+        self._surroundings = Surroundings(toolset)
+        self._tracers = Shell()
+        self._traced: dict[str, str] = {}
+        self._given: list[Step] = []
+        self.steps: list[StepSeen] = []
+
+    @property
+    def registries(self) -> Collection[str]:
+        return self._turn.registries
+
+    @property
+    def timeout(self) -> int:
+        return self._scan.plan.timeout
+
+    @property
+    def last_step(self) -> int | None:
+        return len(self.steps) - 1 if self.steps else None
+
+    def run(
+        self,
+        phase: Phase,
+        name: str,
+        command: str,
+        *,
+        cwd: str = ".",
+        env: Mapping[str, str] | None = None,
+        files: Mapping[str, str] | None = None,
+        collect: Sequence[str] = (),
+        packages: Sequence[str] = (),
+    ) -> StepReport:
+        scan = self._scan
+        name = f"{name} (rerun)" if self._rerunning else name
+        hosts = (*scan.plan.policy.allow_hosts, *(scan.plan.code_hosts if phase is Phase.INSTALL else ()))
+        tracers = self._tracers if phase is Phase.TEST else Shell()
+        step = Step(
+            name=name,
+            command=command,
+            timeout=scan.plan.timeout,
+            cwd=cwd or ".",
+            env=env or {},
+            files=files or {},
+            collect=tuple(collect),
+            hosts=(*hosts, *(exception.host for exception in scan.request.exceptions)),
+            decoy_variables=phase in BEFORE_USE,
+            kernel_witness=not self._rerunning,
+            proxy_variables=phase in BEFORE_USE,
+            sinkhole=phase is Phase.WAKE,
+        )
+        tool_registries = (host for host in self.registries if host not in scan.sandbox.registries)
+        record = StepSeen(
+            name=name,
+            phase=phase,
+            command=clip(command, 2_000),
+            report=StepReport(),
+            packages=tuple(packages),
+            hosts=(*hosts, *tool_registries),
+            rerun=self._rerunning,
+        )
+        return self._run(self._surroundings.around(step, phase), record, tracers)
+
+    def repeat_in_sinkhole(self, index: int) -> None:
+        """With the decoy variables set and every host answered inside the box, to see what the step sends."""
+        name = f"{self.steps[index].name} (in the sinkhole)"
+        step = replace(self._given[index], name=name, sinkhole=True, collect=())
+        self._run(step, self.steps[index].model_copy(update={"name": name}), Shell())
+
+    def _run(self, step: Step, record: StepSeen, tracers: Shell) -> StepReport:
+        scan = self._scan
+        scan.progress(Progress(self._name, step.name))
+        started = round(time.monotonic() - scan.began, 3)
+        env, files = layered(step.env, tracers.env), {**step.files, **tracers.files}
+        report = self._turn.run(replace(step, env=env, files=files, collect=(*step.collect, *tracers.collect)))
+        if scan.threads.stop.is_set():
+            raise CancelledError
+        self._traced |= {path: report.collected[path] for path in tracers.collect if path in report.collected}
+        kept = report.model_copy(update={"collected": {}, "output": report.output[-KEPT_OUTPUT:]})
+        self.steps.append(record.model_copy(update={"report": kept, "started": started, "sinkhole": step.sinkhole}))
+        self._given.append(step)
+        return report
+
+    @contextmanager
+    def tracing(self, tracers: Shell) -> Iterator[Mapping[str, str]]:
+        """Adds these to each test step, and gives the files that they have written so far."""
+        self._tracers = tracers
+        try:
+            yield self._traced
+        finally:
+            self._tracers = Shell()
+
+    def skip(self, skipped: Skipped) -> None:
+        self._skipped.append(skipped)
+
+    def enter(self, project_id: ProjectId) -> Readiness:
+        return self._surroundings.enter(project_id)
+
+    def start_services(self) -> Readiness:
+        if not (names := ", ".join(self._surroundings.service_names)):
+            return Readiness(True)
+        with self.setting_up():
+            report = self.run(Phase.TEST, f"start {names}", TRIAL)
+        if report.ok:
+            return Readiness(True)
+        remedy = "Name another version under `services` in `.cujo.yml`."
+        obstacle = box_lacks(f"The box could not start {names}.", remedy)
+        return Readiness(False, last_lines(report.output), obstacle, "set-up")
+
+    def setting_up(self) -> AbstractContextManager[None]:
+        return self._surroundings.keeping_data()
+
+    @contextmanager
+    def rerunning(self) -> Iterator[None]:
+        """Steps run without the kernel witness, so that it cannot be what makes a test fail twice."""
+        self._rerunning = True
+        try:
+            yield
+        finally:
+            self._rerunning = False
+
+    def seen(self) -> TurnSeen:
+        commit = self._scan.commit(self._side)
+        return TurnSeen(
+            name=self._name,
+            side=self._side,
+            commit=commit,
+            hello=self._turn.hello,
+            steps=tuple(self.steps),
+            skipped=tuple(dict.fromkeys(self._skipped)),
+        )
