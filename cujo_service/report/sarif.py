@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from cujo_service.authority.chain import sha256
 from cujo_service.report.summary import RuleGroup, Summary
-from cujo_service.scan.model.result import Finding, ScanResult, Severity
+from cujo_service.scan.model.result import Finding, ScanResult, Severity, Verdict
 
 SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 MAX_RESULTS = 5_000  # GitHub shows no more
@@ -21,7 +21,9 @@ def to_sarif(result: ScanResult, files: Collection[str] | None = None, anchor: s
     summary = Summary.of(result)
     rules = {group.rule: _rule(group) for group in reversed(summary.groups)}
     invocation = {
-        "executionSuccessful": not any(finding.inconclusive for finding in summary.findings),
+        # GitHub takes no result from a run that failed, and keeps the alerts that it had. That suits only a scan
+        # that has no verdict of its own.
+        "executionSuccessful": summary.verdict is not Verdict.INCONCLUSIVE,
         "toolExecutionNotifications": _notifications(summary),
     }
     run = {

@@ -47,3 +47,14 @@ def test_every_result_is_at_a_file_and_keeps_its_identity_when_it_moves():
     before, after = ([each["partialFingerprints"] for each in log_of(line)["runs"][0]["results"]] for line in (7, 9))
     assert before == after
     assert len({each["primaryLocationLineHash"] for each in before}) == 4
+
+
+@pytest.mark.parametrize(("verdict", "successful"), [("block", True), ("inconclusive", False)])
+def test_a_block_counts_as_a_successful_run_though_something_could_not_be_seen(verdict, successful):
+    findings = [{"rule": "timeout", "severity": "warn", "title": "A step hung", "inconclusive": True}]
+    if verdict == "block":
+        findings.append({"rule": "decoy-read", "severity": "critical", "title": "It opened a decoy"})
+    [invocation] = json.loads(to_sarif(results.result(verdict, findings=findings)))["runs"][0]["invocations"]
+    assert invocation["executionSuccessful"] is successful
+    # The standard takes a notification of the level `error` for a failed run too.
+    assert any(note["level"] == "error" for note in invocation["toolExecutionNotifications"]) is not successful
