@@ -1,5 +1,6 @@
 """The `cujo` command."""
 
+import io
 import sys
 import traceback
 from typing import Annotated
@@ -39,6 +40,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a report has characters that Latin-1 lacks
     try:
         app(prog_name="cujo")
     except (CujoError, OSError) as error:

@@ -17,14 +17,16 @@ def live_progress(request: ScanRequest) -> Iterator[Callable[[Progress], None]]:
     from rich import progress as bars
     from rich.console import Console
 
+    console = Console(stderr=True)
+    spinner, finished = ("line", "+") if console.options.ascii_only else ("dots", "✓")
     columns = (
-        bars.SpinnerColumn(finished_text="✓"),
+        bars.SpinnerColumn(spinner, finished_text=finished),
         bars.TimeElapsedColumn(),
         bars.TextColumn("{task.description}", style="bold", markup=False),
         bars.TextColumn("{task.fields[doing]}", markup=False),
     )
     rows: dict[str, bars.TaskID] = {}
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as display:
+    with bars.Progress(*columns, console=console, transient=True) as display:
 
         def show(progress: Progress) -> None:
             if progress.turn not in rows:
