@@ -1,6 +1,6 @@
 """Notifications and the board."""
 
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from threading import Event
 from typing import Annotated
 
@@ -43,13 +43,26 @@ def test() -> None:
 @app.command()
 def board(
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="In place of CUJO_BOARD_PORT.")] = None,
+    link: Annotated[bool, typer.Option("--link", help="Only print a link that signs in to a running board.")] = False,
 ) -> None:
     """Serve the board without the App. It has the list of runs, their pages and the metrics."""
+    from cujo_service.errors import CujoError
     from cujo_service.store.database import Database
+    from cujo_service.web.access import sign_in_link, with_token
     from cujo_service.web.server import running_board
 
     settings = settings_with_logging()
-    options = settings.board if port is None else settings.board.model_copy(update={"port": port})
-    with closing(Database.open(settings)) as db, running_board(options, db) as url, suppress(KeyboardInterrupt):
-        print(f"The board is at {url}", flush=True)
+    options = with_token(settings)
+    if port is not None:
+        options = options.model_copy(update={"port": port})
+    if link:
+        print(sign_in_link(options, options.url or options.address(options.port)))
+        return
+    with closing(Database.open(settings)) as db, ExitStack() as stack, suppress(KeyboardInterrupt):
+        try:
+            url = stack.enter_context(running_board(options, db))
+        except CujoError as error:
+            raise CujoError(f"{error} If a board is there already, `cujo board --link` signs you in.") from error
+        print(f"The board is at {url}")
+        print(f"For the next hour, this link signs you in: {sign_in_link(options, url)}", flush=True)
         Event().wait()

@@ -1,14 +1,16 @@
-"""Where secrets come from: a variable, a file, or the folder that `cujo setup` fills."""
+"""Where secrets come from: a variable, a file, or the folder that Cujo keeps its own in."""
 
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from secrets import token_hex
 
 from pydantic import BaseModel, SecretStr
 
 from cujo_service.errors import CujoError
-from cujo_service.redact import MIN_SECRET_LENGTH
+from cujo_service.redact import MIN_SECRET_LENGTH, remember
 from cujo_service.settings.keys import Location
 
 MAX_FILE_BYTES = 2**20
@@ -50,14 +52,50 @@ def stored_path(home: Path, variable: str) -> Path:
     return home / "secrets" / variable
 
 
+def stored(home: Path, variable: str) -> str | None:
+    """Returns the value that is kept under a variable's name, if there is one."""
+    path = stored_path(home, variable)
+    return read_text(path, str(path)).strip() if path.is_file() else None
+
+
 def store(home: Path, values: Mapping[str, str]) -> None:
-    """Keep values, by the names of their variables, where only the owner can read them and every command finds them."""
-    for variable, value in values.items():
-        path = stored_path(home, variable)
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
+    """Keep values, by the names of their variables, where only the owner can read them and every command finds them.
+
+    None replaces an earlier value until all are on the disk.
+    """
+    with ExitStack() as stack:
+        drafts = {variable: stack.enter_context(_draft(home, value)) for variable, value in values.items()}
+        for variable, draft in drafts.items():
+            draft.replace(stored_path(home, variable))
+
+
+def require_writable(home: Path) -> None:
+    """Raises the error that `store` would, and changes nothing."""
+    with _draft(home, "trial"):
+        pass
+
+
+def generate_once(home: Path, variable: str) -> SecretStr:
+    """Returns the secret that is kept under a variable's name. The first process to ask makes it."""
+    with _draft(home, token_hex(32)) as draft, suppress(FileExistsError):
+        os.link(draft, stored_path(home, variable))
+    secret = read_secret(stored_path(home, variable), variable)
+    remember([secret.get_secret_value()])
+    return secret
+
+
+@contextmanager
+def _draft(home: Path, value: str) -> Iterator[Path]:
+    """Gives an owner-only file among the secrets that holds the value, and removes it unless it was moved."""
+    try:
+        (home / "secrets").mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=home / "secrets", delete_on_close=False) as file:
             file.write(value)
-        os.replace(file.name, path)
+            file.flush()
+            os.fsync(file.fileno())
+            yield Path(file.name)
+    except OSError as error:
+        raise CujoError(f"Cannot write to {home}: {error.strerror}. Mend that, or set CUJO_HOME.") from error
 
 
 def find(value: object, location: Location = ()) -> Iterator[tuple[Location, SecretStr]]:

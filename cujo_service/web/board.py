@@ -3,14 +3,14 @@
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Annotated, get_args
-from urllib.parse import parse_qs, quote
 
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
+from fastapi.responses import HTMLResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import AwareDatetime, BeforeValidator, Field, StringConstraints
 from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 from starlette.exceptions import HTTPException as AnyHTTPException
 
@@ -25,10 +25,9 @@ from cujo_service.store.totals import read_totals
 from cujo_service.telemetry.metrics import Snapshot
 from cujo_service.web.access import COOKIE, Access
 from cujo_service.web.page import BOARD_POLICY, render, render_run
+from cujo_service.web.signing_in import BoardGuard
 
 PAGE_SIZE = 50
-MAX_FORM_BYTES = 4096
-COOKIE_SECONDS = 30 * 24 * 3600
 
 _HEADERS = {
     "Content-Security-Policy": BOARD_POLICY,
@@ -111,52 +110,19 @@ def create_board(settings: BoardSettings, database: Database) -> FastAPI:
     app.include_router(routes)
     app.add_exception_handler(AnyHTTPException, _explain)
     app.add_exception_handler(RequestValidationError, _explain)
-    access, secure = Access(settings), (settings.url or "").startswith("https:")
+    guard = BoardGuard(Access(settings, database), secure=(settings.url or "").startswith("https:"))
 
     @app.middleware("http")
-    async def guard(request: Request, route: Callable[[Request], Awaitable[Response]]) -> Response:
-        response: Response
-        if not access.knows_host(request.headers.get("host", "")):
-            response = PlainTextResponse("The board does not go by this name. See CUJO_BOARD_URL.\n", 421)
-        elif request.method == "POST" and request.url.path == "/sign-out":
-            response = _sign_out(request, secure=secure)
-        elif request.method == "POST" and access.cookie:
-            response = await _sign_in(request, access, secure=secure)
-        elif access.admits(request.cookies.get(COOKIE, ""), request.headers.get("authorization", "")):
-            response = await route(request)
-        else:
-            response = _ask_for_token(refused=False)
+    async def guarded(request: Request, route: Callable[[Request], Awaitable[Response]]) -> Response:
+        try:
+            response = await guard.answer(request, route)
+        except OperationalError:
+            problem = "The database does not answer, or its disk is full. Try again shortly."
+            response = HTMLResponse(render("problem.html", problem=problem), 503)
         response.headers.update(_HEADERS)
         return response
 
     return app
-
-
-async def _sign_in(request: Request, access: Access, *, secure: bool) -> Response:
-    """The form posts to the page that was asked for, so the token is never in an address."""
-    body = b""
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_FORM_BYTES:
-            return PlainTextResponse("That is too long for a token.\n", 413)
-    if not access.is_token(parse_qs(body.decode(errors="replace")).get("token", [""])[0]):
-        return _ask_for_token(refused=True)
-    # Two leading slashes would name another site.
-    page = "/" + quote(request.scope["path"]).lstrip("/")
-    response = RedirectResponse(f"{page}?{request.url.query}".removesuffix("?"), 303)
-    response.set_cookie(COOKIE, str(access.cookie), COOKIE_SECONDS, secure=secure, httponly=True, samesite="strict")
-    return response
-
-
-def _sign_out(request: Request, *, secure: bool) -> Response:
-    response = RedirectResponse("/", 303)
-    if COOKIE in request.cookies:  # another site's form comes without it
-        response.delete_cookie(COOKIE, secure=secure, httponly=True, samesite="strict")
-    return response
-
-
-def _ask_for_token(*, refused: bool) -> HTMLResponse:
-    return HTMLResponse(render("sign_in.html", refused=refused), 401, {"WWW-Authenticate": "Bearer"})
 
 
 def _explain(_request: Request, error: Exception) -> HTMLResponse:

@@ -78,7 +78,6 @@ def test_having_no_recipient_is_a_wrong_set_up(tmp_path):
         ({"TELEMETRY_OTLP_URL": "https://localhost@traces.invalid"}, "otlp_hosts"),
         ({"TELEMETRY_OTLP_URL": "http://traces.invalid", "TELEMETRY_OTLP_HOSTS": "traces.invalid"}, "https://"),
         ({"BOARD_HOST": "0.0.0.0", "BOARD_TOKEN": "t" * 68}, "expose"),
-        ({"BOARD_HOST": "0.0.0.0", "BOARD_EXPOSE": "true"}, "token"),
         ({"BOARD_URL": "https://board.invalid"}, "expose"),
         ({"BOARD_TOKEN": "short"}, "16 characters"),
     ],

@@ -21,7 +21,9 @@ def scrape(url):
 
 
 def test_totals_cover_every_worker_count_a_run_once_and_outlive_it(database_url, tmp_path):
-    settings = Settings(home=tmp_path, database_url=database_url, board={"port": 0})
+    settings = Settings(
+        home=tmp_path, database_url=database_url, board={"port": 0, "token": "which-no-scraper-presents"}
+    )
     blind = results.turn("head", [], sensors=[{"name": "kernel", "armed": False}])
     times = {"created_at": now() - timedelta(seconds=207), "started_at": now() - timedelta(seconds=200)}
     with Service.open(settings) as one, Service.open(settings) as two, running_board(settings.board, one.db) as url:

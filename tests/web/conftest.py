@@ -7,6 +7,8 @@ from playwright.sync_api import sync_playwright
 from cujo_service.settings.board import BoardSettings
 from cujo_service.web.server import running_board
 
+TOKEN = "the-board-token-for-tests"
+BEARER = {"Authorization": f"Bearer {TOKEN}"}
 BOARD_NAME = "board.invalid"  # a browser counts loopback's own names as secure, even without TLS
 FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-sync"]
 FLAGS += ["--no-proxy-server", f"--host-resolver-rules=MAP {BOARD_NAME} 127.0.0.1"]
@@ -22,9 +24,18 @@ def browser():
 
 
 @pytest.fixture
-def board(database):
+def board(database, request):
+    """Starts a board, and gives its address. The test's `page` is signed in, unless the test names a token."""
     with ExitStack() as stack:
-        yield lambda **options: stack.enter_context(running_board(BoardSettings(port=0, **options), database))
+
+        def start(**options):
+            settings = BoardSettings(**{"port": 0, "token": TOKEN} | options)
+            url = stack.enter_context(running_board(settings, database))
+            if "token" not in options and "page" in request.fixturenames:
+                request.getfixturevalue("page").context.request.post(url, form={"token": TOKEN}, max_redirects=0)
+            return url
+
+        yield start
 
 
 @pytest.fixture

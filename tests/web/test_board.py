@@ -12,8 +12,8 @@ from cujo_service.web.board import PAGE_SIZE
 from cujo_service.web.server import running_board, serving_board
 from tests.notify.support import accept, add_run, advance
 from tests.web import results
+from tests.web.conftest import BEARER, TOKEN
 
-TOKEN = "the-board-token-for-tests"
 PATIENCE = 30_000
 
 
@@ -31,7 +31,7 @@ def test_the_list_filters_and_pages(page, board, database):
     expect(page.locator("text=Newer runs")).to_have_count(0)
     page.fill("[name=repository]", "Octo/Parcel ")
     page.select_option("[name=verdict]", "block")
-    page.click("button")
+    page.click("text=Filter")
     expect(page.locator(".runs b")).to_have_text(["Oldest"])
     page.click("text=Oldest")
     expect(page.locator("h1")).to_have_text("Block")
@@ -104,13 +104,13 @@ def test_every_route_needs_the_token(board, database):
 
 def test_the_board_is_read_only_and_checks_host(board, database):
     run = add_run(database, results.blocked())
-    with httpx.Client(base_url=board()) as client:
+    with httpx.Client(base_url=board(), headers=BEARER) as client:
         assert client.base_url.host == "127.0.0.1"
         for host in ("evil.invalid", "localhost.evil.invalid", "127.0.0.1.evil.invalid", "203.0.113.9", "[", ""):
             assert client.get("/metrics", headers={"Host": host}).status_code in (400, 421)
         for host in ("localhost:9000", "[::1]:9000"):
             assert client.get("/metrics", headers={"Host": host}).status_code == 200
-        for method in ("POST", "PUT", "DELETE"):
+        for method in ("PUT", "DELETE"):
             assert client.request(method, f"/runs/{run.id}").status_code == 405
         statuses = {
             "/webhook": 404,
@@ -129,7 +129,7 @@ def test_the_board_is_read_only_and_checks_host(board, database):
 
 
 def test_a_taken_port_stops_the_board_and_not_the_app(board, database, tmp_path, capsys):
-    taken = BoardSettings(port=urlsplit(board()).port)
+    taken = BoardSettings(port=urlsplit(board()).port, token=TOKEN)
     with pytest.raises(CujoError, match="Cannot listen"), running_board(taken, database):
         pass
     with serving_board(Settings(home=tmp_path, board=taken), database):

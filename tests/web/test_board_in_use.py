@@ -18,8 +18,8 @@ from cujo_service.store.runs import RunKind, RunState
 from cujo_service.web.server import running_board
 from tests.notify.support import accept, add_run, advance
 from tests.web import results
-from tests.web.conftest import BOARD_NAME
-from tests.web.test_board import PATIENCE, TOKEN
+from tests.web.conftest import BEARER, BOARD_NAME, TOKEN
+from tests.web.test_board import PATIENCE
 
 
 def sign_in(page, token=TOKEN):
@@ -36,10 +36,10 @@ def test_every_outcome_has_a_filter_and_part_of_a_name_matches(each_database):
     local = {"kind": RunKind.LOCAL, "state": RunState.RUNNING, "repository": "/src/Shop"}
     add_run(db, title="Under way", alive_at=now() + timedelta(hours=1), **local)
     add_run(db, title="Killed", alive_at=now() - timedelta(minutes=1), **local)
-    with running_board(BoardSettings(port=0), db) as url:
+    with running_board(BoardSettings(port=0, token=TOKEN), db) as url:
 
         def listed(**query):
-            return re.findall("<b>(.*?)</b>", httpx.get(url, params=query).text)
+            return re.findall("<b>(.*?)</b>", httpx.get(url, params=query, headers=BEARER).text)
 
         assert listed(verdict="accepted") == ["Let through"]
         assert listed(verdict="failed") == ["Broken"]
@@ -54,7 +54,7 @@ def test_going_back_shows_the_filter_that_made_the_list(page, board, database):
     page.goto(url := board())
     page.fill("[name=repository]", "parc")
     page.select_option("[name=verdict]", "block")
-    page.click("button")
+    page.click("text=Filter")
     page.click(".runs b code")
     expect(page.locator(".subject b code")).to_have_text("labels")
     for rows, name, verdict in ((1, "parc", "block"), (2, "", "")):
