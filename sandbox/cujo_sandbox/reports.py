@@ -163,6 +163,8 @@ class StepReport(Row):
     files: Annotated[tuple[FileChange, ...], Field(max_length=MAX_ROWS)] = ()
     # The box's own caps that the step ran into, so that a failure is not put down to the author.
     exhausted: Annotated[tuple[Literal["disk", "memory", "processes"], ...], Field(max_length=3)] = ()
+    # The command lines of the processes that the watchdog for hangs stopped.
+    hung: Annotated[tuple[Annotated[FreeText, Field(max_length=4096)], ...], Field(max_length=16)] = ()
     # The last two are set by the trusted side, whatever the box sent.
     gateway: tuple[GatewayRow, ...] = ()
     faults: tuple[FreeText, ...] = ()  # malformed parts, a dead box, a dead gateway

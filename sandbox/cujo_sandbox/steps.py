@@ -39,3 +39,5 @@ class Step:
     proxy_variables: bool = True
     # Sets the decoy variables, and answers for every host, to see which decoys it is sent. Nothing leaves the box.
     sinkhole: bool = False
+    # Seconds after which a step in which nothing works, prints or writes to `collect` has hung. 0 waits to the timeout.
+    patience: float = 0

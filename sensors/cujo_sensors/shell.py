@@ -36,25 +36,30 @@ class Shell:
         self._loop = loop
         self._tick = tick
         self._output = bytearray()
-        self._pid = 0
+        self.pid = 0
         self._pipe = -1
         self.exit_code: int | None = None
         self.left_running = True
+        self.last_printed = 0.0  # the time of day
         loop.on_signal(signal.SIGCHLD, self._reap)
 
     def start(self, argv: Sequence[str], cwd: str, env: Mapping[str, str], confine: Callable[[], None]) -> int:
         """`confine` is called in the new process, whose id is returned."""
         self._pipe, writer = os.pipe()
-        self._pid = os.fork()
-        if not self._pid:
+        self.pid = os.fork()
+        if not self.pid:
             _become(argv, cwd, env, writer, confine)
         os.close(writer)
         os.set_blocking(self._pipe, False)
         self._loop.watch(self._pipe, self._read)
-        return self._pid
+        return self.pid
 
-    def wait(self, timeout: float) -> None:
-        self._run_until(lambda: self.exit_code is not None, timeout)
+    def wait(self, timeout: float, meanwhile: Callable[[], None]) -> None:
+        def has_ended() -> bool:
+            meanwhile()
+            return self.exit_code is not None
+
+        self._run_until(has_ended, timeout)
 
     def give_grace(self) -> None:
         self._run_until(lambda: not self.left_running, GRACE_SECONDS)
@@ -80,7 +85,7 @@ class Shell:
     def _reap(self) -> None:
         try:
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                if ended[0] == self._pid and self.exit_code is None:
+                if ended[0] == self.pid and self.exit_code is None:
                     code = os.waitstatus_to_exitcode(ended[1])
                     self.exit_code = code if code >= 0 else 128 - code
         except ChildProcessError:
@@ -93,6 +98,7 @@ class Shell:
             return False
         if not piece:
             self._loop.forget(self._pipe)
+        self.last_printed = time.time()
         self._output += piece
         del self._output[:-_KEPT_BYTES]
         return bool(piece)

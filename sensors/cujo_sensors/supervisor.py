@@ -28,6 +28,7 @@ from cujo_sensors.network.proxy import Proxy
 from cujo_sensors.selftest import SelfTest
 from cujo_sensors.sensor import Sensor
 from cujo_sensors.shell import Shell, bash, raise_open_files_limit
+from cujo_sensors.watchdog import Watchdog
 from cujo_sensors.wire import Row, Setup, Step, Wire
 
 _SELF_TEST_SECONDS = 30
@@ -78,7 +79,8 @@ class Supervisor:
         for sensor in self._sensors:
             sensor.attempt(sensor.arm)
             sensor.broken = sensor.fault
-        self._sense(Step("self-test", "", _SELF_TEST_SECONDS), self._self_test.command(self._proxy.port), HOME)
+        step = Step("self-test", "", _SELF_TEST_SECONDS)
+        self._sense(step, self._self_test.command(self._proxy.port), HOME, Collector((), HOME))
         failures = dict(self._self_test.failures(self._record.events.rows))
         for sensor in self._sensors:
             sensor.broken = sensor.broken or sensor.fault or failures.get(sensor.name, "")
@@ -90,20 +92,20 @@ class Supervisor:
             with contextlib.suppress(OSError):  # on a full disk, the step fails for want of it and says so
                 workspace.write_file(path, content, 0o755 if content.startswith("#!") else 0o644)
         collector = Collector(step.collect, cwd)
-        outcome = self._sense(step, bash(step.command), cwd)
+        outcome = self._sense(step, bash(step.command), cwd, collector)
         collected = collector.collect()
         if collector.dropped:
             self._record.events.cuts["collected files"] = collector.dropped
         health = [each.health() for each in self._sensors if step.kernel_witness or each is not self._kernel]
         return outcome | self._record.report() | {"collected": collected, "health": health}
 
-    def _sense(self, step: Step, argv: Sequence[str], cwd: str) -> Row:
+    def _sense(self, step: Step, argv: Sequence[str], cwd: str, collector: Collector) -> Row:
         self._record.begin(step.command, cwd)
         working = [sensor for sensor in self._sensors if not sensor.broken]
         for sensor in working:
             sensor.fault = ""
             sensor.attempt(sensor.start, step)
-        outcome = self._execute(step, argv, cwd)
+        outcome = self._execute(step, argv, cwd, collector)
         # What the last processes sent may still be waiting.
         for _ in range(_MAX_LAST_TURNS):
             if not self._loop.turn(0):
@@ -112,7 +114,7 @@ class Supervisor:
             sensor.attempt(sensor.finish)
         return outcome
 
-    def _execute(self, step: Step, argv: Sequence[str], cwd: str) -> Row:
+    def _execute(self, step: Step, argv: Sequence[str], cwd: str, collector: Collector) -> Row:
         caps = Caps(self._memory_bytes)
         shell = Shell(self._loop, lambda: self._tick(caps))
         trap = Trap(self._loop, self._answer, witness=step.kernel_witness)
@@ -120,7 +122,8 @@ class Supervisor:
         self._record.processes.shell_pid = shell.start(argv, cwd, self._environment(step), trap.install)
         if fault := trap.listen():
             self._kernel.fault = self._audit.fault = fault
-        shell.wait(step.timeout)
+        watchdog = Watchdog(step.patience, shell.pid, lambda: max(shell.last_printed, collector.last_written()))
+        shell.wait(step.timeout, watchdog.look)
         seconds, exit_code = time.monotonic() - began, shell.exit_code
         caps.sample_now()
         if exit_code is not None:
@@ -134,6 +137,7 @@ class Supervisor:
             "seconds": seconds,
             "output": output,
             "exhausted": caps.exhausted(output),
+            "hung": watchdog.stopped,
         }
 
     def _environment(self, step: Step) -> dict[str, str]:

@@ -41,6 +41,7 @@ class Step(NamedTuple):
     kernel_witness: bool = True
     proxy_variables: bool = True
     sinkhole: bool = False
+    patience: float = 0
 
 
 def text(value: str, limit: int = MAX_TEXT) -> str:

@@ -33,6 +33,10 @@ class Collector:
             room -= size
         return collected
 
+    def last_written(self) -> float:
+        """Return the time of day at which one of the files last changed."""
+        return max((changed for _, _, changed in self._matches().values()), default=0) / 1e9
+
     def _matches(self) -> dict[str, tuple[int, int, int]]:
         found = {}
         for pattern in self._patterns:
