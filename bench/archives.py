@@ -13,6 +13,8 @@ from cujo_sandbox.gateway.authority import Authority
 from cujo_sandbox.gateway.client import Door, Gateway
 from cujo_sandbox.gateway.policy import Endpoint
 from cujo_sandbox.gateway.service import Service
+from cujo_sandbox.gateway.sites import Paths
+from cujo_sandbox.registries.logins import sites_at
 
 BLOCK = bytes(10**6)
 MEGABYTES = (20, 2000)
@@ -47,7 +49,8 @@ def main() -> None:
         folder, authority = Path(name), Authority.create()
         (folder / "trusted.pem").write_text(authority.certificate())
         served = (Endpoint("127.0.0.1", server.server_port, tls=False),)
-        service = Service(served, authority.key, str(folder / "trusted.pem"), archives=name, archive_bytes=2**32)
+        sites = tuple(sites_at([served[0].origin], Paths(archives={r"\.tgz": ""})))
+        service = Service(sites, authority.key, str(folder / "trusted.pem"), archives=name, archive_bytes=2**32)
         with closing(Gateway()) as gateway, closing(Door(gateway, folder, served, service)) as door:
             door.open([])
             for megabytes in MEGABYTES:

@@ -1,12 +1,14 @@
 """What a box is made of, and its caps."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, create_model
 
 from cujo_sandbox.options import Options
+from cujo_sandbox.registries.catalogue import KINDS
+from cujo_sandbox.registries.interface import Setting
 from cujo_service.settings.section import Section, Words
 
 
@@ -28,7 +30,13 @@ def _hosts(hosts: tuple[str, ...]) -> tuple[str, ...]:
     return hosts
 
 
-class BoxSettings(Section):
+def _registry_field(setting: Setting) -> Any:
+    if setting.is_list:
+        return Annotated[Words, AfterValidator(_http_urls)], Field((), description=setting.description)
+    return Annotated[str, AfterValidator(_http_url)] | None, Field(None, description=setting.description)
+
+
+class _Machine(Section):
     image: str = Field(Options.image, min_length=1, description="The Docker image, as `cujo image build` tags it.")
     runtime: str | None = Field(None, description="The Docker runtime for boxes. By default, the engine's own.")
     memory_mb: int = Field(Options.memory_mb, ge=64, description="A box's memory, its files included.")
@@ -40,18 +48,17 @@ class BoxSettings(Section):
     cgroup: Path | None = Field(
         None, description="The cgroup folder below which bubblewrap boxes are capped. By default, a delegated one."
     )
-    python_indexes: Annotated[Words, AfterValidator(_http_urls)] = Field(
-        (), description="The URLs of Python indexes, the main one first. By default, those that pip uses."
+
+
+if TYPE_CHECKING:
+    _WithRegistries = _Machine
+else:  # each kind of registry adds its setting
+    _WithRegistries = create_model(
+        "_WithRegistries", __base__=_Machine, **{kind.setting.name: _registry_field(kind.setting) for kind in KINDS}
     )
-    npm_registry: Annotated[str, AfterValidator(_http_url)] | None = Field(
-        None, description="The URL of the npm registry. By default, the one that npm uses."
-    )
-    go_proxy: Annotated[str, AfterValidator(_http_url)] | None = Field(
-        None, description="The URL of the Go module proxy. By default, the one that Go uses."
-    )
-    crates_index: Annotated[str, AfterValidator(_http_url)] | None = Field(
-        None, description="The URL of the sparse index of crates. By default, the one that cargo uses."
-    )
+
+
+class BoxSettings(_WithRegistries):
     archive_cache_mb: int = Field(
         Options.archive_cache_mb, ge=0, description="The size of the cache of downloaded packages. 0 turns it off."
     )
@@ -72,4 +79,9 @@ class BoxSettings(Section):
     )
 
     def options(self, home: Path) -> Options:
-        return Options(home=home, **dict(self))
+        values = dict(self)
+        registries = {}
+        for kind in KINDS:
+            if value := values.pop(kind.setting.name, None):
+                registries[kind.name] = value if kind.setting.is_list else (value,)
+        return Options(home=home, registries=registries, **values)

@@ -62,8 +62,8 @@ class Form(Protocol):
     def own_tools(self, name: str) -> list[Tool]:
         """The versions of a tool that its boxes can have with no download, best first."""
 
-    def npm_registry(self) -> str | None:
-        """The default of an npm that its boxes have and the host lacks."""
+    def output_of(self, *command: str) -> str | None:
+        """What a program prints that its boxes have and the host lacks."""
 
     def sweep(self, is_live: Callable[[str], bool]) -> None:
         """Remove this installation's boxes whose run is not live."""

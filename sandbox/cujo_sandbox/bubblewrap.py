@@ -95,8 +95,8 @@ class Bubblewrap:
             self._own_tools[name] = host_tools(name, self._tools)
         return self._own_tools[name]
 
-    def npm_registry(self) -> None:
-        """Its npm is the host's."""
+    def output_of(self, *command: str) -> None:
+        """Its boxes have only the host's programs."""
 
     def sweep(self, is_live: Callable[[str], bool]) -> None:
         """No box outlives the process that started it."""

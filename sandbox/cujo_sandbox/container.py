@@ -130,7 +130,7 @@ class Docker:
         kept = home / "boxes" / f"image-tools-{key}" if home else None
         if kept and kept.exists():
             return kept.read_text()
-        printed = self._output_of("bash", "-c", script) or ""
+        printed = self.output_of("bash", "-c", script) or ""
         if kept and printed:
             with suppress(OSError):
                 draft = kept.with_suffix(f".{secrets.token_hex(4)}")
@@ -138,10 +138,7 @@ class Docker:
                 draft.rename(kept)
         return printed
 
-    def npm_registry(self) -> str | None:
-        return self._output_of("npm", "config", "get", "registry")
-
-    def _output_of(self, *command: str) -> str | None:
+    def output_of(self, *command: str) -> str | None:
         with suppress(OSError):
             box = self.start(Launch("image", command, {"HOME": HOME}, {}))
             try:

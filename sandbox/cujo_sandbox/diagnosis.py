@@ -13,20 +13,17 @@ from typing import Literal
 
 from cujo_sandbox.box import Kind, SandboxError
 from cujo_sandbox.options import Options
+from cujo_sandbox.registries.catalogue import KINDS
+from cujo_sandbox.registries.interface import RegistryKind
 from cujo_sandbox.reports import Health
 from cujo_sandbox.sandbox import Sandbox
 from cujo_sandbox.steps import Code, Step
+from cujo_sandbox.tools.catalogue import BOX_PROGRAMS
 from cujo_sandbox.tools.tool import ToolError
 from cujo_sandbox.turn import Turn
 
 STEP_SECONDS = 60
 REGISTRY_SECONDS = 10
-_TOOLS = ("python3", "uv", "node", "npm", "git", "curl", "cc", "make")
-# The variable that holds each one's address in a box, a page that every mirror has, and the setting that names it.
-_REGISTRIES = {
-    "Python index": ("PIP_INDEX_URL", "pip/", "CUJO_BOX_PYTHON_INDEXES"),
-    "npm registry": ("npm_config_registry", "npm/latest", "CUJO_BOX_NPM_REGISTRY"),
-}
 
 
 @dataclass(frozen=True)
@@ -52,8 +49,11 @@ def diagnose(kind: Kind, options: Options) -> Iterator[Check]:
             yield _check_caps(sandbox.has_cgroups, options)
             yield from map(_check_sensor, turn.hello.health)
             yield from check_kernel(turn.run(Step("kernel", "uname -r; dmesg 2>&1 | head -n 1", STEP_SECONDS)).output)
-            yield from (_check_tool(turn, tool, kind) for tool in _TOOLS)
-            yield from (_check_registry(turn, name, *where) for name, where in _REGISTRIES.items())
+            yield from (_check_tool(turn, tool, kind) for tool in BOX_PROGRAMS)
+            addresses = sandbox.main_addresses()
+            for registry in KINDS:
+                if registry.usual_page:
+                    yield _check_registry(turn, registry, addresses.get(registry.name))
             yield _check_tool_store(sandbox)
     except SandboxError as error:
         yield Check("broken", "box", str(error))
@@ -133,21 +133,20 @@ def _check_tool(turn: Turn, tool: str, kind: Kind) -> Check:
     if report.ok and (version := re.search(r"\d+(\.\d+)+", report.output)):
         return Check("ok", tool, version[0])
     fix = "run `cujo image build`" if kind == "docker" else "install it on this host"
-    if tool in ("node", "npm"):
+    if BOX_PROGRAMS[tool]:
         return Check("ok", tool, "missing, so it will be downloaded for a project that needs it")
     return Check("limited", tool, f"missing, so a project that needs it cannot be scanned; {fix}")
 
 
-def _check_registry(turn: Turn, name: str, variable: str, page: str, setting: str) -> Check:
-    script = f"import sys, urllib.request; urllib.request.urlopen(sys.argv[1], timeout={REGISTRY_SECONDS})"
-    command = f'echo "${{{variable}:?none is known}}" && python3 -c {shlex.quote(script)} "${{{variable}%/}}/{page}"'
-    report = turn.run(Step(name, command, STEP_SECONDS))
-    last_line = report.output.strip().rpartition("\n")[2]
-    if report.ok:
-        return Check("ok", name, last_line)
-    cause = next(
-        iter([*report.faults, *(f"{row.host}: {row.reason}" for row in report.gateway if row.reason)]), last_line
-    )
-    return Check(
-        "limited", name, f"unusable ({cause}); check the network, or set {setting} to one that works, with its login"
-    )
+def _check_registry(turn: Turn, registry: RegistryKind, address: str | None) -> Check:
+    cause = "none is known"
+    if address:
+        script = f"import sys, urllib.request; urllib.request.urlopen(sys.argv[1], timeout={REGISTRY_SECONDS})"
+        command = shlex.join(["python3", "-c", script, address + registry.usual_page])
+        report = turn.run(Step(registry.title, command, STEP_SECONDS))
+        if report.ok:
+            return Check("ok", registry.title, address.rstrip("/"))
+        reasons = [f"{row.host}: {row.reason}" for row in report.gateway if row.reason]
+        cause = [*report.faults, *reasons, report.output.strip().rpartition("\n")[2]][0]
+    fix = f"check the network, or set CUJO_BOX_{registry.setting.name.upper()} to one that works, with its login"
+    return Check("limited", registry.title, f"unusable ({cause}); {fix}")

@@ -13,7 +13,7 @@ from cujo_sandbox.box import SandboxError
 from cujo_sandbox.container import connect
 from cujo_sandbox.kit import certificates
 from cujo_sandbox.options import Options
-from cujo_sandbox.registries import discover
+from cujo_sandbox.registries.discovery import discover
 
 QUIET_SECONDS = 900  # that a build may go without output
 
@@ -21,7 +21,7 @@ QUIET_SECONDS = 900  # that a build may go without output
 def build_image(base: str, options: Options) -> Iterator[str]:
     """Build `options.image` on `base`, and yield the build's output as it comes."""
     with closing(connect()) as client:
-        arguments = {"BASE": base, "NPM_REGISTRY": discover(options, lambda: None).npm or ""}
+        arguments = {"BASE": base, **_registry_arguments(options)}
         try:
             network = None if client.networks.list(names=["bridge"]) else "host"
             for event in client.api.build(
@@ -42,6 +42,13 @@ def build_image(base: str, options: Options) -> Iterator[str]:
                 f"cannot build the image on {base}: {error}. "
                 "`--base` takes a Debian or Ubuntu image that the engine has or can pull"
             ) from error
+
+
+def _registry_arguments(options: Options) -> dict[str, str]:
+    """The address of each kind of registry for which the Dockerfile has an argument."""
+    dockerfile = Path(__file__).with_name("Dockerfile").read_text()
+    addresses = {f"{kind.upper()}_REGISTRY": url for kind, url in discover(options).main_addresses.items()}
+    return {name: url for name, url in addresses.items() if f"ARG {name}" in dockerfile}
 
 
 def _context(options: Options) -> io.BytesIO:

@@ -14,10 +14,10 @@ from pathlib import Path
 import cujo_sensors
 from cujo_sandbox.box import SandboxError
 from cujo_sandbox.options import Options
+from cujo_sandbox.registries.catalogue import KINDS
 from cujo_sensors.layout import HOME, HOSTNAME, SENSORS_ROOT, SYSTEM_PYTHON, UID, USER
 
 CA_BUNDLE = f"{SENSORS_ROOT}/ca-bundle.pem"
-_CA_VARIABLES = ("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _ETC = {
     "passwd": (
         "root:x:0:0:root:/root:/bin/bash\n"
@@ -95,12 +95,18 @@ class Kit:
         os.close(self._lock)
 
 
+def trust_variables() -> list[str]:
+    """The variables that name a file of certificates to trust."""
+    of_clients = (name for kind in KINDS for name in kind.trust_variables)
+    return ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", *of_clients]
+
+
 def certificates(options: Options) -> str:
     """The certificates that the host trusts, without any private key kept in the same file."""
     if options.ca_bundle:
         bundles = [options.ca_bundle]
     else:
-        named = [os.environ.get(name) for name in (*_CA_VARIABLES, "NODE_EXTRA_CA_CERTS")]
+        named = [os.environ.get(name) for name in trust_variables()]
         bundles = [Path(name) for name in [_default_bundle(), *named] if name and os.path.isfile(name)]
     try:
         text = "".join(path.read_text(errors="replace") for path in dict.fromkeys(map(Path.resolve, bundles)))

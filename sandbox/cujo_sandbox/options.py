@@ -1,5 +1,6 @@
 """The operator's choices for boxes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,9 +19,8 @@ class Options:
     start_seconds: float = 300  # to take in the code, check it out and arm the sensors
     report_seconds: float = 60  # past a step's own timeout, to stop its processes and compare the files
 
-    # An address may hold a login.
-    python_indexes: tuple[str, ...] = field(default=(), repr=False)
-    npm_registry: str | None = field(default=None, repr=False)
+    # For each kind of registry, the addresses that the operator has set. They may hold logins.
+    registries: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False, hash=False)
     registry_hosts: tuple[str, ...] = ()
     ca_bundle: Path | None = None
 
@@ -28,7 +28,5 @@ class Options:
     tool_store_mb: int = 10_240
     conda_channel: str = "conda-forge"
 
-    go_proxy: str | None = field(default=None, repr=False)
-    crates_index: str | None = field(default=None, repr=False)
     archive_cache_mb: int = 10_240
     cgroup: Path | None = None

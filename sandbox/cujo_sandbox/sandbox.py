@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 from datetime import datetime
 from typing import Self
 
@@ -18,9 +17,10 @@ from cujo_sandbox.gateway.client import Door, Gateway
 from cujo_sandbox.gateway.service import Service
 from cujo_sandbox.kit import CA_BUNDLE, Kit
 from cujo_sandbox.options import Options
-from cujo_sandbox.registries import Registries, discover
+from cujo_sandbox.registries.catalogue import KINDS
+from cujo_sandbox.registries.discovery import Registries, discover
+from cujo_sandbox.registries.interface import History, Release
 from cujo_sandbox.steps import Code
-from cujo_sandbox.tool_registries import with_tool
 from cujo_sandbox.tools.tool import Tool
 from cujo_sandbox.tools.toolbox import Toolbox
 from cujo_sandbox.turn import Turn
@@ -48,16 +48,14 @@ class Sandbox:
 
     def _discover(self) -> None:
         self._discovered_at = time.monotonic()
-        self._discovery = self._pool.submit(discover, self._options, self._form.npm_registry)
+        self._discovery = self._pool.submit(discover, self._options, self._form.output_of)
 
-    def _registries(self, tools: Sequence[Tool] = ()) -> Registries:
+    def _registries(self, tools: Sequence[Tool] = (), *, logins: bool = False) -> Registries:
         # A mirror that was down when the service started must not stay half known.
         if not self._discovery.result().complete and time.monotonic() > self._discovered_at + REDISCOVER_SECONDS:
             self._discover()
-        registries = self._discovery.result()
-        for tool in tools:
-            registries = with_tool(registries, tool, self._options)
-        return registries
+        registries = self._discovery.result().with_tools(tools, self._options)
+        return registries if logins else registries.without_logins()
 
     @classmethod
     @contextmanager
@@ -75,10 +73,22 @@ class Sandbox:
         """The hosts that every step may reach."""
         return self._registries().hosts
 
+    def main_addresses(self) -> dict[str, str]:
+        """For each kind of registry that every box may reach, the address that is used if the project names none."""
+        return self._registries().main_addresses
+
     def default_registries(self) -> list[str]:
-        """The addresses that pip and npm use in a box, if the project names none."""
-        registries = self._registries()
-        return [url for url in (*registries.python[:1], registries.npm) if url]
+        return list(self.main_addresses().values())
+
+    def upload_times(self, releases: Sequence[Release], *, logins: bool = False) -> dict[Release, datetime]:
+        found = self.histories(releases, logins=logins)
+        return {release: history.get(release[2]) or min(history.values()) for release, history in found.items()}
+
+    def npm_requirements(
+        self, releases: Sequence[tuple[str, str]], *, logins: bool = False
+    ) -> dict[tuple[str, str], dict[str, str]]:
+        found = self.requirements([("npm", *release) for release in releases], logins=logins)
+        return {release[1:]: ranges for release, ranges in found.items()}
 
     @property
     def fingerprint(self) -> str:
@@ -111,10 +121,10 @@ class Sandbox:
             with _working_files():
                 self._sensors.result()
                 mounts = stack.enter_context(self.tools.mounted(tools)) | self._kit.mounts
-                registries = self._registries(tools)
-                door = Door(self.gateway, self._kit.folder, registries.endpoints, self._service(registries, logins))
+                registries = self._registries(tools, logins=logins)
+                door = Door(self.gateway, self._kit.folder, registries.endpoints, self._service(registries))
                 mounts[GATEWAY_SOCKET] = stack.enter_context(closing(door)).path
-                mounts |= {path: self._kit.settings_file(text) for path, text in registries.settings_files.items()}
+                mounts |= {path: self._kit.settings_file(text) for path, text in registries.files.items()}
             if self.kind == "docker" or (
                 os.path.realpath(SYSTEM_BUNDLE) == SYSTEM_BUNDLE and os.path.isfile(SYSTEM_BUNDLE)
             ):
@@ -126,7 +136,7 @@ class Sandbox:
                 "registries": registries.hosts,
                 "sensitive": list(sensitive),
                 "host_names": list(host_names),
-                "loopback_registries": [each[:2] for each in registries.served if is_local(each.host)],
+                "loopback_registries": [endpoint[:2] for endpoint in registries.served if is_local(endpoint.host)],
             }
             if not self.has_cgroups:
                 header["memory_bytes"] = self._options.memory_mb * 2**20
@@ -134,45 +144,40 @@ class Sandbox:
             turn.begin(lambda: self._form.start(launch), code, header)
             yield turn
 
-    def _service(self, registries: Registries, logins: bool) -> Service:
+    def _service(self, registries: Registries) -> Service:
         home, megabytes = self._options.home, self._options.archive_cache_mb
         return Service(
-            served=registries.served,
+            sites=registries.sites,
             authority_key=self._kit.authority_key,
             trusted=str(self._kit.host_trust),
-            logins=registries.logins if logins else (),
-            withheld=() if logins else tuple(replace(login, authorization="") for login in registries.logins),
             storage=registries.endpoints,
             archives=str(home.absolute() / "archives") if home and megabytes else None,
             archive_bytes=megabytes * 2**20,
         )
 
-    def upload_times(
-        self, releases: Sequence[tuple[str, str, str]], *, logins: bool = False
-    ) -> dict[tuple[str, str, str], datetime]:
-        """When each ecosystem's name and version was published, where its registry says."""
-        from cujo_sandbox.upload_times import upload_times
+    def histories(self, releases: Sequence[Release], *, logins: bool = False) -> dict[Release, History]:
+        """For each kind, name and version: when that version and the package's others were uploaded.
 
-        needs_cargo = any(ecosystem == "crates" for ecosystem, _, _ in releases)
-        registries = self._registries(self.tools.at_hand("rust")[:1] if needs_cargo else ())
-        return upload_times(releases, registries if logins else replace(registries, logins=()), self._options)
+        A release is left out if its registry does not say, or not in time.
+        """
+        from cujo_sandbox.registries.questions import histories  # httpx is slow to import
 
-    def npm_requirements(
-        self, releases: Sequence[tuple[str, str]], *, logins: bool = False
-    ) -> dict[tuple[str, str], dict[str, str]]:
-        """The ranges that each name and version asks for, where the registry says."""
-        from cujo_sandbox.npm_requirements import npm_requirements
+        return histories(releases, self._registries_for(releases, logins), self._options)
 
-        registries = self._registries()
-        return npm_requirements(releases, registries if logins else replace(registries, logins=()), self._options)
+    def requirements(self, releases: Sequence[Release], *, logins: bool = False) -> dict[Release, dict[str, str]]:
+        """For each kind, name and version: the ranges that it asks for, where its registry says."""
+        from cujo_sandbox.registries.questions import requirements
+
+        return requirements(releases, self._registries_for(releases, logins), self._options)
+
+    def _registries_for(self, releases: Sequence[Release], logins: bool) -> Registries:
+        asked = {kind for kind, _, _ in releases}
+        needed = [kind.tool for kind in KINDS if kind.tool and kind.name in asked]
+        return self._registries([tool for name in needed for tool in self.tools.at_hand(name)[:1]], logins=logins)
 
     def sweep(self, is_live: Callable[[str], bool]) -> None:
         """Remove this installation's leftover boxes whose run id is not live."""
         self._form.sweep(is_live)
-
-
-def _is_plain_file(path: str) -> bool:
-    return os.path.isfile(path) and os.path.realpath(path) == path
 
 
 def _engine_is_likely() -> bool:

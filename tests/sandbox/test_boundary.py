@@ -33,7 +33,7 @@ def small(sandbox, home):
     umask = os.umask(0o077)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DEPLOY_TOKEN", SECRET)
-        options = Options(home=home, npm_registry=f"https://me:{SECRET}@npm.invalid/?key={SECRET}", **CAPS)
+        options = Options(home=home, registries={"npm": (f"https://me:{SECRET}@npm.invalid/?key={SECRET}",)}, **CAPS)
         with Sandbox.open(sandbox.kind, options) as opened:
             assert opened.fingerprint
             os.umask(umask)

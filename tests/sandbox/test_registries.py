@@ -8,9 +8,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from cujo_sandbox.environment import box_environment
-from cujo_sandbox.gateway.policy import Endpoint
+from cujo_sandbox.gateway.policy import Endpoint, endpoint_of
+from cujo_sandbox.gateway.sites import Paths
 from cujo_sandbox.options import Options
-from cujo_sandbox.registries import Registries, discover, public_urls
+from cujo_sandbox.registries.discovery import discover
+from cujo_sandbox.registries.logins import sites_at
+
+NO_NPM = {"npm": ("https://npm.invalid",)}
 
 
 class Index(http.server.BaseHTTPRequestHandler):
@@ -59,11 +63,11 @@ def test_a_mirror_needs_no_setting_and_its_password_goes_nowhere(user, index, mo
     (user / "repo/.npmrc").write_text("registry=https://planted.invalid/\n")
     monkeypatch.chdir(user / "repo")
 
-    registries = discover(Options(home=user), lambda: None)
+    registries = discover(Options(home=user))
     assert registries.endpoints == (
         Endpoint("127.0.0.1", index.server_port, tls=False),
-        Endpoint("npm.invalid", 8443),
         Endpoint("files.invalid", 443),
+        Endpoint("npm.invalid", 8443),
     )
     variables = box_environment(registries)
     assert variables["UV_DEFAULT_INDEX"] == variables["PIP_INDEX_URL"] == f"http://{index.host}/simple"
@@ -72,11 +76,11 @@ def test_a_mirror_needs_no_setting_and_its_password_goes_nowhere(user, index, mo
 
 
 def test_the_answer_is_cached_until_the_configuration_changes(user, index):
-    options = Options(home=user, npm_registry="https://npm.invalid")
+    options = Options(home=user, registries=NO_NPM)
     (user / "pip.conf").write_text(f"[global]\nindex-url = http://{index.host}/old\nextra-index-url =\n")
-    assert discover(options, lambda: None) == discover(options, lambda: None)
+    assert discover(options) == discover(options)
     (user / "pip.conf").write_text(f"[install]\nindex-url = http://{index.host}/new\nextra-index-url =\n")
-    assert discover(options, lambda: None).python == (f"http://{index.host}/new",)
+    assert discover(options).main_addresses["pypi"] == f"http://{index.host}/new/"
     assert index.asked == ["/old/pip/", "/new/pip/"]
 
 
@@ -84,21 +88,22 @@ def test_an_index_that_is_down_is_still_used_and_asked_again_next_time(user):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}/simple"
-        options = Options(home=user, python_indexes=(url,), npm_registry="https://npm.invalid")
-        assert discover(options, lambda: None) == Registries((url,), "https://npm.invalid", complete=False)
-    assert not list(user.glob("boxes/*pip*"))
+        options = Options(home=user, registries={"pypi": (url,), **NO_NPM})
+        registries = discover(options)
+    assert (registries.main_addresses["pypi"], registries.complete) == (f"{url}/", False)
+    assert not list(user.glob("boxes/*pypi*"))
 
 
 def test_a_host_without_npm_takes_the_images_default(docker_sandbox, user, monkeypatch):
     from cujo_sandbox.container import Docker
 
     monkeypatch.setenv("PATH", str(user))
-    assert discover(Options(), Docker(Options()).npm_registry).npm.startswith("https://")
+    assert discover(Options(), Docker(Options()).output_of).main_addresses["npm"].startswith("https://")
 
 
 @given(st.text("htps:/@[]#?.a1 %\\", max_size=20))
 @example("[::%@]")
 def test_any_url_is_dropped_or_usable_and_without_credentials(rest):
-    urls = public_urls([rest, f"https://{rest}", f"https://me:hunter2@{rest}"])
+    urls = [site.url for site in sites_at([rest, f"https://{rest}", f"https://me:hunter2@{rest}"], Paths())]
     assert "hunter2" not in repr(urls)
-    assert all(host and 0 < port < 2**16 for host, port, _ in Registries(tuple(urls)).endpoints)
+    assert all(host and 0 < port < 2**16 for host, port, _ in map(endpoint_of, urls))

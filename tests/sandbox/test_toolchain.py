@@ -33,7 +33,7 @@ def test_tools_in_a_private_home_work_and_bring_nothing_else(tmp_path, monkeypat
         "PATH", os.pathsep.join([f"{tmp_path}/shims", f"{node}/bin", str(Path(shutil.which("bwrap")).parent)])
     )
 
-    options = Options(npm_registry="https://npm.invalid")
+    options = Options(registries={"npm": ("https://npm.invalid",)})
     with Sandbox.open("bubblewrap", options) as sandbox, sandbox.turn(code, run_id="tools") as turn:
         report = turn.run(shell(f"node; npm; python3.99; grep -rl private {tmp_path}"))
     assert report.output.split() == ["nvm-node", "nvm-npm", "3.99.10"]

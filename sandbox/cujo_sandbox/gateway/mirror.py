@@ -17,16 +17,14 @@ from cujo_sandbox.gateway.archives import Archives
 from cujo_sandbox.gateway.authority import Authority
 from cujo_sandbox.gateway.downloads import CHUNK, KEPT_HEADERS
 from cujo_sandbox.gateway.ledger import Attempt, Ledger
-from cujo_sandbox.gateway.logins import is_archive, login_for
 from cujo_sandbox.gateway.policy import Endpoint, is_name, normalise
 from cujo_sandbox.gateway.service import Service
 from cujo_sandbox.gateway.shelf import Shelf, send
+from cujo_sandbox.gateway.sites import Site, package_request, without_credentials
 from cujo_sandbox.gateway.upstream import Upstream
-from cujo_sandbox.host_settings.logins import public_urls
 from cujo_sensors.network.tls import server_context
 
-MAX_QUERY = 2**23  # bytes in the body of an audit
-_AUDIT = re.compile(r"(/\w[\w.-]*)*/-/npm/v1/security/(advisories/bulk|audits|audits/quick)")
+MAX_QUERY = 2**23  # bytes in the body of a POST that stores nothing
 _WRITES = ("POST", "PUT", "PATCH", "DELETE")
 # No `Authorization` or `Cookie`: a box has no account of its own with a registry.
 _REQUEST_HEADERS = (
@@ -97,8 +95,10 @@ class Connection(web.RequestHandler):
 
     async def _answer(self, request: web.BaseRequest) -> web.StreamResponse:
         path = request.rel_url.raw_path_qs
-        is_audit = request.method == "POST" and _AUDIT.fullmatch(path)
-        if not path.startswith("/") or not (is_audit or request.method in ("GET", "HEAD")):
+        is_query = request.method == "POST" and any(
+            re.fullmatch(site.paths.queries, path) for site in self._service.sites
+        )
+        if not path.startswith("/") or not (is_query or request.method in ("GET", "HEAD")):
             return self._refuse(request.method, request.rel_url.raw_path)
         try:
             return await self._read(request, self._endpoint.origin + path)
@@ -123,26 +123,27 @@ class Connection(web.RequestHandler):
     async def _read(self, request: web.BaseRequest, url: str) -> web.StreamResponse:
         mirror, service = self._mirror, self._service
         headers = {name: request.headers[name] for name in _REQUEST_HEADERS if name in request.headers}
-        if not is_archive(url):
+        package = package_request(url, service.sites)
+        if not (package and package.is_archive):
             body = await request.clone(client_max_size=MAX_QUERY).read() if request.method == "POST" else None
             response = await mirror.upstream.ask(service, request.method, url, headers, body)
-        elif mirror.shelf and (kept := await mirror.shelf.answer(request, url, service)) is not None:
+        elif mirror.shelf and (kept := await mirror.shelf.answer(request, url, package.site, service)) is not None:
             return kept
         else:
             response = await mirror.upstream.follow(service, request.method, url, headers)
         async with response:
-            self._note_status(response.status, url)
+            self._note_status(response.status, package.site if package else None)
             passed = {name: response.headers[name] for name in _RESPONSE_HEADERS if name in response.headers}
             if location := response.headers.get("Location"):
                 target, mark, query = urljoin(url, location).partition("?")
-                passed["Location"] = "".join([*public_urls([target]), mark, query])
+                passed["Location"] = "".join([without_credentials(target) or "", mark, query])
             return await send(request, response.status, passed, response.content.iter_chunked(CHUNK))
 
-    def _note_status(self, status: int, url: str) -> None:
+    def _note_status(self, status: int, site: Site | None) -> None:
         # Some registries deny that a private package exists.
-        if status in (401, 403, 404) and login_for(url, self._service.withheld):
+        if status in (401, 403, 404) and site and site.has_login and not site.is_logged_in:
             self._note(Attempt(allowed=True, cause="login-withheld", reason="this scan may not use its login"))
-        elif status in (401, 403) and login_for(url, self._service.logins):
+        elif status in (401, 403) and site and site.is_logged_in:
             self._note(Attempt(allowed=True, cause="login-needed", reason="it refused Cujo's login"))
         elif status == 401:
             self._note(Attempt(allowed=True, cause="login-needed", reason="it wants a login"))

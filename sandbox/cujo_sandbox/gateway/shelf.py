@@ -11,8 +11,8 @@ from aiohttp import web
 
 from cujo_sandbox.gateway.archives import Archives, Entry
 from cujo_sandbox.gateway.downloads import CHUNK, Download, kept_headers
-from cujo_sandbox.gateway.logins import login_for
 from cujo_sandbox.gateway.service import Service
+from cujo_sandbox.gateway.sites import Site
 from cujo_sandbox.gateway.upstream import Upstream
 
 FRESH_SECONDS = 3600  # after this, the registry is asked whether it has replaced or withdrawn the file
@@ -24,11 +24,12 @@ class Shelf:
         self._archives, self._upstream = archives, upstream
         self._downloads: dict[str, Download] = {}
 
-    async def answer(self, request: web.BaseRequest, url: str, service: Service) -> web.StreamResponse | None:
+    async def answer(
+        self, request: web.BaseRequest, url: str, site: Site, service: Service
+    ) -> web.StreamResponse | None:
         """None if the request is one for the registry itself."""
         # What came with a login is filed under that login's registry, where only a scan that has it looks.
-        login = login_for(url, service.logins)
-        key = f"{login.url if login else 'public'} {url}"
+        key = f"{site.url if site.is_logged_in else 'public'} {url}"
         if key not in self._downloads and (found := await self._archives.open(key)):
             entry, file = found
             with file:

@@ -9,9 +9,9 @@ import aiohttp
 from aiohttp.abc import ResolveResult
 from yarl import URL
 
-from cujo_sandbox.gateway.logins import login_for
 from cujo_sandbox.gateway.policy import endpoint_of, is_name, is_public
 from cujo_sandbox.gateway.service import Service
+from cujo_sandbox.gateway.sites import with_login
 
 MAX_REDIRECTS = 5
 MAX_CONNECTIONS = 256
@@ -54,8 +54,8 @@ class Upstream:
             if not endpoint.tls or not (is_name(endpoint.host) or is_public(str(ip_address(endpoint.host)))):
                 raise ValueError("a registry may send us only to a public host, over TLS")
             session = self._to_storage
-        if login := login_for(url, service.logins):
-            headers = {**headers, "Authorization": login.authorization}
+        url, login = with_login(url, service.sites)
+        headers = {**headers, **login}
         return await session.request(method, URL(url, encoded=True), headers=headers, data=body, allow_redirects=False)
 
     async def follow(

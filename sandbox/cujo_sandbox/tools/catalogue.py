@@ -19,6 +19,9 @@ def _program(name: str, package: str = "", flag: str = "--version") -> ToolSourc
     return ToolSource((package or name,), (name, flag))
 
 
+# The programs that a box is expected to have, and whether the store supplies one that it lacks.
+BOX_PROGRAMS = {name: name in ("node", "npm") for name in ("python3", "uv", "node", "npm", "git", "curl", "cc", "make")}
+
 TOOLS: Mapping[str, ToolSource] = MappingProxyType(
     {
         "python": ToolSource(("python",), ("python3", "--version"), extras=("pip",)),

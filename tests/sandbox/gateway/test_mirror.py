@@ -15,9 +15,11 @@ import pytest
 
 from cujo_sandbox.gateway.authority import Authority
 from cujo_sandbox.gateway.client import Door, Gateway
-from cujo_sandbox.gateway.logins import Login, login_for
 from cujo_sandbox.gateway.policy import Endpoint
 from cujo_sandbox.gateway.service import Service
+from cujo_sandbox.gateway.sites import with_login
+from cujo_sandbox.registries import npm, pypi
+from cujo_sandbox.registries.logins import sites_at
 from cujo_sensors.network.tls import server_context
 from tests.sandbox.helpers import connect, converse, eventually, tls_hello
 
@@ -67,9 +69,12 @@ class Bench:
         self.gateway, self.folder, self.registry, self.storage = gateway, folder, registry, storage
         self.authority, self.rows = Authority.create(), ()
         (folder / "trusted.pem").write_text(public.certificate())
-        self.login = Login(f"{registry.endpoint.origin}/private/", SECRET, "npm")
+        origin = registry.endpoint.origin
+        sites = (*sites_at([f"{origin}/npm"], npm.PATHS), *sites_at([f"{origin}/simple"], pypi.PATHS))
+        [private] = sites_at([f"{origin}/private/"], npm.PATHS, authorization=SECRET)
+        self.logged_in, self.login_withheld = (*sites, private), (*sites, private.without_login())
         self.service = Service(
-            (registry.endpoint,),
+            sites,
             self.authority.key,
             str(folder / "trusted.pem"),
             storage=(storage.endpoint,),
@@ -208,8 +213,8 @@ def test_the_cache_stays_below_its_cap_and_keeps_what_was_used_last(bench):
 
 def test_a_private_archive_goes_only_to_a_scan_that_may_use_the_login(bench):
     path = "/private/a/-/a.tgz"
-    assert bench.get(path, logins=(bench.login,)) == whole(path)
-    assert bench.get(path, withheld=(replace(bench.login, authorization=""),))[0] == 401
+    assert bench.get(path, sites=bench.logged_in) == whole(path)
+    assert bench.get(path, sites=bench.login_withheld)[0] == 401
     assert bench.causes() == {"login-withheld"}
     assert bench.get(path)[0] == 401
     assert bench.causes() == {"login-needed"}
@@ -218,7 +223,7 @@ def test_a_private_archive_goes_only_to_a_scan_that_may_use_the_login(bench):
 
 def test_a_login_does_not_follow_a_redirect_to_another_host(bench):
     bench.registry.redirects["/private/a.tgz"] = f"{bench.storage.endpoint.origin}/blob?signature=a%2Fb"
-    assert bench.get("/private/a.tgz", logins=(bench.login,)) == whole("/blob?signature=a%2Fb")
+    assert bench.get("/private/a.tgz", sites=bench.logged_in) == whole("/blob?signature=a%2Fb")
     assert bench.storage.asked == [("GET", "/blob?signature=a%2Fb", None)]
     assert bench.get("/private/a.tgz", storage=())[0] == 502  # loopback is not public
     assert len(bench.storage.asked) == 1
@@ -240,5 +245,6 @@ def test_a_login_does_not_follow_a_redirect_to_another_host(bench):
     ],
 )
 def test_a_login_is_for_packages_and_not_for_the_account(path, has_login):
-    login = Login("https://registry.invalid/npm/", SECRET, "npm")
-    assert bool(login_for(f"https://registry.invalid{path}", [login])) == has_login
+    sites = sites_at(["https://registry.invalid/npm/"], npm.PATHS, authorization=SECRET)
+    _, headers = with_login(f"https://registry.invalid{path}", sites)
+    assert bool(headers) == has_login

@@ -88,7 +88,7 @@ def test_logins_work_and_stay_outside_the_box(sandbox, code, pypiserver, verdacc
     monkeypatch.setenv("npm_config_userconfig", str(tmp_path / "npmrc"))
     monkeypatch.setenv("ACME_TOKEN", token)
     index = f"http://me:{PASSWORD}@{pypiserver}/simple"
-    options = Options(home=tmp_path / "home", python_indexes=(index,), npm_registry="https://npm.invalid")
+    options = Options(home=tmp_path / "home", registries={"pypi": (index,), "npm": ("https://npm.invalid",)})
     with Sandbox.open(sandbox.kind, options) as private:
         with private.turn(code, run_id="member", logins=True) as turn:
             installed = turn.run(shell(INSTALL))
@@ -96,12 +96,10 @@ def test_logins_work_and_stay_outside_the_box(sandbox, code, pypiserver, verdacc
             inside = turn.run(shell(f"env; cat .npmrc ~/.npmrc; curl -s http://{host}/-/whoami"))
         with private.turn(code, run_id="stranger") as turn:
             refused = turn.run(shell(INSTALL))
-        [uploaded] = private.upload_times([("npm", "@acme/money", "1.0.0")], logins=True).values()
-        assert private.upload_times([("npm", "@acme/money", "1.0.0")]) == {}
-        [first] = private.upload_times([("npm", "@acme/money", "")], logins=True).values()
-        release = ("@acme/money", "1.0.0")
-        assert private.npm_requirements([release], logins=True) == {release: NEEDS["optionalDependencies"]}
-        assert private.npm_requirements([release]) == {}
+        release = ("npm", "@acme/money", "1.0.0")
+        history = private.histories([release], logins=True)[release]
+        assert private.requirements([release], logins=True) == {release: NEEDS["optionalDependencies"]}
+        assert private.histories([release]) == private.requirements([release]) == {}
         kept = repr([path.read_bytes() for path in (tmp_path / "home").rglob("*") if path.is_file()])
 
     assert installed.output.split() == ["has-python", "has-npm"]
@@ -110,7 +108,7 @@ def test_logins_work_and_stay_outside_the_box(sandbox, code, pypiserver, verdacc
     assert '"me"' not in inside.output
     assert "has-" not in refused.output
     assert sum(row.cause == "login-withheld" for row in refused.gateway) == 2
-    assert datetime.now(UTC) - timedelta(hours=1) < first <= uploaded <= datetime.now(UTC)
+    assert datetime.now(UTC) - timedelta(hours=1) < history["1.0.0"] <= datetime.now(UTC)
     for secret in (PASSWORD, token):
         assert secret not in repr((installed, published, inside, refused, options)) + kept
 

@@ -1,1 +1,0 @@
-"""Reads which registries, and which logins, the host's own package managers are set to use."""

@@ -1,0 +1,73 @@
+"""The module proxies and the checksum database that `go` on this host would use.
+
+It gives no history: a proxy knows only a commit's time, which the commit's author chooses.
+"""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from cujo_sandbox.gateway.sites import Paths
+from cujo_sandbox.registries.inquiry import Inquiry
+from cujo_sandbox.registries.interface import ZIP, Access, RegistryKind, Setting
+from cujo_sandbox.registries.logins import sites_at
+
+_NAMES = ("GOPROXY", "GOSUMDB", "GONOSUMDB", "GOPRIVATE")
+# Before Go 1.21, the defaults are in the program and not in `go.env`.
+_BUILT_IN = {"GOPROXY": rb"(https://[a-z.]+),direct", "GOSUMDB": rb"(sum\.[a-z.]+)\+[0-9a-f]{8}\+"}
+_NO_HTML = r"(?i)\A(?!\s*<(!doctype|html|head|body|h1))"
+_CHECKSUM_PAGES = {r"(sumdb/[^/]+/)?(latest|lookup/.+)": "go.sum database tree", r"(sumdb/[^/]+/)?tile/.+": _NO_HTML}
+PATHS = Paths(
+    pages={
+        r".+/@v/list": r"\A(v\d|\s*\Z)",
+        r".+/(@latest|@v/[^/]+\.info)": r'(?i)"Version"\s*:',
+        r"sumdb/[^/]+/supported": "",
+        **_CHECKSUM_PAGES,
+    },
+    archives={r"/@v/v[^/]+\.zip": ZIP, r"/@v/v[^/]+\.mod": r"(?m)^\s*module\b"},
+)
+
+
+class GoProxy(RegistryKind):
+    name = "go"
+    title = "Go module proxy"
+    setting = Setting("go_proxy", "The URL of the Go module proxy. By default, the one that Go uses.")
+    tool = "go"
+
+    def discover(self, inquiry: Inquiry) -> Access:
+        settings = _read_settings(inquiry)
+        # Without `direct`: for a module that the proxy lacks, Go would go on to whatever host its path names.
+        proxies = sites_at(inquiry.setting or re.split("[,|]", settings["GOPROXY"]), PATHS, reads_netrc=True)
+        checksums = sites_at([_checksum_database(settings["GOSUMDB"])], Paths(_CHECKSUM_PAGES), reads_netrc=True)
+        name, *address = settings["GOSUMDB"].split() or [""]
+        variables = {
+            "GOPROXY": ",".join(proxy.url.rstrip("/") for proxy in proxies) or "off",
+            "GOSUMDB": " ".join([name, *(site.url.rstrip("/") for site in checksums if address)]),
+            "GONOSUMDB": settings["GONOSUMDB"] or settings["GOPRIVATE"],
+        }
+        return Access(
+            sites=(*proxies, *checksums),
+            addresses=tuple(proxy.url for proxy in proxies),
+            variables={name: value for name, value in variables.items() if value},
+        )
+
+
+def _read_settings(inquiry: Inquiry) -> dict[str, str]:
+    """Go's settings: variables win over the user's file, and that over the toolchain's defaults."""
+    program = inquiry.program("go")
+    user = os.environ.get("GOENV") or Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "go/env")
+    settings: dict[str, str] = {}
+    for path in (*([program.parent.parent / "go.env"] if program else []), Path(user)):
+        with suppress(OSError):
+            settings |= re.findall(r"(?m)^(GO\w+)=(.+)", path.read_text(errors="replace"))
+    settings = {name: os.environ.get(name) or settings.get(name, "") for name in _NAMES}
+    return settings | {name: settings[name] or inquiry.built_in("go", pattern) for name, pattern in _BUILT_IN.items()}
+
+
+def _checksum_database(setting: str) -> str:
+    """The address in a GOSUMDB, which is `off`, or `name[+key] [address]`."""
+    words = setting.split()
+    if words in ([], ["off"]):
+        return ""
+    return words[1] if len(words) > 1 else f"https://{words[0].partition('+')[0]}"
