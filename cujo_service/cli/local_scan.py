@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from cujo_service.cli.local_run import LocalRun
 from cujo_service.cli.progress import live_progress
-from cujo_service.cli.target import request_for
+from cujo_service.cli.target import some_names, uncommitted_paths
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.report.uncovered import Excerpts, excerpts
@@ -32,7 +33,8 @@ class LocalScan:
     files: Mapping[str, Path]  # by format
     review: bool
 
-    def run(self, target: str, base: str | None, head: str | None, use_cache: bool) -> int:
+    def run(self, subject: AbstractContextManager[tuple[ScanRequest, str]]) -> int:
+        """Returns the exit code. `subject` gives the request, and the name under which its run is recorded."""
         for path in self.files.values():
             if not os.access(path if path.exists() else path.parent, os.W_OK):
                 raise CujoError(f"Cannot write {path}. Check that its folder exists.")
@@ -42,7 +44,7 @@ class LocalScan:
             check_set_up(self.settings.model)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the boxes go with us
         with (
-            request_for(self.settings, target, base, head, use_cache) as (request, name),
+            subject as (request, name),
             Scanner.open(self.settings) as scanner,
             LocalRun.recording(self.settings, request, name) as run,
         ):
@@ -50,6 +52,7 @@ class LocalScan:
             uncovered = excerpts(request.repository, scan.result)
             run.finish(scan, uncovered)
             self._show(scan.result)
+            _mention_uncommitted(request)
             self._write(_Finished(request, name, scan.result, uncovered))
             if self.review:
                 self._print_review(run.database, scanner, request, scan.result, name)
@@ -80,6 +83,14 @@ class LocalScan:
                 path.write_text(forms[form](), encoding="utf-8")
             except OSError as error:
                 raise CujoError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _mention_uncommitted(request: ScanRequest) -> None:
+    """It comes after the report, where it is read. A checkout that git cannot read must not cost the verdict."""
+    with suppress(CujoError, OSError):
+        if paths := uncommitted_paths(request):
+            notice = f"Uncommitted changes were left out: {some_names(paths)}. Add --worktree to scan them."
+            print(notice, file=sys.stderr)
 
 
 def _scan(scanner: Scanner, request: ScanRequest, run: LocalRun) -> Scan:

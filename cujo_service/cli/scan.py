@@ -33,6 +33,7 @@ def scan(
     ] = ".",
     base: Annotated[str | None, typer.Option(metavar="REF", help="Default: the default branch.")] = None,
     head: Annotated[str | None, typer.Option(metavar="REF", help="Default: the last commit.")] = None,
+    worktree: Annotated[bool, typer.Option("--worktree", help="Scan uncommitted work too.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")] = False,
     sandbox: Annotated[Kind | None, typer.Option(help="Default: Docker if it is ready, else bubblewrap.")] = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Run every turn afresh.")] = False,
@@ -51,10 +52,12 @@ def scan(
     atexit.register(gc.freeze)
 
     from cujo_service.cli.local_scan import LocalScan
+    from cujo_service.cli.target import request_for
 
     settings = _settings(sandbox)
     files = {name: path for name, path in {"html": html, "sarif": sarif, "markdown": markdown}.items() if path}
-    raise typer.Exit(LocalScan(settings, as_json, files, review).run(target, base, head, use_cache=not no_cache))
+    subject = request_for(settings, target, base, head, use_cache=not no_cache, worktree=worktree)
+    raise typer.Exit(LocalScan(settings, as_json, files, review).run(subject))
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """Turns what a person typed into a repository and the commits to compare."""
 
 import re
+import sys
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,8 +17,10 @@ from cujo_service.github.submodules import GitHubSubmodules
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.git import GitError, git
 from cujo_service.scan.repository.submodules import Submodule, SubmoduleError
+from cujo_service.scan.repository.worktree import Worktree, has_checkout
 from cujo_service.scan.request import ScanRequest
 from cujo_service.settings import Settings
+from cujo_service.text import one_line
 
 _URL = re.compile(r"\w+://|git@")
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
@@ -25,9 +28,11 @@ _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 @contextmanager
 def request_for(
-    settings: Settings, target: str, base: str | None, head: str | None, use_cache: bool
+    settings: Settings, target: str, base: str | None, head: str | None, use_cache: bool, *, worktree: bool = False
 ) -> Iterator[tuple[ScanRequest, str]]:
-    """The request, and the name under which its run is recorded."""
+    """The request, and the name under which its run is recorded. With `worktree`, head is the uncommitted work."""
+    if worktree and (head or _URL.match(target)):
+        raise CujoError("--worktree scans the files of a local checkout, so it takes neither --head nor a URL.")
     if _URL.match(target):
         from cujo_service.github.fetch import fetch_url
 
@@ -43,6 +48,8 @@ def request_for(
     repository = local_repository(Path(target))
     head_commit = repository.commit(head or "HEAD")
     base_commit = repository.commit(base or _default_base(repository, head_commit))
+    if worktree:
+        head_commit = _commit_worktree(repository)
     # The default branch is compared with its first parent. Any other commit that is named twice, with itself.
     itself = base_commit == head_commit and base and base.removeprefix("origin/") not in _default_names(repository)
     baseline = head_commit if itself else repository.baseline(base_commit, head_commit)
@@ -70,6 +77,30 @@ def history_for(settings: Settings, target: str, last: int) -> Iterator[tuple[li
     line = repository.first_parents(repository.commit("HEAD"), last + 1)
     source = _prepare_local(settings, repository, line)
     yield _each_with_its_parent(repository, line, line[0], source), str(repository.path)
+
+
+def uncommitted_paths(request: ScanRequest) -> list[str]:
+    """The files that differ from head, if head is the commit that is checked out."""
+    repository = request.repository
+    if not has_checkout(repository) or repository.find("HEAD") != request.head:
+        return []
+    with Worktree.open(repository) as work:
+        return work.changed_paths()
+
+
+def _commit_worktree(repository: Repository) -> str:
+    if not has_checkout(repository):
+        raise CujoError(f"{repository.path} is a bare repository, so it has no uncommitted work.")
+    with Worktree.open(repository) as work:
+        if work.left_out:
+            reason = "they need a git filter or are repositories of their own"
+            print(f"Not taken from the checkout, since {reason}: {some_names(work.left_out)}", file=sys.stderr)
+        return work.commit()
+
+
+def some_names(paths: Sequence[str]) -> str:
+    """The first three paths, and a count of the others."""
+    return one_line(", ".join(paths[:3])) + (f" and {len(paths) - 3:,} more" if paths[3:] else "")
 
 
 def local_repository(path: Path) -> Repository:

@@ -41,6 +41,19 @@ def test_with_no_arguments_the_branch_is_scanned_and_box_text_stays_text(cujo, t
 
 
 @pytest.mark.sandbox
+def test_uncommitted_work_is_named_as_left_out_and_worktree_scans_it(cujo, tmp_path):
+    repo = make_repo(tmp_path / "r", UNITTEST_PROJECT)
+    (repo / "parcel.py").write_text(BROKEN_ROUNDING["parcel.py"])
+    committed = cujo("scan", "--json", cwd=repo)
+    assert (committed.returncode, json.loads(committed.stdout)["tests"]["regressions"]) == (0, [])
+    assert "Uncommitted changes were left out: parcel.py. Add --worktree" in committed.stderr
+    dirty = cujo("scan", "--worktree", "--json", cwd=repo)
+    assert (dirty.returncode, json.loads(dirty.stdout)["base"]) == (1, git(repo, "rev-parse", "HEAD"))
+    assert "left out" not in dirty.stderr
+    assert git(repo, "diff", "--name-only") == "parcel.py"
+
+
+@pytest.mark.sandbox
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_scan_leaves_only_its_row(cujo, env, tmp_path, interruption):
     repo = make_repo(tmp_path / "r", UNITTEST_PROJECT, {"parcel.py": "import time\ntime.sleep(590)\n"})
@@ -65,6 +78,7 @@ def test_an_interrupted_scan_leaves_only_its_row(cujo, env, tmp_path, interrupti
         (["."], "is not a git repository"),
         (["r", "--head", "nope"], "no branch, tag or commit named 'nope'"),
         (["r", "--head", "pr"], ".cujo.yml:1: `timeout`"),
+        (["r", "--worktree", "--head", "pr"], "takes neither --head nor a URL"),
         (["r", "--html", "no/folder.html"], "Cannot write no/folder.html"),
         (["https://elsewhere.invalid/a/b"], "fetches only from"),
     ],

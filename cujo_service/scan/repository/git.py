@@ -38,12 +38,14 @@ class TooLargeError(CujoError):
 
 
 type Input = bytes | Iterable[bytes]
+type Variables = Mapping[str, str | None]  # None takes away one that is set here
 
 
-def stream(folder: Path, *args: str, stdin: Input = b"", env: Mapping[str, str] | None = None) -> Iterator[bytes]:
+def stream(folder: Path, *args: str, stdin: Input = b"", env: Variables | None = None) -> Iterator[bytes]:
     """Git's output, piece by piece. Closing the iterator stops git."""
     command = ["git", *(part for setting in _SETTINGS for part in ("-c", setting)), *args]
-    environment = {"PATH": os.environ.get("PATH", os.defpath), **_ENVIRONMENT, **(env or {})}
+    variables = {"PATH": os.environ.get("PATH", os.defpath), **_ENVIRONMENT, **(env or {})}
+    environment = {name: value for name, value in variables.items() if value is not None}
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
         given.writelines([stdin] if isinstance(stdin, bytes) else stdin)
         given.seek(0)
@@ -74,9 +76,7 @@ def stream(folder: Path, *args: str, stdin: Input = b"", env: Mapping[str, str] 
             raise failure
 
 
-def git(
-    folder: Path, *args: str, stdin: Input = b"", env: Mapping[str, str] | None = None, limit: int = MAX_OUTPUT
-) -> bytes:
+def git(folder: Path, *args: str, stdin: Input = b"", env: Variables | None = None, limit: int = MAX_OUTPUT) -> bytes:
     output = bytearray()
     for piece in stream(folder, *args, stdin=stdin, env=env):
         output += piece
