@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from cujo_service.scan.model.result import Coverage, Environment, LineRange, ScanResult, Tests
+from cujo_service.scan.model.result import Coverage, Environment, LineRange, Phase, ScanResult, TestCounts, Tests
 from cujo_service.text import plural
 
 MAX_NAMES = 8
+_NOUNS = {Phase.INSTALL: "install", Phase.TEST: "tests"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,29 @@ class Fact:
 
 
 @dataclass(frozen=True)
+class SuiteProgress:
+    """How far head's tests got. Counts alone would make a run that hung look like one that passed."""
+
+    counts: TestCounts
+    stop: str = ""  # why some or all of them have no result
+
+    @classmethod
+    def of(cls, result: ScanResult) -> Self:
+        steps = [step for turn in result.turns if turn.name == "head" for step in turn.steps]
+        stops = [f"the {_NOUNS[step.phase]} timed out" for step in steps if step.timed_out and step.phase in _NOUNS]
+        if result.tests.unfinished:
+            stops.append(result.tests.unfinished)
+        return cls(result.tests.head, next(iter(stops), ""))
+
+    def __str__(self) -> str:
+        if not self.stop:
+            return str(self.counts)
+        return f"{self.stop}; {self.counts}" + (" by then" if self.counts != TestCounts() else "")
+
+
+@dataclass(frozen=True)
 class Checks:
+    test_progress: SuiteProgress
     tests: Fact
     dependencies: Fact
     sensors: Fact
@@ -45,8 +68,10 @@ class Checks:
     @classmethod
     def of(cls, result: ScanResult, *, has_gaps: bool) -> Self:
         steps = dict.fromkeys(step.name for turn in result.turns if turn.side == "head" for step in turn.steps)
+        progress = SuiteProgress.of(result)
         return cls(
-            tests=_tests(result),
+            test_progress=progress,
+            tests=_tests(result, progress),
             dependencies=_dependencies(result, has_gaps),
             sensors=_sensors(result),
             environment=_environment(result.environment),
@@ -65,11 +90,11 @@ def lines(span: LineRange) -> str:
     return f"{span.path}:{span.line}" + (f"-{span.end_line}" if span.end_line > span.line else "")
 
 
-def _tests(result: ScanResult) -> Fact:
+def _tests(result: ScanResult, progress: SuiteProgress) -> Fact:
     tests = result.tests
     base = "on base, from the cache" if any(turn.cached and turn.name == "base" for turn in result.turns) else "on base"
-    compared = f"as {base}" if tests.head == tests.base else f"{base}: {tests.base}"
-    return Fact("Tests", f"{tests.head} ({compared})", is_trouble=bool(tests.regressions))
+    compared = f"as {base}" if tests.head == tests.base and not progress.stop else f"{base}: {tests.base}"
+    return Fact("Tests", f"{progress} ({compared})", is_trouble=bool(tests.regressions or progress.stop))
 
 
 def _outcomes(tests: Tests) -> Iterator[Fact]:
@@ -79,8 +104,10 @@ def _outcomes(tests: Tests) -> Iterator[Fact]:
 
 def _dependencies(result: ScanResult, has_gaps: bool) -> Fact:
     if not result.dependencies:
+        if any(finding.rule == "not-examined" for finding in result.notable):
+            return Fact("Dependencies", "none examined")
         # Something that was left out may hold dependencies.
-        return Fact("Dependencies", "none examined" if has_gaps else "no change found")
+        return Fact("Dependencies", "no change in what was checked" if has_gaps else "no change found")
     examined = tuple(f"{each.name} {each.version or ''}".strip() for each in result.dependencies if each.examined)
     total = len(result.dependencies)
     return Fact("Dependencies", f"{len(examined):,} of {total:,} examined", examined, len(examined) < total)

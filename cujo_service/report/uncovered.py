@@ -1,19 +1,23 @@
-"""The parts of the diff that hold lines which did not run. The run page shows them."""
+"""The lines of head that the run page shows: those that a finding points at, and changed ones that did not run."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
 from cujo_service.redact import redact
-from cujo_service.scan.model.result import LineRange, ScanResult
+from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.result import Finding, ScanResult
+from cujo_service.scan.repository.changed_lines import changed_lines
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.git import TooLargeError
 from cujo_service.text import clip
 
+# Neither limit counts what a finding points at.
 MAX_FILES = 20
 MAX_LINES = 200  # of one file
-MAX_PATCH_BYTES = 2**20
 _CONTEXT = 3
 
 
@@ -29,32 +33,56 @@ type Excerpts = dict[str, list[DiffLine]]  # by path
 EXCERPTS: TypeAdapter[Excerpts] = TypeAdapter(Excerpts)
 
 
-def excerpts(repository: Repository, result: ScanResult) -> Excerpts:
-    by_path: dict[str, list[LineRange]] = {}
+def findings_by_line(result: ScanResult) -> dict[str, dict[int, list[Finding]]]:
+    """The findings that made the verdict, by path and line. The gravest come first."""
+    found: dict[str, dict[int, list[Finding]]] = defaultdict(lambda: defaultdict(list))
+    for finding in result.notable:
+        if finding.path and finding.line:
+            found[finding.path][finding.line].append(finding)
+    return {path: dict(lines) for path, lines in found.items()}
+
+
+def lines_not_run(result: ScanResult) -> dict[str, set[int]]:
+    """The numbers of the changed lines that did not run, by path."""
+    numbers: dict[str, set[int]] = {}
     for span in result.coverage.not_run if result.coverage else ():
-        by_path.setdefault(span.path, []).append(span)
+        numbers.setdefault(span.path, set()).update(range(span.line, span.end_line + 1))
+    return numbers
+
+
+def excerpts(repository: Repository, result: ScanResult) -> Excerpts:
+    """Reads those lines, with a few around each. Files with findings come first."""
+    flagged, not_run = findings_by_line(result), lines_not_run(result)
+    paths = [*flagged, *[path for path in not_run if path not in flagged][:MAX_FILES]]
+    if not paths:
+        return {}
+    tree = repository.tree(result.head)
+    changes = {change.new: change for change in repository.changes(result.base, result.head)}
     found = {}
-    for path, spans in list(by_path.items())[:MAX_FILES]:
-        try:
-            patch = repository.diff(result.base, result.head, path, limit=MAX_PATCH_BYTES)
-        except TooLargeError:
-            continue
-        found[path] = list(_near(patch, spans[:MAX_LINES]))[:MAX_LINES]
+    for path in paths:
+        with suppress(TooLargeError):  # the page names every file that it lacks
+            text = tree.text(path) or ""
+            added = _added_lines(repository, result, changes.get(path))
+            if lines := _excerpt(text, flagged.get(path, {}), not_run.get(path, set()), added):
+                found[path] = lines
     return found
 
 
-def _near(patch: str, spans: Sequence[LineRange]) -> Iterator[DiffLine]:
-    for number, added, text in _head_lines(patch):
-        if any(span.line - _CONTEXT <= number <= span.end_line + _CONTEXT for span in spans):
-            not_run = any(span.line <= number <= span.end_line for span in spans)
-            yield DiffLine(number, clip(redact(text), 300), added, not_run)
+def _added_lines(repository: Repository, result: ScanResult, change: Change | None) -> set[int]:
+    if not change or not change.new:
+        return set()
+    return set(changed_lines(repository, result.base, result.head, [change]).get(change.new, ()))
 
 
-def _head_lines(patch: str) -> Iterator[tuple[int, bool, str]]:
-    number = 0
-    for line in patch.split("\n"):
-        if line.startswith("@@ "):
-            number = int(line.split(" ")[2].partition(",")[0])
-        elif number and line.startswith(("+", " ")):
-            yield number, line[0] == "+", line[1:].rstrip()
-            number += 1
+def _excerpt(text: str, flagged: Collection[int], not_run: set[int], added: set[int]) -> list[DiffLine]:
+    lines = text.removesuffix("\n").split("\n") if text else []
+    wanted = {*_with_context(flagged, len(lines)), *_with_context(not_run, len(lines))[:MAX_LINES]}
+    return [
+        DiffLine(number, clip(redact(lines[number - 1].rstrip()), 300), number in added, number in not_run)
+        for number in sorted(wanted)
+    ]
+
+
+def _with_context(numbers: Iterable[int], last: int) -> list[int]:
+    near = {number + offset for number in numbers for offset in range(-_CONTEXT, _CONTEXT + 1)}
+    return sorted(number for number in near if 1 <= number <= last)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import count
 
 from cujo_service.scan.model.result import Evidence, Finding, Phase, ScanResult, Severity, StepRecord, TurnRecord
 from cujo_service.web.process_tree import ProcessTree
@@ -27,13 +28,17 @@ ACTS = {
 
 @dataclass
 class StepView:
-    anchor: str
+    number: int  # as `cujo logs` counts
     record: StepRecord
     tree: ProcessTree
     new_acts: set[tuple[str, str]]  # kinds and targets
     severity: Severity | None  # of the worst finding that cites the step
     open: bool = False
     detailed: bool = True
+
+    @property
+    def anchor(self) -> str:
+        return f"step-{self.number}"
 
     @property
     def failed(self) -> bool:
@@ -64,14 +69,18 @@ class Outline:
         self.severity = {cited: finding.severity for finding in reversed(result.findings) for cited in finding.evidence}
         by_step: dict[tuple[str, int | None], list[Evidence]] = defaultdict(list)
         for row in result.evidence:
-            by_step[row.turn, row.step].append(row)
+            # Any change to the dependencies makes an installer download what base did not.
+            is_ordinary = row.from_registry and self.severity.get(row.id) not in _NOTABLE
+            by_step[row.turn, row.step].append(row.model_copy(update={"new": False}) if is_ordinary else row)
 
         self.turns: list[TurnView] = []
         self._steps: dict[tuple[str, int | None], StepView] = {}
-        for number, turn in enumerate(sorted(result.turns, key=lambda turn: turn.side == "base")):
-            steps = [self._view(f"step-{number}-{i}", step, by_step[turn.name, i]) for i, step in enumerate(turn.steps)]
+        numbers = count(1)
+        for turn in result.turns:
+            steps = [self._view(next(numbers), step, by_step[turn.name, i]) for i, step in enumerate(turn.steps)]
             self._steps.update({(turn.name, i): step for i, step in enumerate(steps)})
             self.turns.append(TurnView(turn, steps))
+        self.turns.sort(key=lambda turn: turn.record.side == "base")
         self._ration_quiet_steps()
         _open_the_telling([step for turn in self.side("head") for step in turn.steps])
 
@@ -98,17 +107,17 @@ class Outline:
     def step_of(self, row: Evidence) -> StepView | None:
         return self._steps.get((row.turn, row.step))
 
-    def _view(self, anchor: str, step: StepRecord, evidence: list[Evidence]) -> StepView:
+    def _view(self, number: int, step: StepRecord, evidence: list[Evidence]) -> StepView:
         severities = {self.severity.get(row.id) for row in evidence}
         worst = next((severity for severity in Severity if severity in severities), None)
         acts = [row for row in evidence if row.kind in ACTS]
         return StepView(
-            anchor, step, ProcessTree(step, acts), {(row.kind, row.target) for row in acts if row.new}, worst
+            number, step, ProcessTree(step, acts), {(row.kind, row.target) for row in acts if row.new}, worst
         )
 
     def _ration_quiet_steps(self) -> None:
         room = MAX_QUIET_ROWS
-        for step in self._steps.values():
+        for step in (step for turn in self.turns for step in turn.steps):
             if not step.stands_out:
                 room -= len(step.record.processes) + step.record.output.count("\n")
                 step.detailed = room >= 0

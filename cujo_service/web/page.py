@@ -14,6 +14,7 @@ from cujo_service.report.summary import ADVISORY, ALWAYS_UNSEEN, Summary
 from cujo_service.report.uncovered import Excerpts
 from cujo_service.scan.model.result import ScanResult
 from cujo_service.text import clip, plural, visible
+from cujo_service.web.listing import Listing
 from cujo_service.web.outline import ACTS, Outline
 
 _ASSETS = files(__package__) / "templates"
@@ -80,9 +81,11 @@ def render(template: str, **values: object) -> str:
     return _templates.get_template(template).render(values)
 
 
-def render_run(template: str, result: ScanResult | None, **values: object) -> str:
-    views = {"summary": Summary.of(result), "outline": Outline(result)} if result else {}
-    return render(template, result=result, **views, **{"uncovered": {}} | values)
+def render_run(template: str, result: ScanResult | None, uncovered: Excerpts | None = None, **values: object) -> str:
+    if result:
+        values |= {"summary": Summary.of(result), "outline": Outline(result)}
+        values["listing"] = Listing(result, uncovered or {})
+    return render(template, result=result, **values)
 
 
 @dataclass(frozen=True)
@@ -96,4 +99,4 @@ class Origin:
 
 def render_run_file(result: ScanResult, origin: Origin | None = None, uncovered: Excerpts | None = None) -> str:
     """The run page as one file that loads nothing and runs nothing."""
-    return render_run("file.html", result, policy=FILE_POLICY, origin=origin, uncovered=uncovered or {})
+    return render_run("file.html", result, uncovered, policy=FILE_POLICY, origin=origin)

@@ -1,6 +1,6 @@
 """Arranges a step's processes as a tree, with what each one touched, and decides what a reader sees first."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from cujo_service.scan.model.result import Evidence, FileRecord, ProcessRecord, StepRecord
@@ -36,10 +36,19 @@ class Node:
 
 
 class ProcessTree:
-    def __init__(self, step: StepRecord, evidence: Iterable[Evidence]) -> None:
+    def __init__(self, step: StepRecord, evidence: Sequence[Evidence]) -> None:
         self.root = Node()
+        self.helpers: list[ProcessRecord] = []  # Cujo's own, which would only hide what the code did
         self._nodes: dict[int | None, Node] = {}
-        nodes = [self._add(process) for process in sorted(step.processes, key=lambda process: process.id)]
+        # One of Cujo's own stays in the tree if it touched something, or started code that is not Cujo's.
+        telling = {row.process for row in evidence} | {child.parent for child in step.processes if not child.by_cujo}
+        nodes = []
+        for process in sorted(step.processes, key=lambda process: process.id):
+            if process.by_cujo and process.id not in telling:
+                self.helpers.append(process)
+                self._nodes[process.id] = self._node(process.parent)
+            else:
+                nodes.append(self._add(process))
         for row in evidence:
             self._node(row.process).touched.append(row)
         for file in step.files:

@@ -55,7 +55,7 @@ def test_what_was_left_out_what_was_used_and_what_ran_are_said(rendered):
         "composer.json: its packages are not examined",
         "python 3.14.1, postgresql, read from: ci.yml",
         "9 of 12 changed lines ran; not run: price.py:6-8",
-        "none examined",
+        "no change in what was checked",
     ):
         assert words.lower() in text.lower()
     assert "no change found" not in text.lower()

@@ -5,10 +5,14 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
-from cujo_service.report.uncovered import DiffLine
+from cujo_service.report.uncovered import DiffLine, excerpts
+from cujo_service.scan.repository.commits import Repository
 from cujo_service.web.page import Origin, render_run_file
-from tests.repos import BROKEN_ROUNDING, PY_GUARD, UNITTEST_PROJECT, make_repo
+from tests.repos import BROKEN_ROUNDING, PY_GUARD, UNITTEST_PROJECT, git, make_repo
 from tests.web import results
+
+PHONE = {"width": 360, "height": 700}
+BLOCKING = {"rule": "decoy-read", "severity": "critical", "title": "It read a decoy"}
 
 
 @pytest.fixture
@@ -115,3 +119,98 @@ def test_on_a_phone_no_label_runs_over_its_neighbour(page, show):
     page.set_viewport_size({"width": 320, "height": 700})
     too_wide = "all => all.filter(it => it.scrollWidth > it.clientWidth + 1).map(it => it.innerText)"
     assert page.locator("th, td, .tiles a, .labels, .labels > *, .axis > *").evaluate_all(too_wide) == []
+
+
+@pytest.fixture
+def show_change(show, tmp_path):
+    def open_page(base, head, verdict="pass", **fields):
+        repo = make_repo(tmp_path / "repo", base, head)
+        result = results.result(
+            verdict, base=git(repo, "rev-parse", "main"), head=git(repo, "rev-parse", "pr"), **fields
+        )
+        show(result, None, excerpts(Repository(repo), result))
+
+    return open_page
+
+
+def numbered(count):
+    return "".join(f"line {number}\n" for number in range(1, count + 1))
+
+
+def tile(page, label):
+    return page.locator(".tiles a", has=page.get_by_text(label, exact=True))
+
+
+def test_lines_with_findings_always_show_and_every_cut_is_named(page, show_change):
+    files = {f"f{number:02}.py": numbered(300) for number in range(25)}
+    not_run = [{"path": path, "line": 1, "end_line": 300} for path in files]
+    findings = [BLOCKING | {"path": path, "line": 280} for path in list(files)[-4:]]
+    coverage = {"changed_lines": 7_507, "ran": 0, "not_run": not_run}
+    show_change({}, files, "block", findings=findings, coverage=coverage)
+    flagged = page.locator(".flagged.critical:visible")
+    expect(flagged.locator("code")).to_have_text(["+ line 280"] * 4)
+    expect(flagged.first).to_contain_text("decoy-read")
+    expect(page.locator(".cut").first).to_have_text("Not shown: 93 more lines that did not run, from line 201 on.")
+    expect(page.locator("details.cut")).to_contain_text("Not shown: the lines of 1 file f20.py")
+    expect(page.locator("#coverage")).to_contain_text("Not listed: 7 more lines that did not run.")
+
+
+def test_a_findings_line_shows_where_coverage_was_not_measured(page, show_change):
+    show_change({}, {"build.sh": numbered(9)}, "block", findings=[BLOCKING | {"path": "build.sh", "line": 9}])
+    expect(page.locator(".flagged code")).to_have_text("+ line 9")
+
+
+def test_only_the_changed_lines_of_a_renamed_file_are_marked_and_the_marks_have_a_key(page, show_change):
+    edited = numbered(30).replace("line 10\n", "ran\n").replace("line 12\n", "cold\n")
+    coverage = {"changed_lines": 2, "ran": 1, "not_run": [{"path": "new.py", "line": 12, "end_line": 12}]}
+    show_change({"old.py": numbered(30)}, {"old.py": None, "new.py": edited}, coverage=coverage)
+    expect(page.locator(".lines > div")).to_have_count(7)
+    expect(page.locator(".lines code", has_text="+")).to_have_text(["+ ran", "+ cold"])
+    expect(page.locator(".lines > .pass code")).to_have_text(["+ ran"])
+    expect(page.locator("#coverage h2")).to_contain_text("+ added or changed")
+
+
+def test_coverage_has_a_tile_on_the_first_screen(page, show):
+    show(results.result(coverage={"changed_lines": 12, "ran": 9}))
+    expect(tile(page, "Coverage")).to_contain_text("9 of 12 changed lines ran")
+    expect(tile(page, "Coverage")).to_be_in_viewport()
+    expect(page.locator(tile(page, "Coverage").get_attribute("href"))).to_have_count(1)
+
+
+def test_the_tiles_after_a_failed_install(page, show):
+    steps = [results.step("install", exit_code=1)]
+    gap = {"what": "the tests", "reason": "the install failed"}
+    tests = {"base": {"passed": 3}, "unfinished": "the install failed"}
+    show(results.result("block", turns=[results.turn("head", steps)], tests=tests, not_checked=[gap]))
+    expect(tile(page, "Behaviour")).to_contain_text("Not fully seen the install failed")
+    expect(tile(page, "Tests").locator("b.bad")).to_have_text("The install failed; none ran")
+    expect(tile(page, "Dependencies").locator("b")).to_have_text("No change in what was checked")
+
+
+def test_the_tiles_after_a_hang(page, show):
+    steps = [results.step("pytest", phase="test", exit_code=None, timed_out=True)]
+    show(results.result("inconclusive", turns=[results.turn("head", steps)], tests={"head": {"passed": 3}}))
+    expect(tile(page, "Tests").locator("b.bad")).to_have_text("The tests timed out; 3 passed by then")
+    assert "Nothing new" not in page.inner_text(".tiles")
+
+
+def test_the_tiles_when_all_is_well_and_when_dependencies_were_left_out(page, show):
+    turns = [results.turn("head", [results.step("pytest", phase="test")])]
+    show(results.result(turns=turns, tests={"head": {"passed": 3}}))
+    expect(page.locator(".tiles b")).to_have_text(["Nothing new", "3 passed", "No change found", "5 of 5 armed"])
+    show(results.result("warn", findings=[{"rule": "not-examined", "severity": "warn", "title": "composer.json"}]))
+    expect(tile(page, "Dependencies").locator("b")).to_have_text("None examined")
+
+
+def test_on_a_phone_the_advisory_notice_is_whole_and_code_keeps_its_indentation(page, show):
+    finding = BLOCKING | {"detail": "if late:\n    " + "fee = rate * days; " * 8}
+    result = results.result("block", mode="advisory", findings=[finding], coverage={"changed_lines": 2, "ran": 2})
+    lines = [DiffLine(1, "if late:", True, False), DiffLine(2, "    " + "fee = rate * days; " * 8, True, False)]
+    show(result, None, {"price.py": lines})
+    page.set_viewport_size(PHONE)
+    notice, card = (page.locator(selector).bounding_box() for selector in (".headline .tag", ".verdict"))
+    assert notice["x"] + notice["width"] <= card["x"] + card["width"]
+    short, long = (line.bounding_box()["height"] for line in page.locator(".lines code").all())
+    assert short == long
+    assert page.locator(".finding pre").bounding_box()["height"] < 4 * short
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]

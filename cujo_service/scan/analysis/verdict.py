@@ -51,7 +51,7 @@ def judge_with(seen: Observations, traits: Mapping[str, Traits]) -> ScanResult:
         tests=_tests(facts),
         dependencies=tuple(_dependencies(seen)),
         evidence=tuple(evidence),
-        turns=turn_records(seen),
+        turns=turn_records(seen, facts.origins.programs),
         not_checked=not_checked(facts),
         environment=seen.environment,
         coverage=seen.head.coverage,
@@ -127,7 +127,17 @@ def _tests(facts: Facts) -> Tests:
         fixed=_ids(difference.fixed for difference in differences),
         new_skipped=_ids(difference.new_skipped for difference in differences),
         still_failing=_ids(difference.still_failing for difference in differences),
+        unfinished=_unfinished(facts.seen.head),
     )
+
+
+def _unfinished(side: SideSeen) -> str:
+    for suite in side.suites.values():
+        if not suite.install.allows_tests:
+            return f"the {suite.install.stage} failed"
+        if suite.tests and not suite.tests.complete:
+            return "the tests did not finish"
+    return ""
 
 
 def _ids(groups: Iterable[list[TestCase]]) -> tuple[str, ...]:

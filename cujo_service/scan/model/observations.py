@@ -31,6 +31,7 @@ class StepSeen(Seen):
     hosts: tuple[str, ...] = ()  # allowed by the policy or the operator; exceptions are not among them
     rerun: bool = False
     sinkhole: bool = False  # every host was answered inside the box
+    output_is_cut: bool = False  # the report holds only the end of it
 
     @property
     def is_batch(self) -> bool:

@@ -89,6 +89,7 @@ class Evidence(Published):
     stack: tuple[str, ...] = ()  # "file:line", innermost first
     count: int = 1
     new: bool = False  # base does not show it
+    from_registry: bool = False  # an ordinary download of packages
 
 
 class ProcessRecord(Published):
@@ -97,6 +98,7 @@ class ProcessRecord(Published):
     command: str
     count: int = 1
     new: bool = False
+    by_cujo: bool = False  # Cujo's own command started it, and no code under review did
 
 
 class FileRecord(Published):
@@ -114,7 +116,8 @@ class StepRecord(Published):
     timed_out: bool = False
     started: float  # seconds after the scan began
     seconds: float
-    output: str = ""  # the end of it
+    output: str = ""
+    output_is_cut: bool = False  # `output` is only the end; `cujo logs` has more
     processes: tuple[ProcessRecord, ...] = ()
     files: tuple[FileRecord, ...] = ()
 
@@ -154,6 +157,7 @@ class Tests(Published):
     fixed: tuple[str, ...] = ()
     new_skipped: tuple[str, ...] = ()  # base lacks them, and head skips them
     still_failing: tuple[str, ...] = ()  # on both sides
+    unfinished: str = ""  # why head's counts lack some or all of its tests
 
 
 class Dependency(Published):
