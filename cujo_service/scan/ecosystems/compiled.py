@@ -1,7 +1,6 @@
 """What Go and Rust do alike: one program builds and tests, and a stand-in for it on PATH records the results."""
 
 import hashlib
-import re
 import shlex
 from dataclasses import dataclass
 from functools import cache
@@ -9,8 +8,6 @@ from importlib import resources
 
 from cujo_sensors.layout import SCRATCH
 from cujo_service.scan.repository.tree import Tree
-
-_COPIED = re.compile(r"(^|/)(vendor|third[_-]party|external|extern|deps)(/|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,11 +39,6 @@ class Recorder:
 @cache
 def boxed_script(package: str, name: str) -> str:
     return resources.files(package).joinpath("boxed", name).read_text()
-
-
-def is_copied(folder: str) -> bool:
-    """Whether it lies where projects keep other people's code."""
-    return bool(_COPIED.search(folder))
 
 
 def contents_of(tree: Tree, folders: set[str]) -> dict[str, str]:

@@ -1,15 +1,28 @@
 """What an ecosystem declares: the files that it owns, its traits, and those of the four parts that it has."""
 
-from collections.abc import Callable, Collection, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from cujo_service.scan.ecosystems.commands import Command, Role
 from cujo_service.scan.ecosystems.interface import Need, Project, Resolution, Runner, Shell, WorkflowCommands
 from cujo_service.scan.ecosystems.waking import Driver
+from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.changes import Change
+from cujo_service.scan.model.observations import Notice
 from cujo_service.scan.model.packages import Package
 from cujo_service.scan.model.traits import Traits
 from cujo_service.scan.repository.tree import Tree
+
+# Folders, and a record of whatever the search for them had to leave out.
+type Folders = Iterable[str | Skipped]
+
+
+def past_the_limit(count: int, limit: int, things: str) -> list[Skipped]:
+    """A record, if there are more projects than are read to find who uses what changed."""
+    what = f"whether {count - limit:,} more {things} use what changed"
+    return [Skipped(what, f"Cujo reads the first {limit:,}", Effect.NONE)] if count > limit else []
 
 
 @dataclass(frozen=True)
@@ -23,7 +36,7 @@ class Projects:
     # What a command in a workflow is for; None if it is not one of this ecosystem's.
     role: Callable[[Tree, Command], Role | None] = lambda _tree, _command: None
     # The folders of projects that install one of these changed paths, so that their tests may break with it.
-    dependents: Callable[[Tree, Collection[str]], Sequence[str]] = lambda _tree, _changed: ()
+    dependents: Callable[[Tree, Collection[str]], Folders] = lambda _tree, _changed: ()
     # An empty environment, if a declared `install` may need one where the root holds no such project.
     blank: Callable[[Tree], Project] | None = None
 
@@ -33,12 +46,26 @@ class Dependencies:
     """The part that finds and examines changed packages."""
 
     # The folders whose dependencies may differ between base and head, given the changed paths.
-    folders: Callable[[Tree, Tree, Collection[str]], Sequence[str]]
+    folders: Callable[[Tree, Tree, Collection[str]], Folders]
     # All that a folder brings in. It never raises for a bad manifest, and a folder with no manifest has no packages.
     resolve: Callable[[Runner, Tree, str], Resolution]
+    # Those of these paths whose every change `folders` follows. A manifest in one of those folders need not be named.
+    reads: Callable[[Tree, Collection[str]], Iterable[str]] = lambda _tree, _paths: ()
     # If the path is a lock file, its entries that fetch something else than they name, which is their `source`.
     # An entry with a `via` is one only if that release, as it was published, does not ask for the other name.
     mismatches: Callable[[Tree, str], Sequence[Package]] = lambda _tree, _path: ()
+    # What a changed file says besides, where no box is needed to tell.
+    notices: Callable[[Tree, Tree, Change], Iterable[Notice | Skipped]] = lambda _base, _head, _change: ()
+
+
+@dataclass(frozen=True)
+class RegistrySetting:
+    """Where a kind of file names the registry that packages come from."""
+
+    files: str  # a pattern for their paths
+    sign: str  # a pattern that a line, or the heading above it, holds if its addresses are registries
+    is_lock: bool = False  # it only writes down the registry that was in use, for each entry
+    omits_default: bool = False  # it is a lock file that names no registry for the default one's entries
 
 
 class LineCoverage(Protocol):
@@ -64,7 +91,13 @@ class Ecosystem:
     name: str  # in results
     title: str  # in sentences
     sources: tuple[str, ...] = ()  # how the names of its source files end
-    manifests: str = "(?!)"  # the pattern of its manifests, lock files and package managers' settings
+    manifests: str = ""  # the pattern of its manifests, lock files and package managers' settings
+    unread_manifests: str = ""  # the pattern of those that it knows and cannot read
+    registry_settings: tuple[RegistrySetting, ...] = ()
+    registry_variables: str = ""  # the pattern of the variables and options by which a script names a registry
+    # Commands whose arguments are packages to install, and commands whose first argument is one to fetch and run.
+    install_commands: tuple[str, ...] = ()
+    run_commands: tuple[str, ...] = ()
     # How the names of variables begin by which a repository could make its tools load the repository's own code.
     loader_variables: tuple[str, ...] = ()
     traits: Traits = field(default_factory=Traits)
@@ -72,3 +105,6 @@ class Ecosystem:
     dependencies: Dependencies | None = None
     coverage: LineCoverage | None = None
     waking: Waking | None = None
+
+    def is_manifest(self, path: str) -> bool:
+        return bool(self.manifests and re.search(self.manifests, path))

@@ -1,21 +1,18 @@
 """Finds the projects that a change touches, and puts on record those that are not run."""
 
 import posixpath
-import re
 from collections.abc import Collection, Iterable, Iterator
 
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
+from cujo_service.scan.ecosystems.descriptor import Folders
 from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.planning.projects import Target
-from cujo_service.scan.repository.tree import Tree
-
-# A manifest below one of these is test data or somebody else's code, and often cannot be installed.
-_NOT_PROJECTS = re.compile(
-    r"(^|/)(node_modules|vendor|third[_-]party|(__)?fixtures?(__)?|test[_-]?data|__tests__|\.[^/]+|[^/]*\{\{[^/]*)(/|$)",
-    re.IGNORECASE,
+from cujo_service.scan.repository.folder_kinds import (
+    FolderKind,
+    is_installed,
+    kind_of,
 )
-# Below one of these it may be a sample or a project. It runs if it has tests, and the change touches it.
-_MAYBE_SAMPLES = re.compile(r"(^|/)(tests?|docs?|examples?|samples?|templates?)(/|$)", re.IGNORECASE)
+from cujo_service.scan.repository.tree import Tree
 
 
 def find_targets(base: Tree, head: Tree, changed: Collection[str]) -> list[Target]:
@@ -24,20 +21,31 @@ def find_targets(base: Tree, head: Tree, changed: Collection[str]) -> list[Targe
     If that is none, the change may be to something that the projects share, so all of them run.
     """
     touched = _targets_in(_folders(changed), base, head)
-    return [each for each in touched if _runs(each, base, head)] or every_target(head)
+    return [target for target in touched if _runs(target, base, head)] or every_target(head)
 
 
-def find_dependents(base: Tree, head: Tree, changed: Collection[str], targets: list[Target]) -> list[Target]:
-    """Projects that install what changed. Where no touched project has tests, as in a workspace's root, all that do."""
-    users = [
-        Target(ecosystem, folder)
-        for ecosystem in ECOSYSTEMS
-        if ecosystem.projects
-        for folder in ecosystem.projects.dependents(head, changed)
-    ]
-    if not any(each.has_tests(head) or each.has_tests(base) for each in (*targets, *users)):
-        users += [each for each in every_target(head) if each.has_tests(head)]
-    return [each for each in dict.fromkeys(users) if _is_usual(each.folder) and each not in targets]
+def find_dependents(
+    base: Tree, head: Tree, changed: Collection[str], targets: list[Target]
+) -> tuple[list[Target], list[Skipped]]:
+    """The projects that install what changed, and what the search for them left out.
+
+    Where no touched project has tests, as in a workspace's root, they are all projects that do.
+    """
+    users: list[Target] = []
+    skipped: list[Skipped] = []
+    for ecosystem in ECOSYSTEMS:
+        folders, left_out = sorted_out(ecosystem.projects.dependents(head, changed) if ecosystem.projects else ())
+        users += [Target(ecosystem, folder) for folder in folders]
+        skipped += left_out
+    if not any(target.has_tests(head) or target.has_tests(base) for target in (*targets, *users)):
+        users += [target for target in every_target(head) if target.has_tests(head)]
+    return [target for target in dict.fromkeys(users) if _is_usual(target.folder) and target not in targets], skipped
+
+
+def sorted_out(found: Folders) -> tuple[list[str], list[Skipped]]:
+    """The folders, and the records of what was left out."""
+    items = list(found)
+    return [item for item in items if isinstance(item, str)], [item for item in items if isinstance(item, Skipped)]
 
 
 def every_target(tree: Tree) -> list[Target]:
@@ -49,8 +57,9 @@ def is_sample(target: Target) -> bool:
 
 
 def passed_over(head: Tree, changed: Collection[str], targets: list[Target]) -> Iterator[Skipped]:
+    """A record for target project that the change touches, and that does not run."""
     # What is installed is no project, and a change may hold thousands of those.
-    folders = [each for each in _folders(changed) if not _is_usual(each) and "node_modules" not in each]
+    folders = [folder for folder in _folders(changed) if not _is_usual(folder) and not is_installed(folder)]
     for target in _targets_in(folders, head):
         if target not in targets:
             reason = "it looks like a sample or a copy of another project, so it was not installed or tested"
@@ -58,11 +67,11 @@ def passed_over(head: Tree, changed: Collection[str], targets: list[Target]) -> 
 
 
 def _is_usual(folder: str) -> bool:
-    return not _NOT_PROJECTS.search(folder) and not _MAYBE_SAMPLES.search(folder)
+    return kind_of(folder) is FolderKind.OWN
 
 
 def _runs(target: Target, base: Tree, head: Tree) -> bool:
-    if _NOT_PROJECTS.search(target.folder):
+    if not kind_of(target.folder).may_hold_projects:
         return False
     return _is_usual(target.folder) or target.has_tests(head) or target.has_tests(base)
 
@@ -73,9 +82,9 @@ def _targets_in(folders: list[str], *trees: Tree) -> list[Target]:
 
 
 def _folders(paths: Iterable[str]) -> list[str]:
-    """The root and each folder above one of the paths, shallowest first."""
+    """The root and target folder above one of the paths, shallowest first."""
     folders = {""}
     for path in paths:
         while (path := posixpath.dirname(path)) not in folders:
             folders.add(path)
-    return sorted(folders, key=lambda each: (each.count("/"), each))
+    return sorted(folders, key=lambda folder: (folder.count("/"), folder))

@@ -11,7 +11,8 @@ from cujo_service.scan.model.changes import Change
 from cujo_service.scan.model.ids import DECLARED, ProjectId
 from cujo_service.scan.model.observations import Absent, Side
 from cujo_service.scan.model.policy import Policy
-from cujo_service.scan.planning.discovery import find_dependents, find_targets, is_sample, passed_over
+from cujo_service.scan.planning.discovery import find_dependents, find_targets, is_sample, passed_over, sorted_out
+from cujo_service.scan.planning.ownership import walk
 from cujo_service.scan.planning.projects import Target, covered_by_policy, suites_for
 from cujo_service.scan.planning.recipe import Recipe
 from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
@@ -19,15 +20,10 @@ from cujo_service.scan.planning.routes.survey import Routes
 from cujo_service.scan.planning.tools.toolset import Wanted, without_servers
 from cujo_service.scan.planning.tools.wanted import wanted_by
 from cujo_service.scan.planning.workflows.choice import Workflows
-from cujo_service.scan.repository.policy import read_policy
+from cujo_service.scan.repository.policy import POLICY_FILES, read_policy
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.request import ScanRequest
 from cujo_service.settings.scan import ScanSettings
-
-_MANIFEST = re.compile(
-    r"(requirements[^/]*(/[^/]+)?\.(txt|in)|\.toml|\.lock|lock\.yaml|package(-lock)?\.json"
-    r"|setup\.(py|cfg)|tox\.ini|Pipfile|^\.cujo\.ya?ml)$"
-)
 
 
 @dataclass(frozen=True)
@@ -57,12 +53,9 @@ class Plan:
         changes = repository.changes(base.commit, head.commit) if base.paths | head.paths else []
         changed = sorted({path for change in changes for path in (change.old, change.new) if path})
         targets = find_targets(base, head, changed)
-        dependents = [] if policy.test else find_dependents(base, head, changed, targets)
+        dependents, unsearched = ([], []) if policy.test else find_dependents(base, head, changed, targets)
         room = max(0, MAX_PROJECTS - len(targets))
-        folders = {
-            ecosystem.name: list(ecosystem.dependencies.folders(base, head, changed)) if ecosystem.dependencies else []
-            for ecosystem in ECOSYSTEMS
-        }
+        folders, unread = _dependency_folders(base, head, changed)
         left_out = [folder for each in folders.values() for folder in each[MAX_PROJECTS:]]
         if not policy.test:
             left_out += [target.folder for target in targets[MAX_PROJECTS:]]
@@ -80,11 +73,13 @@ class Plan:
         )
         workflows = Workflows(base)
         recipes = plan._recipes(workflows)
-        examined = {folder for each in folders.values() for folder in each}
-        routes = Routes.of(base, head, changes, examined, facts)
+        routes = Routes.of(base, head, changes, facts)
         skipped = [
             *([] if policy.test else passed_over(head, changed, targets)),
             *plan._left_to_the_policy(),
+            *unsearched,
+            *unread,
+            *walk(base, head, changes, folders).skipped,
             *routes.skipped,
             *workflows.skipped(),
             *(each for project_id in plan._running() for each in recipes[project_id].skipped),
@@ -154,12 +149,25 @@ class Plan:
                 yield Skipped(target.folder, reason, Effect.NONE)
 
 
+def _dependency_folders(base: Tree, head: Tree, changed: Collection[str]) -> tuple[dict[str, list[str]], list[Skipped]]:
+    """By ecosystem, the folders whose dependencies may have changed; and what the search for them left out."""
+    folders: dict[str, list[str]] = {}
+    skipped: list[Skipped] = []
+    for ecosystem in ECOSYSTEMS:
+        found = ecosystem.dependencies.folders(base, head, changed) if ecosystem.dependencies else ()
+        folders[ecosystem.name], left_out = sorted_out(found)
+        skipped += left_out
+    return folders, skipped
+
+
 def git_hosts(tree: Tree, code_hosts: Collection[str]) -> Iterator[str]:
     """Those of the operator's code hosts that a manifest takes a git dependency or an archive from.
 
     A host hands its archives out through one of its subdomains, so those count with it.
     """
-    manifests = [tree.text(path) or "" for path in tree.paths if _MANIFEST.search(path)] if code_hosts else []
+    patterns = (ecosystem.manifests for ecosystem in ECOSYSTEMS if ecosystem.manifests)
+    paths = [*filter(re.compile("|".join(patterns)).search, tree.paths), *POLICY_FILES] if code_hosts else []
+    manifests = [tree.text(path) or "" for path in paths]
     used = [host for host in code_hosts if any(map(_dependency_on(host).search, manifests))]
     yield from (host for host in code_hosts if any(f".{host}".endswith(f".{each}") for each in used))
 

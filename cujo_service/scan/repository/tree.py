@@ -17,7 +17,7 @@ _MAX_LINK_HOPS = 8
 _SMALL_BYTES = 64 * 2**10
 _ROW_BYTES = 300  # on average, with the path
 _NO_MATCH = 1
-_SYMLINK, _SUBMODULE = "120000", "160000"
+_EXECUTABLE, _SYMLINK, _SUBMODULE = "100755", "120000", "160000"
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,9 @@ class Tree:
 
     def __contains__(self, path: str) -> bool:
         return path in self.entries
+
+    def is_executable(self, path: str) -> bool:
+        return path in self.entries and self.entries[path].mode == _EXECUTABLE
 
     def below(self, folder: str) -> list[str]:
         """Every path under a folder, relative to that folder."""

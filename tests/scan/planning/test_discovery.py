@@ -27,5 +27,5 @@ FILES = {
 def test_a_sample_runs_only_if_it_is_touched_and_has_tests(tree_with, changed, run, on_record):
     tree = tree_with(FILES)
     targets = find_targets(tree, tree, [changed])
-    assert [each.folder for each in (*targets, *find_dependents(tree, tree, [changed], targets))] == run
+    assert [each.folder for each in (*targets, *find_dependents(tree, tree, [changed], targets)[0])] == run
     assert [each.what for each in passed_over(tree, [changed], targets)] == on_record

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from cujo_service.scan.ecosystems.commands import Command, Role
-from cujo_service.scan.ecosystems.compiled import is_copied
+from cujo_service.scan.ecosystems.descriptor import past_the_limit
 from cujo_service.scan.ecosystems.go.examine import GoResolution
 from cujo_service.scan.ecosystems.go.install import MODULES
 from cujo_service.scan.ecosystems.go.locks import packages_of
@@ -13,6 +13,9 @@ from cujo_service.scan.ecosystems.go.manifests import MANIFEST, Module
 from cujo_service.scan.ecosystems.go.project import GoProject
 from cujo_service.scan.ecosystems.interface import Need, Runner, WorkflowCommands
 from cujo_service.scan.ecosystems.version_files import nearest, preference
+from cujo_service.scan.model.accounting import Skipped
+from cujo_service.scan.repository.folder_kinds import is_copied, kind_of
+from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 
 MAX_MODULES = 300  # that are read to find who uses what changed
@@ -70,15 +73,32 @@ def dependency_folders(base: Tree, head: Tree, changed: Collection[str]) -> list
     ]
 
 
-def dependents(tree: Tree, changed: Collection[str]) -> list[str]:
-    reached = _touched_modules(tree, changed)
-    modules = list(_modules(tree, reached)) if reached else []
+def reads(tree: Tree, paths: Collection[str]) -> Iterator[str]:
+    """The module files of the repository's own modules, and the files of the modules that these take from copies."""
+    touched = _touched_modules(tree, paths)
+    modules = _modules(tree, touched) if touched else []
+    own = {module.folder for module in modules}
+    copies = {folder for module in modules for folder in module.local_folders if is_copied(folder)}
+    copies |= {posixpath.join(module.folder, "vendor") for module in modules if module.is_vendored}
+    for path in paths:
+        folder, name = posixpath.split(path)
+        is_module_file = folder in own and name.endswith((".mod", ".sum"))
+        if is_module_file or name.startswith("go.work") or not copies.isdisjoint(ancestors(path)):
+            yield path
+
+
+def dependents(tree: Tree, changed: Collection[str]) -> list[str | Skipped]:
+    """The modules that use a changed one, the most direct first."""
+    if not (reached := _touched_modules(tree, changed)):
+        return []
+    modules = _modules(tree, reached)
+    skipped = past_the_limit(len(_module_folders(tree)), len(reached) + MAX_MODULES, "Go modules")
     names = {module.folder: module.name for module in modules}
     found: list[str] = []
     while fresh := [each.folder for each in modules if each.folder not in reached and reached & _uses(each, names)]:
         found += fresh
         reached.update(fresh)
-    return found
+    return [*found, *skipped]
 
 
 def resolve(runner: Runner, tree: Tree, folder: str) -> GoResolution:
@@ -103,12 +123,17 @@ def _touched_modules(tree: Tree, changed: Collection[str]) -> set[str]:
     return {posixpath.dirname(path) for path in manifests if path}
 
 
-def _modules(tree: Tree, first: set[str]) -> Iterator[Module]:
+def _module_folders(tree: Tree) -> list[str]:
     folders = [posixpath.dirname(path) for path in tree.paths if posixpath.basename(path) == MANIFEST]
-    own = [folder for folder in folders if not is_copied(folder) and "testdata" not in folder.split("/")]
-    return (
-        Module(tree, folder) for folder in sorted(own, key=lambda each: each not in first)[: len(first) + MAX_MODULES]
-    )
+    return [folder for folder in folders if kind_of(folder).may_hold_projects]
+
+
+def _modules(tree: Tree, first: set[str]) -> list[Module]:
+    """The repository's own modules, those in the `first` folders first. A copy that one uses is its dependency."""
+    folders = sorted(_module_folders(tree), key=lambda folder: folder not in first)[: len(first) + MAX_MODULES]
+    modules = [Module(tree, folder) for folder in folders]
+    copies = {folder for module in modules for folder in module.local_folders if is_copied(folder)}
+    return [module for module in modules if module.folder not in copies]
 
 
 def _identities(module: Module) -> set[tuple[str, str | None, str]]:

@@ -3,9 +3,10 @@
 import posixpath
 import re
 
-from cujo_service.scan.ecosystems.compiled import contents_of, is_copied
+from cujo_service.scan.ecosystems.compiled import contents_of
 from cujo_service.scan.ecosystems.go.manifests import SUMS, Module
 from cujo_service.scan.model.packages import Package
+from cujo_service.scan.repository.folder_kinds import is_copied
 
 
 def packages_of(module: Module) -> list[Package]:

@@ -1,6 +1,6 @@
 """Node projects and npm packages."""
 
-from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects
+from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects, RegistrySetting
 from cujo_service.scan.ecosystems.node import discovery
 from cujo_service.scan.ecosystems.node.locks.mismatches import mismatches
 from cujo_service.scan.ecosystems.node.scripts import FETCHER
@@ -17,6 +17,16 @@ NODE = Ecosystem(
         r"(^|/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|(yarn|bun)\.lock"
         r"|\.npmrc|\.yarnrc(\.yml)?|\.?bunfig\.toml)$"
     ),
+    unread_manifests=r"(^|/)(bun\.lockb|deno\.(lock|jsonc?))$",
+    registry_settings=(
+        RegistrySetting(
+            r"(^|/)(\.npmrc|\.yarnrc(\.yml)?|\.pnpmrc|pnpm-workspace\.yaml|\.?bunfig\.toml)$",
+            r"registr|install\.scopes",
+        ),
+    ),
+    registry_variables=r"NPM_CONFIG_REGISTRY|YARN_(NPM_)?REGISTRY|(^|\s)--registry(?![\w-])|registry-url",
+    install_commands=("npm install", "npm i", "npm add", "pnpm add", "yarn add", "yarn global add", "bun add"),
+    run_commands=("npx", "pnpx", "pnpm dlx", "yarn dlx", "bunx"),
     loader_variables=("NODE_", "NPM_", "YARN_", "PNPM_", "BUN_"),
     traits=Traits(
         package_at=discovery.package_at,
@@ -48,7 +58,7 @@ NODE = Ecosystem(
         ),
     ),
     projects=Projects(discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents),
-    dependencies=Dependencies(discovery.dependency_folders, discovery.resolve, mismatches),
+    dependencies=Dependencies(discovery.dependency_folders, discovery.resolve, discovery.reads, mismatches),
     coverage=_LANGUAGE,
     waking=_LANGUAGE,
 )

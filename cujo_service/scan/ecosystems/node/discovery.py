@@ -22,13 +22,15 @@ from cujo_service.scan.ecosystems.node.manifests.patches import patches_of
 from cujo_service.scan.ecosystems.node.needs import DENO_FILES, needs
 from cujo_service.scan.ecosystems.node.project import NodeProject
 from cujo_service.scan.ecosystems.node.tasks import Tasks
+from cujo_service.scan.repository.folder_kinds import (
+    is_unusable,
+)
 from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 
 _DEPENDENCY_FILES = {MANIFEST, PNPM_WORKSPACE, YARN_SETTINGS, ".npmrc", *LOCK_FILES}
+_PATCHES = (".patch", ".diff")
 _ARCHIVES = (".tgz", ".tar.gz", ".tar")
-# A package.json below one of these is installed or is test data, and is often broken on purpose.
-_NOT_PROJECTS = {"node_modules", "fixtures", "__fixtures__", "testdata"}
 
 
 def find_project(tree: Tree, folder: str, stated: WorkflowCommands | None = None) -> NodeProject | DenoProject | None:
@@ -61,13 +63,29 @@ def dependency_folders(base: Tree, head: Tree, changed: Collection[str]) -> list
     archives = {posixpath.basename(path) for path in changed if path.endswith(_ARCHIVES)}
     if archives or any(f"{place}/{MANIFEST}" in head for place in touched):
         folders |= set(_users(head, touched, archives))
-    folders.update(_patched(head, {path for path in changed if path.endswith((".patch", ".diff"))}))
+    folders.update(_patched(head, {path for path in changed if path.endswith(_PATCHES)}))
     roots = {_root_of(head, folder) for folder in folders}
     return sorted(root for root in roots if root is not None and find_project(head, root))
 
 
+def reads(tree: Tree, paths: Collection[str]) -> Iterator[str]:
+    """The manifests of installed folders, and the archives, patches and folders that these take packages from."""
+    manifests = [path for path in paths if posixpath.basename(path) in _DEPENDENCY_FILES]
+    yield from (path for path in manifests if _root_of(tree, posixpath.dirname(path)) is not None)
+    archives = {posixpath.basename(path): path for path in paths if path.endswith(_ARCHIVES)}
+    above = {folder for path in paths for folder in ancestors(path) if f"{folder}/{MANIFEST}" in tree}
+    for folder in _users(tree, above, set(archives)) if above or archives else ():
+        workspace = Workspace(tree, folder)
+        local = _local_dependencies(workspace)
+        yield from (path for path in paths if not local.isdisjoint((path, *ancestors(path))))
+        yield from (path for name, path in archives.items() if any(name in workspace.text(file) for file in LOCK_FILES))
+    patches = {path for path in paths if path.endswith(_PATCHES)}
+    for folder in _patched(tree, patches):
+        yield from (patch.path for patch in patches_of(Workspace(tree, folder)) if patch.path in patches)
+
+
 def dependents(tree: Tree, changed: Collection[str]) -> list[str]:
-    """A workspace is one project, which leaves those that install a changed folder or archive."""
+    """The projects that install a changed folder or archive. A workspace's members are one project already."""
     return dependency_folders(tree, tree, changed)
 
 
@@ -90,7 +108,7 @@ def _root_of(tree: Tree, folder: str) -> str | None:
     for above in ancestors(folder):
         if Workspace(tree, above).includes(folder):
             return above
-    return None if _NOT_PROJECTS.intersection(folder.split("/")) else folder
+    return None if is_unusable(folder) else folder
 
 
 def _patched(tree: Tree, files: set[str]) -> Iterator[str]:
@@ -114,7 +132,7 @@ def _users(tree: Tree, touched: set[str], archives: set[str]) -> Iterator[str]:
     """Folders that depend on a changed archive or folder. Any archive may be named by another, out of our sight."""
     for path in tree.paths:
         folder, name = posixpath.split(path)
-        if name == MANIFEST and not _NOT_PROJECTS.intersection(folder.split("/")):
+        if name == MANIFEST and not is_unusable(folder):
             workspace = Workspace(tree, folder)
             local = _local_dependencies(workspace)
             named = archives and (

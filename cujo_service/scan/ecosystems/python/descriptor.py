@@ -2,10 +2,12 @@
 
 from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects
 from cujo_service.scan.ecosystems.python import discovery
+from cujo_service.scan.ecosystems.python.conda import conda_notices
 from cujo_service.scan.ecosystems.python.dependencies.locations import package_at
 from cujo_service.scan.ecosystems.python.honest_hooks import is_honest_hook
 from cujo_service.scan.ecosystems.python.locks.mismatches import mismatches
 from cujo_service.scan.ecosystems.python.manifests.dependents import dependents
+from cujo_service.scan.ecosystems.python.registry_settings import REGISTRY_SETTINGS, REGISTRY_VARIABLES
 from cujo_service.scan.ecosystems.python.waking import PythonLanguage
 from cujo_service.scan.model.traits import Traits
 
@@ -18,8 +20,12 @@ PYTHON = Ecosystem(
     manifests=(
         r"(requirements|constraints)[^/]*(/[^/]+)?\.(txt|in)$"
         r"|(^|/)(pyproject\.toml|setup\.(py|cfg)|tox\.(ini|toml)|Pipfile(\.lock)?|(uv|poetry|pdm)\.(lock|toml)"
-        r"|pylock(\.[^/]+)?\.toml)$"
+        r"|noxfile\.py|hatch\.toml|pylock(\.[^/]+)?\.toml)$"
     ),
+    registry_settings=REGISTRY_SETTINGS,
+    registry_variables=REGISTRY_VARIABLES,
+    install_commands=("pip install", "pip3 install", "pipx install", "uv tool install", "session.install"),
+    run_commands=("uvx", "pipx run", "uv tool run"),
     loader_variables=("PYTHON", "UV_", "PIP_"),
     traits=Traits(
         package_at=package_at,
@@ -34,7 +40,11 @@ PYTHON = Ecosystem(
     ),
     projects=Projects(discovery.find_project, discovery.needed_tools, discovery.role, dependents, discovery.blank),
     dependencies=Dependencies(
-        discovery.dependency_folders, discovery.resolve, lambda tree, path: [*mismatches(tree, path)]
+        discovery.dependency_folders,
+        discovery.resolve,
+        discovery.reads,
+        lambda tree, path: [*mismatches(tree, path)],
+        conda_notices,
     ),
     coverage=_LANGUAGE,
     waking=_LANGUAGE,

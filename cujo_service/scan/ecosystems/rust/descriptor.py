@@ -1,6 +1,6 @@
 """Cargo workspaces and their crates."""
 
-from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects
+from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects, RegistrySetting
 from cujo_service.scan.ecosystems.rust import discovery
 from cujo_service.scan.model.traits import Traits
 
@@ -9,8 +9,14 @@ RUST = Ecosystem(
     title="Rust",
     sources=(".rs",),
     manifests=r"(^|/)(Cargo\.(toml|lock)|\.cargo/config(\.toml)?|rust-toolchain(\.toml)?)$",
+    registry_settings=(
+        RegistrySetting(r"(^|/)\.cargo/config(\.toml)?$", r"registr|\[source\."),
+        RegistrySetting(r"(^|/)Cargo\.lock$", r'"(registry|sparse)\+', is_lock=True),
+    ),
+    registry_variables=r"CARGO_REGISTRIES_\w+_INDEX",
+    install_commands=("cargo install", "cargo binstall"),
     loader_variables=("RUSTC", "RUSTFLAGS", "RUSTDOC", "CARGO_"),
     traits=Traits(package_at=discovery.package_at, installers=("cargo",), noted_hosts=("static.rust-lang.org",)),
     projects=Projects(discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents),
-    dependencies=Dependencies(discovery.dependency_folders, discovery.resolve),
+    dependencies=Dependencies(discovery.dependency_folders, discovery.resolve, discovery.reads),
 )

@@ -2,22 +2,27 @@
 
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from cujo_service.scan.ecosystems.commands import Command, Role
-from cujo_service.scan.ecosystems.compiled import is_copied
+from cujo_service.scan.ecosystems.descriptor import past_the_limit
 from cujo_service.scan.ecosystems.interface import Need, Runner, WorkflowCommands
 from cujo_service.scan.ecosystems.rust.examine import RustResolution
 from cujo_service.scan.ecosystems.rust.install import CARGO_HOME
-from cujo_service.scan.ecosystems.rust.manifests import LOCK, MANIFEST, Workspace, root_of
+from cujo_service.scan.ecosystems.rust.manifests import LOCK, MANIFEST, MAX_CRATES, Workspace, root_of
 from cujo_service.scan.ecosystems.rust.needs import needs
 from cujo_service.scan.ecosystems.rust.project import RustProject
+from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.repository.fields import listed, mapping
+from cujo_service.scan.repository.folder_kinds import (
+    is_below_tests,
+    is_copied,
+    kind_of,
+)
 from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 
 MAX_WORKSPACES = 100  # that are read to find who uses what changed
-_TEST_DATA = re.compile(r"(^|/)(fixtures?|testdata|node_modules)(/|$)|(^|/)tests?/")
 _SOURCE = re.compile(rf"{re.escape(CARGO_HOME)}/registry/src/[^/]+/([\w-]+?)-\d+\.\d+\.\d+[^/]*/")
 _BUILD_SCRIPT = re.compile(r"/(?:debug|release)/build/([\w-]+)-[0-9a-f]{16}/build[-_]script")
 # Crates that make a library which only another language's interpreter can load.
@@ -52,15 +57,24 @@ def role(tree: Tree, command: Command) -> Role | None:
     return Role.TEST if is_test and _is_ordinary(command) else Role.CHECK
 
 
-def dependency_folders(base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
+def dependency_folders(base: Tree, head: Tree, changed: Collection[str]) -> list[str | Skipped]:
     touched = {place for path in changed for place in (path, *ancestors(path))}
-    return [each.folder for each in _workspaces(head, touched) if not touched.isdisjoint(_inputs(each))]
+    workspaces, skipped = _workspaces(head, touched)
+    return [*(workspace.folder for workspace in workspaces if not touched.isdisjoint(_inputs(workspace))), *skipped]
+
+
+def reads(tree: Tree, paths: Collection[str]) -> Iterator[str]:
+    """The manifests and settings of the workspaces, and the files of the crates that these take from copies."""
+    workspaces, _ = _workspaces(tree, {folder for path in paths for folder in ancestors(path)})
+    inputs = {place for workspace in workspaces for place in _inputs(workspace)}
+    return (path for path in paths if not inputs.isdisjoint((path, *ancestors(path))))
 
 
 def dependents(tree: Tree, changed: Collection[str]) -> list[str]:
-    """A workspace is one project, which leaves those that take a crate from a changed folder outside them."""
+    """The workspaces that take a crate from a changed folder outside them. Their members are one project already."""
     touched = {place for path in changed for place in ancestors(path) if place}
-    found = (each.folder for each in _workspaces(tree, touched) if not touched.isdisjoint(each.manifests))
+    workspaces, _ = _workspaces(tree, touched)  # `dependency_folders` puts the limit on record
+    found = (workspace.folder for workspace in workspaces if not touched.isdisjoint(workspace.manifests))
     return [folder for folder in found if find_project(tree, folder)]
 
 
@@ -81,15 +95,26 @@ def _is_ordinary(command: Command) -> bool:
     return not (is_elsewhere or is_special or _SPECIAL_FLAGS.search(command.variables.get("RUSTFLAGS", "")))
 
 
-def _workspaces(tree: Tree, first: set[str]) -> list[Workspace]:
+def _workspaces(tree: Tree, first: set[str]) -> tuple[list[Workspace], list[Skipped]]:
+    """The repository's own workspaces, those in the `first` folders first, and a record of any past a limit."""
     folders = [posixpath.dirname(path) for path in tree.paths if posixpath.basename(path) == MANIFEST]
     found: list[Workspace] = []
-    for folder in sorted(folders, key=lambda each: (each not in first, len(each))):
-        is_own = not is_copied(folder) and not _TEST_DATA.search(folder)
-        has_room = folder in first or len(found) < MAX_WORKSPACES
-        if is_own and has_room and not any(each.includes(folder) for each in found):
+    unread = 0
+    for folder in sorted(folders, key=lambda folder: (folder not in first, len(folder))):
+        if not kind_of(folder).may_hold_projects or is_below_tests(folder):
+            continue
+        if any(other.includes(folder) or (is_copied(folder) and folder in other.manifests) for other in found):
+            continue
+        if folder in first or len(found) < MAX_WORKSPACES:
             found.append(Workspace(tree, folder))
-    return found
+        else:
+            unread += 1
+    skipped = past_the_limit(MAX_WORKSPACES + unread, MAX_WORKSPACES, "Cargo workspaces")
+    for workspace in found:
+        if workspace.folder in first and len(workspace.manifests) >= MAX_CRATES:
+            what = f"the manifests of further crates in {workspace.root.path}"
+            skipped.append(Skipped(what, f"Cujo reads the first {MAX_CRATES:,}", Effect.NONE))
+    return found, skipped
 
 
 def _inputs(workspace: Workspace) -> set[str]:

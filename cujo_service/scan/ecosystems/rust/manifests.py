@@ -10,8 +10,8 @@ from typing import Any
 import tomli
 
 from cujo_service.scan.ecosystems.commands import within
-from cujo_service.scan.ecosystems.compiled import is_copied
 from cujo_service.scan.repository.fields import listed, mapping, text
+from cujo_service.scan.repository.folder_kinds import is_copied
 from cujo_service.scan.repository.folders import ancestors, matches_glob
 from cujo_service.scan.repository.tree import Tree
 

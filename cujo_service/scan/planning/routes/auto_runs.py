@@ -86,6 +86,10 @@ _READERS: dict[str, Callable[[dict[str, Any]], Iterator[str]]] = {
 _PATTERNS = [(re.compile(pattern, re.IGNORECASE), read) for pattern, read in _READERS.items()]
 
 
+def is_auto_run_settings(path: str) -> bool:
+    return any(pattern.fullmatch(path) for pattern, _ in _PATTERNS)
+
+
 def _relative(command: Command) -> tuple[str, ...]:
     here = f"{CHECKOUT}/{command.folder}"
     return tuple(posixpath.relpath(word, here) if word.startswith(f"{CHECKOUT}/") else word for word in command.words)
@@ -119,9 +123,12 @@ class AutoRuns:
                     self.skipped.append(Skipped(path, str(error), Effect.WARN, "Read what it would run.", path))
 
     def changed_from(self, before: "AutoRuns", changed: Collection[str]) -> list[AutoRun]:
-        """Those that are new, and those that start a file of the change."""
+        """The commands that are new, and those that start a file of the change."""
         known = {(each.command, each.folder) for each in before.found}
         old = [each for each in self.found if (each.command, each.folder) in known]
+        if old[MAX_READ:]:
+            what = f"scripts that {len(old) - MAX_READ:,} commands start when the folder opens"
+            self.skipped.append(Skipped(what, f"Cujo looks into the first {MAX_READ}", Effect.NONE))
         starting = {each for each in old[:MAX_READ] if self._starts(each, changed)}
         return [each for each in self.found if (each.command, each.folder) not in known or each in starting]
 

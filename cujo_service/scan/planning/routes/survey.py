@@ -1,8 +1,9 @@
-"""All that a change does by these routes."""
+"""Reads the changed files for code that comes in by another way than a new version in a manifest."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.changes import Change
 from cujo_service.scan.model.observations import Notice
@@ -10,8 +11,7 @@ from cujo_service.scan.model.packages import Package
 from cujo_service.scan.planning.routes.auto_runs import MAX_COMMANDS, AutoRun, AutoRuns
 from cujo_service.scan.planning.routes.mismatches import mismatch_notices, new_mismatches
 from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
-from cujo_service.scan.planning.routes.sources import changed_channels, changed_sources
-from cujo_service.scan.planning.routes.unread import changed_conda_packages, unread_manifests
+from cujo_service.scan.planning.routes.sources import changed_sources
 from cujo_service.scan.repository.git import TooLargeError
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import one_line
@@ -30,14 +30,13 @@ class Routes:
         base: Tree,
         head: Tree,
         changes: Sequence[Change],
-        examined_folders: Collection[str],
         facts: RegistryFacts = NO_FACTS,
     ) -> "Routes":
         changed = {change.new for change in changes if change.new}
         on_head = AutoRuns(head, changed)
         on_base = AutoRuns(base, changed) if on_head.found else on_head
         runs = on_head.changed_from(on_base, changed)
-        skipped = [*unread_manifests(sorted(changed), examined_folders), *on_head.skipped]
+        skipped = list(on_head.skipped)
         if len(runs) > MAX_COMMANDS:
             what = f"{len(runs) - MAX_COMMANDS:,} commands that run when the folder opens"
             skipped.append(Skipped(what, f"Cujo runs the first {MAX_COMMANDS}", Effect.WARN))
@@ -47,9 +46,9 @@ class Routes:
         for change in changes:
             try:
                 mismatches[change.new or ""] = list(new_mismatches(base, head, change))
-                notices += changed_sources(base, head, [change], facts)
-                notices += changed_channels(base, head, [change])
-                notices += changed_conda_packages(base, head, [change])
+                found = list(_said_by(base, head, change, facts))
+                notices += [item for item in found if isinstance(item, Notice)]
+                skipped += [item for item in found if isinstance(item, Skipped)]
             except TooLargeError as error:
                 skipped.append(Skipped(change.new or "", str(error), Effect.WARN, "Review it by hand.", change.new))
         notices += mismatch_notices(mismatches, facts)
@@ -58,3 +57,10 @@ class Routes:
         ]
         earlier = [each for each in on_base.found if any(run.path == each.path for run in runs)]
         return cls(tuple(notices), tuple(skipped), tuple(runs), tuple(earlier[:MAX_COMMANDS]))
+
+
+def _said_by(base: Tree, head: Tree, change: Change, facts: RegistryFacts) -> Iterator[Notice | Skipped]:
+    yield from changed_sources(base, head, change, facts)
+    for ecosystem in ECOSYSTEMS:
+        if ecosystem.dependencies:
+            yield from ecosystem.dependencies.notices(base, head, change)

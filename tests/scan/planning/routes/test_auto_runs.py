@@ -19,7 +19,7 @@ def hook(*commands):
 
 @pytest.fixture
 def routes(change_of):
-    return lambda before, after: Routes.of(*change_of(before, after), ())
+    return lambda before, after: Routes.of(*change_of(before, after))
 
 
 @pytest.mark.parametrize(

@@ -2,16 +2,21 @@ import pytest
 from hypothesis import given
 
 from cujo_service.scan.planning.routes.registry_facts import RegistryFacts
-from cujo_service.scan.planning.routes.sources import MAX_NOTICES, changed_channels, changed_sources
+from cujo_service.scan.planning.routes.sources import MAX_NOTICES
+from cujo_service.scan.planning.routes.survey import Routes
 from tests.scan.shapes import as_on_windows, few, soup
 
 URL = "https://index.invalid/simple"
 OLD = "https://usual.invalid/simple"
 
 
+def sources(*change):
+    return [notice for notice in Routes.of(*change).notices if notice.rule == "source-changed"]
+
+
 @pytest.fixture
 def found(change_of):
-    return lambda before, after: [(each.subject, each.line) for each in changed_sources(*change_of(before, after))]
+    return lambda before, after: [(each.subject, each.line) for each in sources(*change_of(before, after))]
 
 
 REGISTRIES = [
@@ -45,7 +50,7 @@ OTHER_ADDRESSES = [
     ("pyproject.toml", f'[project.urls]\n"Package Index" = "{URL}"'),
     ("pyproject.toml", f'[tool.uv.sources]\nllama-index = {{git = "{URL}"}}'),
     ("pyproject.toml", f'[[tool.uv.index]]\npublish-url = "{URL}"'),
-    ("environment.yml", f"channels:\n  - forge\ndependencies:\n  - pip:\n    - {URL}/pad.zip"),
+    ("environment.yml", f"channels:\n  - conda-forge\ndependencies:\n  - pip:\n    - {URL}/pad.zip"),
     ("tox.ini", f"[testenv:docs]\ncommands =\n    doc2pack --index-page a.html --online {URL}"),
     ("install.sh", f"curl -f {URL}"),
 ]
@@ -76,7 +81,7 @@ def test_other_addresses_are_quiet(found, path, text):
     ],
 )
 def test_the_default_registry_is_quiet_only_where_no_other_was(change_of, path, before, after, expected):
-    notices = changed_sources(*change_of({path: before}, {path: after}), RegistryFacts(defaults=lambda: [f"{URL}/"]))
+    notices = sources(*change_of({path: before}, {path: after}), RegistryFacts(defaults=lambda: [f"{URL}/"]))
     assert [each.subject for each in notices] == expected
 
 
@@ -100,7 +105,7 @@ def test_a_registry_that_was_there_is_quiet(found, after):
 def test_a_new_conda_channel_is_one_in_a_file_of_any_name(change_of, save):
     before = "channels:\n- ours\ndependencies:\n- numpy\n"
     after = "channels:\n- stranger  # faster\n- ours\n- conda-forge\ndependencies:\n- other::numpy=2\n"
-    found = changed_channels(*change_of({"ci/py.yml": before}, {"ci/py.yml": save(after)}))
+    found = sources(*change_of({"ci/py.yml": before}, {"ci/py.yml": save(after)}))
     assert {each.subject: each.line for each in found} == {
         "the conda channel stranger": 2,
         "the conda channel other": 6,

@@ -1,7 +1,7 @@
 """Finds the folders whose dependencies a set of changed files may alter."""
 
 import posixpath
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from cujo_service.scan.ecosystems.python.manifests.folders import MANIFESTS, project_files
 from cujo_service.scan.ecosystems.python.manifests.groups import all_groups
@@ -14,37 +14,30 @@ _LISTS = (".txt", ".in", ".pip")
 _SHARED = (*ARCHIVES, *MANIFESTS, *_LISTS)
 
 
-def changed_folders(head: Tree, changed: Collection[str]) -> list[str]:
-    """What head no longer has brings nothing new, so base has no say."""
-    changed = set(changed)
-    folders = set(project_files(head))
+def inputs_by_folder(tree: Tree, paths: Collection[str]) -> dict[str, set[str]]:
+    """The projects whose dependencies one of these paths decides, each with those paths."""
+    paths = set(paths)
+    folders = set(project_files(tree))
     # A project may include a file, or take an archive, from outside its own folder.
-    if not any(path.endswith(_SHARED) for path in changed):
-        folders &= {folder for path in changed for folder in ancestors(path)}
-    return [folder for folder in sorted(folders) if _depends_on(Manifests(head, folder), changed)]
+    if not any(path.endswith(_SHARED) for path in paths):
+        folders &= {folder for path in paths for folder in ancestors(path)}
+    inputs = {folder: set(_inputs_among(Manifests(tree, folder), paths)) for folder in sorted(folders)}
+    return {folder: found for folder, found in inputs.items() if found}
 
 
-def _depends_on(manifests: Manifests, changed: set[str]) -> bool:
+def _inputs_among(manifests: Manifests, paths: set[str]) -> Iterator[str]:
     if not manifests.exist:
-        return False
-    if not changed.isdisjoint((*map(manifests.path, MANIFESTS), *manifests.lock_files, *manifests.requirement_files)):
-        return True
-    if manifests.is_dynamic and _build_names(manifests, changed):
-        return True
-    declared = [each for group in all_groups(manifests) for each in group.requirements]
-    archives = [path for path in changed if path.endswith(ARCHIVES)]
+        return
+    yield from paths & {*map(manifests.path, MANIFESTS), *manifests.lock_files, *manifests.requirement_files}
+    if manifests.is_dynamic:
+        # A build that computes its requirements may read them from a file of any name.
+        build = f"{manifests.tree.text(manifests.path('setup.py'))} {manifests.pyproject.text}"
+        yield from (path for path in paths if path.endswith(_LISTS) and posixpath.basename(path) in build)
+    declared = [requirement for group in all_groups(manifests) for requirement in group.requirements]
+    archives = [path for path in paths if path.endswith(ARCHIVES)]
     if archives:
-        declared += [each.declared for each in manifests.locked]
-    local = {each.local for each in declared if each.local is not None}
-    return (
-        not changed.isdisjoint(manifests.reader.files)
-        or not changed.isdisjoint(local)
-        or any(posixpath.dirname(path) in local for path in changed if path.endswith(MANIFESTS))
-        or any(posixpath.dirname(path) in manifests.reader.link_folders for path in archives)
-    )
-
-
-def _build_names(manifests: Manifests, changed: set[str]) -> bool:
-    """A build that computes its requirements may read them from a file of any name."""
-    text = f"{manifests.tree.text(manifests.path('setup.py'))} {manifests.pyproject.text}"
-    return any(path.endswith(_LISTS) and posixpath.basename(path) in text for path in changed)
+        declared += [locked.declared for locked in manifests.locked]
+    local = {requirement.local for requirement in declared if requirement.local is not None}
+    yield from paths & {*manifests.reader.files, *local}
+    yield from (path for path in paths if path.endswith(MANIFESTS) and posixpath.dirname(path) in local)
+    yield from (path for path in archives if posixpath.dirname(path) in manifests.reader.link_folders)

@@ -3,33 +3,36 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Collection
-from contextlib import suppress
 
 from cujo_service.errors import CujoError
+from cujo_service.scan.ecosystems.descriptor import past_the_limit
 from cujo_service.scan.ecosystems.python.manifests.folders import is_test_file, project_files
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.repository.tree import Tree
 
 MAX_READ = 300  # projects whose manifests are read to find them
 
 
-def dependents(tree: Tree, changed: Collection[str]) -> list[str]:
-    """Those with tests, the most direct first."""
+def dependents(tree: Tree, changed: Collection[str]) -> list[str | Skipped]:
+    """The folders of the projects with tests that install a changed path, the most direct first."""
     projects, changed = project_files(tree), set(changed)
     if len(projects) == 1:
         return []
     users: dict[str, list[str]] = defaultdict(list)  # by the folder or file that they use
+    skipped = past_the_limit(len(projects), MAX_READ, "Python projects")
     for folder in sorted(projects)[:MAX_READ]:
-        # An oversized manifest matters only to a change in its own project.
-        with suppress(CujoError):
+        try:
             for place in _used_by(Manifests(tree, folder)):
                 users[place].append(folder)
+        except CujoError as error:
+            skipped.append(Skipped(f"whether {folder or 'the root'} uses what changed", str(error), Effect.NONE))
     reached = [*sorted(changed), *(folder for folder, paths in projects.items() if not changed.isdisjoint(paths))]
     found: list[str] = []
     for place in reached:
         found += (fresh := users.pop(place, []))
         reached += fresh
-    return [folder for folder in dict.fromkeys(found) if any(map(is_test_file, projects[folder]))]
+    return [*(folder for folder in dict.fromkeys(found) if any(map(is_test_file, projects[folder]))), *skipped]
 
 
 def _used_by(manifests: Manifests) -> set[str]:

@@ -13,13 +13,15 @@ from cujo_service.scan.ecosystems.python.manifests.declared import Group, Lines,
 from cujo_service.scan.ecosystems.python.manifests.folders import (
     is_requirements,
     is_sample,
-    is_test_data,
     project_files,
 )
 from cujo_service.scan.ecosystems.python.manifests.pyproject import from_sources
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import RequirementsReader, requirement
 from cujo_service.scan.model.packages import Package
+from cujo_service.scan.repository.folder_kinds import (
+    is_unusable,
+)
 from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.repository.yaml_file import load_settings_file
@@ -68,7 +70,7 @@ def embedded_group(tree: Tree, path: str) -> Group | None:
 
 def may_embed(tree: Tree, path: str) -> bool:
     folder, name = posixpath.split(path)
-    if path not in tree or tree.entries[path].size > MAX_FILE or is_test_data(folder):
+    if path not in tree or tree.entries[path].size > MAX_FILE or is_unusable(folder):
         return False
     return (
         is_sample(folder)

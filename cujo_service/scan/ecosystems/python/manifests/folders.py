@@ -6,6 +6,11 @@ from functools import lru_cache
 
 from cujo_service.scan.ecosystems.python.locks.files import LOCK_FILES
 from cujo_service.scan.ecosystems.python.manifests.setuptools import is_build_script
+from cujo_service.scan.repository.folder_kinds import (
+    TEST_FOLDERS,
+    is_below_tests,
+    is_unusable,
+)
 from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 
@@ -20,9 +25,7 @@ MANIFESTS = (
     "Pipfile",
     *LOCK_FILES,
 )
-TEST_FOLDERS = frozenset({"test", "tests", "testing", "t", "unittests", "unit_tests"})
 DOC_FOLDERS = frozenset({"doc", "docs", "example", "examples", "benchmarks", "samples"})
-_SAMPLE_FOLDERS = frozenset({"fixtures", "testdata", "test_data", "node_modules", "site-packages"})
 _REQUIREMENTS = re.compile(
     r"(^|/)([^/]*(requirements?|constraints)[^/]*|(requirements|reqs)[^/]{0,20}/[^/]+|([^/]*[-_])?reqs)\.(txt|in|pip)$",
     re.IGNORECASE,
@@ -41,15 +44,9 @@ def is_test_file(path: str) -> bool:
     )
 
 
-def is_test_data(folder: str) -> bool:
-    parts = folder.split("/")
-    return not _SAMPLE_FOLDERS.isdisjoint(parts) or ("data" in parts and not TEST_FOLDERS.isdisjoint(parts))
-
-
 def is_sample(folder: str) -> bool:
-    """Manifests below a project's tests are its test data, and may be wrong on purpose."""
-    parts = folder.split("/")
-    return not _SAMPLE_FOLDERS.isdisjoint(parts) or not TEST_FOLDERS.isdisjoint(parts[:-1])
+    """Whether manifests here are a test's input or an installed package's, and so may be wrong on purpose."""
+    return is_unusable(folder) or is_below_tests(folder)
 
 
 @lru_cache(maxsize=8)

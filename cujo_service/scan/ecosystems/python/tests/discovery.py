@@ -6,9 +6,10 @@ import shlex
 from dataclasses import dataclass
 
 from cujo_service.scan.ecosystems.python.manifests.declared import MAX_REQUIREMENT, inside
-from cujo_service.scan.ecosystems.python.manifests.folders import DOC_FOLDERS, TEST_FOLDERS, is_test_file, project_files
+from cujo_service.scan.ecosystems.python.manifests.folders import DOC_FOLDERS, is_test_file, project_files
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.tests.requirements import Selection, own_runners
+from cujo_service.scan.repository.folder_kinds import TEST_FOLDERS
 from cujo_service.scan.repository.folders import ancestors
 
 MAX_SAMPLED = 20  # test files that are read to tell the runner, where nothing else does

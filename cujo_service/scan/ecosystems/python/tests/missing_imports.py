@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 
 from cujo_service.scan.ecosystems.python.manifests.declared import Group
-from cujo_service.scan.ecosystems.python.manifests.folders import TEST_FOLDERS, is_test_file
+from cujo_service.scan.ecosystems.python.manifests.folders import is_test_file
 from cujo_service.scan.ecosystems.python.manifests.groups import all_groups
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.model.testing import TestRun
+from cujo_service.scan.repository.folder_kinds import TEST_FOLDERS
 
 _MISSING = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
 _FRAME = re.compile(r'^ *(?:File ")?([\w./-]+\.py)(?:", line |:)\d', re.MULTILINE)
