@@ -25,13 +25,50 @@ def load_documents(text: str | bytes, name: str) -> list[Any]:
         return list(yaml.load_all(text, Loader=yaml.CBaseLoader))
 
 
+class LinedMapping(dict[str, Any]):
+    """A mapping of a YAML file that knows where it was written. Lines count from 1."""
+
+    def __init__(self, line: int) -> None:
+        super().__init__()
+        self.line = line
+        self.key_lines: dict[str, int] = {}
+
+
+def line_of(value: object, key: str = "") -> int | None:
+    """Return the line of a mapping from `load_settings_file`, or that of one of its keys."""
+    return value.key_lines.get(key, value.line) if isinstance(value, LinedMapping) else None
+
+
 def load_settings_file(tree: Tree, path: str) -> dict[str, Any]:
-    """The keys of a file that people write by hand, such as a workflow; none if it is missing."""
+    """Return the keys of a file that people write by hand, such as a workflow; none if it is missing.
+
+    Every mapping in it is a `LinedMapping`, with YAML's `<<` keys merged.
+    """
     content = tree.read(path) or b""
     if len(content) > MAX_SETTINGS_BYTES:
         raise CujoError(f"{path} is larger than {MAX_SETTINGS_BYTES // 2**10} KB, which is Cujo's limit.")
     with _checked(content, path, MAX_SETTINGS_VALUES):
-        return mapping(next(iter(yaml.load_all(content, Loader=yaml.CBaseLoader)), None))
+        document = _with_lines(next(iter(yaml.compose_all(content, Loader=yaml.CBaseLoader)), None), path, 0)
+    return document if isinstance(document, dict) else {}
+
+
+def _with_lines(node: yaml.Node | None, path: str, depth: int) -> object:
+    if depth > MAX_DEPTH:  # an alias can stand inside its own anchor
+        raise CujoError(f"{path} is past Cujo's limit for YAML: {MAX_DEPTH} levels.")
+    if isinstance(node, yaml.SequenceNode):
+        return [_with_lines(item, path, depth + 1) for item in node.value]
+    if not isinstance(node, yaml.MappingNode):
+        return node.value if node else None
+    fields = LinedMapping(node.start_mark.line + 1)
+    for key, value in node.value:
+        if isinstance(key, yaml.ScalarNode):
+            fields[key.value] = _with_lines(value, path, depth + 1)
+            fields.key_lines[key.value] = key.start_mark.line + 1
+    merged = fields.pop("<<", [])
+    for shared in merged if isinstance(merged, list) else [merged]:
+        for name, value in mapping(shared).items():
+            fields.setdefault(name, value)
+    return fields
 
 
 def compose(text: str | bytes, name: str) -> yaml.Node | None:

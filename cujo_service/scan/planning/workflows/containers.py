@@ -93,22 +93,12 @@ def _merged(tree: Tree, paths: list[str]) -> dict[str, dict[str, Any]]:
     services: dict[str, dict[str, Any]] = {}
     for path in paths:
         for name, written in list(mapping(load_settings_file(tree, path).get("services")).items())[:_MAX_CONTAINERS]:
-            fields = _with_merge_keys(written)
+            fields = mapping(written)
             before = services.get(name, {"ports": [], "environment": {}})
             ports = before["ports"] + listed(fields.get("ports"))
             environment = before["environment"] | _pairs(fields.get("environment"))
             services[name] = before | fields | {"ports": ports, "environment": environment}
     return services
-
-
-def _with_merge_keys(written: object) -> dict[str, Any]:
-    """YAML's `<<` names one mapping or several, of which the first counts most."""
-    own = mapping(written)
-    shared = own.pop("<<", [])
-    merged: dict[str, Any] = {}
-    for each in reversed(shared if isinstance(shared, list) else [shared]):
-        merged |= _with_merge_keys(each)
-    return merged | own
 
 
 def _container_env(tree: Tree, folder: str, fields: dict[str, Any], variables: Mapping[str, str]) -> dict[str, str]:
@@ -121,7 +111,7 @@ def _container_env(tree: Tree, folder: str, fields: dict[str, Any], variables: M
 
 
 def _pairs(value: object) -> dict[str, str]:
-    return strings(_with_merge_keys(value)) or dict(text(each).partition("=")[::2] for each in listed(value))
+    return strings(value) or dict(text(each).partition("=")[::2] for each in listed(value))
 
 
 def _port(value: object) -> str:

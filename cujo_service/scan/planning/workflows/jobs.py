@@ -11,9 +11,12 @@ from typing import Any
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.commands import within
-from cujo_service.scan.planning.workflows import matrix
 from cujo_service.scan.planning.workflows.deadline import Deadline
-from cujo_service.scan.planning.workflows.expressions import (
+from cujo_service.scan.repository.fields import listed, mapping, strings, text
+from cujo_service.scan.repository.tree import Tree
+from cujo_service.scan.repository.yaml_file import load_settings_file
+from cujo_service.scan.workflows import matrix
+from cujo_service.scan.workflows.expressions import (
     MAX_TEXT,
     Context,
     Unknown,
@@ -22,9 +25,6 @@ from cujo_service.scan.planning.workflows.expressions import (
     fill,
     holds,
 )
-from cujo_service.scan.repository.fields import listed, mapping, strings, text
-from cujo_service.scan.repository.tree import Tree
-from cujo_service.scan.repository.yaml_file import load_settings_file
 
 MAX_WORKFLOWS = 100
 MAX_JOBS = 300  # in all of them

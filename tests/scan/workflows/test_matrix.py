@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given
 
-from cujo_service.scan.planning.workflows.matrix import neighbours, rows_of
 from cujo_service.scan.repository.yaml_file import load_documents
+from cujo_service.scan.workflows.matrix import neighbours, rows_of
 from tests.scan.shapes import fields, quickly
 
 

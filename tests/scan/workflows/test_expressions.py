@@ -3,7 +3,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 
-from cujo_service.scan.planning.workflows.expressions import UnknownError, fill, holds
+from cujo_service.scan.workflows.expressions import UnknownError, fill, holds
 from tests.scan.shapes import quickly, soup
 
 CONTEXT = {
