@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from datetime import datetime
 from typing import Self
 
 from cujo_sandbox.box import SUPERVISOR, Form, Kind, Launch, SandboxError
@@ -79,10 +78,6 @@ class Sandbox:
 
     def default_registries(self) -> list[str]:
         return list(self.main_addresses().values())
-
-    def upload_times(self, releases: Sequence[Release], *, logins: bool = False) -> dict[Release, datetime]:
-        found = self.histories(releases, logins=logins)
-        return {release: history.get(release[2]) or min(history.values()) for release, history in found.items()}
 
     def npm_requirements(
         self, releases: Sequence[tuple[str, str]], *, logins: bool = False

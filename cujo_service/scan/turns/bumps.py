@@ -13,6 +13,7 @@ from cujo_service.scan.model.result import Phase
 from cujo_service.scan.repository.host_names import matches
 from cujo_service.scan.turns.box_runner import BoxRunner
 from cujo_service.scan.turns.package_reports import PackageReport, PackageReports
+from cujo_service.scan.turns.predecessors import identity, predecessors
 from cujo_service.scan.turns.waking import record_sleepers, wake_packages
 
 MAX_PACKAGES = 3_000  # changed in one folder; the rest are listed as not examined
@@ -28,11 +29,9 @@ class Bumps:
         reports: Callable[[Mapping[Package, str | None]], PackageReports] | None,
     ) -> None:
         self._project_id, self._old, self._new = project_id, old, new
-        before, after = {_identity(each) for each in old.packages}, {_identity(each) for each in new.packages}
-        self._fresh = [package for package in new.packages if _identity(package) not in before]
-        # Of several old versions, the one that is gone.
-        gone_last = sorted(old.packages, key=lambda each: _identity(each) not in after)
-        self._replaced = {each.name: each for each in gone_last}
+        before = set(map(identity, old.packages))
+        self._fresh = [package for package in new.packages if identity(package) not in before]
+        self._predecessors = predecessors(old.packages, new.packages)
         self._reports = reports(self._with_previous(self._fresh[:MAX_PACKAGES])) if reports else None
         self._examined_on_base: set[Package] = set()
         self._examined: list[Examined] = []
@@ -104,7 +103,10 @@ class Bumps:
             self._reports.keep(reports)
 
     def _examine_on_base(self, names: Collection[str]) -> list[Package]:
-        old_versions = [self._replaced[name] for name in sorted(names) if name in self._replaced]
+        unchanged = set(names).difference(package.name for package in self._fresh)
+        packages = [package for package in self._fresh if package.name in names]
+        packages += [package for package in self._new.packages if package.name in unchanged]
+        old_versions = list(dict.fromkeys(filter(None, map(self._predecessors.get, packages))))
         if unseen := [each for each in old_versions if each not in self._examined_on_base]:
             self._old.examine(unseen)
             self._examined_on_base.update(unseen)
@@ -117,11 +119,7 @@ class Bumps:
         return bool(self._new.release(package))
 
     def _previous(self, package: Package) -> str | None:
-        return self._replaced[package.name].version if package.name in self._replaced else None
-
-
-def _identity(package: Package) -> tuple[str, str | None, str]:
-    return package.name, package.version, package.source
+        return self._predecessors[package].version if package in self._predecessors else None
 
 
 def _doers(steps: Sequence[StepSeen], registries: Collection[str]) -> set[str]:

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from datetime import datetime
 
 from cujo_service.scan.model.observations import DependenciesSeen
 from cujo_service.scan.model.packages import Examined, Package
@@ -10,7 +11,6 @@ from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.turns.boxes import Boxes
 
 _DAY = 86_400
-_Release = tuple[str, str, str]  # the ecosystem, the name and the version
 
 
 def release_ages(
@@ -25,19 +25,19 @@ def release_ages(
     }
     if not packages or not fresh_days:
         return {}, ()
-    ages = _ages(boxes, list(packages))
-    fresh = [release for release, age in ages.items() if age < fresh_days * _DAY]
-    unnamed = [release for release in fresh if not _is_named(boxes.plan, packages[release])]
+    histories = boxes.sandbox.histories(list(packages), logins=boxes.request.registry_logins)
+    ages = {release: _age(history[release[2]]) for release, history in histories.items()}
+    limit = fresh_days * _DAY
+    unnamed = [release for release, age in ages.items() if age < limit and not _is_named(boxes.plan, packages[release])]
     # If the change adds a package that has only just appeared, that is news whichever version it gets.
-    firsts = {release: (release[0], release[1], "") for release in unnamed if not packages[release].via}
-    first_ages = _ages(boxes, list(firsts.values())) if firsts else {}
-    floating = [each for each in unnamed if each not in firsts or first_ages.get(firsts[each], 0) >= fresh_days * _DAY]
+    floating = [
+        release for release in unnamed if packages[release].via or _age(min(histories[release].values())) >= limit
+    ]
     return {" ".join(release): age for release, age in ages.items()}, tuple(map(" ".join, floating))
 
 
-def _ages(boxes: Boxes, releases: Sequence[_Release]) -> dict[_Release, int]:
-    times = boxes.sandbox.upload_times(releases, logins=boxes.request.registry_logins)
-    return {release: max(0, int(time.time() - when.timestamp())) for release, when in times.items()}
+def _age(moment: datetime) -> int:
+    return max(0, int(time.time() - moment.timestamp()))
 
 
 def _may_be_published(examined: Examined) -> bool:

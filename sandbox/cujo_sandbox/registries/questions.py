@@ -72,8 +72,6 @@ def histories(releases: Iterable[Release], registries: Registries, options: Opti
 
 def _spelt_as(version: str, kind: RegistryKind, history: History) -> History:
     """The history, with one version spelt as the caller does. Raises KeyError if it lacks that one."""
-    if history and not version:
-        return history
     alike = [name for name in history if kind.normal_version(name) == kind.normal_version(version)]
     if not alike:
         raise KeyError(version)
