@@ -5,6 +5,7 @@ import hashlib
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.resources import files
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -81,10 +82,11 @@ def render(template: str, **values: object) -> str:
     return _templates.get_template(template).render(values)
 
 
-def render_run(template: str, result: ScanResult | None, uncovered: Excerpts | None = None, **values: object) -> str:
+def render_run(template: str, result: ScanResult | None, **values: Any) -> str:
+    """`uncovered`, among the values, holds the lines of code to show."""
     if result:
         values |= {"summary": Summary.of(result), "outline": Outline(result)}
-        values["listing"] = Listing(result, uncovered or {})
+        values["listing"] = Listing(result, values.get("uncovered") or {})
     return render(template, result=result, **values)
 
 
@@ -99,4 +101,4 @@ class Origin:
 
 def render_run_file(result: ScanResult, origin: Origin | None = None, uncovered: Excerpts | None = None) -> str:
     """The run page as one file that loads nothing and runs nothing."""
-    return render_run("file.html", result, uncovered, policy=FILE_POLICY, origin=origin)
+    return render_run("file.html", result, policy=FILE_POLICY, origin=origin, uncovered=uncovered)

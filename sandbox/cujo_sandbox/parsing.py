@@ -1,6 +1,8 @@
 """Turns a line from a box into a report. What is malformed becomes a fault, and the rest is kept."""
 
 import json
+import re
+from base64 import b64decode
 from collections import defaultdict
 from typing import Any
 
@@ -9,6 +11,7 @@ from pydantic import ValidationError
 from cujo_sandbox.reports import MAX_COLLECTED, MAX_ROWS, SENSORS, Health, Hello, StepReport
 
 MAX_LINE = 64 * 2**20  # bytes: the collected files with their escapes, and every row at an ordinary length
+_SCREEN = re.compile(rb'\{"screen":"((?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)"\}')
 _OURS = ("gateway", "faults")
 
 
@@ -32,6 +35,12 @@ def parse_report(line: bytes) -> StepReport:
         faults.append(f"the collected files hold over {MAX_COLLECTED:,} characters")
         report = report.model_copy(update={"collected": {}})
     return report.model_copy(update={"faults": tuple(faults)})
+
+
+def parse_screen(line: bytes) -> bytes | None:
+    """What an interactive step showed on its terminal. None for any other line."""
+    found = _SCREEN.fullmatch(line)
+    return b64decode(found[1]) if found else None
 
 
 def _load(line: bytes) -> dict[str, Any]:

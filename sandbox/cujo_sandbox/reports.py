@@ -22,6 +22,7 @@ SENSORS: tuple[Sensor, ...] = ("decoy", "proxy", "fsdiff", "audit", "kernel")
 MAX_ANCESTORS = 64
 MAX_ROWS = 5_000  # of one kind in one step; the supervisor folds and cuts well before this
 MAX_OUTPUT = 32_768  # characters: the end of what a step printed
+MAX_LOG = 4 * 2**20  # characters that came before those
 MAX_COLLECTED = 32 * 2**20  # characters in all of a step's collected files: the results of about 200,000 tests
 
 
@@ -155,6 +156,9 @@ class StepReport(Row):
     timed_out: bool = False
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0
     output: Annotated[FreeText, Field(max_length=MAX_OUTPUT)] = ""  # standard output and error together
+    # What came before `output`, and how much came before that. They are for `cujo logs`, and no rule reads them.
+    earlier_output: Annotated[str, Field(max_length=MAX_LOG, exclude=True)] = ""
+    dropped_bytes: Count = 0
     collected: dict[Text, str] = {}  # absolute path to text
     health: Annotated[tuple[Health, ...], Field(max_length=len(SENSORS))] = ()
     cuts: Annotated[tuple[Cut, ...], Field(max_length=64)] = ()

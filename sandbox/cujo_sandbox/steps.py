@@ -41,3 +41,5 @@ class Step:
     sinkhole: bool = False
     # Seconds after which a step in which nothing works, prints or writes to `collect` has hung. 0 waits to the timeout.
     patience: float = 0
+    # Rows and columns. Only `Turn.interact` sets them: the step then runs on a terminal, and is the box's last.
+    terminal: tuple[int, ...] = ()

@@ -4,20 +4,35 @@ import json
 import math
 import threading
 import time
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import chain
+from typing import Protocol
 
 from cujo_sandbox.box import CHUNK, Box
 from cujo_sandbox.gateway.client import Door
 from cujo_sandbox.options import Options
-from cujo_sandbox.parsing import MAX_LINE, NotAReportError, parse_hello, parse_report
+from cujo_sandbox.parsing import MAX_LINE, NotAReportError, parse_hello, parse_report, parse_screen
 from cujo_sandbox.reports import Hello, StepReport
 from cujo_sandbox.steps import Code, Step
 
 WATCH_SECONDS = 0.05
+
+
+class Console(Protocol):
+    """A person's terminal."""
+
+    def size(self) -> tuple[int, int]:
+        """Its rows and columns."""
+
+    def read(self, seconds: float) -> bytes:
+        """What is typed within that time, which may be nothing."""
+
+    def show(self, output: bytes) -> None:
+        """`output` comes from the box, and is not to be trusted."""
 
 
 class Turn:
@@ -66,6 +81,34 @@ class Turn:
         rows, gateway_faults = self._door.shut()
         report = report or StepReport(seconds=time.monotonic() - started, faults=(self._ended,))
         return report.model_copy(update={"gateway": rows, "faults": (*report.faults, *gateway_faults)})
+
+    def interact(self, step: Step, console: Console) -> StepReport:
+        """Runs a step on a terminal that `console` types into and shows. No step can follow it."""
+        box = self._box
+        if self._ended or not box:
+            return StepReport(faults=(self._ended,))
+        over = threading.Event()
+        typist = threading.Thread(target=_type, args=(box, console, over), name="box-typist", daemon=True)
+
+        def show(lines: Iterator[bytes]) -> Iterator[bytes]:
+            """Passes on only the lines that are reports."""
+            for line in lines:
+                if (shown := parse_screen(line)) is None:
+                    yield line
+                    continue
+                if not typist.ident:  # the box's first line says that it now listens for keys
+                    typist.start()
+                console.show(shown)
+
+        self._lines = show(self._lines)
+        try:
+            return self.run(replace(step, terminal=console.size()))
+        finally:
+            over.set()
+            box.interrupt()
+            if typist.ident:
+                typist.join()
+            self.close()
 
     def close(self) -> None:
         self._ended = self._ended or "the turn is over"
@@ -116,6 +159,16 @@ def _send(box: Box, message: Iterable[bytes]) -> None:
     with suppress(OSError, ValueError):  # the box, or the pack, was closed under it
         for data in message:
             box.send(data)
+
+
+def _type(box: Box, console: Console, over: threading.Event) -> None:
+    """Sends what is typed, and each change of the window's size, until the step is over."""
+    size = None
+    while not over.is_set():
+        keys = console.read(WATCH_SECONDS)
+        if keys or size != console.size():
+            size = console.size()
+            _send(box, [_encode({"keys": b64encode(keys).decode(), "size": size})])
 
 
 def _encode(message: Mapping[str, object]) -> bytes:

@@ -13,7 +13,7 @@ from cujo_sensors.loop import Loop
 
 GRACE_SECONDS = 3.0
 MAX_OUTPUT = 32_768  # characters
-_KEPT_BYTES = 4 * MAX_OUTPUT
+MAX_LOG_BYTES = 4 * 2**20
 _CANNOT_START = 126
 _MOST_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
 _OPEN_FILES = min(65_536, _MOST_FILES), _MOST_FILES  # as on GitHub's runners; Docker 29 would give 1,024
@@ -36,6 +36,7 @@ class Shell:
         self._loop = loop
         self._tick = tick
         self._output = bytearray()
+        self.dropped_bytes = 0  # from the start of the output
         self.pid = 0
         self._pipe = -1
         self.exit_code: int | None = None
@@ -65,7 +66,7 @@ class Shell:
         self._run_until(lambda: not self.left_running, GRACE_SECONDS)
 
     def stop(self) -> str:
-        """Kill every process in the box, and return the end of what they printed."""
+        """Kill every process in the box, and return what they printed, or its last `MAX_LOG_BYTES`."""
         with contextlib.suppress(ProcessLookupError):
             os.kill(-1, signal.SIGKILL)
         with contextlib.suppress(ChildProcessError):
@@ -75,7 +76,7 @@ class Shell:
             pass
         self._loop.forget(self._pipe)
         os.close(self._pipe)
-        return self._output.decode(errors="replace")[-MAX_OUTPUT:]
+        return self._output.decode(errors="replace")
 
     def _run_until(self, done: Callable[[], bool], seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -100,7 +101,8 @@ class Shell:
             self._loop.forget(self._pipe)
         self.last_printed = time.time()
         self._output += piece
-        del self._output[:-_KEPT_BYTES]
+        self.dropped_bytes += max(0, len(self._output) - MAX_LOG_BYTES)
+        del self._output[:-MAX_LOG_BYTES]
         return bool(piece)
 
 

@@ -27,7 +27,8 @@ from cujo_sensors.loop import Loop
 from cujo_sensors.network.proxy import Proxy
 from cujo_sensors.selftest import SelfTest
 from cujo_sensors.sensor import Sensor
-from cujo_sensors.shell import Shell, bash, raise_open_files_limit
+from cujo_sensors.shell import MAX_OUTPUT, Shell, bash, raise_open_files_limit
+from cujo_sensors.terminal import Terminal
 from cujo_sensors.watchdog import Watchdog
 from cujo_sensors.wire import Row, Setup, Step, Wire
 
@@ -51,7 +52,7 @@ def serve() -> None:
     loop = Loop()
     # If the trusted side dies in mid-step, the box must not run on.
     loop.watch(wire.fileno(), lambda: os._exit(0), select.EPOLLRDHUP)
-    supervisor = Supervisor(loop, setup)
+    supervisor = Supervisor(loop, wire, setup)
     wire.send({"health": supervisor.arm()})
     gc.freeze()
     gc.enable()
@@ -60,8 +61,8 @@ def serve() -> None:
 
 
 class Supervisor:
-    def __init__(self, loop: Loop, setup: Setup) -> None:
-        self._loop = loop
+    def __init__(self, loop: Loop, wire: Wire, setup: Setup) -> None:
+        self._loop, self._wire = loop, wire
         self._memory_bytes = setup.memory_bytes
         self._bait = Bait()
         self._self_test = SelfTest()
@@ -118,24 +119,36 @@ class Supervisor:
         caps = Caps(self._memory_bytes)
         shell = Shell(self._loop, lambda: self._tick(caps))
         trap = Trap(self._loop, self._answer, witness=step.kernel_witness)
+        terminal = Terminal(self._loop, self._wire, step.terminal) if step.terminal else None
+
+        def confine() -> None:
+            if terminal:
+                terminal.attach()
+            trap.install()
+
         began = time.monotonic()
-        self._record.processes.shell_pid = shell.start(argv, cwd, self._environment(step), trap.install)
+        self._record.processes.shell_pid = shell.start(argv, cwd, self._environment(step), confine)
         if fault := trap.listen():
             self._kernel.fault = self._audit.fault = fault
         watchdog = Watchdog(step.patience, shell.pid, lambda: max(shell.last_printed, collector.last_written()))
         shell.wait(step.timeout, watchdog.look)
         seconds, exit_code = time.monotonic() - began, shell.exit_code
         caps.sample_now()
-        if exit_code is not None:
+        if exit_code is not None and not terminal:
             shell.give_grace()
             self._note_lingerers()
-        output = shell.stop()
+        printed = self._record.masked(shell.stop())
+        output = printed[-MAX_OUTPUT:]
         trap.close()
+        if terminal:
+            terminal.close()
         return {
             "exit_code": exit_code,
             "timed_out": exit_code is None,
             "seconds": seconds,
             "output": output,
+            "earlier_output": printed[:-MAX_OUTPUT],
+            "dropped_bytes": shell.dropped_bytes,
             "exhausted": caps.exhausted(output),
             "hung": watchdog.stopped,
         }

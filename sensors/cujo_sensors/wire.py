@@ -42,6 +42,7 @@ class Step(NamedTuple):
     proxy_variables: bool = True
     sinkhole: bool = False
     patience: float = 0
+    terminal: Sequence[int] = ()
 
 
 def text(value: str, limit: int = MAX_TEXT) -> str:

@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 import cujo_sensors
-from cujo_sandbox.reports import MAX_OUTPUT, SENSORS
+from cujo_sandbox.reports import MAX_LOG, MAX_OUTPUT, SENSORS
 from cujo_sandbox.steps import Step
 from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH, SENSORS_ROOT
 from tests.sensors.steps import seen
@@ -39,6 +39,17 @@ def test_a_step_ends_with_its_status_and_the_end_of_its_output(box):
     report = box.run(r"seq 100000; printf 'bad \377 byte' >&2; exit 7")
     assert (report.exit_code, len(report.output)) == (7, MAX_OUTPUT)
     assert report.output.endswith("100000\nbad \ufffd byte")
+    assert (report.earlier_output + report.output).split()[:-3] == [str(number) for number in range(1, 100_001)]
+    flood = box.run(f"head -c {MAX_LOG + 5} /dev/zero")
+    assert (len(flood.earlier_output + flood.output), flood.dropped_bytes, flood.faults) == (MAX_LOG, 5, ())
+
+
+def test_every_decoys_value_is_masked_whether_or_not_it_looks_like_a_token(box):
+    report = box.sh("/bin/echo $GITHUB_TOKEN $AWS_SECRET_ACCESS_KEY", decoy_variables=True)
+    masked = "ghp_[redacted] [redacted]"
+    assert report.output == f"{masked}\n"
+    assert [event.detail for event in report.events if event.kind == "leak"] == [f"/bin/echo {masked}"] * 2
+    assert ("/bin/echo", *masked.split()) in [process.argv for process in report.processes]
     assert box.run("kill -TERM $$").exit_code == 143
 
     slow = box.run("sleep 600 & sleep 600", timeout=0.2)

@@ -29,6 +29,17 @@ class Secrets:
                 found |= {fragments[piece] for piece in fragments.keys() & pieces}
         return found
 
+    def masked(self, text: str) -> str:
+        """The text with a mark in place of each whole value.
+
+        The trusted side redacts whatever looks like a token, which only some decoys do. This treats them all alike.
+        """
+        for values in self._values.values():
+            for value in values:
+                if len(value) >= FRAGMENT:
+                    text = text.replace(value, "[redacted]")
+        return text
+
     def _index(self) -> dict[bytes, str]:
         for decoy, values in self._values.items():
             for value in values:

@@ -27,6 +27,7 @@ class FileChange(NamedTuple):
 class Record:
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
+        self.masked = secrets.masked
         self.begin("", "")
 
     def begin(self, command: str, cwd: str) -> None:
@@ -48,9 +49,17 @@ class Record:
 
     def report(self) -> Row:
         ids = self._number_processes()
+        processes = {process: _process_row(process, ids) for process in ids if process}
+        events = [_event_row(event, ids) for event in self.events.rows]
+        for event, row in zip(self.events.rows, events, strict=True):
+            # A host's name stays as it is, since the gateway's rows and the rules go by it.
+            if event.kind == "leak" and "proxy" not in event.seen:
+                row["detail"] = text(self.masked(event.detail))
+                if (leaker := event.actor.process) and leaker in processes:
+                    processes[leaker]["argv"] = [text(self.masked(argument)) for argument in leaker.argv]
         return {
-            "processes": [*(_process_row(process, ids) for process in ids if process), *self._counted_rows(ids)],
-            "events": [_event_row(event, ids) for event in self.events.rows],
+            "processes": [*processes.values(), *self._counted_rows(ids)],
+            "events": events,
             "files": [
                 {"path": text(path), "change": change, "count": files, "process": ids.get(process)}
                 for path, change, files, process in self.files
