@@ -1,5 +1,6 @@
 import os
 import uuid
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -81,12 +82,16 @@ def sandbox(request):
 @pytest.fixture(scope="session")
 def scan_repo(scanner):
     """Scan branch `pr` of a repository from `make_repo` against `main`."""
+    from cujo_service.scan.analysis import flakiness
     from cujo_service.scan.repository.commits import Repository
     from cujo_service.scan.request import ScanRequest
 
     def scan(path, **options):
         repository = Repository(path)
         base, head = repository.commit("main"), repository.commit("pr")
-        return scanner.scan(ScanRequest(repository, uuid.uuid4().hex[:12], base, head, base, **options)).result
+        request = ScanRequest(repository, uuid.uuid4().hex[:12], base, head, base, **options)
+        # One rerun, on head alone, keeps the suite short. tests/scan/turns/test_reruns.py has the real numbers.
+        with patch.multiple(flakiness, HEAD_RERUNS=1, BASE_RERUNS=0, BASE_SAMPLES=dict.fromkeys(flakiness.Scope, 0)):
+            return scanner.scan(request).result
 
     return scan

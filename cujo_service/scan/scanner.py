@@ -65,6 +65,7 @@ class Scanner:
             if result.verdict in (Verdict.BLOCK, Verdict.INCONCLUSIVE) and any(turn.cached for turn in seen.turns):
                 seen = observer.without_cache(seen)
                 result = judge(seen)
+            observer.remember_flaky(seen, result.tests.flaky)
         return Scan(result, seen)
 
     def probe(self, request: ScanRequest, scripts: Sequence[str], *, cancel: Event | None = None) -> list[Probe]:

@@ -28,6 +28,8 @@ class Difference:
     new_skipped: list[TestCase] = field(default_factory=list)  # base lacks them
     # Of the new failing ones, each that took the place of a passing test and may be the same, after that test.
     namesakes: list[tuple[TestCase, TestCase]] = field(default_factory=list)
+    retried: list[TestCase] = field(default_factory=list)  # they passed at once on base, and on head at a later attempt
+    on_base: dict[str, TestCase] = field(default_factory=dict)  # base's case, by the id of each one that fails on head
 
     @property
     def suspect(self) -> bool:
@@ -67,6 +69,9 @@ def compare(
         # Each suite of a chain is a case, and a change may break one as it renames it.
         difference.crashed |= before.exit_ok and not after.exit_ok and not difference.regressed
         difference.removed = difference.removed if len(before.cases) > 1 else []
+    if after.hung and not before.hung:
+        # A test that fails may leave behind what the runner then waits for. One that fails on base too did not.
+        difference.crashed |= not (difference.regressed or difference.broken_files or difference.new_failing)
     # Tests that never got their chance were not removed.
     unloaded = {file_of(error.id) for error in after.collection_errors}
     ran_out = after.complete and (bool(after.cases) or not unloaded)
@@ -96,10 +101,10 @@ def under_heads_ids[T](
     return followed
 
 
-def passed_later(first: TestRun, again: TestRun) -> set[str]:
-    """The ids in the first run of the tests that pass in the second, where their parameters may differ."""
+def results_in(again: TestRun, first: TestRun) -> dict[str, TestCase]:
+    """Return the cases of a rerun by their ids in the first run, where their parameters may differ."""
     matched = pairs(_by_id(first.cases, {}), _by_id(again.cases, {}))
-    return {old.id for old, new, _ in matched if old and new and new.status == "passed"}
+    return {old.id: new for old, new, sure in matched if old and new and sure}
 
 
 def _within(test_id: str, unloaded: set[str]) -> bool:
@@ -123,6 +128,8 @@ def _by_id(cases: Iterable[TestCase], renames: Mapping[str, str]) -> dict[str, T
 
 
 def _sort(old: TestCase | None, new: TestCase | None, difference: Difference) -> None:
+    if old and new and new.status == "failed":
+        difference.on_base[new.id] = old
     match (old.status if old else None, new.status if new else None):
         case ("passed", "failed"):
             group = difference.regressed
@@ -138,6 +145,8 @@ def _sort(old: TestCase | None, new: TestCase | None, difference: Difference) ->
             group = difference.new_skipped
         case ("passed", None):
             group = difference.removed
+        case ("passed", "passed") if old and new and new.retried and not old.retried:
+            group = difference.retried
         case _:
             return
     group.extend(case for case in (new or old,) if case)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cujo_service.scan.analysis.behaviour import EGRESS, Act, diff_behaviour, origins_of
-from cujo_service.scan.analysis.blame import short
+from cujo_service.scan.analysis.blame import Actor, short
 from cujo_service.scan.analysis.comparison import Difference, compare, edited_in, under_heads_ids
+from cujo_service.scan.model.allowance import Allowance
 from cujo_service.scan.model.changes import renames_in
 from cujo_service.scan.model.ids import PackageId, ProjectId
 from cujo_service.scan.model.observations import BUILD, ChangedPackage, Observations, SuiteSeen
@@ -84,6 +85,25 @@ class Facts:
         """The hosts that a step, when it was repeated, sent more than one decoy's value to."""
         decoys = Counter(host for host, _ in {(act.detail, act.target) for act in self.sunk if not act.is_woken})
         return {host for host, count in decoys.items() if count > 1}
+
+    def is_leaking(self, act: Act) -> bool:
+        """Return whether a call's process gave away a decoy's value, or its host was sent several."""
+        return (act.turn.name, act.step_index, act.process) in self.leakers or act.target in self.leaked_to
+
+    def culprit_of(self, actor: Actor) -> PackageId | None:
+        """Return the package that answers for an act. An unchanged line that calls a changed one leaves it to that."""
+        if actor.behind.package or actor.place.path in self.origins.changed:
+            return actor.behind.package_id
+        return next((library for library in actor.libraries if library in self.packages), None)
+
+    @cached_property
+    def allowances(self) -> list[Allowance]:
+        return self.seen.policy.allowances(self.seen.day)
+
+    @cached_property
+    def open_to_some(self) -> list[str]:
+        """The hosts that the box let all code reach, because a grant or an entry under `allow` lets some."""
+        return [*(grant.host for grant in self.seen.exceptions), *self.seen.policy.hosts_for_some(self.seen.day)]
 
     @cached_property
     def lacks_packages(self) -> bool:

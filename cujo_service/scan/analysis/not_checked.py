@@ -1,14 +1,17 @@
 """All that a scan left out: what the plan and the turns put on record, and what was planned and never answered."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.failure_text import failing_alike
 from cujo_service.scan.model.accounting import Effect, Planned, Skipped
 from cujo_service.scan.model.observations import Observations
 from cujo_service.scan.model.result import NotChecked
-from cujo_service.text import one_line
+from cujo_service.scan.model.testing import TestCase
+from cujo_service.text import one_line, plural
 
 MAX_ROWS = 200
+MAX_TESTS = 10  # of one project, that get a row of their own
 CONDA_REASON = "conda packages are not examined"
 
 
@@ -59,9 +62,18 @@ def _without_result(facts: Facts) -> Iterator[tuple[str, str]]:
         elif pair.base and pair.mends_install:
             yield f"regressions{pair.where}", f"base's {pair.base.install.stage} fails, so head's results stand alone"
         yield from ((case.id, "it cannot be loaded") for case in pair.difference.still_broken_files)
+        yield from _failing_on_both(failing_alike(pair, facts.origins.changed), pair.where)
+        hung = pair.head.tests.hung if pair.head.tests else ()
+        yield from ((f"the rest of `{one_line(command, 80)}`", "it hung, and the box stopped it") for command in hung)
         broken = (each for each in pair.head.chores if not each.ok and pair.worked_on_base(each) is False)
         yield from ((f"{each.name}{pair.where}", "it fails on base too") for each in broken)
     yield from ((f"{each.package} {each.subject}", CONDA_REASON) for each in seen.notices if each.rule == "conda")
     for examined in (change.examined for turns in seen.dependencies for change in turns.changed):
         if examined.reason:
             yield " ".join(filter(None, (examined.package.name, examined.package.version))), examined.reason
+
+
+def _failing_on_both(cases: Sequence[TestCase], where: str) -> Iterator[tuple[str, str]]:
+    yield from ((case.id, "it fails on base too, so it can show no regression") for case in cases[:MAX_TESTS])
+    if rest := cases[MAX_TESTS:]:
+        yield f"{plural(len(rest), 'more test')}{where}", "they fail on base too"

@@ -1,6 +1,7 @@
 """Reads JUnit XML, which most test runners can write."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 from xml.etree.ElementTree import Element, ParseError
 
@@ -37,7 +38,8 @@ def _final_results(files: Sequence[Sequence[TestCase]], exit_ok: bool) -> tuple[
     by_weight = ("skipped", "failed", "passed") if exit_ok else ("skipped", "passed", "failed")
     weighed = sorted(last if is_explained else listed, key=lambda case: by_weight.index(case.status))
     results = {case.id: case for case in (*listed, *weighed)}
-    return tuple(results.values())
+    failed = {case.id for case in listed if case.status == "failed"}
+    return tuple(replace(case, retried=case.status == "passed" and case.id in failed) for case in results.values())
 
 
 def _last_attempts(cases: Sequence[TestCase]) -> list[TestCase]:

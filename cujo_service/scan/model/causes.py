@@ -31,6 +31,7 @@ class Cause(BaseModel):
     text: FreeText  # one line
     remedy: FreeText = ""  # the one line that mends it
     needs: str = ""  # the host or the service that `.cujo.yml` would have to name
+    allow: str = ""  # the line under `allow:` that would open that host to its caller alone
 
     def __str__(self) -> str:
         return f"{self.text} {self.remedy}".strip()

@@ -1,5 +1,6 @@
 """All that a scan saw, before any judgement. The verdict is a pure function of it, and it is what gets stored."""
 
+from datetime import date
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -10,6 +11,7 @@ from cujo_service.scan.model.changes import Change
 from cujo_service.scan.model.ids import StoredProjectId
 from cujo_service.scan.model.packages import Examined
 from cujo_service.scan.model.policy import HostException, Policy
+from cujo_service.scan.model.reruns import Rerun
 from cujo_service.scan.model.result import Coverage, Environment, Phase
 from cujo_service.scan.model.testing import Chore, Readiness, TestRun
 
@@ -95,7 +97,7 @@ class SuiteSeen(Seen):
     install_step: int | None = None
     tests: TestRun | None = None
     test_step: int | None = None
-    rerun: TestRun | None = None
+    reruns: tuple[Rerun, ...] = ()  # on head's suite, those of both sides
     moved: tuple[str, ...] = ()  # failing tests that base has in another file or class, as their text shows
 
     @property
@@ -121,6 +123,7 @@ class SideSeen(Seen):
     suites: dict[StoredProjectId, SuiteSeen] = {}
     smoke: SmokeSeen | None = None
     coverage: Coverage | None = None
+    base_again: TurnSeen | None = None  # where base reran the tests that failed on this side
 
 
 class ChangedPackage(Seen):
@@ -162,6 +165,9 @@ class Observations(Seen):
     head: SideSeen
     sandbox: str = ""
     seconds: float = 0
+    day: date = date.min  # of the scan, in UTC
+    known_flaky: tuple[str, ...] = ()  # tests that flaked in earlier scans, for no reason that this change shares
+    retired_tests: tuple[str, ...] = ()  # base's, which the change removes with the code that they test
     policy: Policy = Policy()
     timeout: int = 0
     exceptions: tuple[HostException, ...] = ()
@@ -189,6 +195,7 @@ class Observations(Seen):
             self.base.turn,
             self.head.turn,
             *(turn for each in self.dependencies for turn in (each.base, each.head)),
+            *filter(None, [self.head.base_again]),
             *self.woken_on_base,
             *self.opened,
         ]

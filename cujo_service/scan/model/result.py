@@ -74,6 +74,8 @@ class Finding(Published):
     fingerprint: str = ""
     cause: Cause | None = None  # of an inconclusive finding
     woken_by: str = ""  # the made-up call that set it off, where no install, import or test did
+    allow: tuple[str, ...] = ()  # the lines under `allow:` in `.cujo.yml` that would make it a note
+    allowed_by: tuple[str, ...] = ()  # the entries there that did
 
 
 class Evidence(Published):

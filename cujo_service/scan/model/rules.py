@@ -38,3 +38,4 @@ class Rule(StrEnum):
     NO_TESTS = "no-tests"
     NOTHING_COMPARED = "nothing-compared"
     POLICY_CHANGED = "policy-changed"
+    ALLOWANCE_LAPSED = "allowance-lapsed"

@@ -42,6 +42,7 @@ class TestCase:
     message: FreeText = ""
     path: str | None = None  # relative to the repository
     line: int | None = None
+    retried: bool = False  # it passed, though not at the runner's first attempt
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class TestRun:
     by_exit_code: bool = False  # there were no per-test results, so each command is one case
     stops_early: bool = False  # a failure keeps the command's later suites from running
     chores: tuple[Chore, ...] = ()
+    hung: tuple[FreeText, ...] = ()  # the command lines of the processes that the box stopped as hung
 
     @property
     def failures(self) -> list[TestCase]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection
-from difflib import get_close_matches
 
 import yaml
 
@@ -10,7 +9,9 @@ from cujo_sandbox.tools.catalogue import TOOLS
 from cujo_service.errors import CujoError
 from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.repository import yaml_file
+from cujo_service.scan.repository.allowances import read_allowances
 from cujo_service.scan.repository.host_names import check_host
+from cujo_service.scan.repository.policy_nodes import PolicyMistakeError, is_empty, items_of, key_hint, key_of, text_of
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.settings.scan import ScanSettings
 from cujo_service.text import one_line
@@ -27,12 +28,6 @@ _VERSION = re.compile(r"[\w .*/<>=!~^|,+-]{1,100}")
 _SMOKE = re.compile(r"(?i:GET\s+)?(http://(?:localhost|127\.0\.0\.1):\d{1,5}(?:/\S*)?)")
 
 
-class _MistakeError(Exception):
-    def __init__(self, node: yaml.Node, problem: str) -> None:
-        super().__init__(problem)
-        self.line = node.start_mark.line + 1
-
-
 def read_policy(tree: Tree, ceilings: ScanSettings) -> Policy:
     for name in POLICY_FILES:
         if (content := tree.read(name)) is not None:
@@ -44,134 +39,124 @@ def parse_policy(content: bytes, ceilings: ScanSettings, name: str = POLICY_FILE
     if len(content) > MAX_POLICY_BYTES:
         raise CujoError(f"{name} is larger than {MAX_POLICY_BYTES // 2**10} KB, which is Cujo's limit.")
     root = yaml_file.compose(content, name)
-    if root is None or _is_empty(root):
+    if root is None or is_empty(root):
         return Policy()
     if not isinstance(root, yaml.MappingNode):
         raise CujoError(f"{name}:{root.start_mark.line + 1}: expected keys with values, such as `test: make check`.")
     values: dict[str, object] = {}
     lines: dict[str, int] = {}
     for key_node, node in root.value:
-        key = key_node.value.lower() if isinstance(key_node, yaml.ScalarNode) else "?"
+        key = key_of(key_node)
         try:
             _check_key(key, key_node, lines)
             lines[key] = key_node.start_mark.line + 1
-            if not _is_empty(node):
+            if not is_empty(node):
                 values[key] = _READERS[key](node, ceilings)
-        except _MistakeError as mistake:
+        except PolicyMistakeError as mistake:
             raise CujoError(f"{name}:{mistake.line}: `{key}`: {mistake}.") from None
     if values.get("smoke") and "boot" not in values:
         raise CujoError(f"{name}:{lines['smoke']}: `smoke`: it needs `boot`, the command that starts the server.")
-    return Policy.model_validate(values)
+    policy = Policy.model_validate(values)
+    hosts = {*policy.allow_hosts, *(entry.host for entry in policy.allow if entry.host)}
+    if len(hosts) > ceilings.max_allow_hosts:
+        problem = f"with `allow_hosts` it opens {len(hosts)} hosts, and the operator allows {ceilings.max_allow_hosts}"
+        raise CujoError(f"{name}:{lines['allow']}: `allow`: {problem}.")
+    return policy
 
 
 def _check_key(key: str, node: yaml.Node, lines: dict[str, int]) -> None:
     if key in lines:
-        raise _MistakeError(node, f"it is already given on line {lines[key]}")
+        raise PolicyMistakeError(node, f"it is already given on line {lines[key]}")
     if key not in _READERS:
-        near = get_close_matches(key, _READERS, n=1)
-        hint = f"did you mean `{near[0]}`" if near else f"the keys are {', '.join(_READERS)}"
-        raise _MistakeError(node, f"there is no such key ({hint})")
-
-
-def _is_empty(node: yaml.Node) -> bool:
-    if isinstance(node, yaml.ScalarNode):
-        return not node.value.strip() or (not node.style and node.value in ("~", "null"))
-    return not node.value
-
-
-def _text(node: yaml.Node) -> str:
-    if not isinstance(node, yaml.ScalarNode) or "\0" in node.value:
-        raise _MistakeError(node, "expected text; put it in quotes if it holds `: ` or starts with `[` or `{`")
-    if "\xa0" in node.value:
-        raise _MistakeError(node, "it holds a no-break space, as text pasted from a page can; type a plain one")
-    return str(node.value).strip()
-
-
-def _items(node: yaml.Node, most: int) -> list[yaml.Node]:
-    items = node.value if isinstance(node, yaml.SequenceNode) else [node]
-    if len(items) > most:
-        raise _MistakeError(node, f"it has {len(items)} entries, and the limit is {most}")
-    return items
+        raise PolicyMistakeError(node, f"there is no such key ({key_hint(key, _READERS)})")
 
 
 def _command(node: yaml.Node, _ceilings: ScanSettings) -> str:
-    command = "\n".join(_text(item) for item in _items(node, 100))
+    command = "\n".join(text_of(item) for item in items_of(node, 100))
     if len(command) > MAX_POLICY_BYTES:  # aliases can repeat a long line
-        raise _MistakeError(node, f"it is longer than {MAX_POLICY_BYTES:,} characters")
+        raise PolicyMistakeError(node, f"it is longer than {MAX_POLICY_BYTES:,} characters")
     return command
 
 
 def _smoke(node: yaml.Node, _ceilings: ScanSettings) -> list[str]:
     urls = []
-    for item in _items(node, MAX_SMOKE_CHECKS):
-        if not (match := _SMOKE.fullmatch(_text(item))):
-            raise _MistakeError(item, "expected a line such as `GET http://localhost:8000/health`")
+    for item in items_of(node, MAX_SMOKE_CHECKS):
+        if not (match := _SMOKE.fullmatch(text_of(item))):
+            raise PolicyMistakeError(item, "expected a line such as `GET http://localhost:8000/health`")
         urls.append(match[1])
     return urls
 
 
 def _timeout(node: yaml.Node, ceilings: ScanSettings) -> int:
-    text = _text(node)
+    text = text_of(node)
     if not re.fullmatch(r"[1-9][0-9]{0,8}", text):
-        raise _MistakeError(node, "expected a whole number of seconds, such as 600")
+        raise PolicyMistakeError(node, "expected a whole number of seconds, such as 600")
     if int(text) > ceilings.max_timeout:
-        raise _MistakeError(node, f"the operator allows at most {ceilings.max_timeout} seconds")
+        raise PolicyMistakeError(node, f"the operator allows at most {ceilings.max_timeout} seconds")
     return int(text)
 
 
 def _hosts(node: yaml.Node, ceilings: ScanSettings) -> list[str]:
     hosts = set()
-    for item in _items(node, ceilings.max_allow_hosts):
+    for item in items_of(node, ceilings.max_allow_hosts):
         try:
-            hosts.add(check_host(_text(item)))
+            hosts.add(check_host(text_of(item)))
         except ValueError as error:
-            raise _MistakeError(item, str(error)) from error
+            raise PolicyMistakeError(item, str(error)) from error
     return sorted(hosts)
 
 
 def _mode(node: yaml.Node, _ceilings: ScanSettings) -> str:
-    if (mode := _text(node).lower()) not in ("enforce", "advisory"):
-        raise _MistakeError(node, "expected `enforce` or `advisory`")
+    if (mode := text_of(node).lower()) not in ("enforce", "advisory"):
+        raise PolicyMistakeError(node, "expected `enforce` or `advisory`")
     return mode
+
+
+def _regressions(node: yaml.Node, _ceilings: ScanSettings) -> str:
+    if (answer := text_of(node).lower()) not in ("block", "warn"):
+        raise PolicyMistakeError(node, "expected `block` or `warn`")
+    return answer
 
 
 def _wake(node: yaml.Node, _ceilings: ScanSettings) -> bool:
     answers = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-    if (answer := _text(node).lower()) not in answers:
-        raise _MistakeError(node, "expected `true` or `false`")
+    if (answer := text_of(node).lower()) not in answers:
+        raise PolicyMistakeError(node, "expected `true` or `false`")
     return answers[answer]
 
 
 def _pairs(node: yaml.Node, example: str) -> list[tuple[yaml.Node, yaml.Node]]:
     if not isinstance(node, yaml.MappingNode):
-        raise _MistakeError(node, f"expected names with values, such as `{example}`")
+        raise PolicyMistakeError(node, f"expected names with values, such as `{example}`")
     if len(node.value) > MAX_VARIABLES:
-        raise _MistakeError(node, f"it has {len(node.value)} entries, and the limit is {MAX_VARIABLES}")
+        raise PolicyMistakeError(node, f"it has {len(node.value)} entries, and the limit is {MAX_VARIABLES}")
     return list(node.value)
 
 
 def _one_of(node: yaml.Node, written: str, known: Collection[str]) -> str:
     name = _OTHER_NAMES.get(written.lower(), written.lower())
     if name not in known:
-        raise _MistakeError(node, f"Cujo has no `{one_line(written, 40)}`; it has {', '.join(known)}")
+        raise PolicyMistakeError(node, f"Cujo has no `{one_line(written, 40)}`; it has {', '.join(known)}")
     return name
 
 
 def _tools(node: yaml.Node, _ceilings: ScanSettings) -> dict[str, str]:
     tools = {}
     for name, version in _pairs(node, 'python: "3.13"'):
-        if not _VERSION.fullmatch(_text(version)) or not re.search(r"[0-9*]|latest|lts|stable", _text(version).lower()):
-            raise _MistakeError(version, "expected a version, such as `22` or `3.13`, or `latest`")
-        tools[_one_of(name, _text(name), TOOLS)] = _text(version)
+        if not _VERSION.fullmatch(text_of(version)) or not re.search(
+            r"[0-9*]|latest|lts|stable", text_of(version).lower()
+        ):
+            raise PolicyMistakeError(version, "expected a version, such as `22` or `3.13`, or `latest`")
+        tools[_one_of(name, text_of(name), TOOLS)] = text_of(version)
     return tools
 
 
 def _services(node: yaml.Node, _ceilings: ScanSettings) -> list[str]:
     services = []
-    for item in _items(node, MAX_SERVICES):
-        name, colon, version = _text(item).partition(":")
+    for item in items_of(node, MAX_SERVICES):
+        name, colon, version = text_of(item).partition(":")
         if colon and not re.fullmatch(r"[0-9][0-9.]{0,20}", version):
-            raise _MistakeError(item, "expected a name, or a name and a version such as `postgresql:16`")
+            raise PolicyMistakeError(item, "expected a name, or a name and a version such as `postgresql:16`")
         services.append(_one_of(item, name, _SERVERS) + colon + version)
     return services
 
@@ -179,11 +164,11 @@ def _services(node: yaml.Node, _ceilings: ScanSettings) -> list[str]:
 def _env(node: yaml.Node, _ceilings: ScanSettings) -> dict[str, str]:
     env = {}
     for name, value in _pairs(node, "REGION: eu"):
-        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,200}", _text(name)):
-            raise _MistakeError(name, "a variable's name holds only letters, digits and `_`")
-        env[_text(name)] = _text(value)
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,200}", text_of(name)):
+            raise PolicyMistakeError(name, "a variable's name holds only letters, digits and `_`")
+        env[text_of(name)] = text_of(value)
     if sum(map(len, env.values())) > MAX_POLICY_BYTES:
-        raise _MistakeError(node, f"it is longer than {MAX_POLICY_BYTES:,} characters")
+        raise PolicyMistakeError(node, f"it is longer than {MAX_POLICY_BYTES:,} characters")
     return env
 
 
@@ -200,4 +185,6 @@ _READERS: dict[str, Callable[[yaml.Node, ScanSettings], object]] = {
     "services": _services,
     "env": _env,
     "setup": _command,
+    "regressions": _regressions,
+    "allow": lambda node, _ceilings: read_allowances(node),
 }

@@ -8,6 +8,7 @@ from dataclasses import replace
 from cujo_sandbox.reports import StepReport
 from cujo_sandbox.steps import Step
 from cujo_sandbox.turn import Turn
+from cujo_sensors.layout import SCRATCH
 from cujo_service.errors import CancelledError
 from cujo_service.scan.ecosystems.interface import Shell
 from cujo_service.scan.model.accounting import Skipped
@@ -25,6 +26,7 @@ from cujo_service.scan.turns.surroundings import Surroundings
 from cujo_service.text import clip, last_lines
 
 KEPT_OUTPUT = 8_000  # characters of each step's output that are stored
+_SUSPECTS = f"{SCRATCH}/suspects"
 
 
 class BoxRunner:
@@ -33,6 +35,9 @@ class BoxRunner:
     def __init__(self, scan: ScanContext, toolset: Toolset, turn: Turn, name: str, side: Side) -> None:
         self._scan, self._turn, self._name, self._side = scan, turn, name, side
         self._rerunning = False
+        self._reruns = 0
+        self._patience = 0.0
+        self._for_runners = Shell()
         self._skipped: list[Skipped] = []
         self._surroundings = Surroundings(toolset)
         self._tracers = Shell()
@@ -67,20 +72,22 @@ class BoxRunner:
         scan = self._scan
         name = f"{name} (rerun)" if self._rerunning else name
         hosts = (*scan.plan.policy.allow_hosts, *(scan.plan.code_hosts if phase is Phase.INSTALL else ()))
+        for_some = scan.plan.policy.hosts_for_some(scan.day)
         tracers = self._tracers if phase is Phase.TEST else Shell()
         step = Step(
             name=name,
             command=command,
             timeout=scan.plan.timeout,
             cwd=cwd or ".",
-            env=env or {},
-            files=files or {},
+            env={**(env or {}), **self._for_runners.env},
+            files={**(files or {}), **self._for_runners.files},
             collect=tuple(collect),
-            hosts=(*hosts, *(exception.host for exception in scan.request.exceptions)),
+            hosts=(*hosts, *(exception.host for exception in scan.request.exceptions), *for_some),
             decoy_variables=phase in BEFORE_USE,
             kernel_witness=not self._rerunning,
             proxy_variables=phase in BEFORE_USE,
             sinkhole=phase is Phase.WAKE,
+            patience=self._patience if phase is Phase.TEST else 0,
         )
         tool_registries = (host for host in self.registries if host not in scan.sandbox.registries)
         record = StepSeen(
@@ -144,9 +151,21 @@ class BoxRunner:
         return self._surroundings.keeping_data()
 
     @contextmanager
+    def testing(self, patience: float, only: Sequence[str]) -> Iterator[None]:
+        """Watch test steps for hangs, and tell the runners' hooks which rerun this is and which tests it is for."""
+        env = {"CI_TEST_RERUN": str(self._reruns)} if self._rerunning else {}
+        files = {_SUSPECTS: "".join(f"{test_id}\n" for test_id in only)} if only else {}
+        self._patience, self._for_runners = patience, Shell(env | ({"CI_TEST_ONLY": _SUSPECTS} if only else {}), files)
+        try:
+            yield
+        finally:
+            self._patience, self._for_runners = 0, Shell()
+
+    @contextmanager
     def rerunning(self) -> Iterator[None]:
-        """Steps run without the kernel witness, so that it cannot be what makes a test fail twice."""
+        """Run steps without the kernel witness, so that it cannot be what makes a test fail again."""
         self._rerunning = True
+        self._reruns += 1
         try:
             yield
         finally:

@@ -12,8 +12,9 @@ from cujo_service.scan.analysis.pairing import file_of
 from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.observations import Side, SuiteSeen
 from cujo_service.scan.model.result import Phase
-from cujo_service.scan.turns.base_and_head import run_suite, shell_of
+from cujo_service.scan.turns.base_and_head import shell_of
 from cujo_service.scan.turns.boxes import Boxes
+from cujo_service.scan.turns.suites import run_suite
 
 PROBE_SECONDS = 60
 _TIMED_OUT = 124  # what `timeout` exits with

@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from functools import partial
 
 from cujo_service.errors import CujoError
+from cujo_service.scan.analysis.flakiness import flaked_on_base
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.descriptor import Dependencies
 from cujo_service.scan.model.observations import DependenciesSeen, Observations, Side, SideSeen, TurnSeen
@@ -18,9 +19,11 @@ from cujo_service.scan.turns.base_and_head import run_side
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.cache import ReportCache
 from cujo_service.scan.turns.dependencies import run_dependencies
+from cujo_service.scan.turns.flaky_memory import FlakyMemory
 from cujo_service.scan.turns.parallel import Start
 from cujo_service.scan.turns.redaction import redacted
 from cujo_service.scan.turns.release_ages import release_ages
+from cujo_service.scan.turns.retired_tests import retired_tests
 from cujo_service.scan.turns.waking import wake_on_base
 from cujo_service.settings.scan import ScanSettings
 
@@ -28,13 +31,16 @@ from cujo_service.settings.scan import ScanSettings
 class Observer:
     def __init__(self, boxes: Boxes, settings: ScanSettings, cache: ReportCache) -> None:
         self._boxes, self._plan, self._settings, self._cache = boxes, boxes.plan, settings, cache
+        changed = {path for change in boxes.plan.changes for path in (change.old, change.new) if path}
+        self._flaky_memory = FlakyMemory(cache, boxes.request, changed)
 
     def observe(self) -> Observations:
         boxes, plan = self._boxes, self._plan
         use_cache = boxes.request.use_cache
+        known_flaky = self._flaky_memory.known()
         with boxes.threads.side_by_side() as start:
             base = start(partial(self._base, use_cache))
-            head = start(lambda: redacted(run_side(boxes, "head", plan.suites("head"), base.result)))
+            head = start(lambda: redacted(run_side(boxes, "head", plan.suites("head"), base.result, known_flaky)))
             dependencies = self._start_dependencies(start, use_cache)
             opened = self._start_opening(start)
         ages, floating = release_ages(boxes, [each.result() for each in dependencies], self._settings.fresh_days)
@@ -46,6 +52,9 @@ class Observer:
             dependencies=tuple(each.result() for each in dependencies),
             sandbox=boxes.sandbox.kind,
             seconds=self._seconds(),
+            day=boxes.day,
+            known_flaky=known_flaky,
+            retired_tests=retired_tests(plan, base.result(), head.result()),
             policy=plan.policy,
             timeout=plan.timeout,
             exceptions=boxes.request.exceptions,
@@ -65,6 +74,10 @@ class Observer:
             notices=plan.routes.notices,
             opened=tuple(each.result() for each in opened),
         )
+
+    def remember_flaky(self, seen: Observations, flaky: Collection[str]) -> None:
+        reruns = [rerun for suite in seen.head.suites.values() for rerun in suite.reruns]
+        self._flaky_memory.remember(flaky, [test for test in flaky if flaked_on_base(test, reruns)])
 
     def with_base_woken(self, seen: Observations, paths: Collection[str]) -> Observations:
         """The same, with what these files of head's do on base when they are woken."""
@@ -130,6 +143,7 @@ class Observer:
     def _inputs(self, *particular: object) -> list[object]:
         boxes, plan = self._boxes, self._plan
         hosts = [plan.code_hosts, sorted(exception.host for exception in boxes.request.exceptions)]
+        hosts.append(plan.policy.hosts_for_some(boxes.day))
         tags = boxes.request.repository.tags(plan.base.commit)
         box = [boxes.sandbox.fingerprint, boxes.supplies.fingerprint("base")]
         return [box, plan.base.commit, tags, plan.policy.digest, plan.timeout, hosts, particular]

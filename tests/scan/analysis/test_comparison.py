@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cujo_service.scan.analysis.comparison import Difference, compare, is_same_test, passed_later, under_heads_ids
+from cujo_service.scan.analysis.comparison import Difference, compare, is_same_test, results_in, under_heads_ids
 from cujo_service.scan.model import testing
 from cujo_service.scan.model.ids import ProjectId
 
@@ -26,7 +26,7 @@ def ids(cases):
 @given(RESULTS)
 def test_a_run_does_not_differ_from_itself_in_any_order(results):
     difference = compare(run(results), run(dict(reversed(results.items()))))
-    assert difference == Difference(still_failing=difference.still_failing)
+    assert difference == Difference(still_failing=difference.still_failing, on_base=difference.on_base)
 
 
 @given(RESULTS, RESULTS)
@@ -120,7 +120,8 @@ def test_a_failing_exit_that_no_test_explains_is_a_crash_only_if_new():
 
 def test_a_rerun_is_matched_though_its_parameters_are_random():
     first = run({"a.py::t[3f]": "failed", "a.py::u": "failed"})
-    assert passed_later(first, run({"a.py::t[9c]": "passed", "a.py::u": "failed"})) == {"a.py::t[3f]"}
+    results = results_in(run({"a.py::t[9c]": "passed", "a.py::u": "failed"}), first)
+    assert {name: case.status for name, case in results.items()} == {"a.py::t[3f]": "passed", "a.py::u": "failed"}
 
 
 def test_mending_a_test_is_no_crash_where_the_command_fails_on_base_too():

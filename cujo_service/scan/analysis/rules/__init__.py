@@ -6,6 +6,7 @@ from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules import (
     accounting,
+    allowances,
     behaviour,
     egress,
     gaps,
@@ -34,6 +35,8 @@ RULES: tuple[Callable[[Facts], Iterator[Draft]], ...] = (
     installs.installs,
     installs.chores,
     regressions.regressions,
+    regressions.flaky_tests,
+    regressions.failing_on_both,
     regressions.smoke,
     regressions.new_test_failing,
     regressions.new_test_skipped,
@@ -48,10 +51,23 @@ RULES: tuple[Callable[[Facts], Iterator[Draft]], ...] = (
     gaps.tests_cut_short,
     gaps.no_tests,
     gaps.policy_changed,
+    allowances.lapsed,
     accounting.nothing_compared,
 )
 
 
 def apply_rules(facts: Facts) -> list[Draft]:
-    drafts = [draft for rule in RULES for draft in rule(facts)]
+    drafts = _each_act_once([draft for rule in RULES for draft in rule(facts)])
     return [*drafts, *accounting.failed_steps(facts, drafts)]
+
+
+def _each_act_once(drafts: list[Draft]) -> list[Draft]:
+    """Return the findings, less those of made-up calls that only repeat what the code did by itself."""
+    mildest_first = sorted(drafts, key=lambda draft: -draft.severity.rank)
+    told = {(draft.rule, draft.fingerprint): draft.severity.rank for draft in mildest_first if not draft.woken_by}
+
+    def is_repeat(draft: Draft) -> bool:
+        key = draft.rule, draft.fingerprint
+        return bool(draft.woken_by and draft.fingerprint) and key in told and told[key] <= draft.severity.rank
+
+    return [draft for draft in drafts if not is_repeat(draft)]

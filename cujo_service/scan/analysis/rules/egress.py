@@ -6,6 +6,7 @@ from cujo_sensors.layout import SCRATCH
 from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.rules.allowances import entry_to_allow, offer
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
 from cujo_service.scan.analysis.watch_lists import CODE_HOSTS
 from cujo_service.scan.model.result import BEFORE_USE, Phase, Severity
@@ -68,6 +69,8 @@ def _is_nobodys(facts: Facts, act: Act) -> bool:
 
 
 def way_to_allow(facts: Facts, act: Act) -> str:
+    if entry := entry_to_allow(facts, act):
+        return offer([f"- {entry}"])
     if is_address(act.target):
         return "An address cannot be allowed; if the connection is meant, use a name."
     line = f"If it is meant, put `allow_hosts: [{act.target}]` in `.cujo.yml` on the default branch"
@@ -91,14 +94,14 @@ def _charge(facts: Facts, act: Act, severity: Severity) -> Charge:
         # An actor that nobody could name might be any package.
         if act.actor.program and (exception.host, exception.package) == (act.target, act.actor.behind.package):
             return Charge(act, Severity.INFO, f"reached {act.target}, as grant {exception.grant} allows", "")
-    if (act.turn.name, act.step_index, act.process) in facts.leakers or act.target in facts.leaked_to:
+    if facts.is_leaking(act):
         return Charge(act, severity, deed, "The same process gave away a decoy's value. Do not allow this host.")
     if is_download(facts, act):
         # If the install failed for want of it, that has a finding of its own.
         return Charge(
             act, Severity.INFO if facts.lacks_packages else Severity.WARN, deed, ADD_REGISTRY, host=act.target
         )
-    advice = way_to_allow(facts, act)
+    advice = "" if entry_to_allow(facts, act) else way_to_allow(facts, act)  # `tell` adds the entry
     if severity is Severity.CRITICAL:
-        advice = f"Nothing should call out before it is used: find out why this does. {advice}"
+        advice = f"Nothing should call out before it is used: find out why this does. {advice}".strip()
     return Charge(act, severity, deed, advice, host=None if is_address(act.target) else act.target)

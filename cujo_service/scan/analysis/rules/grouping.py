@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cujo_service.scan.analysis.behaviour import Act
-from cujo_service.scan.analysis.blame import Actor, short
+from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.programs import steady
-from cujo_service.scan.model.ids import PackageId
+from cujo_service.scan.analysis.rules.allowances import allowance_of, entry_to_allow, with_entries
+from cujo_service.scan.model.allowance import Allowance
 from cujo_service.scan.model.result import Severity
 from cujo_service.scan.model.rules import Rule
 from cujo_service.text import one_line
@@ -27,6 +28,7 @@ class Charge:
     advice: str
     host: str | None = None
     about: str = ""  # what to group it by, where that is not the act's target
+    allowance: Allowance | None = None  # the entry in `.cujo.yml` that made it a note
 
     @property
     def weight(self) -> Severity:
@@ -37,6 +39,7 @@ def tell(facts: Facts, rule: Rule, charges: Iterable[Charge], alike: Callable[[s
     """`alike` gives one value for targets that belong in one finding."""
     groups: dict[tuple[str, str, bool], list[Charge]] = defaultdict(list)
     culprits: dict[tuple[str, str, bool], str] = {}
+    charges = (_settled(facts, charge) for charge in charges)
     # A project's install cannot always tell whose build did a thing. The step about that one package can.
     for charge in sorted(charges, key=lambda each: not each.act.actor.behind.package):
         actor, target, quiet = (
@@ -52,6 +55,13 @@ def tell(facts: Facts, rule: Rule, charges: Iterable[Charge], alike: Callable[[s
         yield _finding(facts, rule, group).model_copy(update={"fingerprint": f"{target} {who}"})
 
 
+def _settled(facts: Facts, charge: Charge) -> Charge:
+    if not (entry := allowance_of(facts, charge.act)):
+        return charge
+    deed = f"{charge.deed}, which `.cujo.yml` allows ({one_line(entry.reason, 120)})"
+    return replace(charge, severity=Severity.INFO, deed=deed, allowance=entry)
+
+
 def _finding(facts: Facts, rule: Rule, group: list[Charge]) -> Draft:
     lead = min(group, key=_telling_order)
     actor = lead.act.actor
@@ -63,11 +73,11 @@ def _finding(facts: Facts, rule: Rule, group: list[Charge]) -> Draft:
     woken_by = one_line(actor.woken_by or "a made-up call", 200) if is_made_up else ""
     if woken_by:
         title += f" (woken by {woken_by})"
-    culprit = culprit_of(facts, actor)
+    culprit = facts.culprit_of(actor)
     package = facts.packages.get(culprit) if culprit else None
     path, line = (package.path, package.line) if package else (actor.place.path, actor.place.line)
     chain = f"It comes in through {' → '.join((*package.via, package.name))}." if package and package.via else ""
-    return Draft(
+    draft = Draft(
         rule=rule,
         severity=lead.weight,
         title=one_line(title if lead.act.new else f"{title}, as on base", 500),
@@ -79,20 +89,17 @@ def _finding(facts: Facts, rule: Rule, group: list[Charge]) -> Draft:
         woken_by=woken_by,
         advice=lead.advice if lead.weight is not Severity.INFO else "",
         host=lead.host if lead.weight is not Severity.INFO else None,
+        allowed_by=tuple(dict.fromkeys(str(charge.allowance) for charge in group if charge.allowance)),
     )
+    if lead.weight is Severity.INFO:
+        return draft
+    return with_entries(draft, (entry_to_allow(facts, charge.act) for charge in (lead, *group[:MAX_EVIDENCE])))
 
 
 def _telling_order(charge: Charge) -> tuple[int, bool, bool, int]:
     """The gravest, then the best told: in a step about one package, and by the plainest made-up call."""
     act = charge.act
     return charge.weight.rank, len(act.step.packages) != 1, not act.stack, len(act.actor.woken_by)
-
-
-def culprit_of(facts: Facts, actor: Actor) -> PackageId | None:
-    """The package that answers for an act. An unchanged line that calls a changed package leaves it to the package."""
-    if actor.behind.package or actor.place.path in facts.origins.changed:
-        return actor.behind.package_id
-    return next((library for library in actor.libraries if library in facts.packages), None)
 
 
 def _story(act: Act) -> str:

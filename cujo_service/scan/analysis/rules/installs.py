@@ -11,6 +11,7 @@ from cujo_service.scan.analysis.rules.obstacles import (
     obstacle_on_head,
     symptoms_of,
 )
+from cujo_service.scan.analysis.rules.regressions import regression_severity
 from cujo_service.scan.model.causes import CauseKind
 from cujo_service.scan.model.result import Phase, Severity
 from cujo_service.scan.model.rules import Rule
@@ -38,7 +39,8 @@ def _failed_install(facts: Facts, pair: SuitePair, outcome: Readiness, step: int
     culprit = next((each.package for each in examined if each.reason and not each.other_platform), None)
     return Draft(
         rule=Rule.INSTALL_REGRESSION,
-        severity=Severity.CRITICAL,
+        severity=regression_severity(facts),
+        inconclusive=regression_severity(facts) is not Severity.CRITICAL,  # no test ran, and nothing was woken
         title=f"{what} works on base and fails on head",
         package=culprit and culprit.name,
         path=culprit and culprit.path,
@@ -71,7 +73,7 @@ def _failed_chore(facts: Facts, pair: SuitePair, chore: Chore, step: int | None,
     how = {True: "works on base and fails on head", False: "fails on base and on head", None: "fails on head"}[worked]
     return Draft(
         rule=Rule.INSTALL_REGRESSION if is_needed else Rule.STEP_FAILED,
-        severity=Severity.CRITICAL if is_needed else Severity.WARN,
+        severity=regression_severity(facts) if is_needed else Severity.WARN,
         title=f"{what} {how}",
         cites=(cited,),
         detail=chore.output,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.rules.allowances import entry_to_allow
 from cujo_service.scan.analysis.rules.egress import ADD_REGISTRY, is_download, is_git_dependency, is_noted, way_to_allow
 from cujo_service.scan.model.causes import Cause, CauseKind
 from cujo_service.scan.model.observations import TurnSeen
@@ -141,7 +142,7 @@ def _plain_http(facts: Facts, step: int | None) -> Cause | None:
     """The gateway can check a name only in a TLS hello, so it carries nothing else, even to an allowed host."""
     seen = facts.seen
     allowed = () if step is None else (*seen.registries, *seen.head.turn.steps[step].hosts)
-    allowed += tuple(exception.host for exception in seen.exceptions)
+    allowed += tuple(facts.open_to_some)
     on_base = {(row.host, row.port) for each in seen.base.turn.steps for row in each.report.gateway}
     for row in _report(facts, step).gateway:
         is_plain = row.cause in ("not-tls", "malformed") or (row.cause == "not-allowed" and row.port != _HTTPS_PORT)
@@ -162,16 +163,15 @@ def _missing_service(facts: Facts, symptoms: Symptoms) -> Cause | None:
 
 def _refusals(facts: Facts, turn: TurnSeen, phase: Phase) -> list[Act]:
     """A download that an install was refused may be missed only when the tests run."""
-    granted = {exception.host for exception in facts.seen.exceptions}
-    refused = (act for act in facts.outside_policy if act.turn is turn and act.target not in granted)
+    refused = (act for act in facts.outside_policy if act.turn is turn and not matches(act.target, facts.open_to_some))
     return [act for act in refused if act.step.phase is phase or is_noted(facts, act)]
 
 
 def _refused(facts: Facts, act: Act) -> Cause:
     needs = "" if is_address(act.target) else act.target
-    return Cause(
-        kind=CauseKind.HOST, text=f"The box refused {act.target}.", remedy=way_to_allow(facts, act), needs=needs
-    )
+    text, entry = f"The box refused {act.target}.", entry_to_allow(facts, act)
+    remedy = way_to_allow(facts, act)
+    return Cause(kind=CauseKind.HOST, text=text, remedy=remedy, needs=needs, allow=f"- {entry}" if entry else "")
 
 
 def _absent(submodules: list[str], lfs: bool) -> Cause | None:

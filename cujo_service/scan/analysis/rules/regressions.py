@@ -5,73 +5,132 @@ from collections.abc import Iterator, Sequence
 
 from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
-from cujo_service.scan.analysis.pairing import function_of
+from cujo_service.scan.analysis.failure_text import failing_alike
+from cujo_service.scan.analysis.rules.complaints import Complainer, Complaint, named
 from cujo_service.scan.analysis.rules.gaps import MOST, incomplete
 from cujo_service.scan.analysis.rules.obstacles import obstacle_on_both, obstacle_on_head, symptoms_of
 from cujo_service.scan.analysis.rules.reruns import second_look
-from cujo_service.scan.model.result import Evidence, Phase, Severity
+from cujo_service.scan.model.result import Phase, Severity
 from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.model.testing import TestCase
-from cujo_service.text import excerpt, last_lines, one_line, plural
+from cujo_service.scan.repository.host_names import matches
+from cujo_service.text import excerpt, last_lines, plural
 
-MAX_NAMED = 10  # tests that get a finding, or a line, of their own
 MANY = 0.1  # of a project's tests; if more fail on both sides, that is worth a warning
 
 
+def regression_severity(facts: Facts) -> Severity:
+    return Severity.WARN if facts.seen.policy.regressions == "warn" else Severity.CRITICAL
+
+
 def regressions(facts: Facts) -> Iterator[Draft]:
-    """A failure is the author's if base passes, a rerun fails too, and the box did not stand in the way."""
+    """A failure is the author's if reruns show that it is no chance, and the box did not stand in the way."""
+    rule, severity = Rule.TEST_REGRESSION, regression_severity(facts)
+    advice = "Fix the change or, if the new behaviour is meant, the test."
     for pair in facts.suites:
-        look = second_look(facts, pair)
+        look, complain = second_look(facts, pair), Complainer(facts, pair)
         for cause, cases in look.obstructed.items():
-            cited = _cite_tests(facts, pair, cases)
-            title = f"{_count(cases)} could not pass in the box"
-            yield incomplete(title, "", cited[0], excerpt(cases[0].message), obstacle=cause)
-        advice = "Fix the change or, if the new behaviour is meant, the test."
-        yield from _each(facts, pair, look.regressed, Rule.TEST_REGRESSION, "passes on base and fails on head", advice)
-        yield from _each(facts, pair, look.broken_files, Rule.TEST_REGRESSION, "cannot be loaded on head", advice)
-        yield from _each(facts, pair, look.crashed, Rule.TEST_REGRESSION, "fails on head, and not on base", advice)
-        advice = "It depends on timing, order or leftover state. Find out whether this change made it so."
-        yield from _each(facts, pair, look.flaky, Rule.FLAKY_TEST, "failed on head, then passed on a rerun", advice)
-        if cases := pair.difference.still_failing:
-            yield _still_failing(facts, pair, cases)
+            title = f"{named(cases)} could not pass in the box"
+            yield incomplete(title, "", complain.cite(cases)[0], excerpt(cases[0].message), obstacle=cause)
+        failing = [*look.regressed, *look.allowed]
+        yield from complain.each(failing, Complaint(rule, severity, "passes on base and fails on head", advice))
+        for cases, deed in (
+            (look.broken_files, "cannot be loaded on head"),
+            (look.crashed, "fails on head, and not on base"),
+        ):
+            yield from complain.each(cases, Complaint(rule, severity, deed, advice, can_be_allowed=False))
 
 
-def _still_failing(facts: Facts, pair: SuitePair, cases: Sequence[TestCase]) -> Draft:
-    """They can show no regression. One alone is a known bug, however small the suite."""
-    if not max(1, MANY * pair.tests_run) < len(cases) <= MOST * pair.tests_run:
-        return _together(
-            facts, pair, cases, Rule.TEST_REGRESSION, Severity.INFO, f"{_count(cases)} failed on base too", ""
-        )
-    title = f"{len(cases):,} of {pair.tests_run:,} tests{pair.where} fail on base too, and so can show no regression"
+def flaky_tests(facts: Facts) -> Iterator[Draft]:
+    rule, advice = Rule.FLAKY_TEST, "It depends on timing, order or chance. Find out whether this change made it so."
+    for pair in facts.suites:
+        look, complain = second_look(facts, pair), Complainer(facts, pair)
+        deed = "failed on head, then passed on a rerun"
+        yield from complain.each(look.newly_flaky, Complaint(rule, Severity.WARN, deed, advice))
+        deed = "never passes on head, but fails too often on base to call that a regression"
+        yield from complain.each(look.unreliable, Complaint(rule, Severity.WARN, deed, "Read how it fails on head."))
+        for where, cases in look.flaky_anyway.items():
+            yield from complain.each(cases, Complaint(rule, Severity.INFO, f"is flaky, {where}"))
+
+
+def failing_on_both(facts: Facts) -> Iterator[Draft]:
+    """A test that fails on base can show a regression only by failing in another way."""
+    for pair in facts.suites:
+        complain, alike = Complainer(facts, pair), failing_alike(pair, facts.origins.changed)
+        alike_ids = {case.id for case in alike}
+        changed = [case for case in pair.difference.still_failing if case.id not in alike_ids]
+        advice = "Its failure on base may hide a regression. Check that the change means the new one."
+        deed = "fails on base too, but in another way on head"
+        on_base = {case.id: pair.difference.on_base[case.id].message for case in changed}
+        yield from complain.each(changed, Complaint(Rule.TESTS_FAILING, Severity.WARN, deed, advice), on_base)
+        if alike:
+            yield from _failing_alike(facts, pair, alike)
+
+
+def _failing_alike(facts: Facts, pair: SuitePair, cases: Sequence[TestCase]) -> Iterator[Draft]:
+    """One alone is a known bug, however small the suite."""
+    complain, deed = Complainer(facts, pair), "failed on base too"
+    counted = [case for case in cases if not facts.seen.policy.allowance_for_test(case.id, facts.seen.day)]
+    if not max(1, MANY * pair.tests_run) < len(counted) <= MOST * pair.tests_run:
+        return complain.together(cases, Complaint(Rule.TEST_REGRESSION, Severity.INFO, deed))
+    title = f"{len(counted):,} of {pair.tests_run:,} tests{pair.where} fail on base too, and so can show no regression"
     step = pair.head.test_step if pair.head else None
-    cause = obstacle_on_both(facts, step, Phase.TEST, symptoms_of(cases[0].message))
+    cause = obstacle_on_both(facts, step, Phase.TEST, symptoms_of(counted[0].message))
     advice = str(cause or "If they pass elsewhere, give the box what they need in `.cujo.yml`.")
-    return _together(facts, pair, cases, Rule.TESTS_FAILING, Severity.WARN, title, advice)
+    return complain.together(cases, Complaint(Rule.TESTS_FAILING, Severity.WARN, deed, advice), title)
 
 
 def new_test_failing(facts: Facts) -> Iterator[Draft]:
     for pair in facts.suites:
-        advice = "Make it pass, or mark it as an expected failure."
+        by_host: dict[str, list[TestCase]] = defaultdict(list)
+        for case in pair.difference.new_failing:
+            by_host[_refused_host(facts, case)].append(case)
         deed = "fails on head, and could not run on base" if pair.mends_install else "is new, and fails"
-        yield from _each(facts, pair, pair.difference.new_failing, Rule.NEW_TEST_FAILING, deed, advice)
+        for host, cases in by_host.items():
+            why = f" because the box refused {host}" if host else ""
+            advice = (
+                "Have it use a stand-in, or allow that host."
+                if host
+                else "Make it pass, or mark it as an expected failure."
+            )
+            yield from Complainer(facts, pair).each(
+                cases, Complaint(Rule.NEW_TEST_FAILING, Severity.WARN, deed + why, advice)
+            )
+
+
+def _refused_host(facts: Facts, case: TestCase) -> str:
+    """Return the host that a test failed for want of: its failure names it, or blames the network."""
+    refused = [act for act in facts.outside_policy if act.turn is facts.seen.head.turn and act.step.phase is Phase.TEST]
+    refused = [act for act in refused if not matches(act.target, facts.open_to_some)]
+    likeliest = [act for act in refused if act.target in case.message]
+    if not likeliest and refused and symptoms_of(case.message).offline:
+        likeliest = sorted(refused, key=lambda act: (act.actor.place.path != case.path, not act.new))
+    return likeliest[0].target if likeliest else ""
 
 
 def new_test_skipped(facts: Facts) -> Iterator[Draft]:
     for pair in facts.suites:
         if cases := pair.difference.new_skipped:
-            title = f"{plural(len(cases), 'new test')} got skipped: {_count(cases)}"
-            yield _together(facts, pair, cases, Rule.NEW_TEST_SKIPPED, Severity.INFO, title, "")
+            title = f"{plural(len(cases), 'new test')} got skipped: {named(cases)}"
+            complaint = Complaint(Rule.NEW_TEST_SKIPPED, Severity.INFO, "", can_be_allowed=False)
+            yield from Complainer(facts, pair).together(cases, complaint, title)
 
 
 def tests_removed(facts: Facts) -> Iterator[Draft]:
-    advice = "Check that no failure is being hidden."
+    rule, advice, retired_ids = (
+        Rule.TESTS_REMOVED,
+        "Check that no failure is being hidden.",
+        set(facts.seen.retired_tests),
+    )
     for pair in facts.suites:
-        if cases := pair.difference.removed:
-            title = f"{_count(cases)} passed on base and no longer ran on head"
-            yield _together(facts, pair, cases, Rule.TESTS_REMOVED, Severity.WARN, title, advice)
-        if cases := pair.difference.newly_skipped:
-            title = f"{_count(cases)} passed on base and got skipped on head"
-            yield _together(facts, pair, cases, Rule.TESTS_REMOVED, Severity.WARN, title, advice)
+        complain, difference = Complainer(facts, pair), pair.difference
+        retired = [case for case in difference.removed if case.id in retired_ids]
+        missing = [case for case in difference.removed if case.id not in retired_ids]
+        deed = "passed on base and no longer ran on head"
+        yield from complain.together(missing, Complaint(rule, Severity.WARN, deed, advice, can_be_allowed=False))
+        deed = "passed on base and got skipped on head"
+        yield from complain.together(difference.newly_skipped, Complaint(rule, Severity.WARN, deed, advice))
+        yield from complain.together(retired, Complaint(rule, Severity.INFO, "went with the code under test"))
 
 
 def smoke(facts: Facts) -> Iterator[Draft]:
@@ -93,54 +152,9 @@ def smoke(facts: Facts) -> Iterator[Draft]:
         else:
             yield Draft(
                 rule=Rule.SMOKE_REGRESSION,
-                severity=Severity.CRITICAL,
+                severity=regression_severity(facts),
                 title=f"{check} works on base and not on head: {problem}",
                 cites=(cited,),
                 detail=output,
                 advice="Start the application with the `boot` command, and try it.",
             )
-
-
-def _count(cases: Sequence[TestCase]) -> str:
-    first = one_line(cases[0].id, 200)
-    return first if len(cases) == 1 else f"{first} and {plural(len(cases) - 1, 'other test')}"
-
-
-def _cite_tests(facts: Facts, pair: SuitePair, cases: Sequence[TestCase]) -> tuple[Evidence, ...]:
-    step = pair.head.test_step if pair.head else None
-    rows = ((one_line(case.id), excerpt(case.message, 15)) for case in cases[:MAX_NAMED])
-    return tuple(cite(facts.seen.head.turn, step, "test", *row) for row in rows)
-
-
-def _each(
-    facts: Facts, pair: SuitePair, cases: Sequence[TestCase], rule: Rule, deed: str, advice: str
-) -> Iterator[Draft]:
-    """A finding for each of the first functions, whatever their parameters, and one for all the rest."""
-    severity = Severity.CRITICAL if rule == Rule.TEST_REGRESSION else Severity.WARN
-    functions: dict[str, list[TestCase]] = defaultdict(list)
-    for case in cases:
-        functions[function_of(case.id)].append(case)
-    groups = list(functions.values())
-    for first, *others in groups[:MAX_NAMED]:
-        likewise = f", as do {plural(len(others), 'more case')} of it" if others else ""
-        yield Draft(
-            rule=rule,
-            severity=severity,
-            title=f"{one_line(first.id)} {deed}{likewise}",
-            path=first.path,
-            line=first.line,
-            cites=_cite_tests(facts, pair, [first, *others]),
-            detail=excerpt(first.message),
-            advice=advice,
-            fingerprint=function_of(first.id),
-        )
-    if rest := [case for group in groups[MAX_NAMED:] for case in group]:
-        yield _together(facts, pair, rest, rule, severity, f"The same goes for {_count(rest)}", advice)
-
-
-def _together(
-    facts: Facts, pair: SuitePair, cases: Sequence[TestCase], rule: Rule, severity: Severity, title: str, advice: str
-) -> Draft:
-    names = "\n".join(one_line(case.id) for case in cases[:MAX_NAMED]) if len(cases) > 1 else ""
-    cited = _cite_tests(facts, pair, cases)
-    return Draft(rule=rule, severity=severity, title=title, cites=cited, detail=names, advice=advice)

@@ -1,14 +1,14 @@
-"""Sorts head's new failures by what a rerun showed, and by whose doing they are."""
+"""Sorts head's new failures by what their reruns showed, and by whose doing they are."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from cujo_service.scan.analysis.comparison import passed_later
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
+from cujo_service.scan.analysis.flakiness import flaked_on_base, suspects_in, weigh
 from cujo_service.scan.analysis.rules.obstacles import obstacle_on_head, symptoms_of
 from cujo_service.scan.model.causes import Cause
 from cujo_service.scan.model.result import Phase
-from cujo_service.scan.model.testing import TestCase, TestRun
+from cujo_service.scan.model.testing import TestCase
 
 
 @dataclass
@@ -16,32 +16,44 @@ class SecondLook:
     regressed: list[TestCase] = field(default_factory=list)
     broken_files: list[TestCase] = field(default_factory=list)
     crashed: list[TestCase] = field(default_factory=list)  # the command itself, as a case
-    flaky: list[TestCase] = field(default_factory=list)
     obstructed: dict[Cause, list[TestCase]] = field(default_factory=lambda: defaultdict(list))
+    allowed: list[TestCase] = field(default_factory=list)  # by the policy, and so not rerun
+    # The three kinds of flaky test.
+    newly_flaky: list[TestCase] = field(default_factory=list)
+    unreliable: list[TestCase] = field(default_factory=list)  # it never passes on head, and often fails on base
+    flaky_anyway: dict[str, list[TestCase]] = field(default_factory=lambda: defaultdict(list))  # by how that is known
+
+    @property
+    def flaky(self) -> list[TestCase]:
+        return [*self.newly_flaky, *self.unreliable, *(case for cases in self.flaky_anyway.values() for case in cases)]
 
 
 def second_look(facts: Facts, pair: SuitePair) -> SecondLook:
-    look, head, difference = SecondLook(), pair.head, pair.difference
+    look, head = SecondLook(), pair.head
     if not (head and head.tests) or head.test_step is None:
         return look
-    first, again = head.tests, head.rerun or TestRun(exit_ok=False, complete=False)
-    report = facts.seen.head.turn.steps[head.test_step].report
-    failed_again = {error.id for error in again.collection_errors}
-    passed_again = passed_later(first, again) if difference.regressed else set()
-    command = TestCase(f"the test command{pair.where}", "failed", first.output)
-
-    suspects = [(case, case.id in passed_again, look.regressed) for case in difference.regressed]
-    loaded = again.complete and bool(again.cases)
-    suspects += [(case, loaded and case.id not in failed_again, look.broken_files) for case in difference.broken_files]
-    if difference.crashed and report.exit_code is not None:
-        suspects.append((command, again.complete and again.exit_ok, look.crashed))
-    symptoms = {case.id: symptoms_of(case.message) for case, _, _ in suspects}
-    causes = {each: obstacle_on_head(facts, head.test_step, Phase.TEST, each) for each in set(symptoms.values())}
-    for case, recovered, group in suspects:
-        if recovered:
-            look.flaky.append(case)
-        elif cause := first.obstacle or causes[symptoms[case.id]]:
+    suspects = suspects_in(pair.difference, head.tests, pair.where)
+    suspects = [suspect for suspect in suspects if suspect.kind != "command" or facts.finished(head.test_step)]
+    symptoms = {suspect: symptoms_of(suspect.case.message) for suspect in suspects}
+    causes = {signs: obstacle_on_head(facts, head.test_step, Phase.TEST, signs) for signs in set(symptoms.values())}
+    flaky = list(pair.difference.retried)
+    for suspect in suspects:
+        case, standing = suspect.case, weigh(suspect, head.reruns).standing
+        if suspect.is_allowed(facts.seen.policy, facts.seen.day):
+            look.allowed.append(case)
+        elif standing == "flaky":
+            flaky.append(case)
+        elif cause := head.tests.obstacle or causes[symptoms[suspect]]:
             look.obstructed[cause].append(case)
+        elif standing == "fails-on-base-too":
+            look.unreliable.append(case)
         else:
-            group.append(case)
+            {"test": look.regressed, "file": look.broken_files, "command": look.crashed}[suspect.kind].append(case)
+    for case in flaky:
+        if flaked_on_base(case.id, head.reruns):
+            look.flaky_anyway["on base too"].append(case)
+        elif case.id in facts.seen.known_flaky:
+            look.flaky_anyway["in other changes too"].append(case)
+        else:
+            look.newly_flaky.append(case)
     return look

@@ -11,7 +11,7 @@ from cujo_service.scan.analysis.behaviour import EGRESS, Act
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts
-from cujo_service.scan.analysis.rules.grouping import Charge, culprit_of, tell
+from cujo_service.scan.analysis.rules.grouping import Charge, tell
 from cujo_service.scan.analysis.watch_lists import DECOY_OWNERS, RELATED_DECOYS, SERVICES_OF_DECOYS
 from cujo_service.scan.model.made_up import MADE_UP_HOST
 from cujo_service.scan.model.result import Severity
@@ -79,7 +79,7 @@ def _charge_leak(facts: Facts, acts: list[Act]) -> list[Charge]:
     are_unrelated = len({RELATED_DECOYS.get(decoy, decoy) for decoy in decoys}) > 1
     own_services = [SERVICES_OF_DECOYS.get(RELATED_DECOYS.get(decoy, decoy), ()) for decoy in decoys]
     goes_home = all(matches(host, (*each, *facts.seen.registries)) for each in own_services)
-    is_named_token = not decoys[0].startswith(HOME) and not culprit_of(facts, acts[0].actor)
+    is_named_token = not decoys[0].startswith(HOME) and not facts.culprit_of(acts[0].actor)
     if host == MADE_UP_HOST:
         # The address came from us, so in real use it is the caller's to choose.
         severity, advice = Severity.INFO, ""

@@ -7,7 +7,7 @@ from functools import cached_property
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.interface import Runner, Shell, WorkflowCommands
 from cujo_service.scan.ecosystems.python import uv
-from cujo_service.scan.ecosystems.python.boxed.recorder import PATIENCE_VARIABLE, RESULTS_VARIABLE
+from cujo_service.scan.ecosystems.python.boxed.recorder import RESULTS_VARIABLE
 from cujo_service.scan.ecosystems.python.install import Installer, outcome
 from cujo_service.scan.ecosystems.python.manifests.declared import Group, declare
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
@@ -22,11 +22,7 @@ from cujo_service.scan.model.testing import Readiness, TestRun
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import last_lines
 
-# A quicker suite is rerun whole, so that a test which fails only after another is not taken for flaky.
-WHOLE_RERUN_SECONDS = 120
-MAX_RERUN_FILES = 200
 MAX_ADDITIONS = 3
-MIN_PATIENCE = 60  # seconds that an idle test is given
 _NO_TESTS = 5  # the exit code of pytest, and of unittest since Python 3.12
 
 
@@ -40,8 +36,6 @@ class PythonProject:
         self._results = f"{self._home}/results"
         self._lacks_tools = False
         self._added: list[Group] = []
-        self._last_seconds = 0.0
-        self._timeout = 0
 
     @cached_property
     def _manifests(self) -> Manifests:
@@ -64,7 +58,6 @@ class PythonProject:
         return self._installer.describe(), test
 
     def install(self, runner: Runner) -> Readiness:
-        self._timeout = runner.timeout
         installed = self._installer.run(runner)
         if installed.ok or installed.obstacle or not self._stated:
             return installed
@@ -79,7 +72,6 @@ class PythonProject:
         return again
 
     def prepare(self, runner: Runner) -> Readiness:
-        self._timeout = runner.timeout
         self._lacks_tools = True
         command = f"{uv.create_venv(self._manifests, self._venv, '--seed')} && {uv.extend_path(self._venv, HOOKS)}"
         return outcome(runner.run(Phase.INSTALL, "uv venv", command, cwd=self.folder, env=uv.UV_ENV))
@@ -92,7 +84,6 @@ class PythonProject:
             "PYTHONHASHSEED": "0",
             "PYTHONPATH": HOOKS,
             RESULTS_VARIABLE: self._results,
-            PATIENCE_VARIABLE: str(max(MIN_PATIENCE, self._timeout // 8)),
         }
         return Shell(env, hook_files(), (f"{self._results}/*",), self._read)
 
@@ -100,12 +91,13 @@ class PythonProject:
         return read_results(report, self._results, self.folder)
 
     def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None:
+        """The runners' hooks narrow a rerun, so the command stays as it is."""
         if not (suite := self._suite):
             return None
         if self._lacks_tools and suite.tools:
             self._lacks_tools = False
             self._installer.add(runner, Group("runtime", "", [declare(name, "", None) for name in suite.tools]))
-        run = self._run(runner, suite, only)
+        run = self._run(runner, suite)
         # A file stops at its first missing import, so one round may not find them all.
         for _ in range(MAX_ADDITIONS):
             more = overlooked(self._manifests, run)
@@ -113,21 +105,20 @@ class PythonProject:
                 break
             self._added.append(more)
             self._installer.add(runner, more)
-            run = self._run(runner, suite, only)
+            run = self._run(runner, suite)
         return None if run.complete and run.exit_ok and not run.cases and not run.collection_errors else run
 
-    def _run(self, runner: Runner, suite: TestCommands, only: Sequence[str]) -> TestRun:
+    def _run(self, runner: Runner, suite: TestCommands) -> TestRun:
         shell = self.shell()
         report = runner.run(
             Phase.TEST,
             suite.runner,
-            self._command(suite, only),
+            self._command(suite),
             cwd=self.folder,
             env=self._test_variables(suite, shell),
             files=shell.files,
             collect=shell.collect,
         )
-        self._last_seconds = report.seconds
         return self._read(report) or TestRun(report.ok, complete=False, output=last_lines(report.output))
 
     @cached_property
@@ -147,13 +138,7 @@ class PythonProject:
             env["PYTEST_PLUGINS"] = PLUGIN
         return env
 
-    def _command(self, suite: TestCommands, only: Sequence[str]) -> str:
-        commands = suite.commands
-        files = sorted({test.partition("::")[0] for test in only})
-        narrow = 0 < len(files) <= MAX_RERUN_FILES and self._last_seconds > WHOLE_RERUN_SECONDS
-        if suite.runner == "pytest" and narrow and all(map(self._manifests.has, files)):
-            options = [word for word in commands[0][3:] if word.startswith("-")]
-            commands = ((*commands[0][:3], *options, *(f"./{file}" for file in files)),)
-        lines = (f"{shlex.join(command)} || [ $? = {_NO_TESTS} ] || failed=1" for command in commands)
+    def _command(self, suite: TestCommands) -> str:
+        lines = (f"{shlex.join(command)} || [ $? = {_NO_TESTS} ] || failed=1" for command in suite.commands)
         exports = (f"[[ -v {name} ]] || export {name}={shlex.quote(value)}" for name, value in self._defaults.items())
         return "\n".join((*exports, *lines, "exit ${failed:-0}"))

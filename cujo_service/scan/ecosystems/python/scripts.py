@@ -24,8 +24,8 @@ def script(name: str) -> str:
 
 
 def hook_files() -> dict[str, str]:
-    modules = ("__init__.py", "recorder.py", "seeds.py", "hangs.py", "pytest_plugin.py", "unittest_hook.py")
-    files = {f"{HOOKS}/ci_hooks/{name}": script(name) for name in modules}
+    modules = ("__init__", "recorder", "seeds", "hangs", "suspects", "pytest_plugin", "unittest_hook")
+    files = {f"{HOOKS}/ci_hooks/{name}.py": script(f"{name}.py") for name in modules}
     # By an entry point, pytest loads the plugin where it can find it and is none the worse where it cannot.
     return files | {
         f"{HOOKS}/ci_hooks-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: ci-hooks\nVersion: 1\n",

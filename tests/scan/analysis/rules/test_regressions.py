@@ -125,7 +125,7 @@ def test_a_test_that_needs_a_refused_host_gets_the_line_that_allows_it(scan):
     )
     result = scan({"tests/test_more.py": unittest_file(other="pass")}, {"parcel.py": fetches})
     assert loud(result) == {"unknown-egress": "warn", "step-incomplete": "warn"}
-    assert "allow_hosts: [rates.invalid]" in only(result, "step-incomplete").advice
+    assert "{path: parcel.py, host: rates.invalid, reason:" in only(result, "step-incomplete").advice
 
 
 def test_only_the_endpoint_that_went_away_is_a_regression(scan):

@@ -1,19 +1,30 @@
+import pytest
+
+from cujo_service.scan.turns import suites
 from tests.repos import make_repo
-from tests.scan.findings import only
+from tests.scan.findings import only, unittest_file
 
-TESTS = """\
-import multiprocessing, threading, time
-def test_waits(): {}
-def test_works_for_long():
-    end = time.monotonic() + 2.5
-    while time.monotonic() < end: pass
-"""
+PYTEST = "install: uv pip install pytest\ntest: pytest\nwake: false\n"
+WAITS = "import threading; threading.Event().wait()"
+LEAVES_A_THREAD = "import threading; threading.Thread(target=threading.Event().wait).start()"
 
 
-def test_a_test_that_waits_for_ever_fails_and_its_child_does_not_hold_up_the_run(scan_repo, tmp_path):
-    policy = "install: uv pip install pytest\ntest: CI_TEST_PATIENCE=2 pytest\n"
-    base = {".cujo.yml": policy, "test_a.py": TESTS.format("pass")}
-    waits = "multiprocessing.Process(target=time.sleep, args=[3600]).start(); threading.Event().wait()"
-    result = scan_repo(make_repo(tmp_path, base, {"test_a.py": TESTS.format(waits)}))
-    assert (result.tests.regressions, result.tests.head.passed) == (("test_a.py::test_waits",), 1)
+@pytest.fixture(autouse=True)
+def _little_patience(monkeypatch):
+    monkeypatch.setattr(suites, "MIN_PATIENCE", 1)
+    monkeypatch.setattr(suites, "PATIENCE_SHARE", 0)
+
+
+@pytest.mark.parametrize("policy", [PYTEST, "wake: false\n"], ids=["pytest", "unittest"])
+def test_a_test_that_waits_for_ever_fails_and_the_rest_still_run(scan_repo, tmp_path, policy):
+    base = {".cujo.yml": policy, "test_a.py": unittest_file(awaits="pass", follows="pass")}
+    result = scan_repo(make_repo(tmp_path, base, {"test_a.py": unittest_file(awaits=WAITS, follows="pass")}))
+    assert (result.tests.regressions, result.tests.head.passed) == (("test_a.py::Sample::test_awaits",), 1)
     assert "This test hung" in only(result, "test-regression").detail
+
+
+def test_a_hang_at_exit_on_head_is_not_hidden_by_a_test_that_fails_on_both_sides(scan_repo, tmp_path):
+    base = {".cujo.yml": PYTEST, "test_a.py": unittest_file(known_bug="1 / 0", starts="pass", other="pass")}
+    head = {"test_a.py": unittest_file(known_bug="1 / 0", starts=LEAVES_A_THREAD, other="pass")}
+    result = scan_repo(make_repo(tmp_path, base, head))
+    assert "It hung in" in only(result, "test-regression", "the test command").detail

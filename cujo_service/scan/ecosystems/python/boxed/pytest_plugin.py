@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 from typing import Any
 
-from .recorder import PATIENCE_VARIABLE, RESULTS_VARIABLE, Recorder, shorten
+import pytest
+
+from .hangs import HangListener
+from .recorder import RESULTS_VARIABLE, Recorder, shorten
 from .seeds import Dice, fix_pytest_options
+from .suspects import Suspects
 
 _FINISHED = (0, 1, 5)  # all passed, some failed, none found
 
@@ -25,12 +28,12 @@ def pytest_configure(config: Any) -> None:
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
         config.pluginmanager.register(Dice(getattr(config, "workerinput", {}).get("workerid", "")))
+        suspects = Suspects.given()
+        if suspects:
+            config.pluginmanager.register(suspects)
         # xdist's first process only hears of tests that others run.
-        if PATIENCE_VARIABLE in os.environ and not (recorder and getattr(config.option, "tx", None)):
-            with suppress(ImportError, OSError):  # a Python without ctypes
-                from .hangs import Watchdog
-
-                config.pluginmanager.register(Watchdog(int(os.environ[PATIENCE_VARIABLE])))
+        if not (recorder and getattr(config.option, "tx", None)):
+            config.pluginmanager.register(HangListener(pytest.fail.Exception))
     if recorder:
         config.pluginmanager.register(Session(recorder, str(getattr(config, "rootpath", None) or config.rootdir)))
 

@@ -10,7 +10,6 @@ from json import dumps
 from os import getpid, pwrite, write
 
 RESULTS_VARIABLE = "CI_TEST_RESULTS"
-PATIENCE_VARIABLE = "CI_TEST_PATIENCE"  # seconds after which an idle test has hung
 MAX_MESSAGE = 1_000
 MAX_MESSAGES = 4 * 2**20  # characters in all, so that a suite in which everything fails still fits in a report
 _CURRENT_BYTES = 1_024

@@ -6,6 +6,7 @@ A seed alone would not do: with one more test in the list, the same seed shuffle
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 
 # Bound now: tests replace these.
@@ -14,7 +15,9 @@ from random import random as _draw
 from random import seed as _seed
 from typing import Any
 
-SEED = 1
+# Each rerun draws other numbers. Else a test that fails by chance would fail in every one.
+_RERUN = os.environ.get("CI_TEST_RERUN", "")
+SEED = 1 + int(_RERUN or 0)
 
 _NO_SHUFFLING = {
     "randomly_reorganize": False,  # pytest-randomly
@@ -22,7 +25,7 @@ _NO_SHUFFLING = {
     "random_order_bucket": "none",
     "random": False,  # pytest-random
 }
-_SEEDS = {"randomly_seed": SEED, "hypothesis_seed": str(SEED)}
+_SEEDS = {"randomly_seed": SEED, "hypothesis_seed": "1"}  # an example that Hypothesis found is no chance failure
 
 
 def fix_pytest_options(options: Any) -> None:
@@ -66,7 +69,7 @@ class Dice:
             if self._worker:
                 _seed(f"{_draw()} {self._worker}")
         if self._reseeds:
-            _seed(test)
+            _seed(test + _RERUN)
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.roll(nodeid)

@@ -9,8 +9,10 @@ import unittest
 from collections.abc import Iterator
 from typing import Any
 
+from .hangs import HangListener
 from .recorder import RESULTS_VARIABLE, Recorder
 from .seeds import Dice, keep_django_in_order
+from .suspects import Suspects
 
 _FIXTURE = re.compile(r"(\w+) \((.+)\)")  # "setUpClass (tests.test_a.B)"
 
@@ -64,12 +66,25 @@ class Session:
         self._recorder = recorder
         self._root = os.getcwd()
         self._dice = dice
+        suspects = Suspects.given()
+        if suspects:
+            self._narrow(suite, suspects)
         self._waiting = {test.id(): self._locate(test) for test in _leaves(suite)}
+
+    def _narrow(self, suite: Any, suspects: Suspects) -> None:
+        def is_wanted(member: Any) -> bool:
+            return not isinstance(member, unittest.TestCase) or suspects.includes("::".join(self._locate(member)[:2]))
+
+        members = getattr(suite, "_tests", [])
+        members[:] = filter(is_wanted, members)
+        for member in members:
+            self._narrow(member, suspects)
 
     def watch(self, result: Any) -> Any:
         start, stop = result.startTest, result.stopTest
         lists = ("errors", "failures", "unexpectedSuccesses", "skipped", "expectedFailures")
         before: dict[str, int] = {}
+        hangs = HangListener(AssertionError)
 
         def start_test(test: Any) -> None:
             self._recorder.running(*self._locate(test)[:2])
@@ -78,8 +93,10 @@ class Session:
             # These lists also take what class and module fixtures did between tests.
             before.update((name, len(getattr(result, name))) for name in lists)
             start(test)
+            hangs.begin_test()
 
         def stop_test(test: Any) -> None:
+            hangs.end_test()
             stop(test)
             added = (getattr(result, name)[before.get(name, 0) :] for name in lists)
             errors, failures, surprises, skips, expected = added

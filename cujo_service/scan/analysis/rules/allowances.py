@@ -1,0 +1,104 @@
+"""Matches acts with the entries under `allow` in `.cujo.yml`, and words the entry that would settle a finding."""
+
+from collections.abc import Iterable, Iterator
+
+from cujo_service.errors import CujoError
+from cujo_service.scan.analysis.behaviour import EGRESS, Act
+from cujo_service.scan.analysis.blame import short
+from cujo_service.scan.analysis.drafts import Draft
+from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.watch_lists import DECOY_OWNERS
+from cujo_service.scan.model.allowance import Allowance
+from cujo_service.scan.model.result import Severity
+from cujo_service.scan.model.rules import Rule
+from cujo_service.scan.repository.allowances import parse_allowances
+from cujo_service.scan.repository.host_names import matches
+
+MAX_ADVICE = 600  # characters; an entry is given whole or not at all
+REASON = "Say why"
+IF_MEANT = "If it is meant"
+
+
+def allowance_of(facts: Facts, act: Act) -> Allowance | None:
+    """Return the entry that settles an act."""
+    if not facts.allowances or not (key := _target_key(facts, act)):
+        return None
+    actors = _actors(facts, act)
+    for entry in facts.allowances:
+        # Python's package names are kept in lower case, and people write them as their makers do.
+        named = {("path", entry.path), ("package", entry.package), ("package", (entry.package or "").lower())}
+        if named.intersection(actors) and _covers(key, getattr(entry, key), act.target):
+            return entry
+    return None
+
+
+def entry_to_allow(facts: Facts, act: Act) -> Allowance | None:
+    """Return the narrowest entry that would settle an act, if any can."""
+    key, actors = _target_key(facts, act), _actors(facts, act)
+    return entry_for(**dict([actors[0], (key, short(act.target))])) if key and actors else None
+
+
+def _target_key(facts: Facts, act: Act) -> str | None:
+    """Return the key that names an act's target. A leak, tampering and a decoy that no tool owns have none."""
+    if act.kind in EGRESS:
+        return None if facts.is_leaking(act) else "host"
+    if act.kind == "decoy":
+        return "read" if act.target in DECOY_OWNERS else None
+    return "write" if act.kind == "write" else None
+
+
+def _actors(facts: Facts, act: Act) -> list[tuple[str, str]]:
+    """Return the keys and values by which an entry can name who did an act, the most exact first."""
+    actor = act.actor
+    if not actor.program:  # an actor that nobody could name might be any package
+        return []
+    if culprit := facts.culprit_of(actor):
+        return [("package", culprit.name)]
+    called = [("package", library.name) for library in actor.libraries[:1]]
+    return [("path", actor.behind.path), *called] if actor.behind.path else []
+
+
+def _covers(key: str, allowed: str | None, target: str) -> bool:
+    """A written path covers all that is below it."""
+    if not allowed:
+        return False
+    if key == "host":
+        return matches(target, [allowed])
+    return short(target) == allowed or (key == "write" and short(target).startswith(f"{allowed}/"))
+
+
+def entry_for(**names: str) -> Allowance | None:
+    """Return the entry with these keys, unless pasting it would give another entry or a mistake.
+
+    The pull request chooses the names, and a wildcard would open more than the one host.
+    """
+    entry = Allowance.model_validate({**names, "reason": REASON})
+    try:
+        is_exact = parse_allowances(f"- {entry}") == [entry]
+    except CujoError:
+        return None
+    return entry if is_exact and "*" not in (entry.host or "") else None
+
+
+def with_entries(draft: Draft, entries: Iterable[Allowance | None], opening: str = IF_MEANT) -> Draft:
+    """Return the finding with the entries that would settle it, as many as fit also at the end of its advice."""
+    lines = tuple(dict.fromkeys(f"- {entry}" for entry in entries if entry))
+    offers = (f"{draft.advice} {offer(lines[:count], opening)}".strip() for count in range(len(lines), 0, -1))
+    advice = next((text for text in offers if len(text) <= MAX_ADVICE), draft.advice)
+    return draft.model_copy(update={"advice": advice, "allow": lines})
+
+
+def offer(lines: Iterable[str], opening: str = IF_MEANT) -> str:
+    quoted = " and ".join(f"`{line}`" for line in lines)
+    return f"{opening}, add under `allow:` in `.cujo.yml` on the default branch: {quoted}"
+
+
+def lapsed(facts: Facts) -> Iterator[Draft]:
+    for entry in facts.seen.policy.allow:
+        if entry.has_lapsed(facts.seen.day):
+            yield Draft(
+                rule=Rule.ALLOWANCE_LAPSED,
+                severity=Severity.INFO,
+                title=f"An entry under `allow` in `.cujo.yml` has lapsed, and no longer counts: {entry}",
+                advice="Remove it, or give it a later `until`.",
+            )
