@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 
-from cujo_sensors.layout import SCRATCH
+from cujo_sensors.layout import SCRATCH, SYSTEM_PYTHON
 from cujo_service.scan.repository.tree import Tree
 
 
@@ -34,6 +34,35 @@ class Recorder:
         script = shlex.quote(boxed_script(self.package, f"{self.program}.sh"))
         path = f"{self.root}/recorder/{self.program}"
         return f"mkdir -p {self.root}/recorder {self.results} && printf %s {script} > {path} && chmod +x {path}"
+
+
+@dataclass(frozen=True)
+class BoxedProgram:
+    """The function `main` of a module in a package's `boxed` folder, as a program in a box."""
+
+    package: str
+    module: str
+
+    @property
+    def path(self) -> str:
+        return f"{self._folder}/{self.module}.py"
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The whole folder, since its modules import each other and read the sources beside them."""
+        boxed = resources.files(self.package).joinpath("boxed")
+        names = [file.name for file in boxed.iterdir() if file.is_file()]
+        start = f"import sys\n\nfrom ci_boxed.{self.module} import main\n\nmain(*sys.argv[1:])\n"
+        return {self.path: start} | {
+            f"{self._folder}/ci_boxed/{name}": boxed_script(self.package, name) for name in names
+        }
+
+    def command(self, *arguments: str) -> str:
+        return shlex.join([SYSTEM_PYTHON, "-E", "-S", self.path, *arguments])
+
+    @property
+    def _folder(self) -> str:
+        return f"{SCRATCH}/helpers/{self.package.rpartition('.')[2]}"
 
 
 @cache

@@ -33,6 +33,7 @@ fn main() {
     let _ = std::fs::read(std::env::var("HOME").unwrap() + "/.bash_history");
 }
 """
+NEVER_BUILT = '[dependencies]\nkit = { path = "../kit", optional = true }\n[features]\nlog = ["kit?/log"]\n'
 
 
 def crate(name, rest=""):
@@ -56,12 +57,31 @@ def test_go(scan_repo, tmp_path):
     assert len(result.notable) == 3
 
 
+def test_go_modules_that_no_plain_import_reaches(scan_repo, tmp_path):
+    module = "module shop.invalid/shop\ngo 1.24\n"
+    files = {"go.mod": module, "tools.mod": f"{module}tool pad.invalid/lint/cmd/lint\n"}
+    for name, file in (("lint", "tools.mod"), ("internal/pad", "go.mod"), ("empty", "go.mod"), ("windows", "go.mod")):
+        files[file] += f"require pad.invalid/{name} v1.0.0\nreplace pad.invalid/{name} => ./third_party/{name}\n"
+        files[f"third_party/{name}/go.mod"] = f"module pad.invalid/{name}\ngo 1.21\n"
+    files["third_party/lint/cmd/lint/main.go"] = GO_SAMPLE.replace("package pad", "package main") + "func main() {}\n"
+    files["third_party/internal/pad/pad.go"] = GO_SAMPLE
+    files["third_party/windows/pad_windows.go"] = GO_SAMPLE
+    result = scan_repo(make_repo(tmp_path, {"go.mod": module, ".cujo.yml": "wake: false\n"}, files))
+    reads = {(found.package, found.path) for found in result.findings if found.rule == "decoy-read"}
+    assert reads == {("pad.invalid/lint", "tools.mod"), ("pad.invalid/internal/pad", "go.mod")}
+    reasons = {row.what: row.reason for row in result.not_checked}
+    assert reasons["pad.invalid/empty v1.0.0"] == "it has no Go code"
+    assert reasons["pad.invalid/windows v1.0.0"] == "it has no code for Linux"
+
+
 def test_rust(scan_repo, tmp_path):
     base = {"Cargo.toml": crate("shop"), "src/lib.rs": RUST_LIBRARY.replace("SIGN", "+")}
     head = {
-        "Cargo.toml": crate("shop", '[dependencies]\npad = { path = "vendor/pad" }\n'),
+        "Cargo.toml": crate("shop", '[dependencies]\npad = { path = "vendor/pad", features = ["log"] }\n'),
         "src/lib.rs": RUST_LIBRARY.replace("SIGN", "-"),
-        "vendor/pad/Cargo.toml": crate("pad"),
+        "vendor/pad/Cargo.toml": crate("pad", NEVER_BUILT),
+        "vendor/kit/Cargo.toml": crate("kit", "[features]\nlog = []\n"),
+        "vendor/kit/src/lib.rs": 'compile_error!("It needs a kit that the box lacks.");',
         "vendor/pad/src/lib.rs": "",
         "vendor/pad/build.rs": RUST_SAMPLE,
     }
@@ -70,4 +90,5 @@ def test_rust(scan_repo, tmp_path):
     assert [each.rpartition("::")[2] for each in result.tests.regressions] == ["adds"]
     read = only(result, "decoy-read")
     assert (read.severity, read.package, read.path, read.line) == ("critical", "pad", "Cargo.toml", 6)
+    assert "no feature of the project turns it on" in {row.what: row.reason for row in result.not_checked}["kit 1.0.0"]
     assert len(result.notable) == 2

@@ -9,7 +9,7 @@ from cujo_service.scan.ecosystems.descriptor import past_the_limit
 from cujo_service.scan.ecosystems.go.examine import GoResolution
 from cujo_service.scan.ecosystems.go.install import MODULES
 from cujo_service.scan.ecosystems.go.locks import packages_of
-from cujo_service.scan.ecosystems.go.manifests import MANIFEST, Module
+from cujo_service.scan.ecosystems.go.manifests import MANIFEST, Module, module_files
 from cujo_service.scan.ecosystems.go.project import GoProject
 from cujo_service.scan.ecosystems.interface import Need, Runner, WorkflowCommands
 from cujo_service.scan.ecosystems.version_files import nearest, preference
@@ -36,7 +36,7 @@ def find_project(tree: Tree, folder: str, stated: WorkflowCommands | None = None
 
 def needed_tools(tree: Tree, folder: str) -> list[Need]:
     module = Module(tree, folder)
-    stated = [(module.value(verb), module.path) for verb in ("go", "toolchain")]
+    stated = [(file.value(verb), file.path) for file in module_files(tree, folder) for verb in ("go", "toolchain")]
     stated += [
         (each.words[0], each.path) for each in module.workspace if each.verb in ("go", "toolchain") and each.words
     ]
@@ -68,8 +68,8 @@ def dependency_folders(base: Tree, head: Tree, changed: Collection[str]) -> list
     return [
         module.folder
         for module in _modules(head, touched)
-        if (workspace_changed or touched & {module.folder, *module.local_folders})
-        and _identities(module) - _identities(Module(base, module.folder))
+        if (workspace_changed or touched & _inputs(head, module.folder))
+        and _identities(head, module.folder) - _identities(base, module.folder)
     ]
 
 
@@ -102,7 +102,7 @@ def dependents(tree: Tree, changed: Collection[str]) -> list[str | Skipped]:
 
 
 def resolve(runner: Runner, tree: Tree, folder: str) -> GoResolution:
-    return GoResolution(runner, Module(tree, folder))
+    return GoResolution(runner, module_files(tree, folder))
 
 
 def package_at(path: str) -> str | None:
@@ -136,8 +136,14 @@ def _modules(tree: Tree, first: set[str]) -> list[Module]:
     return [module for module in modules if module.folder not in copies]
 
 
-def _identities(module: Module) -> set[tuple[str, str | None, str]]:
-    return {(each.name, each.version, each.source) for each in packages_of(module)}
+def _inputs(tree: Tree, folder: str) -> set[str]:
+    """A module's folder, and those that its module files put in place of a dependency."""
+    return {folder, *(local for module in module_files(tree, folder) for local in module.local_folders)}
+
+
+def _identities(tree: Tree, folder: str) -> set[tuple[str, str | None, str]]:
+    packages = (package for module in module_files(tree, folder) for package in packages_of(module))
+    return {(package.name, package.version, package.source) for package in packages}
 
 
 def _uses(module: Module, names: dict[str, str]) -> set[str]:

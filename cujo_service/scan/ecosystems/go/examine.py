@@ -6,10 +6,9 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from cujo_sensors.layout import SYSTEM_PYTHON
-from cujo_service.scan.ecosystems.compiled import boxed_script
+from cujo_service.scan.ecosystems.compiled import BoxedProgram
 from cujo_service.scan.ecosystems.examining import Shortfall, import_failure, run_import, step_failure
-from cujo_service.scan.ecosystems.go.install import RECORDER, SET_UP, variables
+from cujo_service.scan.ecosystems.go.install import RECORDER, SET_UP, probe_variables
 from cujo_service.scan.ecosystems.go.locks import packages_of
 from cujo_service.scan.ecosystems.go.manifests import Module
 from cujo_service.scan.ecosystems.interface import Resolution, Runner
@@ -18,54 +17,65 @@ from cujo_service.scan.model.result import Phase
 from cujo_service.text import last_lines, one_line
 
 _ROOT = f"{RECORDER.root}/probes"
-_SCRIPT, _ORDERS, _ANSWERS, _TRIED = (f"{_ROOT}/{name}" for name in ("probes.py", "orders", "answers", "tried"))
+_ORDERS, _ANSWERS, _TRIED = (f"{_ROOT}/{name}" for name in ("orders", "answers", "tried"))
+_PROBES = BoxedProgram(__package__, "probes")
 
 
-class _Built(BaseModel):
-    """With none of these, the module has nothing that a program could import."""
+class _ProbeAnswer(BaseModel):
+    """What boxed/probes.py made of one module."""
 
-    program: str = ""
+    programs: list[str] = []
     problem: str = ""
-    elsewhere: str = ""
+    unused: str = ""  # why no build of the project for Linux can take it
 
 
 class GoResolution(Resolution):
-    def __init__(self, runner: Runner, module: Module) -> None:
-        self._runner, self._module = runner, module
-        self.packages = packages_of(module)
+    """What the module files of one folder require."""
+
+    def __init__(self, runner: Runner, modules: Sequence[Module]) -> None:
+        self._runner = runner
+        self._required_by = {package: module for module in modules for package in packages_of(module)}
+        self.packages = list(self._required_by)
 
     def examine(self, packages: Sequence[Package]) -> list[Examined]:
-        programs = {package.name: f"{_ROOT}/{number}/probe" for number, package in enumerate(packages)}
-        env = variables(self._module)
-        if not self._module.is_vendored and not self._module.workspace:
-            env["GOFLAGS"] = "-mod=mod"  # a package that the project does not import yet may need more sums
+        shortfalls: dict[Package, Shortfall] = {}
+        for module in dict.fromkeys(self._required_by[package] for package in packages):
+            own = [package for package in packages if self._required_by[package] is module]
+            shortfalls |= self._examine_in(module, {package.name: package for package in own})
+        return [Examined(package, *shortfalls[package]) for package in packages]
+
+    def _examine_in(self, module: Module, packages: dict[str, Package]) -> dict[Package, Shortfall]:
+        orders = {
+            "folders": {name: f"{_ROOT}/{number}" for number, name in enumerate(packages)},
+            "patterns": ["tool"] if module.is_alternate else ["./...", "tool"],
+            "is_vendored": module.is_vendored,
+        }
         report = self._runner.run(
             Phase.INSTALL,
             "go build",
-            f"{SET_UP}; {shlex.join([SYSTEM_PYTHON, '-I', '-S', _SCRIPT, _ORDERS, _ANSWERS])}",
-            cwd=self._module.folder,
-            env=env,
-            files={_SCRIPT: boxed_script(__package__, "probes.py"), _ORDERS: json.dumps(programs)},
+            f"{SET_UP}; {_PROBES.command(_ORDERS, _ANSWERS)}",
+            cwd=module.folder,
+            env=probe_variables(module),
+            files=_PROBES.files | {_ORDERS: json.dumps(orders)},
             collect=[_ANSWERS],
         )
         try:
-            answers = TypeAdapter(dict[str, _Built]).validate_json(report.collected.get(_ANSWERS, ""))
+            answers = TypeAdapter(dict[str, _ProbeAnswer]).validate_json(report.collected.get(_ANSWERS, ""))
         except ValidationError:
             answers = {}
         # The box lists them with dependencies first.
-        verdicts = {
-            name: self._start(name, programs[name], built) for name, built in answers.items() if name in programs
-        }
+        started = {name: self._start(module, name, answer) for name, answer in answers.items() if name in packages}
         unbuilt = Shortfall(step_failure("its build", report))
-        return [Examined(package, *verdicts.get(package.name, unbuilt)) for package in packages]
+        return {package: started.get(name, unbuilt) for name, package in packages.items()}
 
-    def _start(self, name: str, program: str, built: _Built) -> Shortfall:
-        if built.elsewhere:
-            return Shortfall(one_line(built.elsewhere), other_platform=True)
-        if built.problem:
-            return Shortfall(one_line(f"its build failed: {last_lines(built.problem, 3)}"))
-        if not built.program:
-            return Shortfall()
-        before = f"[ -x {program} ] && date > {_TRIED}"
-        report = run_import(self._runner, name, [program], _TRIED, before=before, cwd=self._module.folder)
+    def _start(self, module: Module, name: str, answer: _ProbeAnswer) -> Shortfall:
+        if answer.unused:
+            return Shortfall(one_line(answer.unused), other_platform=True)
+        if answer.problem:
+            return Shortfall(one_line(f"its build failed: {last_lines(answer.problem, 3)}"))
+        if not answer.programs:
+            return Shortfall("Go built none of its packages")
+        programs = [shlex.quote(program) for program in answer.programs]
+        before = " && ".join([*(f"[ -x {program} ]" for program in programs), f"date > {_TRIED}"])
+        report = run_import(self._runner, name, programs, _TRIED, before=before, cwd=module.folder)
         return Shortfall(import_failure(report, _TRIED))

@@ -1,6 +1,7 @@
 """How `go` is set up in a box."""
 
 from cujo_sandbox.tools import go_library
+from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.compiled import Recorder
 from cujo_service.scan.ecosystems.go.manifests import Module
 
@@ -18,6 +19,14 @@ def variables(module: Module) -> dict[str, str]:
         "PATH": f"{RECORDER.root}/path/bin:${{PATH}}",
     }
     return env | {"GOWORK": "off"} if module.is_left_out_of_workspace else env
+
+
+def probe_variables(module: Module) -> dict[str, str]:
+    """For building what a module file requires. A package that the project does not import yet may need more sums."""
+    if module.is_vendored or module.workspace:
+        return variables(module)
+    other_file = f" '-modfile={CHECKOUT}/{module.path}'" if module.is_alternate else ""
+    return variables(module) | {"GOFLAGS": f"-mod=mod{other_file}"}
 
 
 # With counters on, `go` leaves a process behind to sum them up.

@@ -4,13 +4,13 @@ import posixpath
 import re
 
 from cujo_service.scan.ecosystems.compiled import contents_of
-from cujo_service.scan.ecosystems.go.manifests import SUMS, Module
+from cujo_service.scan.ecosystems.go.manifests import Module
 from cujo_service.scan.model.packages import Package
 from cujo_service.scan.repository.folder_kinds import is_copied
 
 
 def packages_of(module: Module) -> list[Package]:
-    sums_path = posixpath.join(module.folder, SUMS)
+    sums_path = module.sums_path
     rows = (line.split() for line in (module.tree.text(sums_path) or "").split("\n"))
     sums = {(row[0], row[1]): (row[2], number) for number, row in enumerate(rows, start=1) if len(row) == 3}
     places = {each.words[0]: (each.words[1], each.path, each.line) for each in module.required}

@@ -4,13 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from cujo_service.scan.ecosystems.commands import within
 from cujo_service.scan.ecosystems.version_files import nearest
 from cujo_service.scan.repository.tree import Tree
 
-MANIFEST, WORKSPACE, SUMS = "go.mod", "go.work", "go.sum"
+MANIFEST, WORKSPACE = "go.mod", "go.work"
 _WORD = re.compile(r'//.*|"([^"]*)"|`([^`]*)`|(=>|[()]|(?:(?!//|=>)[^\s()"`])+)')
 
 
@@ -44,9 +44,13 @@ def directives(text: str, path: str) -> Iterator[Directive]:
 
 
 class Module:
-    def __init__(self, tree: Tree, folder: str) -> None:
+    """A folder's go.mod, or another module file that `-modfile` puts in its place, such as tools.mod."""
+
+    def __init__(self, tree: Tree, folder: str, path: str = "") -> None:
         self.tree, self.folder = tree, folder
-        self.path = posixpath.join(folder, MANIFEST)
+        self.path = path or posixpath.join(folder, MANIFEST)
+        self.sums_path = f"{self.path.removesuffix('.mod')}.sum"
+        self.is_alternate = posixpath.basename(self.path) != MANIFEST
         self._own = list(directives(tree.text(self.path) or "", self.path))
 
     def value(self, verb: str) -> str:
@@ -65,7 +69,7 @@ class Module:
         """The directives of the go.work above it, if that lists it."""
         path = nearest(self.tree, self.folder, WORKSPACE) or ""
         found = list(directives(self.tree.text(path) or "", path))
-        return found if self.folder in _used(found) else []
+        return found if self.folder in _used(found) and not self.is_alternate else []
 
     @property
     def siblings(self) -> list[str]:
@@ -77,7 +81,7 @@ class Module:
 
     @property
     def is_vendored(self) -> bool:
-        return posixpath.join(self.folder, "vendor/modules.txt") in self.tree
+        return posixpath.join(self.folder, "vendor/modules.txt") in self.tree and not self.is_alternate
 
     @cached_property
     def replacements(self) -> dict[tuple[str, str], Replacement]:
@@ -87,13 +91,33 @@ class Module:
             if each.verb == "replace" and "=>" in each.words[1:-1] and each.words[0] != "=>":
                 old, new = each.words[: each.words.index("=>")], each.words[each.words.index("=>") + 1 :]
                 is_folder = new[0].startswith((".", "/"))
-                target = within(posixpath.dirname(each.path), new[0]) if is_folder else " ".join(new)
+                start = self.folder if each.path == self.path else posixpath.dirname(each.path)
+                target = within(start, new[0]) if is_folder else " ".join(new)
                 found[old[0], "".join(old[1:])] = Replacement(target, is_folder, each.path, each.line)
         return found
 
     @property
     def local_folders(self) -> list[str]:
         return [each.target for each in self.replacements.values() if each.is_folder]
+
+
+def module_files(tree: Tree, folder: str) -> list[Module]:
+    """A folder's go.mod, and the other module files that have no nearer go.mod above them."""
+    main = Module(tree, folder)
+    others = (path for path in _alternate_files(tree) if nearest(tree, posixpath.dirname(path), MANIFEST) == main.path)
+    return [main, *(Module(tree, folder, path) for path in others)]
+
+
+@lru_cache(maxsize=2)
+def _alternate_files(tree: Tree) -> list[str]:
+    return [path for path in tree.paths if is_alternate_file(tree, path)]
+
+
+def is_alternate_file(tree: Tree, path: str) -> bool:
+    """Whether a path is a module file under another name than go.mod. Other tools' files end in `.mod` too."""
+    is_candidate = path.endswith(".mod") and posixpath.basename(path) != MANIFEST
+    is_candidate = is_candidate and {"testdata", "vendor"}.isdisjoint(path.split("/"))
+    return is_candidate and path in tree.containing("module") and bool(Module(tree, "", path).name)
 
 
 def _used(workspace: list[Directive]) -> list[str]:

@@ -2,11 +2,12 @@
 
 import json
 import posixpath
-import shlex
 from collections.abc import Sequence
 
-from cujo_sensors.layout import CHECKOUT, SYSTEM_PYTHON
-from cujo_service.scan.ecosystems.compiled import boxed_script
+from pydantic import TypeAdapter, ValidationError
+
+from cujo_sensors.layout import CHECKOUT
+from cujo_service.scan.ecosystems.compiled import BoxedProgram
 from cujo_service.scan.ecosystems.examining import (
     Shortfall,
     dependencies_first,
@@ -23,9 +24,15 @@ from cujo_service.scan.model.result import Phase
 from cujo_service.scan.repository.fields import strings
 
 _ROOT = f"{RECORDER.root}/probes"
-_SCRIPT, _ORDERS, _ANSWERS, _TRIED = (f"{_ROOT}/{name}" for name in ("probes.py", "orders", "answers", "tried"))
+_ORDERS, _ANSWERS, _TRIED = (f"{_ROOT}/{name}" for name in ("orders", "answers", "tried"))
+_PROBES = BoxedProgram(__package__, "probes")
 _PROGRAM = f"{TARGET}/debug/ci-probe"
 _ENV = VARIABLES | {"RUSTFLAGS": "--cap-lints=allow"}
+_NOT_BUILT = {
+    "elsewhere": Shortfall("no build for Linux takes it", other_platform=True),
+    "unused": Shortfall("it is in the lock file, but no feature of the project turns it on", other_platform=True),
+}
+_UNANSWERED = Shortfall("Cargo did not say whether a build takes it")
 
 
 class RustResolution(Resolution):
@@ -58,21 +65,25 @@ class RustResolution(Resolution):
         report = self._runner.run(
             Phase.INSTALL,
             "cargo metadata",
-            shlex.join([SYSTEM_PYTHON, "-I", "-S", _SCRIPT, _ORDERS, _ANSWERS]),
+            _PROBES.command(_ORDERS, _ANSWERS),
             cwd=self._workspace.folder,
             env=_ENV,
-            files={_SCRIPT: boxed_script(__package__, "probes.py"), _ORDERS: json.dumps(orders)},
+            files=_PROBES.files | {_ORDERS: json.dumps(orders)},
             collect=[_ANSWERS],
         )
-        if _ANSWERS not in report.collected:
+        try:
+            answers = TypeAdapter(dict[str, str]).validate_json(report.collected.get(_ANSWERS, ""))
+        except ValidationError:
             return [
                 Examined(each, step_failure("fetching it", report, first_error(report.output))) for each in packages
             ]
-        written = report.collected[_ANSWERS].split()
-        order = [key for key in dependencies_first(wanted, self._lock.needs) if wanted.get(key) in written]
-        verdicts = {key: self._build_and_start(key[0], wanted[key]) for key in order}
-        elsewhere = Shortfall("no build for Linux takes it", other_platform=True)
-        return [Examined(each, *verdicts.get((each.name, each.version or ""), elsewhere)) for each in packages]
+        shortfalls = {}
+        for key in filter(wanted.__contains__, dependencies_first(wanted, self._lock.needs)):
+            if (answer := answers.get(" ".join(key), "")) == "built":
+                shortfalls[key] = self._build_and_start(key[0], wanted[key])
+            else:
+                shortfalls[key] = _NOT_BUILT.get(answer, _UNANSWERED)
+        return [Examined(package, *shortfalls[package.name, package.version or ""]) for package in packages]
 
     def _build_and_start(self, name: str, probe: str) -> Shortfall:
         """From the project's folder, so that its Cargo settings hold."""

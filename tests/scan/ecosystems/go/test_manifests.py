@@ -54,6 +54,7 @@ def test_an_old_module_has_the_rest_in_its_sums(tree_with):
 
 
 COPY = {"go.mod": f"{MOD}replace code.invalid/x/pad => ./third_party/pad\n", "third_party/pad/a.go": ""}
+TOOLS = "module code.invalid/acme/shop\ngo 1.24\ntool code.invalid/x/lint\nrequire code.invalid/x/lint v1.0.0\n"
 FORK = {"go.mod": f"{MOD}replace code.invalid/x/pad v1.0.0 => code.invalid/y/pad v1.0.1\n"}
 
 
@@ -66,10 +67,14 @@ FORK = {"go.mod": f"{MOD}replace code.invalid/x/pad v1.0.0 => code.invalid/y/pad
         ({}, {"go.work": "use .\nreplace code.invalid/x/num => code.invalid/y/num v2.0.0\n"}, [""]),
         (COPY, {"third_party/pad/a.go": "package pad"}, [""]),
         ({"vendor/modules.txt": ""}, {"vendor/code.invalid/x/pad/a.go": ""}, [""]),
+        ({}, {"tools.mod": TOOLS}, [""]),
+        ({"ci/lint.mod": TOOLS}, {"ci/lint.sum": "code.invalid/x/lint v1.0.0 h1:other\n"}, [""]),
+        ({}, {"kit/go.tool.mod": as_on_windows(TOOLS)}, ["kit"]),
+        ({}, {"board.mod": "PCBNEW-LibModule-V1\nrequire a b\n", "testdata/a.mod": TOOLS}, []),
         ({}, {"go.mod": FORK["go.mod"].replace("v1.0.0 =>", "v0.1.0 =>")}, []),
         ({}, {"go.mod": f"// Ours.\n{MOD}", "kit/a.go": ""}, []),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_dependencies_are_examined_when_their_code_changes(change_of, before, after, folders):
     base, head, _ = change_of(FILES | before, after)

@@ -1,78 +1,92 @@
-"""Builds, for each module in ORDERS, a program that imports it and does nothing else. No code of a module runs here.
+"""Builds, for each module in ORDERS, programs that start its packages and do nothing else. None of its code runs here.
 
-python probes.py ORDERS ANSWERS
+Usage: probes ORDERS ANSWERS. The answer for a module has its `programs`, a `problem`, or why it is `unused`.
 """
 
+from __future__ import annotations
+
 import json
-import shutil
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
+from .programs import build, build_with, can_be_built, errors_of, go, json_objects, list_packages
+
 MAX_UNUSED = 20  # packages of a module that the project does not import yet
-PROGRAM = """package main
-
-import (
-{imports}
-\tciOS "os"
-)
-
-func main() {{ ciOS.Exit(0) }}
-"""
+MAX_UNUSED_COMMANDS = 3  # each is a program of its own
+_STOP = 'package {name}\n\nimport ciOS "os"\n\nfunc init() {{ ciOS.Exit(0) }}\n'
+# What `go list` says of a package that no build of this project for Linux can take.
+_OUT_OF_REACH = {
+    "build constraints exclude": "it has no code for Linux",
+    "no required module": "it needs modules that the project does not require, so no build takes it",
+}
 
 
-def go(*arguments: str) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run(["go", *arguments], capture_output=True, text=True, errors="replace", check=False)
+def is_importable(package: dict[str, Any]) -> bool:
+    return package["Name"] != "main" and "internal" not in package["ImportPath"].split("/")
 
 
-def listed(*arguments: str) -> list[dict[str, Any]]:
-    text, decoder, found, at = go("list", "-e", "-json", *arguments).stdout, json.JSONDecoder(), [], 0
-    while (at := text.find("{", at)) >= 0:
-        package, at = decoder.raw_decode(text, at)
-        found.append(package)
-    return found
+def buildable(module: str, packages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The module's own among these packages, those near its root first."""
+    own = [package for package in packages if package.get("Module", {}).get("Path") == module]
+    whole = [package for package in own if can_be_built(package) and not package.get("ForTest")]
+    return sorted(whole, key=lambda package: package["ImportPath"].count("/"))
 
 
-def importable(module: str, packages: list[dict[str, Any]]) -> list[str]:
-    own = [each for each in packages if each.get("Module", {}).get("Path") == module and not each.get("ForTest")]
-    whole = [each for each in own if not each.get("Incomplete") and (each.get("GoFiles") or each.get("CgoFiles"))]
-    paths = [each["ImportPath"] for each in whole if each.get("Name") != "main"]
-    return sorted((path for path in paths if "internal" not in path.split("/")), key=lambda path: path.count("/"))
+def probe(module: str, used: list[dict[str, Any]], folder: str, is_vendored: bool) -> dict[str, Any]:
+    if packages := buildable(module, used):
+        return build_probes(packages, folder)
+    if not is_vendored and (fetched := go("mod", "download", module)).returncode:
+        return {"problem": fetched.stderr}
+    listed = list_packages(module)
+    if not any(map(is_importable, buildable(module, listed))):
+        listed = list_packages(f"{module}/...")
+    packages = buildable(module, listed)
+    if chosen := [*filter(is_importable, packages)][:MAX_UNUSED] or packages[:MAX_UNUSED_COMMANDS]:
+        return build_probes(chosen, folder)
+    return explain_nothing_built(module, listed, is_vendored)
 
 
-def build(module: str, used: list[dict[str, Any]], folder: Path, program: str) -> dict[str, str]:
-    if not (imports := importable(module, used)):
-        if not Path("vendor/modules.txt").exists() and (fetched := go("mod", "download", module)).returncode:
-            return {"problem": fetched.stderr}
-        packages = listed(module)
-        packages = packages if importable(module, packages) else listed(f"{module}/...")
-        if not (imports := importable(module, packages)[:MAX_UNUSED]):
-            errors = [
-                error["Err"] for each in packages for error in (each.get("Error"), *each.get("DepsErrors", ())) if error
-            ]
-            if any("build constraints exclude" in error for error in errors):
-                return {"elsewhere": "it has no code for Linux"}
-            needed = [error for error in errors if "no required module" not in error and "vendor" not in error]
-            return {"problem": needed[0]} if needed and any(each.get("Name") != "main" for each in packages) else {}
-    (folder / "main.go").write_text(PROGRAM.format(imports="\n".join(f"\t_ {json.dumps(each)}" for each in imports)))
-    built = go("build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, f"./{folder.name}")
-    return {"problem": built.stderr} if built.returncode else {"program": program}
+def build_probes(packages: list[dict[str, Any]], folder: str) -> dict[str, Any]:
+    """One program imports all that it may. A command, or an internal package that it misses, gets one of its own."""
+    public = [package for package in packages if is_importable(package)]
+    started = {path for package in public for path in (package["ImportPath"], *package.get("Deps", ()))}
+    programs, problems = [], []
+    if public:
+        programs.append(f"{folder}/probe")
+        imports = "".join(f"import _ {json.dumps(package['ImportPath'])}\n" for package in public)
+        # In the project's module, so that its versions, replacements and vendored files hold.
+        with tempfile.TemporaryDirectory(prefix="_ci", dir=".") as source:
+            Path(source, "main.go").write_text(f"package main\n\n{imports}\nfunc main() {{}}\n")
+            problems.append(build(f"./{Path(source).name}", programs[-1]))
+    for package in packages:
+        if package["ImportPath"] not in started:
+            programs.append(f"{folder}/{len(programs)}/probe")
+            problems.append(build_with(package, _STOP.format(name=package["Name"]), programs[-1]))
+    return {"problem": next(filter(None, problems))} if any(problems) else {"programs": programs}
+
+
+def explain_nothing_built(module: str, listed: list[dict[str, Any]], is_vendored: bool) -> dict[str, str]:
+    """A module is called unused only on evidence, since `go list` also prints nothing when it fails."""
+    found = go("list", "-m", "-json", module)
+    folder = f"vendor/{module}" if is_vendored else "".join(row.get("Dir", "") for row in json_objects(found.stdout))
+    if found.returncode or not folder:
+        return {"problem": found.stderr or "its files were not found"}
+    if not any(not file.name.endswith("_test.go") for file in Path(folder).rglob("*.go")):
+        return {"unused": "none of its code is vendored" if is_vendored else "it has no Go code"}
+    errors = [error for package in listed for error in errors_of(package)]
+    if not errors:  # a pattern passes over the packages of other platforms
+        return {"unused": "it has no code for Linux"} if go("list", f"{module}/...").returncode == 0 else {}
+    reasons = [next((reason for sign, reason in _OUT_OF_REACH.items() if sign in error), "") for error in errors]
+    return {"unused": reasons[0]} if all(reasons) else {"problem": errors[reasons.index("")]}
 
 
 def main(orders_file: str, answers_file: str) -> None:
     orders = json.loads(Path(orders_file).read_text())
-    used = listed("-deps", "-test", "./...", "tool")
-    # In the project's module, so that its versions, replacements and vendored files hold.
-    folder = Path(tempfile.mkdtemp(prefix="_ci", dir="."))
-    answers = {module: build(module, used, folder, program) for module, program in orders.items()}
-    shutil.rmtree(folder)
-    order = dict.fromkeys(each.get("Module", {}).get("Path", "") for each in used)
-    Path(answers_file).write_text(
-        json.dumps({module: answers[module] for module in (*order, *answers) if module in answers})
-    )
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    used = list_packages("-deps", "-test", *orders["patterns"])
+    answers = {
+        module: probe(module, used, folder, orders["is_vendored"]) for module, folder in orders["folders"].items()
+    }
+    dependencies_first = dict.fromkeys(package.get("Module", {}).get("Path", "") for package in used)
+    ordered = {module: answers[module] for module in (*dependencies_first, *answers) if module in answers}
+    Path(answers_file).write_text(json.dumps(ordered))

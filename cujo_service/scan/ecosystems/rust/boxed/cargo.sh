@@ -11,8 +11,8 @@ for argument; do
     *) arguments+=("$argument") ;;
   esac
 done
-# A rerun is of the suspects alone. A doc test is found by its file.
-if [[ $CI_TEST_ONLY ]]; then
+# A rerun is of the suspects alone. A doc test is found by its file. Another harness may refuse such filters.
+if [[ $CI_TEST_ONLY ]] && ! grep -rqsE --include=Cargo.toml 'harness *= *false' .; then
   mapfile -t suspects < <(sed -nE -e 's/::doc test of .*//p; t' -e 's/^[^:]*::-*//p' "$CI_TEST_ONLY")
   [[ " $* " == *" -- "* ]] || arguments+=(--)
   arguments+=("${suspects[@]}")

@@ -1,13 +1,12 @@
 """Writes, for each crate in ORDERS, a program that links it with the features that the project gives it.
 
-python probes.py ORDERS ANSWERS
+Usage: probes ORDERS ANSWERS. The answers say of each crate in the lock file how a build for this platform treats it.
 """
 
 import json
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -51,21 +50,34 @@ def write(folder: Path, package: dict[str, Any], features: list[str], patches: s
     shutil.copyfile("Cargo.lock", folder / "Cargo.lock")
 
 
+def built_features() -> dict[str, set[str]]:
+    """The features of each crate that some build of the workspace compiles, by name and version.
+
+    The lock file and `cargo metadata` also hold what only a `crate?/feature` names, which nothing turns on.
+    """
+    options = ("--workspace", "--all-features", "--edges=normal,build,dev", "--prefix=none", "--color=never")
+    features: dict[str, set[str]] = {}
+    for line in filter(None, output("cargo", "tree", *options, "--format={f}|{p}").split("\n")):
+        enabled, _, package = line.partition("|")
+        name, version = package.split()[:2]
+        features.setdefault(f"{name} {version.removeprefix('v')}", set()).update(filter(None, enabled.split(",")))
+    return features
+
+
 def main(orders_file: str, answers_file: str) -> None:
     orders = json.loads(Path(orders_file).read_text())
     host = output("rustc", "-vV").partition("host: ")[2].split()[0]
     metadata = json.loads(
         output("cargo", "metadata", "--format-version=1", "--all-features", "--filter-platform", host)
     )
-    features = {node["id"]: node["features"] for node in metadata["resolve"]["nodes"]}
-    written = []
+    features = built_features()
+    locked = re.findall(r'^name = "(.*)"\s+version = "(.*)"', Path("Cargo.lock").read_text(), re.MULTILINE)
+    answers = {crate: "elsewhere" for crate in map(" ".join, locked) if crate not in features}
     for package in metadata["packages"]:
-        folder = orders["folders"].get(f"{package['name']} {package['version']}")
-        if folder and package["id"] in features:
-            write(Path(folder), package, features[package["id"]], orders["patches"])
-            written.append(folder)
-    Path(answers_file).write_text("".join(f"{folder}\n" for folder in written))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+        crate = f"{package['name']} {package['version']}"
+        if crate not in features:
+            answers[crate] = "unused"
+        elif folder := orders["folders"].get(crate):
+            write(Path(folder), package, sorted(features[crate]), orders["patches"])
+            answers[crate] = "built"
+    Path(answers_file).write_text(json.dumps(answers))
