@@ -83,6 +83,7 @@ class Need:
     versions: str = ""  # a range, a version or an alias, as written; empty if any will do
     path: str = ""
     is_preference: bool = False  # it names one version to use, where a condition says which ones work
+    is_guess: bool = False  # a preference that no file states, which yields to any that one does
 
 
 @dataclass(frozen=True)

@@ -77,13 +77,12 @@ def reads(tree: Tree, paths: Collection[str]) -> Iterator[str]:
     """The module files of the repository's own modules, and the files of the modules that these take from copies."""
     touched = _touched_modules(tree, paths)
     modules = _modules(tree, touched) if touched else []
-    own = {module.folder for module in modules}
-    copies = {folder for module in modules for folder in module.local_folders if is_copied(folder)}
+    files = [file for module in modules for file in module_files(tree, module.folder)]
+    own = {path for file in files for path in (file.path, file.sums_path)}
+    copies = {folder for file in files for folder in file.local_folders if is_copied(folder)}
     copies |= {posixpath.join(module.folder, "vendor") for module in modules if module.is_vendored}
     for path in paths:
-        folder, name = posixpath.split(path)
-        is_module_file = folder in own and name.endswith((".mod", ".sum"))
-        if is_module_file or name.startswith("go.work") or not copies.isdisjoint(ancestors(path)):
+        if path in own or posixpath.basename(path).startswith("go.work") or not copies.isdisjoint(ancestors(path)):
             yield path
 
 

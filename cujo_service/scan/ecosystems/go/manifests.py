@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 
 from cujo_service.scan.ecosystems.commands import within
 from cujo_service.scan.ecosystems.version_files import nearest
+from cujo_service.scan.repository.folder_kinds import kind_of
 from cujo_service.scan.repository.tree import Tree
 
 MANIFEST, WORKSPACE = "go.mod", "go.work"
@@ -110,13 +111,13 @@ def module_files(tree: Tree, folder: str) -> list[Module]:
 
 @lru_cache(maxsize=2)
 def _alternate_files(tree: Tree) -> list[str]:
-    return [path for path in tree.paths if is_alternate_file(tree, path)]
+    return [path for path in tree.paths if _is_alternate_file(tree, path)]
 
 
-def is_alternate_file(tree: Tree, path: str) -> bool:
+def _is_alternate_file(tree: Tree, path: str) -> bool:
     """Whether a path is a module file under another name than go.mod. Other tools' files end in `.mod` too."""
     is_candidate = path.endswith(".mod") and posixpath.basename(path) != MANIFEST
-    is_candidate = is_candidate and {"testdata", "vendor"}.isdisjoint(path.split("/"))
+    is_candidate = is_candidate and kind_of(posixpath.dirname(path)).may_hold_projects
     return is_candidate and path in tree.containing("module") and bool(Module(tree, "", path).name)
 
 

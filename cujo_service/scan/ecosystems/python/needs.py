@@ -1,9 +1,11 @@
 """The tools that a Python project's own files ask for."""
 
+import tomllib
 from collections.abc import Iterator
 
 from cujo_service.scan.ecosystems.interface import Need
 from cujo_service.scan.ecosystems.python.manifests.declared import strings
+from cujo_service.scan.ecosystems.python.manifests.pyproject import TomlFile
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.version_files import preference
 
@@ -15,6 +17,9 @@ def needs(manifests: Manifests) -> Iterator[Need]:
     required = manifests.requires_python or str(manifests.workspace.table("project").get("requires-python", ""))
     yield Need("python", required, manifests.path(source) if required else "")
     yield from preference(manifests.tree, manifests.folder, "python", ".python-version")
+    if _needs_toml_1_1(manifests.pyproject):
+        # pytest and build backends read the file with Python's own parser, which takes TOML 1.1 from this version on.
+        yield Need("python", "3.15", manifests.pyproject.path, is_preference=True, is_guess=True)
     builders = " ".join(strings(manifests.pyproject.table("build-system").get("requires")))
     builders += manifests.tree.text(manifests.path("setup.py")) or ""
     for builder, tool in _BUILD_TOOLS.items():
@@ -22,3 +27,12 @@ def needs(manifests: Manifests) -> Iterator[Need]:
             yield Need(tool, "", manifests.path(source))
     if manifests.is_package and manifests.has("go.mod"):
         yield Need("go", "", manifests.path("go.mod"))
+
+
+def _needs_toml_1_1(file: TomlFile) -> bool:
+    """Whether a valid file is beyond the parser of the Python that runs Cujo, which is also a box's usual one."""
+    try:
+        tomllib.loads(file.text)
+    except (ValueError, RecursionError):
+        return not file.problem
+    return False

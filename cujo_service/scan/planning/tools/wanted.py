@@ -16,10 +16,11 @@ def wanted_by(targets: Sequence[Target], recipe: Recipe, tree: Tree, base: Tree)
     """The policy, the workflow, version files, manifests. A version that the change raises comes before them all."""
     own = _own_needs(targets, recipe, tree)
     before = own if tree is base else _own_needs(targets, recipe, base)
-    raised = [need for need in own if need.is_preference and need not in before and _is_raised(need, before, recipe)]
+    stated, guesses = [need for need in own if not need.is_guess], [need for need in own if need.is_guess]
+    raised = [need for need in stated if need.is_preference and need not in before and _is_raised(need, before, recipe)]
     declared = (need.tool for need in recipe.needs if need.path in POLICY_FILES)
     essential = frozenset((*declared, *(need.tool for need in own if not need.is_preference)))
-    return Wanted([*raised, *recipe.needs, *own], essential, recipe)
+    return Wanted([*raised, *recipe.needs, *stated, *guesses], essential, recipe)
 
 
 def _own_needs(targets: Sequence[Target], recipe: Recipe, tree: Tree) -> list[Need]:
