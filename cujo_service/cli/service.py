@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Kind = Literal["docker", "bubblewrap"]
+_PUBLIC = (
+    "Let any account on GitHub install the App, and so run code on this machine. It is needed only to serve several "
+    "accounts: name those in CUJO_GITHUB_ACCOUNTS."
+)
 Sandbox = Annotated[Kind | None, typer.Option(help="Default: CUJO_SANDBOX, else Docker.")]
 
 
@@ -52,7 +56,7 @@ def setup(
     url: Annotated[str, typer.Option(prompt="The https address at which GitHub will reach Cujo", help="Cujo's URL.")],
     org: Annotated[str | None, typer.Option(help="The organisation that will own the App, if not you.")] = None,
     name: Annotated[str, typer.Option(help="The App's name. Default: one made from --org or the URL.")] = "",
-    public: Annotated[bool, typer.Option("--public", help="Let other accounts install the App.")] = False,
+    public: Annotated[bool, typer.Option("--public", help=_PUBLIC)] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The loopback port for your browser.")] = 8378,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the secrets of an earlier App.")] = False,
 ) -> None:

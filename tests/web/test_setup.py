@@ -1,15 +1,19 @@
 import subprocess
+from contextlib import contextmanager
+from dataclasses import replace
 from urllib.parse import urljoin
 
 import pytest
+from playwright.sync_api import expect
 
 from cujo_service.errors import CujoError
 from cujo_service.github.app import App
 from cujo_service.github.events import EVENTS
 from cujo_service.service.setup import Wish, proposed_name
-from cujo_service.settings import load_settings
+from cujo_service.settings import load_settings, secrets
 from tests.service.harness import CUJO, installed_app
 from tests.standins.github import GRANTED
+from tests.web.phones import PHONE, too_small_to_tap
 
 UNSET = dict.fromkeys(("CUJO_GITHUB_APP_ID", "CUJO_GITHUB_PRIVATE_KEY_FILE", "CUJO_GITHUB_WEBHOOK_SECRET"), "")
 
@@ -48,10 +52,66 @@ def test_setup_registers_an_app_that_every_command_then_finds(tmp_path, page):
         assert "--replace" in app.cli(*command[len(CUJO) :]).stderr
 
 
-@pytest.mark.parametrize("url", ["cujo.example.invalid", "http://cujo.example.invalid", "https://", "https://["])
-def test_the_webhook_needs_https(url):
-    with pytest.raises(CujoError, match="https address"):
-        _ = Wish(url, "Cujo", None, public=False).webhook_url
+@contextmanager
+def setting_up(app, *options, **variables):
+    """Runs `cujo setup` until the block ends, and gives the link that it prints."""
+    command = [*CUJO, "setup", "--url", "https://cujo.example.invalid", "--port", "0", *options]
+    with subprocess.Popen(command, env=app.environment | variables, stdout=subprocess.PIPE, text=True) as setup:
+        try:
+            yield setup.stdout.readline().split()[-1]
+        finally:
+            setup.terminate()
+
+
+def test_a_replacement_that_is_abandoned_leaves_the_working_app_as_it_was(tmp_path):
+    working = {"CUJO_GITHUB_API_URL": "https://working.invalid/api/v3", "CUJO_GITHUB_PRIVATE_KEY": "its key"}
+    with installed_app(tmp_path, **UNSET) as app:
+        secrets.store(app.home, working)
+        with setting_up(app, "--replace") as link:
+            assert link.startswith("http://127.0.0.1:")
+        assert {path.name: path.read_text() for path in app.home.glob("secrets/*")} == working
+
+
+def test_the_pages_explain_a_public_app_and_githubs_refusals_in_words(tmp_path, page):
+    page.set_viewport_size(PHONE)
+    main = page.locator("main")
+    with installed_app(tmp_path, **UNSET) as app, setting_up(app, "--public") as link:
+        page.goto(urljoin(link, "/"))
+        expect(main).to_contain_text("Open the whole link")
+        page.goto(link)
+        expect(main).to_contain_text("any account on GitHub can install it")
+        assert too_small_to_tap(page) == []
+        app.github.fail("POST .*/conversions", 503)
+        app.github.fail("POST .*/conversions", 404)
+        page.click("text=Register the App on GitHub")
+        for advice in ("Reload this page", "delete it there"):
+            expect(main).to_contain_text(advice)
+            assert "{" not in main.inner_text()
+            page.reload()
+        expect(page.locator("h1")).to_have_text("Registered")
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"url": "cujo.example.invalid"}, "https address"),
+        ({"url": "http://cujo.example.invalid"}, "https address"),
+        ({"url": "https://"}, "https address"),
+        ({"url": "https://["}, "https address"),
+        ({"url": "https://cujo example.invalid"}, "https address"),
+        ({"url": "https://cujo.example.invalid/?team=1"}, "without a login"),
+        ({"url": "https://cujo.example.invalid#top"}, "without a login"),
+        ({"url": "https://me:secret@cujo.example.invalid"}, "without a login"),
+        ({"name": "n" * 35}, "1 to 34 characters"),
+        ({"name": " "}, "1 to 34 characters"),
+        ({"organisation": "Octo Inc."}, "--org"),
+    ],
+)
+def test_what_github_would_refuse_is_refused_before_a_browser_opens(wrong, message):
+    right = Wish(" https://cujo.example.invalid/hooks/ ", "n" * 34, "octo", public=False)
+    assert right.webhook_url == "https://cujo.example.invalid/hooks/webhook"
+    with pytest.raises(CujoError, match=message):
+        replace(right, **wrong)
 
 
 def test_the_proposed_name_fits_githubs_limit():
