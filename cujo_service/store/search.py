@@ -1,11 +1,11 @@
-"""Finds runs for the board: by part of a repository's name, by outcome, and a page at a time in either direction."""
+"""Finds runs for the board: by a repository's name, by outcome, and a page at a time in either direction."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 
 from cujo_service.scan.model.result import Verdict
@@ -28,7 +28,7 @@ def search(
 ) -> Page:
     matching = select(Run)
     if name:
-        matching = matching.where(Run.repository.icontains(name, autoescape=True))
+        matching = matching.where(_named(session, name))
     if outcome:
         matching = matching.where(_has(outcome))
     if after:
@@ -45,6 +45,12 @@ def search(
         has_newer=_any(session, matching.where(Run.created_at > runs[0].created_at)),
         has_older=_any(session, matching.where(Run.created_at < runs[-1].created_at)),
     )
+
+
+def _named(session: Session, name: str) -> ColumnElement[bool]:
+    """Matches the repository of that name if there is one, and otherwise each whose name holds it."""
+    whole = func.lower(Run.repository) == func.lower(name)
+    return whole if _any(session, select(Run).where(whole)) else Run.repository.icontains(name, autoescape=True)
 
 
 def _any(session: Session, query: Select[Run]) -> bool:

@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Annotated, get_args
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import AwareDatetime, BeforeValidator, Field, StringConstraints
 from sqlalchemy import select
@@ -54,13 +55,18 @@ def runs(
     verdict: Annotated[Outcome | None, BeforeValidator(lambda value: value or None)] = None,
     before: Moment | None = None,
     after: Moment | None = None,
-) -> HTMLResponse:
+) -> Response:
     repository = repository.strip()
     with _session(request) as session:
         page = search(session, repository, verdict, before, after, PAGE_SIZE)
         repositories = session.scalars(select(Run.repository).distinct().order_by(Run.repository).limit(500)).all()
     filters = {"repository": repository, "verdict": verdict or ""}
+    first = f"/?{urlencode(filters)}" if repository or verdict else "/"
+    if after and not page.has_newer:  # only the first page has no bound, and so shows new runs
+        return RedirectResponse(first, 303)
     links = {
+        "first": first,
+        "is_first": not (before or after),
         "newer": page.has_newer and filters | {"after": page.runs[0].created_at.isoformat()},
         "older": page.has_older and filters | {"before": page.runs[-1].created_at.isoformat()},
     }

@@ -11,14 +11,17 @@ from urllib.parse import urlsplit
 
 import httpx
 from playwright.sync_api import expect
+from sqlalchemy import delete
 
 from cujo_service.settings.board import BoardSettings
 from cujo_service.store.database import now
-from cujo_service.store.runs import RunKind, RunState
+from cujo_service.store.runs import Run, RunKind, RunState
+from cujo_service.web.board import PAGE_SIZE
 from cujo_service.web.server import running_board
 from tests.notify.support import accept, add_run, advance
 from tests.web import results
 from tests.web.conftest import BEARER, BOARD_NAME, TOKEN
+from tests.web.phones import PHONE, too_small_to_tap
 from tests.web.test_board import PATIENCE
 
 
@@ -91,6 +94,78 @@ def test_a_live_page_says_when_it_is_cut_off_and_recovers(page, database):
         notice.get_by_role("link").click()
         sign_in(page)
         expect(page.locator("h1")).to_have_text("Running")
+
+
+def test_a_whole_name_matches_only_itself(page, board, database):
+    run = add_run(database, results.result(), title="Ours")
+    add_run(database, results.result(), title="The site's", repository="octo/parcel-web")
+    page.goto(f"{board()}/runs/{run.id}")
+    page.click("text=Runs of octo/parcel")
+    expect(page.locator(".runs b")).to_have_text(["Ours"])
+    page.fill("[name=repository]", "parcel")
+    page.click("text=Filter")
+    expect(page.locator(".runs b")).to_have_text(["The site's", "Ours"])
+
+
+def test_the_first_page_is_live_after_going_back_to_it_and_an_emptied_one_leads_there(page, board, database):
+    oldest, *_ = [add_run(database, results.result()) for _ in range(PAGE_SIZE + 1)]
+    page.clock.install()
+    page.goto(f"{board()}/?repository=octo")
+    page.click("text=Older runs")
+    page.click("text=Newer runs")
+    expect(page.locator(".runs > a")).to_have_count(PAGE_SIZE)
+    add_run(database, title="Just in")
+    page.clock.run_for(2000)
+    expect(page.locator(".runs b").first).to_have_text("Just in", timeout=PATIENCE)
+
+    page.click("text=Older runs")
+    with database.begin() as session:
+        session.execute(delete(Run).where(Run.title == oldest.title))
+    page.reload()
+    expect(page.locator(".runs")).to_have_text("No run this old is left.")
+    page.click("text=Newest runs")
+    expect(page.locator(".runs b")).to_have_text(["Just in"])
+    assert page.input_value("[name=repository]") == "octo"
+
+
+def test_the_page_of_a_scan_that_was_paused_reaches_its_verdict_and_keeps_the_focus(page, board, database):
+    silent = {"kind": RunKind.LOCAL, "state": RunState.RUNNING, "alive_at": now() - timedelta(seconds=40)}
+    run = add_run(database, url="https://github.invalid/octo/parcel/pull/7", **silent)
+    page.clock.install()
+    page.goto(f"{board()}/runs/{run.id}")
+    expect(page.locator("h1")).to_have_text("Interrupted")
+    page.get_by_role("link", name="Pull request").focus()
+    advance(database, run, results.blocked())
+    page.clock.run_for(2000)
+    expect(page.locator("h1")).to_have_text("Block", timeout=PATIENCE)
+    expect(page).to_have_title(re.compile("^block"))
+    expect(page.get_by_role("link", name="Pull request")).to_be_focused()
+    assert page.complaints == []
+
+
+def test_a_refresh_of_the_list_keeps_the_keyboards_focus(page, board, database):
+    run = add_run(database, title="Watched")
+    page.clock.install()
+    page.goto(board())
+    page.locator(".runs > a").focus()
+    add_run(database, title="Above it")
+    page.clock.run_for(2000)
+    expect(page.locator(".runs > a")).to_have_count(2, timeout=PATIENCE)
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile(f"/runs/{run.id}$"))
+
+
+def test_on_a_phone_every_control_can_be_tapped(page, board, database):
+    runs = [add_run(database, results.blocked(), url="https://github.invalid/7") for _ in range(PAGE_SIZE + 2)]
+    url = board()
+    page.set_viewport_size(PHONE)
+    middle = httpx.QueryParams(before=runs[-1].created_at.isoformat())
+    for path in (f"/?{middle}", "/?repository=none", "/runs/gone", f"/runs/{runs[0].id}"):
+        page.goto(url + path)
+        assert too_small_to_tap(page) == []
+    page.click("text=Sign out")
+    expect(page.locator("h1")).to_have_text("Sign in")
+    assert too_small_to_tap(page) == []
 
 
 @contextmanager
