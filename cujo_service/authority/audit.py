@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from cujo_service.authority import chain, seals
-from cujo_service.authority.principal import Principal
+from cujo_service.authority import audit_key, chain, seals
+from cujo_service.authority.principal import CUJO, Principal
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.store.audit import AuditHead, AuditRow
@@ -37,6 +37,7 @@ def append(
     if isinstance(store, Database):
         with store.begin() as session:
             return append(session, action, principal, cause=cause, run_id=run_id, repository=repository, **details)
+    key = _key(store)
     entry = {
         "version": VERSION,
         "action": action,
@@ -49,12 +50,24 @@ def append(
     claim = update(AuditHead).values(seq=AuditHead.seq + 1).returning(AuditHead.seq, AuditHead.hash)
     seq, previous = store.execute(claim).one()
     entry |= {"seq": seq, "time": datetime.now(UTC).isoformat(timespec="milliseconds")}
-    if key := store.info.get("audit_key"):
+    if key:
         entry = seals.sealed(key, previous, entry)
     row = chain.link(previous, entry)
     store.add(AuditRow(seq=seq, run_id=run_id, line=chain.canonical(row)))
     store.execute(update(AuditHead).values(hash=row["hash"]))
     return str(row["hash"])
+
+
+def _key(session: Session) -> str | None:
+    """Returns the key that seals this session's rows. A new key first vouches for the rows that are older than it."""
+    if "audit_key" not in session.info:
+        db: Database = session.info["database"]
+        key = audit_key.known(db)
+        session.info["audit_key"] = key or audit_key.make(db, session)
+        if not key and session.info["audit_key"] and (older := _head(session)).rows:
+            append(session, seals.ADOPTION, CUJO, cause="a new key", rows=older.rows, ending_in=older.hash)
+    sealing: str | None = session.info["audit_key"]
+    return sealing
 
 
 def _plain(value: object) -> object:
@@ -75,7 +88,11 @@ def _bounded(details: Mapping[str, object]) -> object:
 
 def head(db: Database) -> chain.Head:
     with db.read() as session:
-        return chain.Head(*session.execute(select(AuditHead.seq, AuditHead.hash)).one())
+        return _head(session)
+
+
+def _head(session: Session) -> chain.Head:
+    return chain.Head(*session.execute(select(AuditHead.seq, AuditHead.hash)).one())
 
 
 def lines(db: Database, run_id: str | None = None) -> Iterator[str]:
@@ -94,14 +111,14 @@ def lines(db: Database, run_id: str | None = None) -> Iterator[str]:
 
 
 def verify(db: Database, expected: Iterable[str] = ()) -> chain.Head:
-    """With a key, the seals as well."""
-    return _verify(db, expected, db.audit_key)
+    """Checks the log's hashes and, if there is a key, its seals. Returns its end."""
+    return _verify(db, expected, audit_key.known(db))
 
 
 def adopt(db: Database, expected: Iterable[str] = ()) -> chain.Head:
     """Vouch, with the key, for a log that was begun without it or with another."""
-    if not db.audit_key:
-        raise CujoError("Set CUJO_AUDIT_KEY first. Make one with `openssl rand -hex 32`.")
+    if problem := audit_key.problem(db):
+        raise CujoError(f"Cannot seal anything: {problem}.")
     found = _verify(db, expected, None)
     append(db, seals.ADOPTION, Principal.operator(), cause="cujo audit seal", rows=found.rows, ending_in=found.hash)
     return found

@@ -1,4 +1,4 @@
-"""Seals rows of the audit log with the operator's key, which the database does not hold.
+"""Seals rows of the audit log with a key, which the database does not hold.
 
 Whoever can write the database can rebuild the chain's hashes, but not these.
 """
@@ -10,7 +10,7 @@ from typing import Any
 from cujo_service.authority import chain
 from cujo_service.authority.chain import BrokenError, Head, canonical, parse
 
-ADOPTION = "seal"  # the action of a row by which the operator vouches for all before it
+ADOPTION = "seal"  # the action of a row by which the key's holder vouches for all before it
 
 
 def sealed(key: str, previous: str, entry: dict[str, Any]) -> dict[str, Any]:
@@ -32,6 +32,7 @@ class SealCheck:
     def __init__(self, key: str) -> None:
         self._key = key
         self._first_unsealed: int | None = None
+        self.has_seen_key = False  # whether any row is sealed with it
 
     def watch(self, lines: Iterable[str | bytes]) -> Iterable[str | bytes]:
         for line in lines:
@@ -39,7 +40,9 @@ class SealCheck:
             row = parse(line)
             if not _has_seal(self._key, row):
                 self._first_unsealed = self._first_unsealed or row["seq"]
-            elif row["action"] == ADOPTION:
+                continue
+            self.has_seen_key = True
+            if row["action"] == ADOPTION:
                 self._first_unsealed = None
 
     def require(self) -> None:
@@ -57,3 +60,15 @@ def verify(lines: Iterable[str | bytes], expected: Iterable[str], key: str | Non
     head = chain.verify(check.watch(lines), expected)
     check.require()
     return head
+
+
+def verify_any(lines: Iterable[str | bytes], expected: Iterable[str], key: str) -> tuple[Head, bool]:
+    """Verifies a log that may be older than the key, or another installation's. Also returns whether it is sealed.
+
+    A log in which the key has sealed no row is checked by its hashes alone.
+    """
+    check = SealCheck(key)
+    head = chain.verify(check.watch(lines), expected)
+    if check.has_seen_key:
+        check.require()
+    return head, check.has_seen_key

@@ -106,28 +106,30 @@ def verify_log(
     expected: Expected = None,
 ) -> None:
     """Check the hash chain. Exits with 1 and names the first bad row if it is broken."""
-    from cujo_service.authority import chain, seals
+    from cujo_service.authority import audit, audit_key, chain, seals
     from cujo_service.settings import load_settings
+    from cujo_service.store.database import Database
     from cujo_service.text import plural
 
     settings = load_settings()
     key = settings.audit_key.get_secret_value() if settings.audit_key else None
+    is_sealed = key is not None
     with _verifying("The audit log"):
-        if file:
-            head = seals.verify(chain.read_lines(file), expected or (), key)
-            if not head.rows:
-                raise chain.BrokenError("the file has no rows, which is what a failed export leaves")
-        else:
-            from cujo_service.authority import audit
-            from cujo_service.store.database import Database
-
+        if not file:
             with closing(Database.open(settings)) as db:
                 head = audit.verify(db, expected or ())
-    typer.echo(
-        f"The audit log is sound{' and sealed' if key else ''}: {plural(head.rows, 'row')}, ending in {head.hash}."
-    )
+        elif key and audit_key.is_cujos_own(settings):  # nobody has said that the file belongs to this key
+            head, is_sealed = seals.verify_any(chain.read_lines(file), expected or (), key)
+        else:
+            head = seals.verify(chain.read_lines(file), expected or (), key)
+        if file and not head.rows:
+            raise chain.BrokenError("the file has no rows, which is what a failed export leaves")
+    state = "sound and sealed" if is_sealed else "sound"
+    typer.echo(f"The audit log is {state}: {plural(head.rows, 'row')}, ending in {head.hash}.")
+    if key and not is_sealed:
+        typer.echo("This machine's key sealed none of it: it is older than the key, from elsewhere, or rewritten.")
     if not expected:
-        risks = "a cut end" if key else "a cut end or a full rewrite"
+        risks = "a cut end" if is_sealed else "a cut end or a full rewrite"
         typer.echo(f"To rule out {risks}, pass a recent check run's hash to --expect.")
 
 

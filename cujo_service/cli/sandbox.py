@@ -1,5 +1,6 @@
 """Checking and building the sandbox."""
 
+from contextlib import closing
 from typing import Annotated, Literal
 
 import typer
@@ -16,15 +17,17 @@ app.add_typer(image, name="image")
 def doctor(
     sandbox: Annotated[Literal["docker", "bubblewrap"] | None, typer.Option(help="Check only this one.")] = None,
 ) -> None:
-    """Start a box of each kind, and say what is missing and how to fix it."""
+    """Start a box of each kind, open the database, and say what is missing and how to fix it."""
     from rich.console import Console
     from rich.text import Text
 
     from cujo_sandbox.box import SandboxError
     from cujo_sandbox.diagnosis import diagnose
     from cujo_sandbox.sandbox import Sandbox
+    from cujo_service.authority import audit_key
     from cujo_service.errors import CujoError
     from cujo_service.settings import load_settings
+    from cujo_service.store.database import Database
     from cujo_service.text import one_line
 
     settings, console = load_settings(), Console(soft_wrap=True, highlight=False)
@@ -43,6 +46,9 @@ def doctor(
                 raise SandboxError(f"scans would use {chosen.kind}, which is broken")
     except SandboxError as error:
         raise CujoError(f"Not ready: {error}.") from error
+    with closing(Database.open(settings)) as db:
+        if problem := audit_key.problem(db):
+            raise CujoError(f"Not ready: {problem}.")
     console.print(f"Ready: scans use {chosen.kind}.")
 
 

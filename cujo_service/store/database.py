@@ -73,10 +73,12 @@ def database_url(settings: Settings) -> URL:
 class Database:
     """Safe to share between threads. Rows stay readable after their session has ended."""
 
-    def __init__(self, url: URL, audit_key: str | None = None) -> None:
+    def __init__(self, url: URL, home: Path, audit_key: str | None = None) -> None:
         self.url = url
-        self.audit_key = audit_key  # a writing session has it too, in `info`
         self.file = Path(str(url.database)) if url.drivername == "sqlite" else None
+        # Where an audit key that Cujo makes is kept. Several machines share a PostgreSQL, and each has its own home.
+        self.key_home = home if self.file else None
+        self.audit_key = audit_key
         if self.file:
             self.engine = create_engine(url, connect_args={"timeout": SQLITE_BUSY_SECONDS}, max_overflow=-1)
             event.listen(self.engine, "connect", _configure_sqlite)
@@ -88,7 +90,8 @@ class Database:
     @classmethod
     def open(cls, settings: Settings) -> Self:
         """Connect, and bring the tables up to date."""
-        database = cls(database_url(settings), settings.audit_key.get_secret_value() if settings.audit_key else None)
+        audit_key = settings.audit_key.get_secret_value() if settings.audit_key else None
+        database = cls(database_url(settings), settings.home, audit_key)
         try:
             database._upgrade()
         except (DBAPIError, OSError) as error:
@@ -99,7 +102,7 @@ class Database:
     @contextmanager
     def begin(self) -> Iterator[Session]:
         """A transaction that writes. On SQLite it excludes every other writer: keep it short, and never nest it."""
-        info = {"audit_key": self.audit_key}
+        info = {"database": self}
         with self._writer, Session(self.engine, expire_on_commit=False, info=info) as session, session.begin():
             if self.file:
                 session.execute(text("BEGIN IMMEDIATE"))

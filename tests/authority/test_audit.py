@@ -8,9 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import delete, update
 
-from cujo_service.authority import audit, chain
+from cujo_service.authority import audit, audit_key, chain
 from cujo_service.authority.principal import CUJO, Principal
 from cujo_service.store.audit import AuditHead, AuditRow
+from tests.audit_log import audited
+from tests.databases import open_database
 
 KEY = "a-key-that-the-database-does-not-hold"
 WRITER = """
@@ -130,8 +132,7 @@ def test_arbitrary_input_is_a_broken_log_and_never_a_crash(line):
         chain.verify([line])
 
 
-def test_a_keyed_log_cannot_be_rebuilt_by_whoever_writes_the_database(database):
-    database.audit_key = KEY
+def test_by_default_the_log_cannot_be_rebuilt_by_whoever_writes_the_database(database):
     fill(database)
     assert audit.verify(database).rows == chain.verify(audit.lines(database)).rows == 5
     for forge in (lambda row: row | {"cause": "forged"}, lambda row: {k: v for k, v in row.items() if k != "seal"}):
@@ -147,6 +148,7 @@ def test_a_keyed_log_cannot_be_rebuilt_by_whoever_writes_the_database(database):
 
 
 def test_a_log_from_before_the_key_verifies_once_the_operator_has_sealed_it(database):
+    database.key_home = None  # as with PostgreSQL
     fill(database)
     for key in (KEY, KEY[::-1]):
         database.audit_key = key
@@ -156,3 +158,32 @@ def test_a_log_from_before_the_key_verifies_once_the_operator_has_sealed_it(data
         fill(database, 1)
         assert audit.verify(database).rows == before.rows + 2
     assert key not in "".join(audit.lines(database))
+
+
+def test_a_new_key_seals_an_older_log_with_the_first_row_that_is_committed(database, tmp_path):
+    older = open_database(tmp_path / "home")
+    older.key_home = None
+    fill(older, 2)
+    assert audit.verify(database).rows == 2
+    with pytest.raises(LookupError), database.begin() as session:  # noqa: PT012
+        fill(session, 1)
+        raise LookupError
+    assert audit_key.known(database) is None
+    fill(database, 1)
+    assert [(row["action"], "seal" in row) for row in audited(database)[1:]] == [
+        ("command", False),
+        ("seal", True),
+        ("command", True),
+    ]
+    assert audit.verify(database).rows == 4
+    assert (tmp_path / "home/secrets/CUJO_AUDIT_KEY").stat().st_mode & 0o077 == 0
+    older.close()
+
+
+def test_no_key_is_made_for_a_log_that_the_operators_key_seals(database):
+    database.audit_key = KEY
+    fill(database, 1)
+    database.audit_key = None
+    fill(database, 1)
+    assert audit_key.known(database) is None
+    assert "not set here" in audit_key.problem(database)

@@ -10,6 +10,7 @@ from cujo_service.errors import CujoError
 from cujo_service.store.grants import Acceptance
 from tests.audit_log import audited
 from tests.authority.runs import POLICY, add_run
+from tests.authority.test_audit import relink
 
 
 @pytest.fixture
@@ -37,6 +38,23 @@ def test_the_log_is_exported_and_verified(cujo, database, tmp_path):
     assert cujo("audit", "verify", "--expect", "0" * 64).exit_code == 1
     assert cujo("audit", "verify", "--expect", last[:8]).exit_code == 2
     assert cujo("audit", "verify", tmp_path / "missing").exit_code == 2
+
+
+def test_an_export_from_before_the_key_verifies_and_one_rewritten_since_does_not(cujo, database, monkeypatch):
+    home, database.key_home = database.key_home, None
+    audit.append(database, "scan", CUJO, cause="before the key")
+    older = cujo("audit", "export").stdout
+    database.key_home = home
+    audit.append(database, "scan", CUJO, cause="since")
+    newer = cujo("audit", "export").stdout
+    assert "sound and sealed: 3 rows" in cujo("audit", "verify").stdout
+    assert "sound and sealed: 3 rows" in cujo("audit", "verify", "-", input=newer).stdout
+    unsealed = cujo("audit", "verify", "-", input=older)
+    assert (unsealed.exit_code, "sound: 1 row" in unsealed.stdout, "sealed none" in unsealed.stdout) == (0, True, True)
+    forged = "\n".join(relink(newer.replace("since", "never").splitlines()))
+    assert "row 3 is not sealed" in cujo("audit", "verify", "-", input=forged).stdout
+    monkeypatch.setenv("CUJO_AUDIT_KEY", "a-key-that-the-operator-has-chosen")
+    assert cujo("audit", "verify", "-", input=older).exit_code == 1
 
 
 def test_the_operator_grants_lists_and_revokes(cujo, database):

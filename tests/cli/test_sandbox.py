@@ -31,6 +31,14 @@ def test_doctor_says_how_to_allow_user_namespaces(tmp_path):
     assert "user.max_user_namespaces" in result.stdout
 
 
+@pytest.mark.sandbox
+def test_with_postgresql_doctor_fails_until_the_audit_log_has_a_key(postgres, tmp_path):
+    variables = {"CUJO_SANDBOX": "bubblewrap", "CUJO_DATABASE_URL": postgres.new_database()}
+    keyless = cujo("doctor", home=tmp_path, **variables)
+    assert (keyless.returncode, "Set CUJO_AUDIT_KEY" in keyless.stderr) == (2, True)
+    assert cujo("doctor", home=tmp_path, CUJO_AUDIT_KEY="k" * 32, **variables).returncode == 0
+
+
 def test_doctor_says_how_to_get_bubblewrap(tmp_path):
     result = cujo("doctor", "--sandbox", "bubblewrap", home=tmp_path, PATH=str(tmp_path))
     assert result.returncode == 2
