@@ -7,12 +7,12 @@ from cujo_service.scan.analysis.failure_text import failing_alike
 from cujo_service.scan.model.accounting import Effect, Planned, Skipped
 from cujo_service.scan.model.observations import Observations
 from cujo_service.scan.model.result import NotChecked
+from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.model.testing import TestCase
 from cujo_service.text import one_line, plural
 
 MAX_ROWS = 200
 MAX_TESTS = 10  # of one project, that get a row of their own
-CONDA_REASON = "conda packages are not examined"
 
 
 def records(seen: Observations) -> list[Skipped]:
@@ -67,7 +67,8 @@ def _without_result(facts: Facts) -> Iterator[tuple[str, str]]:
         yield from ((f"the rest of `{one_line(command, 80)}`", "it hung, and the box stopped it") for command in hung)
         broken = (each for each in pair.head.chores if not each.ok and pair.worked_on_base(each) is False)
         yield from ((f"{each.name}{pair.where}", "it fails on base too") for each in broken)
-    yield from ((f"{each.package} {each.subject}", CONDA_REASON) for each in seen.notices if each.rule == "conda")
+    unexamined = (notice for notice in seen.notices if notice.rule is Rule.NOT_EXAMINED)
+    yield from ((f"{notice.package} {notice.subject}", notice.why_not_examined) for notice in unexamined)
     for examined in (change.examined for turns in seen.dependencies for change in turns.changed):
         if examined.reason:
             yield " ".join(filter(None, (examined.package.name, examined.package.version))), examined.reason

@@ -8,7 +8,7 @@ from itertools import groupby
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
-from cujo_service.scan.analysis.not_checked import CONDA_REASON, not_checked
+from cujo_service.scan.analysis.not_checked import not_checked
 from cujo_service.scan.analysis.rules import apply_rules
 from cujo_service.scan.analysis.rules.reruns import second_look
 from cujo_service.scan.analysis.timeline import turn_records
@@ -24,6 +24,7 @@ from cujo_service.scan.model.result import (
     Tests,
     Verdict,
 )
+from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.model.testing import TestCase
 from cujo_service.scan.model.traits import Traits
 from cujo_service.text import one_line
@@ -165,14 +166,14 @@ def _dependencies(seen: Observations) -> Iterator[Dependency]:
                 line=package.line,
                 reason=one_line(change.examined.reason),
             )
-    for each in seen.notices:
-        if each.rule == "conda" and each.package:
+    for notice in seen.notices:
+        if notice.rule is Rule.NOT_EXAMINED and notice.package:
             yield Dependency(
-                ecosystem="conda",
-                name=each.package,
-                version=each.subject or None,
+                ecosystem=notice.ecosystem,
+                name=notice.package,
+                version=notice.subject or None,
                 examined=False,
-                path=each.path,
-                line=each.line,
-                reason=CONDA_REASON,
+                path=notice.path,
+                line=notice.line,
+                reason=notice.why_not_examined,
             )

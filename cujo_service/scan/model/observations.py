@@ -13,6 +13,7 @@ from cujo_service.scan.model.packages import Examined
 from cujo_service.scan.model.policy import HostException, Policy
 from cujo_service.scan.model.reruns import Rerun
 from cujo_service.scan.model.result import Coverage, Environment, Phase
+from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.model.testing import Chore, Readiness, TestRun
 
 Side = Literal["base", "head"]
@@ -150,11 +151,16 @@ class Absent(Seen):
 class Notice(Seen):
     """Something that a changed file says, where no box is needed to tell."""
 
-    rule: Literal["lock-mismatch", "source-changed", "auto-run", "conda"]
-    subject: str  # an address, a command, or a conda package's version
+    rule: Literal[Rule.LOCK_MISMATCH, Rule.SOURCE_CHANGED, Rule.AUTO_RUN, Rule.NOT_EXAMINED]
+    subject: str  # an address, a command, or the version of a package that is not examined
     path: str
     line: int | None = None
     package: str | None = None
+    ecosystem: str = ""  # of a package that is not examined
+
+    @property
+    def why_not_examined(self) -> str:
+        return f"{self.ecosystem} packages are not examined"
 
 
 class Observations(Seen):
@@ -176,6 +182,7 @@ class Observations(Seen):
     dependencies: tuple[DependenciesSeen, ...] = ()
     left_out: tuple[str, ...] = ()  # folders past the limit on projects
     dependents_left_out: tuple[str, ...] = ()  # the same, of unchanged projects that install a changed one
+    foreign_language: str = ""  # that most of the code is in, if Cujo does not know it
     head_policy_error: str = ""
     absent_on_base: Absent = Absent()
     absent_on_head: Absent = Absent()

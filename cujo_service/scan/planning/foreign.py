@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.repository.folder_kinds import FolderKind, kind_of
 from cujo_service.scan.repository.tree import Tree
 
@@ -48,8 +49,9 @@ def foreign_source(path: str) -> str | None:
     return _TITLES_BY_ENDING.get(posixpath.splitext(path)[1])
 
 
-def main_foreign_language(tree: Tree, known_endings: tuple[str, ...]) -> str:
+def main_foreign_language(tree: Tree) -> str:
     """The language of most of a repository's own source files, if Cujo does not know it. Else nothing."""
+    known_endings = tuple(ending for ecosystem in ECOSYSTEMS for ending in ecosystem.sources)
     counts = Counter(
         title
         for path in tree.paths

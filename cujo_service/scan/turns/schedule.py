@@ -10,6 +10,7 @@ from cujo_service.scan.analysis.flakiness import flaked_on_base
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.descriptor import Dependencies
 from cujo_service.scan.model.observations import DependenciesSeen, Observations, Side, SideSeen, TurnSeen
+from cujo_service.scan.planning.foreign import main_foreign_language
 from cujo_service.scan.planning.routes.auto_runs import AutoRun
 from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.request import Progress
@@ -44,6 +45,7 @@ class Observer:
             dependencies = self._start_dependencies(start, use_cache)
             opened = self._start_opening(start)
         ages, floating = release_ages(boxes, [each.result() for each in dependencies], self._settings.fresh_days)
+        has_tests = any(suite.tests for suite in head.result().suites.values())
         return Observations(
             rule_book=rule_book_digest(),
             run_id=boxes.request.run_id,
@@ -62,6 +64,7 @@ class Observer:
             changes=tuple(plan.changes),
             left_out=plan.left_out,
             dependents_left_out=plan.dependents_left_out,
+            foreign_language="" if has_tests else main_foreign_language(plan.head),
             head_policy_error=self._head_policy_error(),
             absent_on_base=boxes.supplies.absent("base"),
             absent_on_head=boxes.supplies.absent("head"),

@@ -180,3 +180,9 @@ def test_a_release_that_the_registry_lacks_is_the_cause_only_on_both_sides(outpu
     failed = Readiness(False, output)
     assert judged(base={"installed": failed}, installed=failed).cause.text == f"The registry does not have {release}."
     assert judged(installed=failed).verdict == "block"
+
+
+@pytest.mark.parametrize(("language", "words"), [("", "No tests were found"), ("PHP", "how to test PHP projects")])
+def test_a_repository_in_a_language_that_cujo_lacks_is_told_so(language, words):
+    [finding] = judged(base={"tests": None}, tests=None, others={"foreign_language": language}).notable
+    assert (finding.rule, words in finding.title) == ("no-tests", True)

@@ -168,4 +168,4 @@ def test_every_changed_path_is_checked_listed_or_inert(commits, change_of, paths
     [(["a.php", "b.php", "c.js"], "PHP"), (["a.php", "b.js", "c.js"], ""), (["vendor/a.php", "README.md"], "")],
 )
 def test_the_main_language_is_named_if_cujo_lacks_it(tree_with, paths, language):
-    assert main_foreign_language(tree_with(dict.fromkeys(paths, "")), (".js",)) == language
+    assert main_foreign_language(tree_with(dict.fromkeys(paths, ""))) == language

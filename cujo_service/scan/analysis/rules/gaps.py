@@ -197,11 +197,21 @@ def no_tests(facts: Facts) -> Iterator[Draft]:
         return
     untested = [pair for pair in facts.suites if pair.head and pair.head.install.allows_tests and not pair.head.tests]
     # One project without tests, such as a package.json that only holds a linter, is no gap if another has them.
-    if len(untested) == len(head.suites):
+    if len(untested) < len(head.suites):
+        return
+    ran = "only the install was watched" if untested else "nothing was run"
+    if language := facts.seen.foreign_language:
         yield Draft(
             rule=Rule.NO_TESTS,
             severity=Severity.WARN,
-            title="No tests were found, so " + ("only the install was watched" if untested else "nothing was run"),
+            title=f"Cujo does not know how to test {language} projects, so {ran}",
+            advice="Declare `install` and `test` in `.cujo.yml`; the box must have the programs that they use.",
+        )
+    else:
+        yield Draft(
+            rule=Rule.NO_TESTS,
+            severity=Severity.WARN,
+            title=f"No tests were found, so {ran}",
             advice="If there are some, declare `test` in `.cujo.yml`; `cujo init` prints a start.",
         )
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts
-from cujo_service.scan.analysis.not_checked import CONDA_REASON
 from cujo_service.scan.model.observations import Notice
 from cujo_service.scan.model.result import Severity
 from cujo_service.scan.model.rules import Rule
@@ -14,9 +13,9 @@ from cujo_service.text import one_line
 
 def routes(facts: Facts) -> Iterator[Draft]:
     for notice in facts.seen.notices:
-        rule, severity, title, advice = _words(notice)
+        severity, title, advice = _words(notice)
         yield Draft(
-            rule=rule,
+            rule=notice.rule,
             severity=severity,
             title=one_line(title),
             package=notice.package,
@@ -28,20 +27,20 @@ def routes(facts: Facts) -> Iterator[Draft]:
         )
 
 
-def _words(notice: Notice) -> tuple[Rule, Severity, str, str]:
+def _words(notice: Notice) -> tuple[Severity, str, str]:
     match notice.rule:
-        case "lock-mismatch":
+        case Rule.LOCK_MISMATCH:
             title = f"The lock file's entry for {notice.package} fetches {notice.subject}"
             advice = "No package manager writes such an entry. Make the lock file afresh from the manifest."
-            return Rule.LOCK_MISMATCH, Severity.CRITICAL, title, advice
-        case "source-changed":
+            return Severity.CRITICAL, title, advice
+        case Rule.SOURCE_CHANGED:
             title = f"{notice.path} now takes packages from {notice.subject}"
             advice = "Whoever runs that source decides what a package's name stands for. Check that you trust it."
-            return Rule.SOURCE_CHANGED, Severity.WARN, title, advice
-        case "auto-run":
+            return Severity.WARN, title, advice
+        case Rule.AUTO_RUN:
             title = f"{notice.path} runs `{short(notice.subject)}` unasked"
             advice = "It runs on the machine of whoever opens this folder. Read it as you would an install script."
-            return Rule.AUTO_RUN, Severity.WARN, title, advice
-        case "conda":
-            title = f"{notice.package} {notice.subject} was not examined: {CONDA_REASON}"
-            return Rule.NOT_EXAMINED, Severity.WARN, title, "Review the package by hand."
+            return Severity.WARN, title, advice
+        case Rule.NOT_EXAMINED:
+            title = f"{notice.package} {notice.subject} was not examined: {notice.why_not_examined}"
+            return Severity.WARN, title, "Review the package by hand."

@@ -6,6 +6,7 @@ from cujo_service.scan.ecosystems.python.manifests.embedded import conda_channel
 from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.changes import Change
 from cujo_service.scan.model.observations import Notice
+from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import one_line
 
@@ -26,7 +27,7 @@ def _new_channels(base: Tree, head: Tree, old_path: str, path: str) -> Iterator[
         known = {*conda_channels(base, old_path), *_USUAL_CHANNELS}
         for name in [name for name in channels if name not in known and "://" not in name][:MAX_CHANNELS]:
             subject = one_line(f"the conda channel {name}", 200)
-            yield Notice(rule="source-changed", subject=subject, path=path, line=channels[name])
+            yield Notice(rule=Rule.SOURCE_CHANGED, subject=subject, path=path, line=channels[name])
 
 
 def _new_packages(base: Tree, head: Tree, old_path: str, path: str) -> Iterator[Notice | Skipped]:
@@ -35,7 +36,12 @@ def _new_packages(base: Tree, head: Tree, old_path: str, path: str) -> Iterator[
         fresh = [package for package in packages if (package.name, package.version) not in before]
         for package in fresh[:MAX_PACKAGES]:
             yield Notice(
-                rule="conda", subject=package.version or "", path=path, line=package.line, package=package.name
+                rule=Rule.NOT_EXAMINED,
+                ecosystem="conda",
+                subject=package.version or "",
+                path=path,
+                line=package.line,
+                package=package.name,
             )
         if rest := fresh[MAX_PACKAGES:]:
             yield Skipped(f"{len(rest):,} more packages in {path}", "conda's are not examined", Effect.NONE, path=path)

@@ -6,7 +6,6 @@ Nothing examines these, so each is listed by name.
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from cujo_service.errors import CujoError
@@ -29,8 +28,8 @@ _HOOKS_FILE = re.compile(r"\.pre-commit-config\.ya?ml")
 _SYSTEM_INSTALLS = ("apt-get install", "apt install", "apk add", "dnf install", "yum install", "brew install")
 _END_OF_COMMAND = re.compile(r"[;|&#`]|\s\d?[<>]\s|\$\(")
 _WORD = re.compile(r"""[^\s"'(),\\]+""")
-_PACKAGE = re.compile(r"(?!\d+$)@?\w[\w.+:/@\[\]^~<>=!*${}-]*(?<!:)(?<!\.txt)(?<!\.go)")
-_OPTION_WITH_VALUE = re.compile(r"-[rcefit]|--(requirement|constraint|editable|target|prefix|python|version|features)")
+_PACKAGE = re.compile(r"(?![\d.]+$)@?\w[\w.+:/@\[\]^~<>=!*${}-]*(?<!:)(?<!\.txt)")
+_OPTION_WITH_VALUE = re.compile(r"-[rcefit]|--(requirement|constraint|editable|target|prefix|[a-z]*version|features)")
 
 
 class Named(NamedTuple):
@@ -58,12 +57,13 @@ def _named_in(tree: Tree, path: str) -> dict[Named, int]:
     found = dict(_hooks(tree, path)) if _HOOKS_FILE.fullmatch(name) else {}
     is_container_file = bool(_CONTAINER_FILE.search(name))
     stages = {"scratch", *map(str.lower, _STAGE.findall(content))} if is_container_file else set()
+    commands = _commands()
     for number, line in _logical_lines(content):
         if is_container_file and (image := _BASE_IMAGE.match(line)) and image[1].lower() not in stages:
             found.setdefault(Named("image", image[1]), number)
         if name.endswith((".yml", ".yaml")) and (key := _YAML_KEY.match(line)) and not key[2].startswith("$/"):
             found.setdefault(Named("action" if key[1] == "uses" else "image", key[2]), number)
-        for package in _installed_by(line):
+        for package in _installed_by(line, commands):
             # A manifest that declares a package may also run it by name.
             if f'"{package}":' not in content:
                 found.setdefault(Named("package", package), number)
@@ -98,12 +98,16 @@ def _hooks(tree: Tree, path: str) -> Iterator[tuple[Named, int]]:
             )
 
 
-def _installed_by(line: str) -> Iterator[str]:
+def _installed_by(line: str, commands: list[tuple[re.Pattern[str], bool]]) -> Iterator[str]:
     """The packages that commands on this line fetch by name."""
-    for pattern, takes_one in _commands():
+    for pattern, takes_one in commands:
         for command in pattern.finditer(line):
             packages = list(_arguments(_END_OF_COMMAND.split(line[command.end() :], maxsplit=1)[0]))
-            yield from packages[:1] if takes_one else packages
+            yield from (name for name in packages[:1] if not _is_source_file(name)) if takes_one else packages
+
+
+def _is_source_file(word: str) -> bool:
+    return any(word.endswith(ecosystem.sources) for ecosystem in ECOSYSTEMS)
 
 
 def _arguments(rest: str) -> Iterator[str]:
@@ -113,7 +117,6 @@ def _arguments(rest: str) -> Iterator[str]:
             yield word
 
 
-@cache
 def _commands() -> list[tuple[re.Pattern[str], bool]]:
     """Patterns for the commands that fetch packages by name, and whether only their first argument is one."""
     installs = [*_SYSTEM_INSTALLS, *(command for ecosystem in ECOSYSTEMS for command in ecosystem.install_commands)]

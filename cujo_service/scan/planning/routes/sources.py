@@ -8,6 +8,7 @@ from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.descriptor import RegistrySetting
 from cujo_service.scan.model.changes import Change
 from cujo_service.scan.model.observations import Notice
+from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import one_line
@@ -37,7 +38,7 @@ def changed_sources(base: Tree, head: Tree, change: Change, facts: RegistryFacts
         usual = set(map(_without_login, facts.defaults()))
         fresh = [(line, source) for line, source in fresh if source not in usual]
     for line, source in fresh[:MAX_NOTICES]:
-        yield Notice(rule="source-changed", subject=one_line(source, 200), path=change.new, line=line)
+        yield Notice(rule=Rule.SOURCE_CHANGED, subject=one_line(source, 200), path=change.new, line=line)
 
 
 def _setting_for(path: str) -> RegistrySetting | None:

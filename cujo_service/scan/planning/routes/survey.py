@@ -8,6 +8,7 @@ from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.changes import Change
 from cujo_service.scan.model.observations import Notice
 from cujo_service.scan.model.packages import Package
+from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.planning.routes.auto_runs import MAX_COMMANDS, AutoRun, AutoRuns
 from cujo_service.scan.planning.routes.mismatches import mismatch_notices, new_mismatches
 from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
@@ -53,7 +54,7 @@ class Routes:
                 skipped.append(Skipped(change.new or "", str(error), Effect.WARN, "Review it by hand.", change.new))
         notices += mismatch_notices(mismatches, facts)
         notices += [
-            Notice(rule="auto-run", subject=one_line(run.command, 200), path=run.path, line=run.line) for run in runs
+            Notice(rule=Rule.AUTO_RUN, subject=one_line(run.command, 200), path=run.path, line=run.line) for run in runs
         ]
         earlier = [each for each in on_base.found if any(run.path == each.path for run in runs)]
         return cls(tuple(notices), tuple(skipped), tuple(runs), tuple(earlier[:MAX_COMMANDS]))

@@ -10,7 +10,7 @@ from tests.scan.analysis.recorded import judged
         ("lock-mismatch", "block", "lock-mismatch", "The lock file's entry for pad fetches other"),
         ("source-changed", "warn", "source-changed", "a/file now takes packages from other"),
         ("auto-run", "warn", "auto-run", "a/file runs `other` unasked"),
-        ("conda", "warn", "not-examined", "pad other was not examined"),
+        ("not-examined", "warn", "not-examined", "pad other was not examined"),
     ],
 )
 def test_each_notice_is_one_finding_at_its_line(notice, verdict, rule, title):

@@ -75,7 +75,7 @@ def test_an_alias_that_base_has_is_not_asked_about(change_of):
 def test_only_changed_conda_packages_are_named(change_of):
     before = "dependencies:\n  - python=3.12\n  - zlib=1.2\n"
     change = change_of({"ci.yml": before}, {"ci.yml": before.replace("=1.2", "=1.3")})
-    assert told(Routes.of(*change)) == [("conda", "zlib", "1.3", "ci.yml", 3)]
+    assert told(Routes.of(*change)) == [("not-examined", "zlib", "1.3", "ci.yml", 3)]
 
 
 def test_a_file_past_the_limit_is_named_and_hides_no_other(change_of):
