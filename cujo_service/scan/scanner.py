@@ -54,7 +54,7 @@ class Scanner:
     def scan(
         self, request: ScanRequest, *, progress: Callable[[Progress], None] = _unheard, cancel: Event | None = None
     ) -> Scan:
-        with self._boxes(request, progress, cancel) as boxes:
+        with self.boxes(request, progress, cancel) as boxes:
             observer = Observer(boxes, self._settings, self._cache)
             seen = observer.observe()
             result = judge(seen)
@@ -69,19 +69,20 @@ class Scanner:
         return Scan(result, seen)
 
     def probe(self, request: ScanRequest, scripts: Sequence[str], *, cancel: Event | None = None) -> list[Probe]:
-        with self._boxes(request, _unheard, cancel) as boxes:
+        with self.boxes(request, _unheard, cancel) as boxes:
             return run_probes(boxes, scripts)
 
     def try_fix(
         self, request: ScanRequest, files: Mapping[str, str], regressions: Sequence[str], *, cancel: Event | None = None
     ) -> FixTrial:
-        with self._boxes(request, _unheard, cancel) as boxes:
+        with self.boxes(request, _unheard, cancel) as boxes:
             return try_fix(boxes, files, regressions)
 
     @contextmanager
-    def _boxes(
-        self, request: ScanRequest, progress: Callable[[Progress], None], cancel: Event | None
+    def boxes(
+        self, request: ScanRequest, progress: Callable[[Progress], None], cancel: Event | None = None
     ) -> Iterator[Boxes]:
+        """Plans the request, and gives what opens its boxes."""
         with _explained(), hiding(self._secrets), tempfile.TemporaryDirectory(prefix="cujo-code-") as scratch:
             requirements = partial(self.sandbox.npm_requirements, logins=request.registry_logins)
             plan = Plan.of(request, self._settings, RegistryFacts(self.sandbox.default_registries, requirements))

@@ -13,7 +13,7 @@ from cujo_service.scan.model.changes import renames_in
 from cujo_service.scan.model.ids import PackageId, ProjectId
 from cujo_service.scan.model.observations import BUILD, ChangedPackage, Observations, SuiteSeen
 from cujo_service.scan.model.packages import Package
-from cujo_service.scan.model.result import Evidence
+from cujo_service.scan.model.result import Evidence, Phase
 from cujo_service.scan.model.testing import Chore
 from cujo_service.scan.model.traits import Traits
 from cujo_service.scan.repository.host_names import matches
@@ -54,7 +54,7 @@ class Facts:
         self.noted_hosts = [host for ecosystem in traits.values() for host in ecosystem.noted_hosts]
         self.origins = origins_of(seen, traits)
         self.acts = diff_behaviour(seen, self.origins)
-        self.evidence = tuple(_row(f"e{number}", act) for number, act in enumerate(self.acts, 1))
+        self.evidence = tuple(_row(f"e{number}", act, seen) for number, act in enumerate(self.acts, 1))
         self._rows = {id(act): row for act, row in zip(self.acts, self.evidence, strict=True)}
 
     def on_head(self, *kinds: str) -> list[Act]:
@@ -172,13 +172,20 @@ class Facts:
         return [act for act in egress if not matches(act.target, (*self.seen.registries, *act.step.hosts))]
 
 
-def _row(number: str, act: Act) -> Evidence:
+def _is_from_registry(act: Act, seen: Observations) -> bool:
+    """Whether an install asked a registry for packages. A step's other hosts are those that the policy allows."""
+    registries = (*seen.registries, *(host for host in act.step.hosts if host not in seen.policy.allow_hosts))
+    return act.kind in EGRESS and act.step.phase is Phase.INSTALL and matches(act.target, registries)
+
+
+def _row(number: str, act: Act, seen: Observations) -> Evidence:
+    port = f":{act.port}" if act.port and act.kind != "leak" else ""  # a leak's target is the decoy, and not the host
     return Evidence(
         id=number,
         turn=act.turn.name,
         step=act.step_index,
         kind=act.kind,
-        target=one_line(short(act.target) + (f":{act.port}" if act.port else "")),
+        target=one_line(short(act.target) + port),
         detail=one_line(short(act.detail)),
         sensors=act.sensors,
         process=act.process,
@@ -186,4 +193,5 @@ def _row(number: str, act: Act) -> Evidence:
         stack=tuple(one_line(f"{short(frame.file)}:{frame.line}") for frame in act.stack[:8]),
         count=act.count,
         new=act.new,
+        from_registry=_is_from_registry(act, seen),
     )

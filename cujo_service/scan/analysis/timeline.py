@@ -59,11 +59,16 @@ def _started_by_cujo(step: StepSeen, programs: Programs) -> set[int]:
     """In a step whose command Cujo wrote, the processes that nothing but that command led to."""
     own: set[int] = set()
     launchers: set[int | None] = {None}
+    installers: set[tuple[int | None, str]] = set()  # each with its folder
     for process in sorted(step.report.processes, key=lambda process: process.id):
-        if process.parent in launchers:
+        # An installer runs a package's code in the package's folder, and its own helpers in its own.
+        if process.parent in launchers or (process.parent, process.cwd) in installers:
             own.add(process.id)
-            if is_box_tool(process.program) and programs.name_of(process) in _LAUNCHERS:
+        if process.parent in launchers and is_box_tool(process.program):
+            if programs.name_of(process) in _LAUNCHERS:
                 launchers.add(process.id)
+            elif programs.name_of(process) in programs.installers:
+                installers.add((process.id, process.cwd))
     return own
 
 
