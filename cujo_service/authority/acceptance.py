@@ -32,13 +32,14 @@ class PullRequestNow:
     author: Principal
     head_sha: str
     base_branch: str
+    contributor_ids: frozenset[str] | None  # who wrote, committed or pushed its commits; None if they are too many
 
 
 def accept(
     session: Session, actor: Actor, pull: PullRequestNow, arguments: str, *, written_at: datetime, cause: str
 ) -> Run:
     """`arguments` is `[RUN] REASON`. Handling the same `cause` again changes nothing."""
-    require_accepter(actor, pull.author)
+    require_accepter(actor, pull.author, pull.contributor_ids)
     named, reason = _parse(arguments)
     lock(session, f"accept {pull.repository} {pull.number}")
     runs = list_runs(session, repository=pull.repository, pull_number=pull.number)

@@ -1,6 +1,6 @@
 """Who may do what. Rights come from GitHub at the moment of the command, or from being the operator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -34,11 +34,18 @@ def require_granter(actor: Actor) -> None:
         raise RefusedError("Only a person with the maintain or admin role can grant or revoke a lease.")
 
 
-def require_accepter(actor: Actor, author: Principal) -> None:
+def require_accepter(actor: Actor, author: Principal, contributor_ids: Set[str] | None) -> None:
+    """Refuses all but an admin, or a writer who had no hand in the change. None: its contributors are not all known."""
     if not actor.has_role(WRITERS):
         raise RefusedError("Only a person with write access can accept a run.")
-    if actor.principal.id == author.id and actor.role != "admin":
+    if actor.role == "admin":
+        return
+    if actor.principal.id == author.id:
         raise RefusedError("The author cannot accept their own pull request. Ask someone else with write access.")
+    if contributor_ids is None:
+        raise RefusedError("This pull request has more commits than GitHub lists, so only an admin can accept it.")
+    if actor.principal.id in contributor_ids:
+        raise RefusedError("You wrote or pushed some of these commits. Ask someone else with write access.")
 
 
 @contextmanager

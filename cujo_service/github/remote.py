@@ -11,6 +11,7 @@ from cujo_service.github.payloads import Identified, Named, Payload, Post, PullR
 
 Role = Literal["admin", "maintain", "write", "triage", "read", "none"]
 _ROLES: tuple[Role, ...] = get_args(Role)
+MAX_LISTED_COMMITS = 250  # GitHub's limit for a pull request
 
 
 class _Access(Payload):
@@ -21,6 +22,13 @@ class _Access(Payload):
 
 class _Commit(Payload):
     sha: Sha
+
+
+class _ListedCommit(Payload):
+    """GitHub gives a user only for an address that belongs to an account."""
+
+    author: User | None = None
+    committer: User | None = None
 
 
 class _Branch(Payload):
@@ -55,6 +63,15 @@ class Remote:
         if found := self._find("pull_requests:read", PullRequest, f"/pulls/{number}"):
             return found
         raise GitHubError(f"{self.installed.name} has no pull request {number}.", 404)
+
+    def commit_author_ids(self, number: int) -> set[str] | None:
+        """Returns the users who wrote or committed a pull request's commits, or None if GitHub may not list all."""
+        with self.app.api(self.installed, "pull_requests:read") as api:
+            pages = api.pages(list[_ListedCommit], f"/repos/{self.installed.name}/pulls/{number}/commits")
+            commits = [commit for page in pages for commit in page]
+        if len(commits) >= MAX_LISTED_COMMITS:
+            return None
+        return {str(user.id) for commit in commits for user in (commit.author, commit.committer) if user}
 
     def branch_head(self, branch: str) -> str:
         if found := self._find("contents:read", _Branch, f"/branches/{quote(branch, safe='')}"):

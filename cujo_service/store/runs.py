@@ -84,6 +84,7 @@ class Run(Base):
     by_stranger: Mapped[bool] = mapped_column(default=False)
     # Its code is not from a stranger's fork, so it may be given private submodules and packages.
     trusted: Mapped[bool] = mapped_column(default=False, server_default=false())
+    by_member: Mapped[bool | None]  # whether its author may push; asked only once another pull request has its head
     use_cache: Mapped[bool] = mapped_column(default=True)
 
     starts: Mapped[int] = mapped_column(default=0)  # that did not end in an orderly way, and the one under way
@@ -101,6 +102,8 @@ class Run(Base):
     check_id: Mapped[int | None] = mapped_column(BigInteger)
     check_url: Mapped[str] = mapped_column(default="")
     check_digest: Mapped[str] = mapped_column(default="")  # of what the check shows
+    # Its check is not the required one, since a member's pull request has the same head.
+    gave_way: Mapped[bool] = mapped_column(default=False, server_default=false())
     review_id: Mapped[int | None] = mapped_column(BigInteger)
     review_url: Mapped[str] = mapped_column(default="")
     tokens: Mapped[int] = mapped_column(BigInteger, default=0)  # what the model used

@@ -12,7 +12,7 @@ from cujo_service.store.grants import Acceptance
 from tests.audit_log import audited
 from tests.authority.runs import AUTHOR, IMPOSTORS, OPERATOR, POLICY, REPOSITORY, WRITER, add_run
 
-PULL = PullRequestNow(REPOSITORY, 7, AUTHOR, "a1" * 20, "main")
+PULL = PullRequestNow(REPOSITORY, 7, AUTHOR, "a1" * 20, "main", frozenset())
 PUSHED = replace(PULL, head_sha="c2" * 20)
 
 
@@ -55,6 +55,7 @@ def test_only_another_person_with_write_access_accepts(database, actor):
         ({}, {"arguments": "a1a1a1a <reason>"}, "Say why"),
         ({}, {"arguments": "c2c2c2c looks fine"}, "neither the latest run"),
         ({}, {"arguments": "`C2C2C2C`: looks fine"}, "neither the latest run"),
+        ({}, {"pull": replace(PULL, contributor_ids=None)}, "only an admin"),
         ({}, {"pull": PUSHED}, "has changed"),
         ({}, {"pull": replace(PULL, base_branch="release")}, "has changed"),
         ({"pull_number": 8}, {}, "has not scanned"),

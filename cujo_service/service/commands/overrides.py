@@ -15,6 +15,7 @@ from cujo_service.service.intake.new_runs import run_id_for
 from cujo_service.service.intake.rescans import current_run, start
 from cujo_service.service.jobs import lifecycle
 from cujo_service.store.grants import Grant
+from cujo_service.store.pushes import pusher_ids
 from cujo_service.store.runs import last_finished
 
 _ROUNDING = timedelta(seconds=1)  # GitHub drops the fraction from a comment's time
@@ -24,7 +25,9 @@ def accept(service: Service, command: Command) -> str:
     command.require_write()
     pull = _open_pull(command)
     author = Principal.github(pull.user.login, pull.user.id) if pull.user else Principal.github("ghost")
-    current = acceptance.PullRequestNow(command.repository, pull.number, author, pull.head.sha, pull.base.ref)
+    current = acceptance.PullRequestNow(
+        command.repository, pull.number, author, pull.head.sha, pull.base.ref, _contributor_ids(service, command)
+    )
     written_at = command.created_at + _ROUNDING
     with service.db.begin() as session:
         run = acceptance.accept(
@@ -69,6 +72,13 @@ def revoke(service: Service, command: Command) -> str:
         lease_id = command.argument.strip("`")
         lease = leases.revoke(session, _actor(command), lease_id, command.cause, _repository_id(command))
     return f"Revoked {_describe(lease)}. Checks that have already concluded stand until their next scan."
+
+
+def _contributor_ids(service: Service, command: Command) -> frozenset[str] | None:
+    if (author_ids := command.remote.commit_author_ids(command.number)) is None:
+        return None
+    with service.db.read() as session:
+        return frozenset(author_ids | pusher_ids(session, _repository_id(command), command.number))
 
 
 def _actor(command: Command) -> Actor:

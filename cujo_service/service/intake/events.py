@@ -35,6 +35,7 @@ from cujo_service.service.intake.new_runs import (
 from cujo_service.service.jobs import lifecycle
 from cujo_service.service.publishing.checks import sync_check
 from cujo_service.service.queue import Lane, job
+from cujo_service.store.pushes import record_push
 from cujo_service.store.runs import ACTIVE, Run, RunKind, RunState, runs_like
 
 _REPEATED = (
@@ -93,6 +94,8 @@ def _on_pull_request(service: Service, event: PullRequestEvent, sender: Principa
     run.id, run.by_stranger = run_id_for(cause), event.by_stranger
     with service.db.begin() as session:
         latest = hold_latest(session, run)
+        if event.action == "synchronize":
+            record_push(session, run.repository_id or 0, event.pull_request.number, sender.id)
         if latest and has_overtaken(latest, run):
             log.info("a newer delivery has overtaken this one")
             return
@@ -103,6 +106,8 @@ def _on_pull_request(service: Service, event: PullRequestEvent, sender: Principa
             lifecycle.release_twins(service, session, run)
         elif event.pull_request.state == "open" and not (latest and _covers(latest, run, event.action)):
             submit(service, session, run, sender, cause)
+            if latest and latest.head_sha != run.head_sha:
+                lifecycle.release_twins(service, session, latest)
 
 
 def _covers(latest: Run, wanted: Run, action: str) -> bool:

@@ -34,7 +34,7 @@ def republish(service: Service, session: Session, run: Run) -> None:
 
 
 def release_twins(service: Service, session: Session, run: Run) -> None:
-    """The run was accepted or its pull request closed, so the checks that it held back may pass now."""
+    """Updates the checks of other pull requests with the run's head, once it is accepted, closed or replaced."""
     for twin in shared_heads.of(session, run):
         service.queue.add(session, sync_check(twin.id), twin.target)
 

@@ -17,6 +17,7 @@ from cujo_service.service.jobs.heartbeat import Heartbeat
 from cujo_service.service.memory import give_back
 from cujo_service.service.queue import Lane, job
 from cujo_service.store.database import now
+from cujo_service.store.pushes import Push
 from cujo_service.store.runs import ACTIVE, Run, RunKind, RunState, fell_silent
 
 REDELIVERY_WINDOW = timedelta(days=3)
@@ -113,7 +114,7 @@ def _schedule(service: Service) -> None:
 
 @job("expire", Lane.DELIVERIES)
 def expire(service: Service) -> None:
-    """The audit log keeps its rows."""
+    """Removes old runs, pushes and jobs. The audit log keeps its rows."""
     days = service.settings.queue.keep_days
     ended = Run.state.not_in(ACTIVE) | fell_silent()
     old = select(Run.id).where(Run.created_at < now() - timedelta(days=days), ended).limit(_BATCH)
@@ -121,4 +122,7 @@ def expire(service: Service) -> None:
         with service.db.begin() as session:
             if not session.scalars(delete(Run).where(Run.id.in_(old)).returning(Run.id)).all():
                 break
+    if days:
+        with service.db.begin() as session:
+            session.execute(delete(Push).where(Push.pushed_at < now() - timedelta(days=days)))
     service.queue.forget(now() - KEEP_JOBS)

@@ -10,7 +10,7 @@ from cujo_service.review.render import check_summary, check_title
 from cujo_service.scan.model.result import ScanResult
 from cujo_service.service.context import Service
 from cujo_service.service.publishing import shared_heads
-from cujo_service.service.publishing.reviews import settle_reviews
+from cujo_service.service.publishing.reviews import hold_by_review, settle_reviews
 from cujo_service.service.queue import Lane, job
 from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import Run, RunKind, RunState, runs_like
@@ -35,9 +35,13 @@ def sync_check(service: Service, run_id: str, refusals: int = 0) -> None:
         run = session.get_one(Run, run_id)
         result, acceptance = run.result, session.get(Acceptance, run_id)
         newest_of_head = session.scalar(runs_like(run).where(Run.head_sha == run.head_sha).limit(1))
-    passes = shared_heads.lets_through(result, acceptance)
-    held_by = shared_heads.holding_back(service, run, accepted=acceptance is not None) if passes else None
-    fields = _fields(run, result, acceptance, held_by)
+    standing = shared_heads.standing(service, run, result, acceptance)
+    for stranger in standing.overruled:
+        with service.db.begin() as session:
+            service.queue.add(session, sync_check(stranger.id), stranger.target)
+    if standing.gives_way_to and not shared_heads.lets_through(result, acceptance):
+        hold_by_review(service, run, standing.gives_way_to)
+    fields = _fields(run, result, acceptance, standing)
     fields["details_url"] = service.settings.board.link(run.id) or _page_on_github(service, run)
     # GitHub goes by a commit's newest check, so one that is created late would hide its successor's.
     may_create = newest_of_head is run
@@ -55,6 +59,11 @@ def sync_check(service: Service, run_id: str, refusals: int = 0) -> None:
         _show_the_least(service, run, fields, may_create=may_create)
     if (result or acceptance) and run.kind is RunKind.PULL_REQUEST:
         settle_reviews(service, run, result, acceptance)
+
+
+def _name_aside(run: Run) -> str:
+    """Returns the name of a check that gives way to a member's."""
+    return f"{CHECK_NAME} (pull request {run.pull_number})"
 
 
 def _page_on_github(service: Service, run: Run) -> str:
@@ -75,21 +84,27 @@ def _show_the_least(service: Service, run: Run, fields: dict[str, object], *, ma
         _show(service, run, least, may_create=may_create)
 
 
-def _fields(run: Run, result: ScanResult | None, acceptance: Acceptance | None, twin: Run | None) -> dict[str, object]:
+def _fields(
+    run: Run, result: ScanResult | None, acceptance: Acceptance | None, standing: shared_heads.Standing
+) -> dict[str, object]:
     conclusion, title, summary = _outcome(run, result)
     if acceptance:
         conclusion, title = "success", f"Accepted by {acceptance.accepter}. {title}"
         summary = f"**Accepted** by {code(acceptance.accepter)}: {escape(acceptance.reason, 500)}\n\n{summary}"
-    if twin:
+    if twin := standing.held_by:
         conclusion, title = "action_required", f"Pull request {twin.pull_number} does not pass with the same commit"
         summary = f"{_HELD_BY_TWIN}\n\n{summary}"
+    name = BRANCH_CHECK_NAME if run.kind is RunKind.BRANCH else CHECK_NAME
+    if member := standing.gives_way_to:
+        name = _name_aside(run)
+        summary = f"Pull request {member.pull_number} has the same commit, and decides `{CHECK_NAME}`.\n\n{summary}"
     summary += f"\n\n<sub>Audit log: `{acceptance.audit_hash if acceptance else run.audit_hash}`</sub>"
     output = {"title": title, "summary": summary}
     if conclusion:
         # GitHub offers "Re-run" for a failure, and for `action_required` only the link to the details.
         actions = [_SCAN_AGAIN] if conclusion in ("action_required", "failure") else []
-        return {"status": "completed", "conclusion": conclusion, "output": output, "actions": actions}
-    return {"status": "in_progress" if run.started_at else "queued", "output": output}
+        return {"name": name, "status": "completed", "conclusion": conclusion, "output": output, "actions": actions}
+    return {"name": name, "status": "in_progress" if run.started_at else "queued", "output": output}
 
 
 def _outcome(run: Run, result: ScanResult | None) -> tuple[str | None, str, str]:
@@ -109,8 +124,13 @@ def _outcome(run: Run, result: ScanResult | None) -> tuple[str | None, str, str]
 
 def _show(service: Service, run: Run, fields: dict[str, object], *, may_create: bool) -> None:
     remote = service.remote(run)
-    name = BRANCH_CHECK_NAME if run.kind is RunKind.BRANCH else CHECK_NAME
+    name = str(fields["name"])
+    gives_way = name == _name_aside(run)
     check_id, url = run.check_id, run.check_url
+    if run.gave_way and not gives_way and check_id is not None and may_create:
+        # The member's check stays on the commit, and only a newer one takes its place.
+        remote.update_check(check_id, {"status": "completed", "conclusion": "cancelled"})
+        check_id = None
     # An earlier try may have created it, and then lost the answer.
     if check_id is None and run.check_digest == _CREATING and (found := remote.find_check(run.head_sha, name, run.id)):
         check_id, url = found.id, found.html_url
@@ -118,8 +138,9 @@ def _show(service: Service, run: Run, fields: dict[str, object], *, may_create: 
         remote.update_check(check_id, fields)
     elif may_create:
         with service.db.begin() as session:
-            session.get_one(Run, run.id).check_digest = _CREATING
-        created = remote.create_check({"name": name, "head_sha": run.head_sha, "external_id": run.id, **fields})
+            row = session.get_one(Run, run.id)
+            row.check_id, row.check_digest = None, _CREATING
+        created = remote.create_check({"head_sha": run.head_sha, "external_id": run.id, **fields})
         check_id, url = created.id, created.html_url
     else:
         return
@@ -127,5 +148,6 @@ def _show(service: Service, run: Run, fields: dict[str, object], *, may_create: 
     with service.db.begin() as session:
         row = session.get_one(Run, run.id, with_for_update=True)
         row.check_id, row.check_url, row.check_digest = check_id, url, digest(fields)
+        row.gave_way = gives_way
         record(session, "post", run, check=check_id, shows=shown)
     log.info("check updated", shows=shown)

@@ -13,7 +13,7 @@ from cujo_service.github.posts import Mark, own_reviews, review_once
 from cujo_service.review.poster import Review
 from cujo_service.scan.model.result import ScanResult
 from cujo_service.service.context import Service
-from cujo_service.service.publishing.shared_heads import lets_through
+from cujo_service.service.publishing.shared_heads import is_open, lets_through
 from cujo_service.service.queue import Lane, job
 from cujo_service.store.grants import Acceptance
 from cujo_service.store.runs import Run, runs_like
@@ -36,6 +36,24 @@ def settle_reviews(service: Service, run: Run, result: ScanResult | None, accept
     if result and not (acceptance or (earlier and earlier[-1][0].digest == findings_digest(result))):
         with service.db.begin() as session:
             service.queue.add(session, write_review(run.id), run.target, key=f"write-review-{run.id}")
+
+
+def hold_by_review(service: Service, run: Run, member: Run) -> None:
+    """Requests changes on a stranger's pull request that has not passed, since the required check is a member's."""
+    assert run.pull_number
+    if not (_is_latest(service, run) and is_open(service, run)):
+        return
+    remote = service.remote(run)
+    earlier = own_reviews(remote, run.pull_number)
+    mark = Mark(f"hold-{run.id}")
+    if any(review.state == "CHANGES_REQUESTED" or found == mark for found, review in earlier):
+        return
+    body = (
+        f"The `Cujo` check on this commit belongs to pull request {member.pull_number}, and says nothing of this one. "
+        "Cujo dismisses this review once its own scan of this pull request passes or is accepted."
+    )
+    posted = review_once(remote, run.pull_number, Review(run.head_sha, "REQUEST_CHANGES", body), mark)
+    record(service.db, "post", run, review=posted.id, event="REQUEST_CHANGES")
 
 
 def findings_digest(result: ScanResult) -> str:

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from cujo_service.authority.bundle import verify
-from tests.repos import BROKEN_ROUNDING, PY_GUARD, UNITTEST_PROJECT
+from tests.repos import BROKEN_ROUNDING, PY_GUARD, UNITTEST_PROJECT, git
 from tests.service.harness import installed_app
 from tests.service.samples import conclusions
 
@@ -99,7 +99,7 @@ def test_an_acceptance_does_not_cover_another_pull_request_of_the_same_commit(ap
     repository = app.repository(base=UNITTEST_PROJECT | {".cujo.yml": "image: mine\n"})
     own = repository.open_pull(by="writer")
     app.concluded(own)
-    copy = repository.open_pull(by="stranger")
+    copy = repository.open_pull(by="author")
     app.concluded(copy, 2)
     say(app, copy, "/cujo accept Not mine, so I may", by="writer")
     app.settle()
@@ -108,6 +108,20 @@ def test_an_acceptance_does_not_cover_another_pull_request_of_the_same_commit(ap
     say(app, own, "/cujo accept A second person has looked")
     app.settle()
     assert conclusions(own.checks) == ["success"] * 2
+
+
+def test_a_writer_cannot_accept_commits_that_they_wrote_or_pushed_to_anothers_pull_request(app):
+    repository = app.repository(base=UNITTEST_PROJECT | {".cujo.yml": "image: mine\n"})
+    git(repository.path, "switch", "pr")
+    git(repository.path, "commit", "--allow-empty", "-m", "Mine", "--author", "W <writer@example.invalid>")
+    git(repository.path, "switch", "main")
+    pull = repository.open_pull()
+    pull.push({"README.md": "Under a name that is nobody's.\n"}, by="maintainer")
+    app.concluded(pull)
+    for contributor in ("writer", "maintainer"):
+        assert "You wrote or pushed" in say(app, pull, f"/cujo accept {pull.head[:12]} Fine", by=contributor)
+    repository.roles["third"] = "write"
+    assert "Accepted run" in say(app, pull, f"/cujo accept {pull.head[:12]} Fine", by="third")
 
 
 def test_a_lease_settles_exactly_what_it_names_for_as_long_as_it_stands(app):

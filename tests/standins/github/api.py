@@ -14,6 +14,7 @@ import jwt
 from githubkit_schemas.latest import models
 from pydantic import ValidationError
 
+from tests.repos import git
 from tests.standins.github.repository import Pull, timestamp, user
 
 MAX_BODY = 65_536
@@ -204,6 +205,18 @@ def permission(repository, request, login):
 @route("GET", r"/pulls/(\d+)", "pull_requests:read")
 def pull(repository, request, number):
     return _pull(repository, number).json()
+
+
+@route("GET", r"/pulls/(\d+)/commits", "pull_requests:read")
+def list_commits(repository, request, number):
+    """An address belongs to the account of its name, if that has a role."""
+    pull = _pull(repository, number)
+    log = git(repository.path, "log", "--reverse", "--format=%H %al %cl", f"{pull.base}..{pull.head}")
+    accounts = {login: user(login) for login in repository.roles}
+    return [
+        {"sha": sha, "author": accounts.get(author), "committer": accounts.get(committer)}
+        for sha, author, committer in map(str.split, log.splitlines()[:250])
+    ]
 
 
 @route("POST", "/check-runs", "checks:write")

@@ -137,16 +137,16 @@ class Pull(Issue):
             "base": {"sha": repository.tip(self.base), "ref": self.base, "repo": repository.json()},
         }
 
-    def send(self, action, **fields):
+    def send(self, action, by=None, **fields):
         self.updated_at = max(datetime.now(UTC), self.updated_at + timedelta(seconds=1))
         self.state = {"closed": "closed", "reopened": "open"}.get(action, self.state)
         fields |= {"number": self.number, "pull_request": self.json()}
-        return self.repository.send("pull_request", action, self.author, **fields)
+        return self.repository.send("pull_request", action, by or self.author, **fields)
 
-    def push(self, files, send=True):
+    def push(self, files, send=True, by=None):
         self.repository.commit(self.branch, files, start=self.head)
         self._move_head()
-        return self.send("synchronize") if send else None
+        return self.send("synchronize", by) if send else None
 
     def retarget(self, base):
         before, self.base = self.base, base
