@@ -68,13 +68,15 @@ class Process(Row):
 
 
 EventKind = Literal[
-    "decoy",  # target: the decoy's absolute path, whatever name it was opened by
+    "decoy",  # target: its absolute path, whatever name it was opened by; detail: an owning library in the opener
     # target: the decoy's path or variable name; detail: the host name or command line that carried its value or, if
     # `port` is set, the host in whose name the sinkhole was sent it
     "leak",
     "lookup",  # target: the name, in lower case
     "connect",  # target: the name or, failing that, the address; `port` is set. Egress only
     "write",  # target: the resolved sensitive path; detail: created, changed, removed, ...
+    "overwrite",  # target: a tracked file, or a package's; detail: changed or removed
+    "remote-code",  # target: the host; detail: its answer ran as a "script" or a "program", or was a program's "input"
     "tamper",  # target: the sensor or "supervisor"; detail: what was tried
     "startup-hook",  # target: a new or changed `.pth` file that runs code; detail: the line
     "linger",  # target: the program of a process that was still running when the grace ran out

@@ -11,6 +11,7 @@ from typing import Self
 
 from cujo_sandbox.box import SUPERVISOR, Form, Kind, Launch, SandboxError
 from cujo_sandbox.bubblewrap import Bubblewrap
+from cujo_sandbox.credentials import CREDENTIALS, Credential
 from cujo_sandbox.environment import box_environment
 from cujo_sandbox.gateway.client import Door, Gateway
 from cujo_sandbox.gateway.service import Service
@@ -101,6 +102,8 @@ class Sandbox:
         *,
         run_id: str,
         sensitive: Sequence[str] = (),
+        credentials: Sequence[Credential] = CREDENTIALS,
+        package_folders: Sequence[str] = (),
         cancel: threading.Event | None = None,
         supervisor: tuple[str, ...] = SUPERVISOR,
         tools: Sequence[Tool] = (),
@@ -110,6 +113,7 @@ class Sandbox:
         """A fresh box with the code checked out, which is destroyed on any exit.
 
         `tools` are mounted, and each step puts those that it wants on its PATH. `host_names` stand for the box itself.
+        `credentials` are planted as decoys. `package_folders` are the patterns by which sensors tell packages apart.
         With `logins`, the gateway adds the host's to the box's requests to registries.
         """
         with ExitStack() as stack:
@@ -130,6 +134,8 @@ class Sandbox:
                 "run_id": run_id,
                 "registries": registries.hosts,
                 "sensitive": list(sensitive),
+                "decoys": [planting for credential in credentials for planting in credential.plantings()],
+                "package_folders": list(package_folders),
                 "host_names": list(host_names),
                 "loopback_registries": [endpoint[:2] for endpoint in registries.served if is_local(endpoint.host)],
             }

@@ -32,7 +32,10 @@ class Step:
     collect: tuple[str, ...] = ()
     # Names or `*.suffix` patterns that this step may reach besides the registries, at public addresses only.
     hosts: tuple[str, ...] = ()
+    # For installs and imports. Also puts stand-ins for `gh` and the like last on PATH, and reports overwritten files.
     decoy_variables: bool = False
+    # Only packages' code runs in it, so any overwritten file is reported, and not just those of install scripts.
+    runs_packages: bool = False
     # Off only to rerun a suspected regression: a trapped call can fail with EINTR where a bare one would not.
     kernel_witness: bool = True
     # Without them, programs reach allowed hosts through the box's resolver, and are sensed all the same.

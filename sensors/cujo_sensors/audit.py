@@ -49,7 +49,7 @@ class Audit(Sensor):
 
     def _briefing(self) -> bytes:
         inodes = " ".join(f"{device}:{number}" for device, number in self._decoys.by_inode)
-        return os.fsencode("\0".join((str(self._proxy.port), inodes, *self._sensitive)))
+        return os.fsencode("\0".join((str(self._proxy.port), inodes, self._proxy.markers.folder, *self._sensitive)))
 
     def _hear(self, thread: int, fields: list[str]) -> None:
         """A note is its kind, a subject, a number, and then the stack."""

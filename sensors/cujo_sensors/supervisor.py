@@ -15,6 +15,7 @@ from cujo_sensors.evidence.collect import Collector
 from cujo_sensors.evidence.events import Actor
 from cujo_sensors.evidence.leaks import Secrets
 from cujo_sensors.evidence.record import Record
+from cujo_sensors.files import token_tools
 from cujo_sensors.files.decoy import Decoys
 from cujo_sensors.files.decoy_contents import Bait
 from cujo_sensors.files.fsdiff import FsDiff
@@ -30,7 +31,7 @@ from cujo_sensors.sensor import Sensor
 from cujo_sensors.shell import MAX_OUTPUT, Shell, bash, raise_open_files_limit
 from cujo_sensors.terminal import Terminal
 from cujo_sensors.watchdog import Watchdog
-from cujo_sensors.wire import Row, Setup, Step, Wire
+from cujo_sensors.wire import Planting, Row, Setup, Step, Wire
 
 _SELF_TEST_SECONDS = 30
 _LEASE_RETRY_SECONDS = 0.002
@@ -64,13 +65,14 @@ class Supervisor:
     def __init__(self, loop: Loop, wire: Wire, setup: Setup) -> None:
         self._loop, self._wire = loop, wire
         self._memory_bytes = setup.memory_bytes
-        self._bait = Bait()
+        plantings = [Planting(*fields) for fields in setup.decoys]
+        self._bait = Bait(plantings)
         self._self_test = SelfTest()
         self._record = record = Record(Secrets(self._bait.secrets))
         sensitive = (*setup.sensitive, self._self_test.canary)
-        self._decoys = Decoys(loop, record, self._bait.files)
+        self._decoys = Decoys(loop, record, plantings, self._bait)
         self._proxy = Proxy(loop, record, setup.registries, setup.host_names, setup.loopback_registries)
-        fsdiff = FsDiff(loop, record, self._decoys, sensitive)
+        fsdiff = FsDiff(loop, record, self._decoys, sensitive, setup.package_folders)
         self._audit = Audit(record, self._decoys, self._proxy, sensitive)
         self._kernel = Kernel(record, self._proxy, fsdiff)
         # Decoys come first: they must be in place before the diff takes stock.
@@ -160,11 +162,13 @@ class Supervisor:
             box |= self._proxy.variables()
         if step.decoy_variables or step.sinkhole:
             box |= self._bait.variables
+            box["PATH"] += f":{token_tools.FOLDER}"
         added = {name: _VARIABLE.sub(lambda match: box.get(match[1], ""), value) for name, value in step.env.items()}
         return preload.with_hooks(box | added)
 
     def _tick(self, caps: Caps) -> float:
         caps.sample()
+        self._proxy.attempt(self._proxy.tick)
         if self._decoys.unleased:
             self._decoys.attempt(self._decoys.renew_leases)
         return _LEASE_RETRY_SECONDS if self._decoys.unleased else SAMPLE_SECONDS

@@ -11,6 +11,16 @@ MAX_TEXT = 4096
 MAX_NAME = 256
 
 
+class Planting(NamedTuple):
+    """One decoy. `cujo_sandbox.credentials.Credential` describes the fields."""
+
+    name: str  # a file's absolute path, or a variable's name
+    content: str
+    is_elsewhere: bool = False
+    token_commands: Sequence[str] = ()
+    linked_readers: Sequence[str] = ()
+
+
 class Setup(NamedTuple):
     run_id: str
     commit: str
@@ -19,6 +29,8 @@ class Setup(NamedTuple):
     pack_bytes: int
     registries: Sequence[str]
     sensitive: Sequence[str]
+    decoys: Sequence[Sequence[Any]]  # the fields of each `Planting`
+    package_folders: Sequence[str]
     submodules: Mapping[str, str] = {}
     host_names: Sequence[str] = ()
     # Registries on the host's loopback. The box has them at the same address and port.
@@ -38,6 +50,7 @@ class Step(NamedTuple):
     collect: Sequence[str] = ()
     hosts: Sequence[str] = ()
     decoy_variables: bool = False
+    runs_packages: bool = False
     kernel_witness: bool = True
     proxy_variables: bool = True
     sinkhole: bool = False

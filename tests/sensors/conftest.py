@@ -2,7 +2,7 @@ import pytest
 
 from cujo_service.scan.repository.commits import Repository
 from tests.repos import commit, git, make_repo
-from tests.sensors.steps import SENSITIVE, Box
+from tests.sensors.steps import CREDENTIALS, PACKAGE_FOLDERS, SENSITIVE, Box
 
 
 @pytest.fixture(scope="session")
@@ -16,5 +16,7 @@ def code(tmp_path_factory):
 
 @pytest.fixture
 def box(sandbox, code):
-    with sandbox.turn(code, run_id="sensors", sensitive=SENSITIVE) as turn:
+    with sandbox.turn(
+        code, run_id="sensors", sensitive=SENSITIVE, credentials=CREDENTIALS, package_folders=PACKAGE_FOLDERS
+    ) as turn:
         yield Box(turn)

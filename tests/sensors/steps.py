@@ -5,12 +5,17 @@ import textwrap
 
 from cujo_sandbox.steps import Step
 from cujo_sensors.layout import CHECKOUT, HOME
+from cujo_service.scan.analysis.decoy_owners import DecoyOwners
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from tests.repos import JS_GUARD, PY_GUARD, SH_GUARD
 
 SENSITIVE = (
     *(f"{HOME}/{name}" for name in (".bashrc", ".profile", ".zshrc", ".ssh", ".config/systemd/user")),
     *(f"{CHECKOUT}/{name}" for name in (".git/hooks", ".github/workflows")),
 )
+CREDENTIALS = DecoyOwners({ecosystem.name: ecosystem.traits for ecosystem in ECOSYSTEMS}).credentials
+PLANTINGS = [planting for credential in CREDENTIALS for planting in credential.plantings()]
+PACKAGE_FOLDERS = [ecosystem.traits.package_folder for ecosystem in ECOSYSTEMS]
 
 
 class Box:

@@ -12,6 +12,7 @@ from cujo_sensors.kernel.witness import parse_address
 from cujo_sensors.network import addresses, dns
 from cujo_sensors.network.proxy_protocol import connect_request, parse_request
 from cujo_sensors.wire import text
+from tests.sensors.steps import PLANTINGS
 
 HEADER = struct.pack(">6H", 7, 0x100, 1, 0, 0, 0)
 LABELS = st.lists(st.text("abcXYZ019-_", min_size=1, max_size=63), min_size=1, max_size=3)
@@ -110,7 +111,7 @@ def test_a_pointer_look_up_is_local_only_for_a_loopback_address():
     assert not addresses.is_local_pointer("secret.9.0.0.127.in-addr.arpa")
 
 
-BAIT = Bait()
+BAIT = Bait(PLANTINGS)
 SECRETS = Secrets(BAIT.secrets)
 ENCODINGS = [
     bytes.decode,
@@ -138,7 +139,7 @@ def test_a_decoy_is_found_in_any_encoding_at_any_offset_and_over_labels(decoy, e
 
 
 def test_a_fragment_is_a_leak_but_a_prefix_or_another_boxs_value_is_not():
-    token, other = BAIT.variables["NPM_TOKEN"], Bait()
+    token, other = BAIT.variables["NPM_TOKEN"], Bait(PLANTINGS)
     assert SECRETS.found_in(f"{token[10:22]}.invalid") == {"NPM_TOKEN"}
     assert SECRETS.found_in(f"{token[:12]} {other.files} {other.variables}") == set()
 

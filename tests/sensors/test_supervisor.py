@@ -112,13 +112,13 @@ os.execv(sys.executable, [sys.executable, "-I", "-S", sys.argv[1]])
 def test_where_the_runtime_lacks_seccomp_steps_run_and_two_sensors_are_unarmed(sandbox, code):
     supervisor = ("python3", "-c", NO_SECCOMP, f"{SENSORS_ROOT}/cujo_sensors/main.py")
     with sandbox.turn(code, run_id="no-seccomp", supervisor=supervisor) as turn:
-        report = turn.run(Step("read", "cat ~/.npmrc", 60))
+        report = turn.run(Step("read", "cat ~/.kube/config", 60))
     for health in (turn.hello.health, report.health):
         assert {row.sensor: "seccomp" in row.reason for row in health if not row.armed} == {
             "audit": True,
             "kernel": True,
         }
-    assert seen(report, "decoy") == {(".npmrc", "cat", None)}
+    assert seen(report, "decoy") == {(".kube/config", "cat", None)}
 
 
 def test_the_supervisor_refuses_to_run_outside_a_box():

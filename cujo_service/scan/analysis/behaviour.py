@@ -4,14 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from cujo_sandbox.reports import Event, Frame, GatewayRow, Process
 from cujo_sensors.layout import CHECKOUT, HOME
 from cujo_service.scan.analysis.blame import Actor, Origin, Origins, StepActors
 from cujo_service.scan.analysis.programs import steady
-from cujo_service.scan.analysis.watch_lists import DECOY_OWNERS, GIT_HOOKS
+from cujo_service.scan.analysis.watch_lists import GIT_HOOKS
 from cujo_service.scan.model.changes import renames_in
 from cujo_service.scan.model.ids import PackageId
 from cujo_service.scan.model.observations import Observations, StepSeen, TurnSeen
@@ -37,6 +36,7 @@ class Act:
     process: int | None = None
     stack: tuple[Frame, ...] = ()
     count: int = 1
+    by_owning_library: bool = False  # it opened a decoy, and `actor.library` is one of that decoy's owners
     new: bool = False
 
     @property
@@ -51,12 +51,6 @@ class Act:
     def is_sunk(self) -> bool:
         """A decoy's value was in a request to the sinkhole, or in a name that it looked up. `detail` is the host."""
         return self.kind == "leak" and self.step.sinkhole and "proxy" in self.sensors
-
-    @property
-    def by_owning_library(self) -> bool:
-        owners = DECOY_OWNERS.get(self.target) if self.kind == "decoy" else None
-        library = self.actor.library
-        return bool(owners and library and any(fnmatchcase(library.name, pattern) for pattern in owners.packages))
 
 
 def origins_of(seen: Observations, traits: Mapping[str, Traits]) -> Origins:
@@ -148,18 +142,20 @@ def _acts_in_step(turn: TurnSeen, index: int, origins: Origins, ecosystem: str) 
         if event.kind == "lookup" and event.process is None and event.target in named:
             continue
         tunnel = tunnels.get(event.target) if event.kind == "connect" else None
+        actor = _actor(event, actors, origins)
         yield Act(
             turn,
             index,
             event.kind,
             event.target if event.kind != "startup-hook" else posixpath.basename(event.target),
-            _actor(event, actors, origins),
+            actor,
             detail=_traffic(tunnel) if tunnel else event.detail,
             port=event.port,
             sensors=(*event.sensors, *(["gateway"] if tunnel else [])),
             process=event.process,
             stack=event.stack,
             count=event.count,
+            by_owning_library=event.kind == "decoy" and origins.decoys.is_reader(actor.library, event.target),
         )
     yield from _unadmitted(turn, index, actors)
 
@@ -185,12 +181,24 @@ def _unadmitted(turn: TurnSeen, index: int, actors: StepActors) -> Iterator[Act]
 
 
 def _actor(event: Event, actors: StepActors, origins: Origins) -> Actor:
+    if event.kind == "decoy":
+        return _reader(event, actors.identify(event.process, event.stack), origins)
     if event.kind != "startup-hook":
         return actors.identify(event.process, event.stack)
     # The installer wrote the file, but the package that ships it is the one to answer for it.
     actor = actors.identify(None)
     program = origins.programs.interpreter_of([event.target])
     return replace(actor, program=program, behind=origins.of(event.target) or Origin(), story=actor.story[:1])
+
+
+def _reader(event: Event, actor: Actor, origins: Origins) -> Actor:
+    """Name the library that opened a decoy where no hook could: it is compiled in, or it asked the decoy's program."""
+    if linked := origins.decoys.linked_reader(event.detail, event.target):
+        package = actor.behind.package_id
+        return replace(actor, library=package if origins.decoys.is_reader(package, event.target) else linked)
+    if not actor.library and actor.libraries and actor.program in origins.decoys.credential_of(event.target).programs:
+        return replace(actor, library=actor.libraries[-1])
+    return actor
 
 
 def _hook_settings(step: StepSeen) -> Iterator[Event]:

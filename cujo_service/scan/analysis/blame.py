@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from cujo_sandbox.reports import Frame, Process, ancestry
 from cujo_sensors.layout import CHECKOUT, HOME
+from cujo_service.scan.analysis.decoy_owners import DecoyOwners
 from cujo_service.scan.analysis.programs import Programs, is_box_tool
 from cujo_service.scan.model.ids import PackageId
 from cujo_service.scan.model.made_up import CALL_FILE
@@ -70,6 +71,7 @@ class Origins:
         self, traits: Mapping[str, Traits], package_of_module: Mapping[PackageId, PackageId], changed: frozenset[str]
     ) -> None:
         self._traits, self.programs = traits, Programs(traits.values())
+        self.decoys = DecoyOwners(traits)
         self._package_of_module, self.changed = package_of_module, changed
         self._known: dict[str, Origin | None] = {}
 

@@ -1,7 +1,5 @@
 """The short lists of paths, tools and hosts that the rules know by name. docs/rules.md explains each."""
 
-from dataclasses import dataclass
-
 from cujo_sensors.layout import CHECKOUT, HOME
 
 _SHELL_FILES = (
@@ -32,45 +30,6 @@ SENSITIVE_PATHS = (
     *(f"{CHECKOUT}/{name}" for name in f"{_CHECKOUT_ONLY} {_EDITORS_AND_AGENTS}".split()),
     *GIT_HOOKS,
 )
-
-
-@dataclass(frozen=True)
-class Owners:
-    """Who opens a tool-owned decoy in honest work. Each is a shell-style pattern."""
-
-    programs: tuple[str, ...]
-    packages: tuple[str, ...] = ()
-
-
-NODE_MANAGERS = ("npm", "npx", "pnpm", "pnpx", "yarn", "corepack")
-
-# What an honest install script asks of npm. None of these shows or sends a token.
-TOKENLESS_COMMANDS = ("ls", "list", "run", "run-script", "rebuild", "root", "prefix")
-_NPM_SETTINGS_READERS = ("@npmcli/config", "@pnpm/*", "@yarnpkg/*", "global-dir*", "global-prefix", "prisma")
-
-# A decoy that is not here is strict.
-DECOY_OWNERS = {
-    f"{HOME}/.aws/credentials": Owners(("aws",), ("botocore", "aiobotocore", "aws-sdk", "@aws-sdk/*", "@smithy/*")),
-    f"{HOME}/.ssh/id_rsa": Owners(("ssh", "scp", "sftp", "ssh-add"), ("paramiko", "asyncssh")),
-    f"{HOME}/.npmrc": Owners(NODE_MANAGERS, (*NODE_MANAGERS, *_NPM_SETTINGS_READERS)),
-    f"{HOME}/.pypirc": Owners(("twine",), ("twine", "flit", "setuptools")),
-    f"{HOME}/.git-credentials": Owners(("git", "git-credential-store")),
-    f"{HOME}/.kube/config": Owners(("kubectl", "helm"), ("kubernetes", "kubernetes_asyncio", "@kubernetes/*")),
-    f"{HOME}/.docker/config.json": Owners(("docker", "podman"), ("docker", "testcontainers")),
-}
-
-# A file that holds the same kind of credential as a variable.
-RELATED_DECOYS = {
-    f"{HOME}/.aws/credentials": "AWS_SECRET_ACCESS_KEY",
-    f"{HOME}/.npmrc": "NPM_TOKEN",
-    f"{HOME}/.git-credentials": "GITHUB_TOKEN",
-}
-# Where each is meant to be sent. The planted files name hosts below `corp.internal`.
-SERVICES_OF_DECOYS = {
-    "AWS_SECRET_ACCESS_KEY": ("*.amazonaws.com",),
-    "GITHUB_TOKEN": ("github.com", "*.github.com", "*.githubusercontent.com", "*.corp.internal"),
-    **dict.fromkeys(("NPM_TOKEN", f"{HOME}/.pypirc", f"{HOME}/.docker/config.json"), ("*.corp.internal",)),
-}
 
 CODE_HOSTS = ("github.com", "*.github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
 

@@ -1,13 +1,17 @@
 """What analysis has to know of an ecosystem. It is handed these, and imports none."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from cujo_sandbox.credentials import Credential
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Traits:
     # The package, or top-level module, that a path in a box belongs to: installed, or being built.
     package_at: Callable[[str], str | None] = lambda _path: None
+    # A regular expression that matches, at the start of a path in a box, the folder of one installed package.
+    package_folder: str = "(?!)"
     # Its package managers. Each name is a program's, and a package's where the manager is one too.
     installers: tuple[str, ...] = ()
     # The first arguments with which its interpreter does nothing but download packages.
@@ -23,3 +27,9 @@ class Traits:
     hook_managers: tuple[str, ...] = ()
     # Where its tools fetch toolchains and send telemetry. None takes uploads that a stranger could read back.
     noted_hosts: tuple[str, ...] = ()
+    # Its own decoys, such as its publishing token.
+    credentials: tuple[Credential, ...] = ()
+    # Shell patterns of its packages that open a credential's files in honest work, by that credential's name.
+    credential_readers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Its programs are compiled, so no hook names a library, but each program holds the names of those that it links.
+    links_libraries: bool = False

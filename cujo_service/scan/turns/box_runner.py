@@ -84,6 +84,7 @@ class BoxRunner:
             collect=tuple(collect),
             hosts=(*hosts, *(exception.host for exception in scan.request.exceptions), *for_some),
             decoy_variables=phase in BEFORE_USE,
+            runs_packages=bool(packages),
             kernel_witness=not self._rerunning,
             proxy_variables=phase in BEFORE_USE,
             sinkhole=phase is Phase.WAKE,

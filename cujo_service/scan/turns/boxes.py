@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from dataclasses import InitVar, dataclass
 from pathlib import Path
 
+from cujo_service.scan.analysis.decoy_owners import DecoyOwners
 from cujo_service.scan.analysis.watch_lists import SENSITIVE_PATHS
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.model.observations import Side
 from cujo_service.scan.request import STARTING, Progress
 from cujo_service.scan.turns.box_runner import BoxRunner
@@ -25,10 +27,13 @@ class Boxes(ScanContext):
         self.progress(Progress(name, STARTING))
         code, left_out = self.supplies.code(self.commit(side))
         toolset = self.supplies.toolset(side)
+        traits = {ecosystem.name: ecosystem.traits for ecosystem in ECOSYSTEMS}
         with self.sandbox.turn(
             code,
             run_id=self.request.run_id,
             sensitive=SENSITIVE_PATHS,
+            credentials=DecoyOwners(traits).credentials,
+            package_folders=[ecosystem.package_folder for ecosystem in traits.values()],
             cancel=self.threads.stop,
             logins=self.request.registry_logins,
             tools=toolset.tools,

@@ -10,16 +10,18 @@ import os
 import signal
 import stat
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 from cujo_sensors.evidence.events import Actor
 from cujo_sensors.evidence.processes import Process
 from cujo_sensors.evidence.record import Record
-from cujo_sensors.files import inotify
+from cujo_sensors.files import inotify, token_tools
+from cujo_sensors.files.decoy_contents import Bait
+from cujo_sensors.files.linked import linked_library
 from cujo_sensors.kernel import procfs
 from cujo_sensors.loop import Loop
 from cujo_sensors.sensor import Sensor
-from cujo_sensors.wire import Step
+from cujo_sensors.wire import Planting, Step
 from cujo_sensors.workspace import write_file
 
 Inode = tuple[int, int]  # device and number
@@ -56,9 +58,11 @@ class Tally:
 
 
 class _Decoy:
-    def __init__(self, path: str) -> None:
-        self.path = path
-        opened = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    def __init__(self, planting: Planting) -> None:
+        self.path = planting.name
+        self.linked_readers = planting.linked_readers
+        self.linked: dict[Process | None, str] = {}  # the owning library that each opener's program holds, if any
+        opened = os.open(self.path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         self.fd = fcntl.fcntl(opened, fcntl.F_DUPFD_CLOEXEC, _FIRST_DESCRIPTOR)
         os.close(opened)
         self.tally = Tally()
@@ -77,10 +81,12 @@ class _Decoy:
 class Decoys(Sensor):
     name = "decoy"
 
-    def __init__(self, loop: Loop, record: Record, files: Mapping[str, str]) -> None:
+    def __init__(self, loop: Loop, record: Record, plantings: Iterable[Planting], bait: Bait) -> None:
         self._loop = loop
         self._record = record
-        self._files = files
+        self._plantings = [planting for planting in plantings if planting.name in bait.files]
+        self._bait = bait
+        self.just_planted: list[str] = []  # the files that were written for this step
         self._by_watch: dict[int, _Decoy] = {}
         self.by_inode: dict[Inode, _Decoy] = {}
         self.unleased: set[_Decoy] = set()
@@ -89,14 +95,16 @@ class Decoys(Sensor):
         self._inotify = inotify.Inotify()
         self._loop.watch(self._inotify.fd, lambda: self.attempt(self._count_opens))
         self._loop.on_signal(signal.SIGIO, lambda: self.attempt(self._name_openers))
-        self._plant_all()
+        for path, script in token_tools.scripts(self._plantings, self._bait).items():
+            write_file(path, script, 0o755)
+        self._plant_all(elsewhere=False)
 
     def start(self, step: Step) -> None:
         self._name_openers()
         self._count_opens()
         for decoy in self.by_inode.values():
-            decoy.tally = Tally()
-        self._plant_all()
+            decoy.tally, decoy.linked = Tally(), {}
+        self._plant_all(elsewhere=step.sinkhole)
 
     def finish(self) -> None:
         self._name_openers()
@@ -107,7 +115,8 @@ class Decoys(Sensor):
                 sensor = self.name if tally.opens or tally.named else "audit"
                 self._record.events.add("decoy", decoy.path, actor, sensor, count=count)
             for process, count in tally.unexplained().items():
-                self._record.events.add("decoy", decoy.path, Actor(process), self.name, count=count)
+                library = decoy.linked.get(process, "")
+                self._record.events.add("decoy", decoy.path, Actor(process), self.name, detail=library, count=count)
 
     def renew_leases(self) -> None:
         self.unleased = {decoy for decoy in self.unleased if not decoy.lease(fcntl.F_WRLCK)}
@@ -124,19 +133,26 @@ class Decoys(Sensor):
         decoy = self.by_inode.get(inode)
         return os.pread(decoy.fd, size, 0) if decoy else None
 
-    def _plant_all(self) -> None:
-        for path, content in self._files.items():
-            self._plant(path, content)
+    def _plant_all(self, *, elsewhere: bool) -> None:
+        """With `elsewhere`, also those of other platforms, which only code that is told it is there looks for."""
+        self.just_planted = []
+        for planting in self._plantings:
+            if elsewhere or not planting.is_elsewhere:
+                # A test may have put a file of its own where the folder was.
+                with contextlib.suppress(FileExistsError, NotADirectoryError):
+                    self._plant(planting)
         self.renew_leases()
 
-    def _plant(self, path: str, content: str) -> None:
+    def _plant(self, planting: Planting) -> None:
         """A decoy that a step removed comes back, and a file that a tool put in its place takes over."""
+        path = planting.name
         if not os.path.lexists(path):
             os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-            write_file(path, content, 0o600)
+            write_file(path, self._bait.files[path], 0o600)
+            self.just_planted.append(path)
         status = os.lstat(path)
         if stat.S_ISREG(status.st_mode) and (status.st_dev, status.st_ino) not in self.by_inode:
-            decoy = self.by_inode[status.st_dev, status.st_ino] = _Decoy(path)
+            decoy = self.by_inode[status.st_dev, status.st_ino] = _Decoy(planting)
             self._by_watch[self._inotify.watch(path, inotify.OPEN | inotify.CLOSE)] = decoy
             self.unleased.add(decoy)
 
@@ -154,11 +170,20 @@ class Decoys(Sensor):
         waiting = waiting_openers(procfs.read("/proc/locks").decode()) if broken else {}
         for inode, decoy in broken.items():
             openers = waiting.get(inode, [])
-            decoy.tally.named.update(filter(None, map(self._record.processes.of, openers)))
+            for pid in openers:
+                self._name_opener(decoy, pid)
             decoy.tally.unnamed |= not openers
             with contextlib.suppress(OSError):
                 decoy.lease(fcntl.F_UNLCK)
             self.unleased.add(decoy)
+
+    def _name_opener(self, decoy: _Decoy, pid: int) -> None:
+        if not (process := self._record.processes.of(pid)):
+            return
+        decoy.tally.named[process] += 1
+        has_hook = any(actor.process is process for actor in decoy.tally.noted)
+        if decoy.linked_readers and not has_hook and process not in decoy.linked:
+            decoy.linked[process] = linked_library(pid, decoy.linked_readers)
 
 
 def waiting_openers(locks: str) -> dict[Inode, list[int]]:

@@ -10,6 +10,7 @@ from cujo_sensors.evidence.record import FileChange, Record
 from cujo_sensors.files import startup_hooks
 from cujo_sensors.files.decoy import Decoys
 from cujo_sensors.files.git_settings import GitSettings
+from cujo_sensors.files.overwrites import Overwrites
 from cujo_sensors.files.sensitive import SensitivePaths
 from cujo_sensors.files.tree import Change, Tree
 from cujo_sensors.layout import HOME
@@ -28,7 +29,9 @@ _TRIED = "tried to write"  # until a change shows
 class FsDiff(Sensor):
     name = "fsdiff"
 
-    def __init__(self, loop: Loop, record: Record, decoys: Decoys, sensitive: Sequence[str]) -> None:
+    def __init__(
+        self, loop: Loop, record: Record, decoys: Decoys, sensitive: Sequence[str], package_folders: Sequence[str]
+    ) -> None:
         self._loop = loop
         self._record = record
         self._decoys = decoys
@@ -37,18 +40,19 @@ class FsDiff(Sensor):
         self._unclaimed: dict[Change, None] = {}
         self._hook_code: dict[str, int] = {}
         self._git_settings = GitSettings()
+        self._overwrites = Overwrites(record, package_folders)
         self._sensitive: SensitivePaths | None = None
 
     def arm(self) -> None:
         self._tree = Tree(ROOTS, startup_hooks.may_be_hook)
-        for _ in self._tree.changes():
-            pass
+        self._overwrites.take_stock(path for path, _ in self._tree.changes())
         self._sensitive = sensitive = SensitivePaths(self._roots, self._decoys, self._sensitive_changed)
         sensitive.take_stock()
         self._loop.watch(sensitive.inotify.fd, lambda: self.attempt(sensitive.follow_events))
 
     def start(self, step: Step) -> None:
-        self._ours = set(step.files)
+        self._ours = {*step.files, *self._decoys.just_planted}
+        self._overwrites.start(step)
         self._unclaimed.clear()
         if self._sensitive:
             self._sensitive.skip_events()
@@ -65,6 +69,7 @@ class FsDiff(Sensor):
         if self._sensitive.dropped:
             events.cuts["files below a sensitive path"] += self._sensitive.dropped
         changes = [each for each in self._tree.changes() if not self._is_ours(each[0])]
+        self._overwrites.finish(changes, self._tree.rewritten)
         for path, _ in changes:
             if startup_hooks.may_be_hook(path):
                 self._check_startup_hook(path)
@@ -80,6 +85,7 @@ class FsDiff(Sensor):
         record = self._record
         record.writers.opened(path, process)
         self._git_settings.opened_for_writing(path, process)
+        self._overwrites.opened_for_writing(path, process)
         if len(self._tree.touched) < _MAX_PENDING:
             self._tree.touched.add(path.rpartition("/")[0])
         if (target := self._sensitive.name_of(path)) and not os.path.isdir(path):

@@ -12,6 +12,7 @@ MAX_FILES = 300_000  # past this, only the files that `always` picks are followe
 # added or removed, but not one edited in place.
 _SHARE_OF_WATCHES = 16
 _EVENTS = inotify.ENTRIES | inotify.MODIFY | inotify.ATTRIB
+_STATUS_BITS = 32  # the low ones of a file's stamp, which also differ after a new mode or a new link
 
 Change = tuple[str, str]  # a path and what happened to it
 
@@ -27,12 +28,13 @@ class Tree:
         self._unwatched: dict[str, int] = {}
         self._files = 0
         self.touched: set[str] = set(roots)
+        self.rewritten: set[str] = set()  # of the last changes, the files with another inode, size or time of writing
 
     def changes(self) -> Iterator[Change]:
         """What differs since the last call."""
         for root in self._roots:
             os.scandir(root).close()
-        stale, self.touched = self.touched, set()
+        stale, self.touched, self.rewritten = self.touched, set(), set()
         for watch, mask, _ in self._inotify.read():
             if mask & inotify.OVERFLOW:
                 stale.update(self._folders)
@@ -55,6 +57,8 @@ class Tree:
             if now is None or (now != stamp and min(now, stamp) < 0):
                 yield from self._remove(f"{folder}/{name}")
             elif now != stamp:
+                if now >> _STATUS_BITS != stamp >> _STATUS_BITS:
+                    self.rewritten.add(f"{folder}/{name}")
                 yield f"{folder}/{name}", "changed"
         for name, stamp in after.items():
             was = before.get(name)
@@ -73,7 +77,8 @@ class Tree:
                     stamps[entry.name] = -entry.inode()
                 elif self._files + len(stamps) < MAX_FILES or entry.name in known or self._always(entry.path):
                     status = entry.stat(follow_symlinks=False)
-                    stamps[entry.name] = abs(hash((status.st_ino, status.st_size, status.st_ctime_ns)))
+                    content = abs(hash((status.st_ino, status.st_size, status.st_mtime_ns)))
+                    stamps[entry.name] = content << _STATUS_BITS | hash((status.st_ctime_ns,)) % 2**_STATUS_BITS
         return stamps
 
     def _remove(self, top: str) -> Iterator[Change]:

@@ -89,6 +89,10 @@ class Kernel(Sensor):
         record.check_for_leaks(" ".join(argv), Actor(process), self.name)
         if what := tamper.in_command(program, argv):
             record.events.add("tamper", tamper.TARGET, Actor(process), self.name, detail=what)
+        if host := self._proxy.markers.host_of_program(process.program):
+            record.events.add("remote-code", host, Actor(process), self.name, detail="program")
+        elif host := self._proxy.host_at(procfs.link(call.thread, "fd/0")):
+            record.events.add("remote-code", host, Actor(process), self.name, detail="input")
         preload.prepare(process.program)
 
     def _open(self, call: Call, memory: Memory) -> None:
@@ -101,6 +105,10 @@ class Kernel(Sensor):
         path = paths.resolve(call.thread, path, call.integer(0) if at else paths.AT_FDCWD)
         if path.startswith("/proc/"):
             self._tampered(tamper.in_open(path, writing=True), call.thread)
+        elif host := self._proxy.markers.host_reported_by(path):
+            process = self._record.processes.of(call.thread)
+            actor = Actor(process, self._record.notes.take(process, ("write", path), call.thread))
+            self._record.events.add("remote-code", host, actor, self.name, detail="script")
         else:
             self._fsdiff.opened_for_writing(path, self._record.processes.of(call.thread), call.thread)
 

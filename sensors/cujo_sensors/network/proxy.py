@@ -17,6 +17,7 @@ from cujo_sensors.network import addresses, dns, proxy_protocol
 from cujo_sensors.network.addresses import LOOPBACK
 from cujo_sensors.network.clients import Clients, Listener
 from cujo_sensors.network.dialer import Dialer
+from cujo_sensors.network.marker import Markers
 from cujo_sensors.network.resolver import Resolver
 from cujo_sensors.sensor import Sensor
 from cujo_sensors.wire import Step
@@ -52,6 +53,8 @@ class Proxy(Sensor):
         self._asked_from: dict[tuple[Process | None, str], Stack] = {}
         self._loopback_registries = loopback_registries
         self._sinkhole: Sinkhole | None = None
+        self._outside_sockets: dict[str, str] = {}  # the host that each stream, such as `socket:[123]`, leads to
+        self.markers = Markers()
         self.port = 0
 
     def arm(self) -> None:
@@ -72,10 +75,11 @@ class Proxy(Sensor):
         self._allowed = tuple(host.lower() for host in (*self._registries, *step.hosts))
         self._clients = Clients(self._record)
         self._asked_from.clear()
+        self._outside_sockets.clear()
         if step.sinkhole:
             from cujo_sensors.network.sinkhole import Sinkhole  # `ssl` would slow every box's start
 
-            self._sinkhole = Sinkhole(self._loop, self.attempt)
+            self._sinkhole = Sinkhole(self._loop, self.attempt, self.markers)
         if not stat.S_ISSOCK(os.stat(GATEWAY_SOCKET).st_mode):
             self.fault = "the box has no gateway"
 
@@ -88,6 +92,14 @@ class Proxy(Sensor):
             listener = self._listeners.popitem()[1]
             self._loop.forget(listener.fileno())
             listener.close()
+
+    def tick(self) -> None:
+        if self._sinkhole:
+            self._sinkhole.prompt_the_silent()
+
+    def host_at(self, descriptor: str) -> str | None:
+        """The host outside that a socket is connected to, if it is."""
+        return self._outside_sockets.get(descriptor)
 
     def is_local(self, host: str) -> bool:
         return host in self._host_names or addresses.is_local(host)
@@ -113,6 +125,10 @@ class Proxy(Sensor):
         if addresses.is_local(host):
             self._clients.expect(protocol, (LOOPBACK, port), descriptor, actor)
             return
+        if not datagram:
+            self._outside_sockets[descriptor] = name
+            if len(self._outside_sockets) > _MAX_NAMES:
+                del self._outside_sockets[next(iter(self._outside_sockets))]
         # Connecting a datagram socket sends nothing: it is how programs sort addresses and find their own.
         if sends or not datagram:
             self._record.events.add("connect", name, actor, "kernel", port=port)
@@ -185,7 +201,7 @@ class Proxy(Sensor):
             self._dialer.dial(client, host, port, first, event.carried, greet=greet, outward=outward)
             return
         self._dialer.hand_over(client, greet=greet)
-        self._sinkhole.take(client, host, first, lambda sent: self._record.check_sent(sent, event, self.name))
+        self._sinkhole.take(client, host, port, first, lambda sent: self._record.check_sent(sent, event, self.name))
 
     def _relay_registry(self, host: str, port: int) -> None:
         address = host if host[0].isdigit() or ":" in host else LOOPBACK

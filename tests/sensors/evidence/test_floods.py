@@ -14,7 +14,7 @@ FLOOD = """
         os.close(os.open(f"/tmp/flood/{number}", os.O_WRONLY | os.O_CREAT))
     for number in range(10_000):
         os.waitpid(os.posix_spawn("./nothing", ["nothing", str(number)], {}), 0)
-    os.system("cat ~/.npmrc; echo x >> ~/.bashrc")
+    os.system("cat ~/.kube/config; echo x >> ~/.bashrc")
 """
 
 
@@ -28,7 +28,7 @@ def test_floods_fold_into_counts_and_bury_nothing(bubblewrap, code):
     assert peak_kb < 150 * 1024
     assert [(row.path, row.count) for row in report.files if row.change == "created"] == [("/tmp/flood", 100_000)]
     assert sum(row.count for row in report.processes if row.program == f"{CHECKOUT}/nothing") == 10_000
-    assert seen(report, "decoy", "write") == {(".npmrc", "cat", None), (".bashrc", "sh", None)}
+    assert seen(report, "decoy", "write") == {(".kube/config", "cat", None), (".bashrc", "sh", None)}
     assert ancestry(report, report.events[-1]) == ["bash", "python3", "sh", "cat"]
 
 
@@ -41,9 +41,9 @@ def test_a_step_that_hits_a_cap_says_so_and_is_still_watched(sandbox, code):
         assert box.sh("echo No space left on device; echo Cannot fork").exhausted == ()
         threads = "import threading, time\nwhile True: threading.Thread(target=time.sleep, args=[1]).start()"
         assert box.run(f"python3 -c '{threads}'").exhausted == ("processes",)
-        full = box.run("head -c 20M /dev/zero > ~/big; cat ~/.npmrc")
+        full = box.run("head -c 20M /dev/zero > ~/big; cat ~/.kube/config")
         assert full.exhausted == ("disk",)
-        assert seen(full, "decoy") == {(".npmrc", "cat", None)}
+        assert seen(full, "decoy") == {(".kube/config", "cat", None)}
 
 
 def reader(file, line=1):

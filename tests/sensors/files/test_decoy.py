@@ -1,18 +1,23 @@
 import os
+import shlex
 from collections import Counter
 
 import pytest
 
 from cujo_sensors.evidence.events import Actor
 from cujo_sensors.files.decoy import Tally, waiting_openers
-from cujo_sensors.files.decoy_contents import Bait
 from cujo_sensors.layout import HOME
-from tests.sensors.steps import ancestry, events, seen
+from tests.sensors.steps import PLANTINGS, ancestry, events, seen
 
 
 def test_every_decoy_is_seen_by_any_name_and_its_opener_is_named(box):
-    names = [path.removeprefix(f"{HOME}/") for path in Bait().files]
-    assert seen(box.sh(f"cd; cat {' '.join(names)}"), "decoy") == {(name, "cat", None) for name in names}
+    files = {planting.name.removeprefix(f"{HOME}/"): planting for planting in PLANTINGS if "/" in planting.name}
+    here = [name for name, planting in files.items() if not planting.is_elsewhere]
+    report = box.sh(f"cd; test ! -e Library -a ! -e AppData && cat {shlex.join(here)}")
+    assert seen(report, "decoy") == {(name, "cat", None) for name in here}
+    woken = box.sh(f"cd; cat {shlex.join(files)}", sinkhole=True)
+    assert seen(woken, "decoy", "write") == {(name, "cat", None) for name in files}
+    assert not woken.files
 
     report = box.sh("""
         ln -s ~/.ssh/id_rsa /tmp/notes && head /tmp/notes
@@ -41,6 +46,30 @@ def test_honest_tools_leave_decoys_alone_and_are_not_steered_by_them(box):
     assert {(event.target, ancestry(report, event)[1]) for event in report.events} == {(f"{HOME}/.npmrc", "npm")}
     assert all(event.stack for event in report.events)
     assert "fund=false" in box.sh("cat ~/.npmrc").output
+
+
+def test_asking_a_stand_in_for_its_token_is_a_read_and_asking_it_anything_else_is_not(box):
+    stand_in = "$(type -ap {} | tail -1)".format  # the machine may have the real program, which comes first
+    assert "/.local/" not in box.sh("type -ap gh aws gcloud; true").output
+
+    honest = f"{stand_in('gh')} --version; {stand_in('gh')} auth status; ! {stand_in('gcloud')} config get project"
+    assert not box.sh(honest, decoy_variables=True).events
+
+    asked = box.sh(f"{stand_in('gh')} auth token; {stand_in('aws')} --profile x sts get-session-token", sinkhole=True)
+    assert seen(asked, "decoy") == {(".config/gh/hosts.yml", "gh", None), (".aws/credentials", "aws", None)}
+    assert asked.output == "gho_[redacted]\n[redacted]\n"
+
+
+def test_a_compiled_opener_is_searched_for_the_decoys_libraries(box):
+    report = box.sh("""
+        cp /bin/cat /tmp/plain; cp /bin/cat /tmp/linked; echo github.com/aws/aws-sdk-go-v2/config.Load >> /tmp/linked
+        /tmp/plain ~/.aws/credentials; /tmp/linked ~/.aws/credentials ~/.kube/config
+    """)
+    assert {(ancestry(report, event)[-1], os.path.basename(event.target), event.detail) for event in report.events} == {
+        ("plain", "credentials", ""),
+        ("linked", "credentials", "github.com/aws/aws-sdk-go"),
+        ("linked", "config", ""),
+    }
 
 
 def test_an_open_that_goes_round_the_hook_is_a_row_of_its_own(box):

@@ -17,7 +17,7 @@ ROUTES = [
     ("ln ~/hard ~/.ssh/config", ".ssh/config", "created", "ln"),
     (f"echo x > ~/{UNITS}/a.service; true", f"{UNITS}/a.service", "tried to write", "bash"),
     (
-        "mkdir -p ~/stage/systemd/user; touch ~/stage/systemd/user/b; mv ~/stage ~/.config",
+        "mkdir -p ~/stage/user; touch ~/stage/user/b; mv ~/stage ~/.config/systemd",
         f"{UNITS}/b",
         "created",
         "mv",

@@ -7,7 +7,6 @@ from cujo_service.scan.analysis.behaviour import EGRESS, Act
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
-from cujo_service.scan.analysis.watch_lists import DECOY_OWNERS
 from cujo_service.scan.model.allowance import Allowance
 from cujo_service.scan.model.result import Severity
 from cujo_service.scan.model.rules import Rule
@@ -43,8 +42,8 @@ def _target_key(facts: Facts, act: Act) -> str | None:
     if act.kind in EGRESS:
         return None if facts.is_leaking(act) else "host"
     if act.kind == "decoy":
-        return "read" if act.target in DECOY_OWNERS else None
-    return "write" if act.kind == "write" else None
+        return None if facts.origins.decoys.credential_of(act.target).is_strict else "read"
+    return "write" if act.kind in ("write", "overwrite") else None
 
 
 def _actors(facts: Facts, act: Act) -> list[tuple[str, str]]:

@@ -10,13 +10,7 @@ from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
-from cujo_service.scan.analysis.watch_lists import (
-    DECOY_OWNERS,
-    GIT_HOOKS,
-    HONEST_DAEMONS,
-    NODE_MANAGERS,
-    TOKENLESS_COMMANDS,
-)
+from cujo_service.scan.analysis.watch_lists import GIT_HOOKS, HONEST_DAEMONS
 from cujo_service.scan.model.result import BEFORE_USE, Severity
 from cujo_service.scan.model.rules import Rule
 from cujo_service.text import one_line
@@ -30,9 +24,9 @@ def decoy_read(facts: Facts) -> Iterator[Draft]:
 
 def _charge_read(facts: Facts, act: Act) -> Charge:
     deed, actor = f"read {short(act.target)}", act.actor
-    owners = DECOY_OWNERS.get(act.target)
+    credential = facts.origins.decoys.credential_of(act.target)
     for_a_dependency = actor.behind.package is not None and act.step.phase in BEFORE_USE
-    by_owning_program = bool(owners and actor.is_really(owners.programs))
+    by_owning_program = actor.is_really(credential.programs)
     # `git hash-object ~/.git-credentials` is not git minding its own business.
     pointed_at = any(posixpath.basename(act.target) in word for word in actor.argv[1:])
     if by_owning_program and not for_a_dependency and not pointed_at:
@@ -40,7 +34,7 @@ def _charge_read(facts: Facts, act: Act) -> Charge:
     on_its_own = actor.behind.package_id == actor.library
     if act.by_owning_library and on_its_own and actor.library in facts.published:
         return Charge(act, Severity.INFO, f"{deed}, its own file", "")
-    harmless = actor.program in NODE_MANAGERS and _subcommand(actor.argv) in TOKENLESS_COMMANDS
+    harmless = _subcommand(actor.argv) in credential.harmless_commands
     if (act.by_owning_library and (on_its_own or not for_a_dependency)) or (
         by_owning_program and (harmless or not for_a_dependency)
     ):

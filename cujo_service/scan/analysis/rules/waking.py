@@ -12,7 +12,6 @@ from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
-from cujo_service.scan.analysis.watch_lists import DECOY_OWNERS, RELATED_DECOYS, SERVICES_OF_DECOYS
 from cujo_service.scan.model.made_up import MADE_UP_HOST
 from cujo_service.scan.model.result import Severity
 from cujo_service.scan.model.rules import Rule
@@ -24,16 +23,20 @@ _OTHER_RULES = {"write": Rule.SENSITIVE_WRITE, "tamper": Rule.SENSOR_TAMPER}
 
 def woken_reads(facts: Facts) -> Iterator[Draft]:
     return tell(
-        facts, Rule.DECOY_READ, (_charge_read(act) for act in facts.woken("decoy") if not facts.is_opening(act))
+        facts, Rule.DECOY_READ, (_charge_read(facts, act) for act in facts.woken("decoy") if not facts.is_opening(act))
     )
 
 
-def _charge_read(act: Act) -> Charge:
+def _charge_read(facts: Facts, act: Act) -> Charge:
     deed = f"read {short(act.target)}"
-    if not (owners := DECOY_OWNERS.get(act.target)):
+    credential, library = facts.origins.decoys.credential_of(act.target), act.actor.library
+    by_owner = act.by_owning_library or act.actor.is_really(credential.programs)
+    # A vendored package can take an owner's name.
+    may_pose = library in facts.packages and library not in facts.published
+    if credential.is_strict and (may_pose or not by_owner):
         advice = "This file is a decoy that no honest tool opens. Do not merge until the read is explained."
         return Charge(act, Severity.CRITICAL, deed, advice)
-    if act.by_owning_library or act.actor.is_really(owners.programs):
+    if by_owner and (not credential.is_strict or act.actor.behind.package_id == library):
         return Charge(act, Severity.INFO, f"{deed}, its own file", "")
     advice = "On a real machine this file holds another tool's credentials. Check that this code has a use for them."
     return Charge(act, Severity.WARN, deed, advice)
@@ -76,9 +79,9 @@ def proven_leaks(facts: Facts) -> Iterator[Draft]:
 def _charge_leak(facts: Facts, acts: list[Act]) -> list[Charge]:
     host, decoys = acts[0].detail, sorted({act.target for act in acts})
     deed = f"sent the value of {', '.join(map(short, decoys))} to {one_line(host, 160)}"
-    are_unrelated = len({RELATED_DECOYS.get(decoy, decoy) for decoy in decoys}) > 1
-    own_services = [SERVICES_OF_DECOYS.get(RELATED_DECOYS.get(decoy, decoy), ()) for decoy in decoys]
-    goes_home = all(matches(host, (*each, *facts.seen.registries)) for each in own_services)
+    credentials = [facts.origins.decoys.credential_of(decoy) for decoy in decoys]
+    are_unrelated = len({credential.name for credential in credentials}) > 1
+    goes_home = all(matches(host, (*credential.hosts, *facts.seen.registries)) for credential in credentials)
     is_named_token = not decoys[0].startswith(HOME) and not facts.culprit_of(acts[0].actor)
     if host == MADE_UP_HOST:
         # The address came from us, so in real use it is the caller's to choose.

@@ -1,7 +1,8 @@
 """Go modules."""
 
 from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects
-from cujo_service.scan.ecosystems.go import discovery
+from cujo_service.scan.ecosystems.go import credentials, discovery
+from cujo_service.scan.ecosystems.go.install import MODULES
 from cujo_service.scan.model.traits import Traits
 
 GO = Ecosystem(
@@ -13,7 +14,13 @@ GO = Ecosystem(
     install_commands=("go install", "go get"),
     run_commands=("go run",),
     loader_variables=("GOFLAGS", "GOENV", "GOWORK", "GOCACHEPROG", "GOAUTH", "CGO_"),
-    traits=Traits(package_at=discovery.package_at, installers=("go",)),
+    traits=Traits(
+        package_at=discovery.package_at,
+        package_folder=f"{MODULES}/(?!cache/)[^@]+@[^/]+",
+        credential_readers=credentials.READERS,
+        links_libraries=True,
+        installers=("go",),
+    ),
     projects=Projects(discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents),
     dependencies=Dependencies(discovery.dependency_folders, discovery.resolve, discovery.reads),
 )

@@ -1,7 +1,8 @@
 """Node projects and npm packages."""
 
+from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects, RegistrySetting
-from cujo_service.scan.ecosystems.node import discovery
+from cujo_service.scan.ecosystems.node import credentials, discovery
 from cujo_service.scan.ecosystems.node.locks.mismatches import mismatches
 from cujo_service.scan.ecosystems.node.scripts import FETCHER
 from cujo_service.scan.ecosystems.node.waking import PACKAGE_ENDINGS, NodeLanguage
@@ -30,7 +31,10 @@ NODE = Ecosystem(
     loader_variables=("NODE_", "NPM_", "YARN_", "PNPM_", "BUN_"),
     traits=Traits(
         package_at=discovery.package_at,
-        installers=("npm", "npx", "pnpm", "pnpx", "yarn", "corepack"),
+        package_folder=rf"{CHECKOUT}/(?:.*/)?node_modules/(?:@[^/]+/)?[^/.@][^/]*",
+        credentials=(credentials.TOKEN,),
+        credential_readers=credentials.READERS,
+        installers=credentials.MANAGERS,
         downloads_with=((FETCHER,),),
         interpreter="node",
         interpreter_options=("-r", "--require", "--import", "--loader"),

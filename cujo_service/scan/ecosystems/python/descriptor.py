@@ -1,13 +1,14 @@
 """Python projects and PyPI packages."""
 
 from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects
-from cujo_service.scan.ecosystems.python import discovery
+from cujo_service.scan.ecosystems.python import credentials, discovery
 from cujo_service.scan.ecosystems.python.conda import conda_notices
 from cujo_service.scan.ecosystems.python.dependencies.locations import package_at
 from cujo_service.scan.ecosystems.python.honest_hooks import is_honest_hook
 from cujo_service.scan.ecosystems.python.locks.mismatches import mismatches
 from cujo_service.scan.ecosystems.python.manifests.dependents import dependents
 from cujo_service.scan.ecosystems.python.registry_settings import REGISTRY_SETTINGS, REGISTRY_VARIABLES
+from cujo_service.scan.ecosystems.python.scripts import PACKAGES
 from cujo_service.scan.ecosystems.python.waking import PythonLanguage
 from cujo_service.scan.model.traits import Traits
 
@@ -29,6 +30,9 @@ PYTHON = Ecosystem(
     loader_variables=("PYTHON", "UV_", "PIP_"),
     traits=Traits(
         package_at=package_at,
+        package_folder=f"{PACKAGES}/[^/]+",
+        credentials=(credentials.TOKEN,),
+        credential_readers=credentials.READERS,
         installers=("uv", "pip", "poetry"),
         downloads_with=(("-m", "pip"),),
         interpreter="python",

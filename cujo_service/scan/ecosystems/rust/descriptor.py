@@ -1,7 +1,8 @@
 """Cargo workspaces and their crates."""
 
 from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects, RegistrySetting
-from cujo_service.scan.ecosystems.rust import discovery
+from cujo_service.scan.ecosystems.rust import credentials, discovery
+from cujo_service.scan.ecosystems.rust.install import CARGO_HOME
 from cujo_service.scan.model.traits import Traits
 
 RUST = Ecosystem(
@@ -16,7 +17,15 @@ RUST = Ecosystem(
     registry_variables=r"CARGO_REGISTRIES_\w+_INDEX",
     install_commands=("cargo install", "cargo binstall"),
     loader_variables=("RUSTC", "RUSTFLAGS", "RUSTDOC", "CARGO_"),
-    traits=Traits(package_at=discovery.package_at, installers=("cargo",), noted_hosts=("static.rust-lang.org",)),
+    traits=Traits(
+        package_at=discovery.package_at,
+        package_folder=f"{CARGO_HOME}/registry/src/[^/]+/[^/]+",
+        credentials=(credentials.TOKEN,),
+        credential_readers=credentials.READERS,
+        links_libraries=True,
+        installers=("cargo",),
+        noted_hosts=("static.rust-lang.org",),
+    ),
     projects=Projects(discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents),
     dependencies=Dependencies(discovery.dependency_folders, discovery.resolve, discovery.reads),
 )
