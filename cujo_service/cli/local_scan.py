@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from cujo_service.cli.local_run import LocalRun
 from cujo_service.cli.progress import live_progress
-from cujo_service.cli.target import some_names, uncommitted_paths
+from cujo_service.cli.target import mention_uncommitted
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.report.uncovered import Excerpts, excerpts
@@ -52,7 +52,7 @@ class LocalScan:
             uncovered = excerpts(request.repository, scan.result)
             run.finish(scan, uncovered)
             self._show(scan.result)
-            _mention_uncommitted(request)
+            mention_uncommitted(request)
             self._write(_Finished(request, name, scan.result, uncovered))
             if self.review:
                 self._print_review(run.database, scanner, request, scan.result, name)
@@ -83,14 +83,6 @@ class LocalScan:
                 path.write_text(forms[form](), encoding="utf-8")
             except OSError as error:
                 raise CujoError(f"Cannot write {path}: {error.strerror}.") from error
-
-
-def _mention_uncommitted(request: ScanRequest) -> None:
-    """It comes after the report, where it is read. A checkout that git cannot read must not cost the verdict."""
-    with suppress(CujoError, OSError):
-        if paths := uncommitted_paths(request):
-            notice = f"Uncommitted changes were left out: {some_names(paths)}. Add --worktree to scan them."
-            print(notice, file=sys.stderr)
 
 
 def _scan(scanner: Scanner, request: ScanRequest, run: LocalRun) -> Scan:

@@ -9,8 +9,11 @@ from cujo_service.text import one_line
 
 
 @contextmanager
-def live_progress(request: ScanRequest) -> Iterator[Callable[[Progress], None]]:
-    print(f"Scanning commit {request.head[:10]} against {request.base[:10]}", file=sys.stderr)
+def live_progress(subject: ScanRequest | str) -> Iterator[Callable[[Progress], None]]:
+    """`subject` is the scan, or else the line that says what is being done."""
+    if isinstance(subject, ScanRequest):
+        subject = f"Scanning commit {subject.head[:10]} against {subject.base[:10]}"
+    print(subject, file=sys.stderr)
     if not sys.stderr.isatty():
         yield _log
         return

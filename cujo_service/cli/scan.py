@@ -2,23 +2,17 @@
 
 import atexit
 import gc
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from cujo_service.settings import Settings
+from cujo_service.cli.arguments import Base, Head, SandboxKind, Target, Uncommitted
+from cujo_service.cli.startup import settings_for
 
 MAX_BACKTEST = 500  # commits
 
 app = typer.Typer()
-
-
-class Kind(StrEnum):
-    DOCKER = "docker"
-    BUBBLEWRAP = "bubblewrap"
 
 
 def _file(text: str) -> typer.models.OptionInfo:
@@ -28,14 +22,12 @@ def _file(text: str) -> typer.models.OptionInfo:
 
 @app.command()
 def scan(
-    target: Annotated[
-        str, typer.Argument(help="A local repository, or the URL of a repository or pull request.")
-    ] = ".",
-    base: Annotated[str | None, typer.Option(metavar="REF", help="Default: the default branch.")] = None,
-    head: Annotated[str | None, typer.Option(metavar="REF", help="Default: the last commit.")] = None,
-    worktree: Annotated[bool, typer.Option("--worktree", help="Scan uncommitted work too.")] = False,
+    target: Target = ".",
+    base: Base = None,
+    head: Head = None,
+    worktree: Uncommitted = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")] = False,
-    sandbox: Annotated[Kind | None, typer.Option(help="Default: Docker if it is ready, else bubblewrap.")] = None,
+    sandbox: SandboxKind = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Run every turn afresh.")] = False,
     html: Annotated[Path | None, _file("Also write the run's page.")] = None,
     sarif: Annotated[Path | None, _file("Also write the findings as SARIF.")] = None,
@@ -54,7 +46,7 @@ def scan(
     from cujo_service.cli.local_scan import LocalScan
     from cujo_service.cli.target import request_for
 
-    settings = _settings(sandbox)
+    settings = settings_for(sandbox)
     files = {name: path for name, path in {"html": html, "sarif": sarif, "markdown": markdown}.items() if path}
     subject = request_for(settings, target, base, head, use_cache=not no_cache, worktree=worktree)
     raise typer.Exit(LocalScan(settings, as_json, files, review).run(subject))
@@ -65,7 +57,7 @@ def backtest(
     target: Annotated[str, typer.Argument(help="A local repository, or the URL of one.")] = ".",
     last: Annotated[int, typer.Option(metavar="N", min=1, max=MAX_BACKTEST, help="How many commits.")] = 5,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")] = False,
-    sandbox: Annotated[Kind | None, typer.Option(help="Default: Docker if it is ready, else bubblewrap.")] = None,
+    sandbox: SandboxKind = None,
 ) -> None:
     """Scan the last commits, each against its parent, to see what Cujo would have said.
 
@@ -73,14 +65,7 @@ def backtest(
     """
     from cujo_service.cli.backtest import run_backtest
 
-    run_backtest(_settings(sandbox), target, last, as_json)
-
-
-def _settings(sandbox: Kind | None) -> "Settings":
-    from cujo_service.settings import load_settings
-
-    settings = load_settings()
-    return settings.model_copy(update={"sandbox": sandbox.value}) if sandbox else settings
+    run_backtest(settings_for(sandbox), target, last, as_json)
 
 
 @app.command()

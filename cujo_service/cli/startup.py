@@ -15,6 +15,14 @@ def open_database() -> "closing[Database]":
     return closing(Database.open(load_settings()))
 
 
+def settings_for(sandbox: str | None) -> "Settings":
+    """The settings, with the kind of box that the command line chose."""
+    from cujo_service.settings import load_settings
+
+    settings = load_settings()
+    return settings.model_copy(update={"sandbox": sandbox}) if sandbox else settings
+
+
 def settings_with_logging() -> "Settings":
     from cujo_service.settings import load_settings
     from cujo_service.telemetry.logs import configure_logging

@@ -4,7 +4,7 @@ import re
 import sys
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -79,13 +79,20 @@ def history_for(settings: Settings, target: str, last: int) -> Iterator[tuple[li
     yield _each_with_its_parent(repository, line, line[0], source), str(repository.path)
 
 
-def uncommitted_paths(request: ScanRequest) -> list[str]:
-    """The files that differ from head, if head is the commit that is checked out."""
+def uncommitted_notice(request: ScanRequest) -> str:
+    """Names the files that differ from head, if head is the commit that is checked out."""
     repository = request.repository
-    if not has_checkout(repository) or repository.find("HEAD") != request.head:
-        return []
-    with Worktree.open(repository) as work:
-        return work.changed_paths()
+    with suppress(CujoError, OSError):  # a checkout that git cannot read must not cost the verdict
+        if has_checkout(repository) and repository.find("HEAD") == request.head:
+            with Worktree.open(repository) as work:
+                if paths := work.changed_paths():
+                    return f"Uncommitted changes were left out: {_some_names(paths)}."
+    return ""
+
+
+def mention_uncommitted(request: ScanRequest) -> None:
+    if notice := uncommitted_notice(request):
+        print(f"{notice} Add --worktree to take them too.", file=sys.stderr)
 
 
 def _commit_worktree(repository: Repository) -> str:
@@ -94,11 +101,11 @@ def _commit_worktree(repository: Repository) -> str:
     with Worktree.open(repository) as work:
         if work.left_out:
             reason = "they need a git filter or are repositories of their own"
-            print(f"Not taken from the checkout, since {reason}: {some_names(work.left_out)}", file=sys.stderr)
+            print(f"Not taken from the checkout, since {reason}: {_some_names(work.left_out)}", file=sys.stderr)
         return work.commit()
 
 
-def some_names(paths: Sequence[str]) -> str:
+def _some_names(paths: Sequence[str]) -> str:
     """The first three paths, and a count of the others."""
     return one_line(", ".join(paths[:3])) + (f" and {len(paths) - 3:,} more" if paths[3:] else "")
 

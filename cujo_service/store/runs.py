@@ -1,5 +1,6 @@
 """Runs: what was asked, how far it got, and what it found."""
 
+import json
 import secrets
 import zlib
 from collections.abc import Sequence
@@ -111,6 +112,7 @@ class Run(Base):
     # These are large, so they load on first use, which has to be inside the session.
     result_json: Mapped[str | None] = mapped_column(Text, deferred=True)
     observations_zlib: Mapped[bytes | None] = mapped_column(LargeBinary, deferred=True)
+    logs_zlib: Mapped[bytes | None] = mapped_column(LargeBinary, deferred=True)
     uncovered_json: Mapped[str | None] = mapped_column(Text, deferred=True)  # `report.uncovered.Excerpts`
 
     @property
@@ -127,6 +129,15 @@ class Run(Base):
     @property
     def observations_json(self) -> bytes | None:
         return self.observations_zlib and zlib.decompress(self.observations_zlib)
+
+    @property
+    def logs(self) -> list[str] | None:
+        """The output of each of the result's steps, in their order. None for a run of an earlier Cujo."""
+        return json.loads(zlib.decompress(self.logs_zlib)) if self.logs_zlib else None
+
+    @logs.setter
+    def logs(self, outputs: list[str]) -> None:
+        self.logs_zlib = zlib.compress(json.dumps(outputs).encode())
 
     @property
     def target(self) -> str:
