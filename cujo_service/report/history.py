@@ -1,16 +1,13 @@
 """What the scans of a repository's last commits add up to."""
 
 from collections import Counter
-from collections.abc import Sequence
+from datetime import date
 
-import yaml
 from pydantic import BaseModel
 
 from cujo_service.report.summary import Summary
-from cujo_service.scan.model.causes import Cause, CauseKind
 from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.model.result import Environment, NotChecked, ScanResult, TestCounts, Verdict
-from cujo_service.text import one_line
 
 
 class Commit(BaseModel):
@@ -23,6 +20,8 @@ class Commit(BaseModel):
     cause: str = ""  # the first thing that kept it from a plain pass
     environment: Environment = Environment()
     not_checked: tuple[NotChecked, ...] = ()
+    flaky: tuple[str, ...] = ()
+    allowed_by: tuple[str, ...] = ()  # the entries under `allow` that settled a finding
 
     @classmethod
     def of(cls, result: ScanResult, subject: str) -> "Commit":
@@ -38,6 +37,8 @@ class Commit(BaseModel):
             cause=summary.cause.text if summary.cause else next(titles, ""),
             environment=result.environment,
             not_checked=summary.not_checked,
+            flaky=result.tests.flaky,
+            allowed_by=tuple(dict.fromkeys(entry for finding in result.findings for entry in finding.allowed_by)),
         )
 
 
@@ -46,29 +47,26 @@ class History(BaseModel):
     totals: dict[Verdict, int]
     seconds: float
     policy: list[str]  # lines for `.cujo.yml` that would mend what did not run; advice that is no setting is a comment
+    flaky: dict[str, int] = {}  # by test, the number of commits in which it flaked
+    lapsed: list[str] = []  # entries under `allow` that are past their day
+    unmatched: list[str] = []  # the other entries that settled nothing in any commit
 
     @classmethod
-    def of(cls, commits: list[Commit], causes: Sequence[Cause], policy: Policy, timeout: int) -> "History":
+    def of(cls, commits: list[Commit], mending_lines: list[str], policy: Policy, day: date) -> "History":
         counts = Counter(commit.verdict for commit in commits)
+        matched = {entry for commit in commits for entry in commit.allowed_by}
         return cls(
             commits=commits,
             totals={verdict: counts[verdict] for verdict in Verdict},
             seconds=round(sum(commit.seconds for commit in commits), 2),
-            policy=_mending_lines(causes, policy, timeout),
+            policy=mending_lines,
+            flaky=dict(Counter(test for commit in commits for test in commit.flaky).most_common()),
+            lapsed=[str(entry) for entry in policy.allow if entry.has_lapsed(day)],
+            unmatched=[str(entry) for entry in policy.allowances(day) if str(entry) not in matched],
         )
 
-
-def _mending_lines(causes: Sequence[Cause], policy: Policy, timeout: int) -> list[str]:
-    """A list keeps what the policy already has, so that the line can replace the one there."""
-    keys: dict[str, object] = {}
-    for key, kind in (("services", CauseKind.SERVICE), ("allow_hosts", CauseKind.HOST)):
-        if needed := [cause.needs for cause in causes if cause.kind is kind and cause.needs]:
-            keys[key] = list(dict.fromkeys([*getattr(policy, key), *needed]))
-    if any(cause.kind is CauseKind.TIMEOUT for cause in causes):
-        keys["timeout"] = timeout
-    advice = dict.fromkeys(f"# {one_line(cause.remedy)}" for cause in causes if cause.remedy and not cause.needs)
-    settings = (
-        f"{key}: {yaml.safe_dump([value], default_flow_style=True, width=10_000).strip()[1:-1]}"
-        for key, value in keys.items()
-    )
-    return [*advice, *settings]
+    @property
+    def gravest(self) -> Commit | None:
+        """The newest of the commits with the gravest verdict, unless all passed."""
+        doubtful = (commit for commit in self.commits if commit.verdict is not Verdict.PASS)
+        return min(doubtful, key=lambda commit: list(Verdict).index(commit.verdict), default=None)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cujo_sandbox.steps import Code
 from cujo_service.scan.model.accounting import Skipped
-from cujo_service.scan.model.policy import HostException
+from cujo_service.scan.model.policy import HostException, Policy
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.submodules import Source, pack_with_submodules
 
@@ -24,6 +24,7 @@ class ScanRequest:
     submodules: Source | None = None  # fetches those that are not checked out
     registry_logins: bool = True  # whether its boxes may be served with the operator's logins
     branch: str = ""  # what people call head
+    trial_policy: Policy | None = None  # in place of that commit's, to try lines for `.cujo.yml`
 
     def code(self, commit: str, destination: Path) -> tuple[Code, tuple[Skipped, ...]]:
         """Pack a commit for a box. Each submodule that is left out has a record, whose `path` is its folder."""

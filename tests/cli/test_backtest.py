@@ -1,4 +1,5 @@
 import json
+from datetime import date
 
 import pytest
 
@@ -21,6 +22,14 @@ def test_json_has_each_commit_and_a_block_exits_with_0(cujo, tmp_path):
     assert (done.returncode, row["head"], row["subject"], row["verdict"]) == (0, head, "Change", "block")
     assert (row["tests"], history["totals"]["block"]) == ({"passed": 1, "failed": 1, "skipped": 0}, 1)
     assert "[1/1]" in done.stderr
+
+
+@pytest.mark.sandbox
+def test_a_suggested_line_has_been_tried(cujo, tmp_path):
+    needs_a_variable = {"parcel.py": f"import os\nos.environ['PARCEL_KEY']\n{UNITTEST_PROJECT['parcel.py']}"}
+    head = commit(make_repo(tmp_path / "r", UNITTEST_PROJECT | needs_a_variable), {"README.md": "Parcels.\n"})
+    lines = json.loads(cujo("backtest", "r", "--json").stdout)["policy"]
+    assert lines == [f"# Tried `env` on {head[:10]}, whose verdict is then: pass", "env: {PARCEL_KEY: placeholder}"]
 
 
 @pytest.mark.parametrize(
@@ -50,23 +59,27 @@ def test_the_table_has_rows_totals_and_what_to_do_next():
             head="c" * 40,
             base="b" * 40,
             subject="Add",
-            verdict="pass",
+            verdict="warn",
+            flaky=["a::b"],
             tests=result.TestCounts(passed=1_200),
             seconds=9,
         ),
         Commit(head="b" * 40, base="a" * 40, subject="Slow\ndown", verdict="inconclusive", cause="It timed out."),
     ]
-    history = History.of(commits, [result.Cause(kind="timeout", text="")], Policy(), 1_200)
+    history = History.of(commits, ["timeout: 1200"], Policy(), date.min)
     assert "\n".join(_lines(history)).splitlines() == [
         "Commit      Verdict       Tests            Time  Subject",
-        "cccccccccc  pass          1,200 passed      9 s  Add",
+        "cccccccccc  warn          1,200 passed      9 s  Add",
         "bbbbbbbbbb  inconclusive  none ran          0 s  Slow down",
         "            It timed out.",
         "",
-        "2 commits in 9 s: 1 inconclusive, 1 pass.",
+        "2 commits in 9 s: 1 inconclusive, 1 warn.",
         "",
         "For .cujo.yml, to mend what did not run:",
         "  timeout: 1200",
         "",
-        "For the whole report of one: cujo scan --base aaaaaaaaaa --head bbbbbbbbbb",
+        "Flaky tests:",
+        "  a::b, in 1 commit",
+        "",
+        "For the whole report of the gravest: cujo scan --base aaaaaaaaaa --head bbbbbbbbbb",
     ]

@@ -29,6 +29,8 @@ class Difference:
     # Of the new failing ones, each that took the place of a passing test and may be the same, after that test.
     namesakes: list[tuple[TestCase, TestCase]] = field(default_factory=list)
     retried: list[TestCase] = field(default_factory=list)  # they passed at once on base, and on head at a later attempt
+    # Files that the change leaves alone, whose tests all gave no result in a run that failed.
+    silent_files: list[str] = field(default_factory=list)
     on_base: dict[str, TestCase] = field(default_factory=dict)  # base's case, by the id of each one that fails on head
 
     @property
@@ -76,6 +78,10 @@ def compare(
     unloaded = {file_of(error.id) for error in after.collection_errors}
     ran_out = after.complete and (bool(after.cases) or not unloaded)
     difference.removed = [case for case in difference.removed if ran_out and not _within(case.id, unloaded)]
+    if not after.exit_ok and not after.stops_early:
+        answered = {case.path for case in after.cases}
+        paths = {case.path for case in difference.removed if case.path and case.path not in renames}
+        difference.silent_files = sorted(paths - answered - set(edited))
     return difference
 
 

@@ -9,6 +9,7 @@ from cujo_service.scan.analysis.behaviour import EGRESS, Act, diff_behaviour, or
 from cujo_service.scan.analysis.blame import Actor, short
 from cujo_service.scan.analysis.comparison import Difference, compare, edited_in, under_heads_ids
 from cujo_service.scan.model.allowance import Allowance
+from cujo_service.scan.model.causes import Cause
 from cujo_service.scan.model.changes import renames_in
 from cujo_service.scan.model.ids import PackageId, ProjectId
 from cujo_service.scan.model.observations import BUILD, ChangedPackage, Observations, SuiteSeen
@@ -28,6 +29,7 @@ class SuitePair:
     base: SuiteSeen | None
     head: SuiteSeen | None
     difference: Difference
+    beyond_box: Cause | None = None  # why the tests can run on neither side; head's are then left out of it
 
     @property
     def where(self) -> str:
@@ -139,7 +141,10 @@ class Facts:
         pairs = []
         for project_id in {**bases, **heads}:
             base, head = bases.get(project_id), heads.get(project_id)
-            pairs.append(SuitePair(project_id, base, head, self._difference(base, head, renames)))
+            if head and (cause := _beyond_box(base, head)):
+                pairs.append(SuitePair(project_id, base, head.model_copy(update={"tests": None}), Difference(), cause))
+            else:
+                pairs.append(SuitePair(project_id, base, head, self._difference(base, head, renames)))
         return pairs
 
     def _difference(self, base: SuiteSeen | None, head: SuiteSeen | None, renames: dict[str, str]) -> Difference:
@@ -176,6 +181,13 @@ def _is_from_registry(act: Act, seen: Observations) -> bool:
     """Whether an install asked a registry for packages. A step's other hosts are those that the policy allows."""
     registries = (*seen.registries, *(host for host in act.step.hosts if host not in seen.policy.allow_hosts))
     return act.kind in EGRESS and act.step.phase is Phase.INSTALL and matches(act.target, registries)
+
+
+def _beyond_box(base: SuiteSeen | None, head: SuiteSeen) -> Cause | None:
+    """Return why no box can run a project's tests. That goes by base's word alone, since head can print anything."""
+    if not (base and base.tests and base.tests.is_beyond_box and head.tests):
+        return None
+    return None if any(case.status == "passed" for case in head.tests.cases) else base.tests.obstacle
 
 
 def _row(number: str, act: Act, seen: Observations) -> Evidence:

@@ -55,6 +55,8 @@ def _without_result(facts: Facts) -> Iterator[tuple[str, str]]:
         tests = f"the tests{pair.where}"
         if not pair.head.install.allows_tests:
             yield tests, f"the {pair.head.install.stage} failed"
+        elif pair.beyond_box:
+            yield tests, pair.beyond_box.text
         elif not pair.head.tests:
             yield f"the {pair.project.ecosystem} project{pair.where}", "no tests were found"
         elif not pair.head.tests.complete:

@@ -16,6 +16,8 @@ class CauseKind(StrEnum):
     REGISTRY = "registry"  # down, private or in want of a login
     HOST = "host"  # refused
     SERVICE = "service"  # such as a database
+    VARIABLE = "variable"  # of the environment
+    SETUP = "set-up"  # a step that makes what the tests need
     FILES = "files"  # of a submodule, or of Git LFS
     TIMEOUT = "timeout"
     INSTALL = "install"
@@ -30,7 +32,7 @@ class Cause(BaseModel):
     kind: CauseKind
     text: FreeText  # one line
     remedy: FreeText = ""  # the one line that mends it
-    needs: str = ""  # the host or the service that `.cujo.yml` would have to name
+    needs: str = ""  # the host, service or variable that `.cujo.yml` would have to name
     allow: str = ""  # the line under `allow:` that would open that host to its caller alone
 
     def __str__(self) -> str:

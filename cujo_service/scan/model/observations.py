@@ -172,6 +172,7 @@ class Observations(Seen):
     sandbox: str = ""
     seconds: float = 0
     day: date = date.min  # of the scan, in UTC
+    is_inert: bool = False  # the change touches only prose, pictures and the like
     known_flaky: tuple[str, ...] = ()  # tests that flaked in earlier scans, for no reason that this change shares
     retired_tests: tuple[str, ...] = ()  # base's, which the change removes with the code that they test
     policy: Policy = Policy()

@@ -60,6 +60,8 @@ class TestRun:
     by_exit_code: bool = False  # there were no per-test results, so each command is one case
     stops_early: bool = False  # a failure keeps the command's later suites from running
     chores: tuple[Chore, ...] = ()
+    # It says that it needs what no box has, such as a browser, and no test passed. Only base is taken at its word.
+    is_beyond_box: bool = False
     hung: tuple[FreeText, ...] = ()  # the command lines of the processes that the box stopped as hung
 
     @property

@@ -79,7 +79,11 @@ def _plain_owner(head: Tree, path: str, examined: Mapping[str, Collection[str]])
         # Waking takes every changed source file, wherever it lies, and keeps its own record of what it leaves.
         if ecosystem.waking and path.endswith(ecosystem.sources):
             return ecosystem.name
-    return INERT if _INERT.search(path) and not head.is_executable(path) else None
+    return INERT if is_inert(head, path) else None
+
+
+def is_inert(head: Tree, path: str) -> bool:
+    return bool(_INERT.search(path)) and not head.is_executable(path)
 
 
 def _why_unowned(head: Tree, path: str) -> _Why:

@@ -48,7 +48,7 @@ class Plan:
         repository = request.repository
         trees = {commit: repository.tree(commit) for commit in (request.base, request.head, request.policy_commit)}
         base, head = trees[request.base], trees[request.head]
-        policy = read_policy(trees[request.policy_commit], settings)
+        policy = request.trial_policy or read_policy(trees[request.policy_commit], settings)
         # Listing a tree checks its size, which has to come before git is asked to compare it.
         changes = repository.changes(base.commit, head.commit) if base.paths | head.paths else []
         changed = sorted({path for change in changes for path in (change.old, change.new) if path})

@@ -125,6 +125,7 @@ def _merged(results: Sequence[TestRun | None]) -> TestRun | None:
         chores=tuple(chore for run in runs for chore in run.chores),
         by_exit_code=any(run.by_exit_code for run in runs),
         stops_early=any(run.stops_early for run in runs),
+        is_beyond_box=all(run.is_beyond_box for run in runs),
     )
 
 

@@ -11,6 +11,7 @@ from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.descriptor import Dependencies
 from cujo_service.scan.model.observations import DependenciesSeen, Observations, Side, SideSeen, TurnSeen
 from cujo_service.scan.planning.foreign import main_foreign_language
+from cujo_service.scan.planning.ownership import is_inert
 from cujo_service.scan.planning.routes.auto_runs import AutoRun
 from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.request import Progress
@@ -55,6 +56,7 @@ class Observer:
             sandbox=boxes.sandbox.kind,
             seconds=self._seconds(),
             day=boxes.day,
+            is_inert=all(is_inert(plan.head, change.new or change.old or "") for change in plan.changes),
             known_flaky=known_flaky,
             retired_tests=retired_tests(plan, base.result(), head.result()),
             policy=plan.policy,

@@ -178,7 +178,8 @@ def test_a_rerun_that_cannot_name_its_actor_repeats_base_without_blame():
 )
 def test_a_release_that_the_registry_lacks_is_the_cause_only_on_both_sides(output, release):
     failed = Readiness(False, output)
-    assert judged(base={"installed": failed}, installed=failed).cause.text == f"The registry does not have {release}."
+    cause = judged(base={"installed": failed}, installed=failed).cause
+    assert (cause.kind, release in cause.text) == ("registry", True)
     assert judged(installed=failed).verdict == "block"
 
 

@@ -1,27 +1,28 @@
 """Rules on what the scan could not see. Quiet is not clean."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from cujo_service.scan.analysis.behaviour import EGRESS
 from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
+from cujo_service.scan.analysis.rules.diagnosis import DECLARE, likely_cause, recognised_cause
 from cujo_service.scan.analysis.rules.obstacles import (
     cap_reached,
     closed_registry,
     obstacle_on_both,
     symptoms_of,
 )
+from cujo_service.scan.analysis.rules.reruns import second_look
 from cujo_service.scan.model.accounting import MAX_PROJECTS
 from cujo_service.scan.model.causes import Cause, CauseKind
 from cujo_service.scan.model.result import BEFORE_USE, Evidence, Phase, Severity
 from cujo_service.scan.model.rules import Rule
-from cujo_service.scan.model.testing import TestRun
+from cujo_service.scan.model.testing import TestCase, TestRun
 from cujo_service.scan.repository.policy import POLICY_FILES
 from cujo_service.text import excerpt, last_lines, one_line
 
 MOST = 0.5  # of a project's tests; if more fail on both sides, the rest say too little
 SAMPLED = 20  # failures whose text is searched for a cause
-DECLARE = "If Cujo chose the wrong commands, declare `install` and `test` in `.cujo.yml`; `cujo init` prints a start."
 
 
 def incomplete(
@@ -85,15 +86,38 @@ def step_incomplete(facts: Facts) -> Iterator[Draft]:
         if pair.head and pair.head.tests and (gap := _gap(facts, pair, pair.head.tests)):
             tests, step = pair.head.tests, pair.head.test_step
             output = excerpt(tests.failures[0].message) if tests.failures else last_lines(tests.output)
-            symptoms = symptoms_of("\n".join([*(case.message for case in tests.failures[:SAMPLED]), tests.output]))
-            cause = tests.obstacle or obstacle_on_both(facts, step, Phase.TEST, symptoms)
+            cause = why_tests_fail(facts, pair, tests.failures, tests.output)
             cited = cite(facts.seen.head.turn, step, "step", "tests", output)
             yield unless_sample(facts, pair, incomplete(gap, DECLARE, cited, output, obstacle=cause))
+        elif pair.beyond_box:
+            yield Draft(
+                rule=Rule.NOT_EXAMINED,
+                severity=Severity.WARN,
+                title=f"The tests{pair.where} run on neither side. {pair.beyond_box.text}",
+                cites=(cite(facts.seen.head.turn, pair.head.test_step if pair.head else None, "step", "tests"),),
+                advice=pair.beyond_box.remedy,
+            )
     if folders := facts.seen.left_out:
         title = f"The change touches more than {MAX_PROJECTS} projects; {len(folders)} were left out"
         cited = cite(facts.seen.head.turn, None, "file", one_line(folders[0]))
         advice = "Split the change, or declare one `test` for all in `.cujo.yml`."
         yield incomplete(title, advice, cited, kind=CauseKind.LEFT_OUT)
+
+
+def why_tests_fail(facts: Facts, pair: SuitePair, failures: Sequence[TestCase], output: str = "") -> Cause | None:
+    """Return the likeliest reason why tests pass on neither side."""
+    if not (pair.head and (tests := pair.head.tests)):
+        return None
+    failure = "\n".join([*(case.message for case in failures[:SAMPLED]), output])
+    symptoms = symptoms_of(failure)
+    obstacle = obstacle_on_both(facts, pair.head.test_step, Phase.TEST, symptoms)
+    # A host that was refused meanwhile need not be what the tests miss.
+    if obstacle and obstacle.kind is CauseKind.HOST and not symptoms.offline and obstacle.needs not in failure:
+        obstacle = recognised_cause(failure) or obstacle
+    if not failures and tests.complete and tests.cases:
+        return tests.obstacle or obstacle
+    tests_ran = bool(tests.cases or tests.collection_errors) and not tests.by_exit_code
+    return tests.obstacle or obstacle or likely_cause(failure, CauseKind.TESTS, tests_ran)
 
 
 def _timeouts(facts: Facts) -> Iterator[Draft]:
@@ -113,12 +137,17 @@ def _gap(facts: Facts, pair: SuitePair, tests: TestRun) -> str:
     difference, step = pair.difference, pair.head.test_step if pair.head else None
     if difference.still_broken_files:
         return f"{difference.still_broken_files[0].id} cannot be loaded on base or on head"
-    if difference.suspect or (step is not None and facts.seen.head.turn.steps[step].report.exit_code is None):
+    look = second_look(facts, pair)
+    if look.regressed or look.broken_files or look.crashed or look.obstructed or not facts.finished(step):
         return ""
-    if not tests.complete:
+    # A crash that was only chance has had a whole rerun, which gave the results.
+    if not tests.complete and not (difference.crashed and look.flaky):
         return f"The tests{pair.where} ended without giving their results"
-    if not any(case.status == "passed" for case in tests.cases):
+    if not any(case.status == "passed" for case in tests.cases) and not (look.flaky or look.allowed):
         return f"No test{pair.where} passes"
+    removed = {change.old for change in facts.seen.changes if not change.new}
+    if silent := [path for path in difference.silent_files if path not in removed]:
+        return f"The tests{pair.where} fail, and {silent[0]}, which the change leaves alone, gave no results"
     stands_alone = pair.mends_install
     failing = difference.new_failing if stands_alone else difference.still_failing
     if len(failing) > MOST * pair.tests_run:
@@ -193,7 +222,7 @@ def tests_cut_short(facts: Facts) -> Iterator[Draft]:
 
 def no_tests(facts: Facts) -> Iterator[Draft]:
     head = facts.seen.head
-    if head.smoke or head.turn.faults:
+    if head.smoke or head.turn.faults or any(pair.beyond_box for pair in facts.suites):
         return
     untested = [pair for pair in facts.suites if pair.head and pair.head.install.allows_tests and not pair.head.tests]
     # One project without tests, such as a package.json that only holds a linter, is no gap if another has them.

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
-from cujo_service.scan.analysis.rules.gaps import DECLARE, incomplete, unless_sample
+from cujo_service.scan.analysis.rules.diagnosis import DECLARE, likely_cause
+from cujo_service.scan.analysis.rules.gaps import incomplete, unless_sample
 from cujo_service.scan.analysis.rules.obstacles import (
-    missing_release,
     obstacle_on_both,
     obstacle_on_head,
     symptoms_of,
@@ -31,7 +31,9 @@ def _failed_install(facts: Facts, pair: SuitePair, outcome: Readiness, step: int
     known, symptoms = outcome.obstacle, symptoms_of(output)
     if not (pair.base and pair.base.install.allows_tests):
         title = f"{what} fails {'on base and on head' if pair.base else 'for this new project'}"
-        cause = known or obstacle_on_both(facts, step, Phase.INSTALL, symptoms) or missing_release(output)
+        cause = (
+            known or obstacle_on_both(facts, step, Phase.INSTALL, symptoms) or likely_cause(output, CauseKind.INSTALL)
+        )
         return unless_sample(facts, pair, incomplete(title, DECLARE, cited, output, CauseKind.INSTALL, cause))
     if cause := known or obstacle_on_head(facts, step, Phase.INSTALL, symptoms):
         return incomplete(f"{what} could not finish in the box", "", cited, output, obstacle=cause)

@@ -13,7 +13,6 @@ from cujo_service.scan.model.causes import Cause, CauseKind
 from cujo_service.scan.model.observations import TurnSeen
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.repository.host_names import is_address, matches
-from cujo_service.text import one_line
 
 _NO_NETWORK = re.compile(
     r"Tunnel connection failed|ProxyError|Name or service not known|name resolution|gaierror|ENOTFOUND|EAI_AGAIN"
@@ -30,10 +29,6 @@ _SERVICES = {
     "redis": re.compile(r"\b6379\b|\bredis|valkey", re.IGNORECASE),
     "mongodb": re.compile(r"\b27017\b|mongo", re.IGNORECASE),
 }
-_NO_RELEASE = re.compile(
-    r"(?:404|Not Found)[^\n]{0,300}/([^/\s]{1,200})\.tgz|No matching (?:version|distribution) found for (\S{1,200}\w)"
-    r"|there is no version of (\S{1,200}\w)"
-)
 _CAPS = {"disk": "disk space"}
 _LOGINS = {
     "login-needed": (
@@ -96,15 +91,6 @@ def obstacle_on_both(facts: Facts, step: int | None, phase: Phase, symptoms: Sym
         or next(map(partial(_refused, facts), _refusals(facts, seen.head.turn, phase)), None)
         or _absent(list(seen.absent_on_head.submodules), seen.absent_on_head.lfs)
     )
-
-
-def missing_release(failure: str) -> Cause | None:
-    """Only for an install that fails on both sides: on head alone, it is the change that asks for it."""
-    if not (found := _NO_RELEASE.search(failure)):
-        return None
-    text = f"The registry does not have {one_line(found[found.lastindex or 0], 100)}."
-    remedy = "If Cujo uses a mirror, have it serve that release. If the release was withdrawn, move to another."
-    return Cause(kind=CauseKind.REGISTRY, text=text, remedy=remedy)
 
 
 def cap_reached(report: StepReport) -> Cause | None:

@@ -7,7 +7,8 @@ from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
 from cujo_service.scan.analysis.failure_text import failing_alike
 from cujo_service.scan.analysis.rules.complaints import Complainer, Complaint, named
-from cujo_service.scan.analysis.rules.gaps import MOST, incomplete
+from cujo_service.scan.analysis.rules.diagnosis import recognised_cause
+from cujo_service.scan.analysis.rules.gaps import MOST, incomplete, why_tests_fail
 from cujo_service.scan.analysis.rules.obstacles import obstacle_on_both, obstacle_on_head, symptoms_of
 from cujo_service.scan.analysis.rules.reruns import second_look
 from cujo_service.scan.model.result import Phase, Severity
@@ -74,8 +75,7 @@ def _failing_alike(facts: Facts, pair: SuitePair, cases: Sequence[TestCase]) -> 
     if not max(1, MANY * pair.tests_run) < len(counted) <= MOST * pair.tests_run:
         return complain.together(cases, Complaint(Rule.TEST_REGRESSION, Severity.INFO, deed))
     title = f"{len(counted):,} of {pair.tests_run:,} tests{pair.where} fail on base too, and so can show no regression"
-    step = pair.head.test_step if pair.head else None
-    cause = obstacle_on_both(facts, step, Phase.TEST, symptoms_of(counted[0].message))
+    cause = why_tests_fail(facts, pair, counted)
     advice = str(cause or "If they pass elsewhere, give the box what they need in `.cujo.yml`.")
     return complain.together(cases, Complaint(Rule.TESTS_FAILING, Severity.WARN, deed, advice), title)
 
@@ -145,6 +145,7 @@ def smoke(facts: Facts) -> Iterator[Draft]:
         cited = cite(head.turn, step, "step", check, problem)
         if not base or base.problems.get(check) != "":
             cause = obstacle_on_both(facts, step, Phase.SMOKE, symptoms_of(output))
+            cause = cause or recognised_cause(output)
             advice = "Check `boot` and `smoke` in `.cujo.yml`."
             yield incomplete(f"{check} works on neither side: {problem}", advice, cited, output, obstacle=cause)
         elif cause := obstacle_on_head(facts, step, Phase.SMOKE, symptoms_of(output)):

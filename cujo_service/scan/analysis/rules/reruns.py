@@ -54,6 +54,8 @@ def second_look(facts: Facts, pair: SuitePair) -> SecondLook:
             look.flaky_anyway["on base too"].append(case)
         elif case.id in facts.seen.known_flaky:
             look.flaky_anyway["in other changes too"].append(case)
+        elif facts.seen.is_inert:
+            look.flaky_anyway["though the change touches no code"].append(case)
         else:
             look.newly_flaky.append(case)
     return look

@@ -15,6 +15,10 @@ from cujo_service.text import last_lines, one_line, visible
 
 _FIX = "Name the version that works under `tools` in `.cujo.yml`."
 NO_NODE = box_lacks("The box has no Node.", _FIX)
+NO_BROWSER = box_lacks(
+    "The tests say that they need a browser, which a box does not download.",
+    "Declare a `test` in `.cujo.yml` that runs those which need none.",
+)
 _OUT_OF_RANGE = 3  # from boxed/runtime.cjs
 _SHOWN = 15  # lines of a failure
 _NOISE = re.compile(

@@ -12,7 +12,7 @@ from cujo_service.scan.ecosystems.command_chains import stops_early
 from cujo_service.scan.ecosystems.commands import Command, Role, statements
 from cujo_service.scan.ecosystems.interface import Runner, Shell, WorkflowCommands
 from cujo_service.scan.ecosystems.junit import other_runner
-from cujo_service.scan.ecosystems.node.failures import NO_NODE, Runtime, explain, lacks_browser
+from cujo_service.scan.ecosystems.node.failures import NO_BROWSER, NO_NODE, Runtime, explain, lacks_browser
 from cujo_service.scan.ecosystems.node.install import choose_manager, with_stated_options
 from cujo_service.scan.ecosystems.node.manifests.package_json import Manifest, Workspace
 from cujo_service.scan.ecosystems.node.scripts import FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
@@ -102,12 +102,10 @@ class NodeProject:
         collect = (*shell.collect, *_JUNIT, f"{CHECKS}/*.log")
         report = runner.run(Phase.TEST, name, command, cwd=self._cwd, env=shell.env, files=shell.files, collect=collect)
         run = shell.results(report) or script.by_suite(other_runner(report, name, explain(report)), report)
-        if lacks_browser(run, report):
-            self._note_browser_suites(runner, script.suites, Effect.WARN)
-            return None
         chained = any(map(stops_early, self._unopened()))
         chores = (*build, *script.chores(report))
-        return replace(run, obstacle=self._runtime.test_obstacle(run), stops_early=chained, chores=chores)
+        run = replace(run, obstacle=self._runtime.test_obstacle(run), stops_early=chained, chores=chores)
+        return replace(run, obstacle=NO_BROWSER, is_beyond_box=True) if lacks_browser(run, report) else run
 
     def _build(self, runner: Runner, command: str) -> Chore:
         name = f"{self._manager.name} run build"

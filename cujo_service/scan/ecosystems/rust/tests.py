@@ -33,8 +33,14 @@ class _Program:
     file: str
     ends: dict[str, str] = field(default_factory=dict)  # by test
     printed: dict[str, list[str]] = field(default_factory=lambda: {"": []})  # by test; "" has the rest
+    said_to_fail: set[str] = field(default_factory=set)
+    has_begun: bool = False
     has_failed: bool = False
     is_finished: bool = False
+
+    @property
+    def is_running(self) -> bool:
+        return self.has_begun and not (self.is_finished or self.has_failed)
 
 
 def read_results(report: StepReport, folder: str) -> TestRun | None:
@@ -42,6 +48,9 @@ def read_results(report: StepReport, folder: str) -> TestRun | None:
     if not logs:
         return None
     programs = [program for log in logs for program in _programs(log.split("\n"), folder)]
+    for program in programs if not report.ok else ():
+        # What a test prints can look like a later result for one that failed.
+        program.ends |= dict.fromkeys(program.said_to_fail, "FAILED")
     cases = tuple(case for program in programs for case in _cases(program, folder))
     # A crash, or a program with a harness of its own.
     unexplained = [each for each in programs if each.has_failed and "FAILED" not in each.ends.values()]
@@ -62,7 +71,7 @@ def _programs(lines: list[str], folder: str) -> list[_Program]:
     waiting = speaking = section = ""
     for whole_line in (line for line in lines if not line.startswith('{"reason":')):
         program, line = programs[-1], whole_line[:MAX_MESSAGE]
-        if file := _started_by(whole_line, files):
+        if not program.is_running and (file := _started_by(whole_line, files)):
             programs.append(_Program(file))
             waiting = speaking = section = ""
         elif (heading := re.fullmatch(r"---- (.+) ----", line)) and heading[1] in program.printed:
@@ -71,12 +80,14 @@ def _programs(lines: list[str], folder: str) -> list[_Program]:
             speaking = heading[1]
             if section != "successes:":  # which `--show-output` adds
                 program.ends[speaking] = "FAILED"
+                program.said_to_fail.add(speaking)
         elif line in ("successes:", "failures:") or line.startswith("test result: "):
             speaking, section = "", line
             program.is_finished |= line.startswith("test result: ")
         else:
             program.printed.setdefault(speaking, []).append(line)
             program.has_failed |= bool(re.match(r"error: (doc)?test failed", line))
+            program.has_begun |= bool(program.file and re.fullmatch(r"running \d+ tests?", line))
             waiting = "" if speaking else _note_end(program, line, waiting)
     return programs[1:]
 
@@ -101,6 +112,7 @@ def _note_end(program: _Program, line: str, waiting: str) -> str:
         program.printed.setdefault(_KIND.sub("", waiting), [])
     if waiting and (end := _END.search(line)):
         program.ends[waiting] = end[1] or end[2]
+        program.said_to_fail.update([waiting] if line == "FAILED" else [])
         return ""
     return waiting
 

@@ -249,8 +249,7 @@ def test_other_runners_and_failures_that_are_the_boxes(bubblewrap, tmp_path):
     assert statuses(runs["junit"]) == {"till::opens": "passed"}
     assert (statuses(runs["failing"]), runs["failing"].obstacle) == ({"npm test": "failed"}, None)
     assert runs["typo"].obstacle is None
-    assert runs["browser"] is None
-    assert [each.effect for each in runner.seen().skipped if "browser" in each.reason] == ["warn"]
+    assert [name for name, run in runs.items() if run and run.is_beyond_box] == ["browser"]
     assert "needs Node >=999, and the box has" in runs["future"].obstacle.text
     assert "runs deno, which the box lacks" in runs["deno"].obstacle.text
     assert (outcome.ok, outcome.obstacle, "no luck" in outcome.output) == (False, None, True)
