@@ -13,6 +13,7 @@ from cujo_service.authority.chain import digest, parse
 from cujo_service.authority.principal import CUJO, Principal
 from cujo_service.errors import CancelledError
 from cujo_service.redact import redact
+from cujo_service.scan.model.observations import Observations, StepSeen
 from cujo_service.scan.model.result import ScanResult
 from cujo_service.scan.request import ScanRequest
 from cujo_service.store.database import Database, now
@@ -34,6 +35,8 @@ def record(store: Database | Session, action: str, run: Run, /, **details: objec
 def record_verdict(session: Session, run: Run, result: ScanResult, observations: BaseModel) -> str:
     """Finish the run. Returns the chain's hash."""
     run.finish(result, observations)
+    if isinstance(observations, Observations):
+        run.logs = [_log_of(step) for turn in observations.turns for step in turn.steps]
     return record(
         session,
         "verdict",
@@ -47,6 +50,13 @@ def record_verdict(session: Session, run: Run, result: ScanResult, observations:
         result_digest=digest(parse(result.model_dump_json())),
         observations_digest=digest(parse(observations.model_dump_json())),
     )
+
+
+def _log_of(step: StepSeen) -> str:
+    earlier = step.report.earlier_output
+    if step.output_is_cut and not earlier:
+        earlier = "[This step came from the cache, which keeps only the end of an output. Scan with --no-cache.]\n"
+    return earlier + step.report.output
 
 
 def record_local_start(db: Database, request: ScanRequest, target: str) -> None:

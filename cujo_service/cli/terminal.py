@@ -7,6 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from cujo_service.report.logs import failed_steps
 from cujo_service.report.summary import ADVISORY, ALWAYS_UNSEEN, Summary, place
 from cujo_service.scan.model.result import Finding, ScanResult, Severity, Verdict
 from cujo_service.text import one_line, visible
@@ -25,6 +26,9 @@ def print_report(result: ScanResult) -> None:
         text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
         text.rstrip()
         console.print(text, soft_wrap=True)
+    if result.notable and (failed := failed_steps(result)):
+        hint = f"To read the whole output of `{failed[0].title}`: cujo logs {result.run_id} {failed[0].number}"
+        console.print(Text(one_line(hint, 500)), soft_wrap=True)
 
 
 def _report(summary: Summary) -> Iterator[RenderableType]:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
+from cujo_service.report.logs import logged_steps
 from cujo_service.report.uncovered import DiffLine, excerpts
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.web.page import Origin, render_run_file
@@ -255,3 +256,22 @@ def test_a_leak_names_its_decoy_and_its_host_apart(page, show, real_run):
     show(real_run)
     sent = page.locator(".finding", has_text="sent the value of").locator("div.dim code")
     expect(sent).to_have_text(["~/.aws/credentials", "drop.invalid"])
+
+
+def test_a_failed_steps_output_opens_at_its_end_and_says_where_the_rest_is(page, show, real_run):
+    show(real_run)
+    output = page.locator(".turn", has=page.locator("h3", has_text="head at")).locator(".output:visible").first
+    lines = output.locator("pre").inner_text().splitlines()
+    assert (lines[0].startswith("chatter number "), len(lines) > 1_000, "ValueError: the reason" in lines) == (
+        True,
+    ) * 3
+    [number] = (step.number for step in logged_steps(real_run) if step.title == "head: unittest")
+    expect(output.locator(".cut")).to_contain_text(f"Only the end is shown. cujo logs {real_run.run_id} {number} ")
+    text, frame = (output.locator(selector).bounding_box() for selector in ("pre", ".from-end"))
+    assert text["y"] + text["height"] == pytest.approx(frame["y"] + frame["height"], abs=2)
+
+
+def test_no_finding_shows_a_decoys_value(page, show, real_run):
+    show(real_run)
+    carriers = page.locator(".finding", has_text="put the value of").locator("div.dim code:nth-of-type(2)")
+    assert sorted(carriers.all_inner_texts()) == ["true [redacted]", "true npm_[redacted]"]

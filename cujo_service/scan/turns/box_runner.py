@@ -1,13 +1,13 @@
 """Runs the steps of one box, and records each."""
 
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 
 from cujo_sandbox.reports import StepReport
 from cujo_sandbox.steps import Step
-from cujo_sandbox.turn import Turn
+from cujo_sandbox.turn import Console, Turn
 from cujo_sensors.layout import SCRATCH
 from cujo_service.errors import CancelledError
 from cujo_service.scan.ecosystems.interface import Shell
@@ -22,10 +22,10 @@ from cujo_service.scan.planning.tools.toolset import Toolset
 from cujo_service.scan.request import Progress
 from cujo_service.scan.turns.context import ScanContext
 from cujo_service.scan.turns.services import TRIAL
+from cujo_service.scan.turns.step_logs import StepLogs
 from cujo_service.scan.turns.surroundings import Surroundings
 from cujo_service.text import clip, last_lines
 
-KEPT_OUTPUT = 8_000  # characters of each step's output that are stored
 _SUSPECTS = f"{SCRATCH}/suspects"
 
 
@@ -43,6 +43,8 @@ class BoxRunner:
         self._tracers = Shell()
         self._traced: dict[str, str] = {}
         self._given: list[Step] = []
+        self._logs = StepLogs()
+        self._perform: Callable[[Step], StepReport] = turn.run
         self.steps: list[StepSeen] = []
 
     @property
@@ -113,12 +115,12 @@ class BoxRunner:
         scan.progress(Progress(self._name, step.name))
         started = round(time.monotonic() - scan.began, 3)
         env, files = layered(step.env, tracers.env), {**step.files, **tracers.files}
-        report = self._turn.run(replace(step, env=env, files=files, collect=(*step.collect, *tracers.collect)))
+        report = self._perform(replace(step, env=env, files=files, collect=(*step.collect, *tracers.collect)))
         if scan.threads.stop.is_set():
             raise CancelledError
         self._traced |= {path: report.collected[path] for path in tracers.collect if path in report.collected}
-        kept = report.model_copy(update={"collected": {}, "output": report.output[-KEPT_OUTPUT:]})
-        self.steps.append(record.model_copy(update={"report": kept, "started": started, "sinkhole": step.sinkhole}))
+        record = record.model_copy(update={"started": started, "sinkhole": step.sinkhole})
+        self.steps.append(self._logs.with_report(record, report))
         self._given.append(step)
         return report
 
@@ -130,6 +132,10 @@ class BoxRunner:
             yield self._traced
         finally:
             self._tracers = Shell()
+
+    def attach(self, console: Console, seconds: float) -> None:
+        """Has the next step, which is then the box's last, run on a person's terminal for at most that long."""
+        self._perform = lambda step: self._turn.interact(replace(step, timeout=seconds), console)
 
     def skip(self, skipped: Skipped) -> None:
         self._skipped.append(skipped)
