@@ -76,6 +76,7 @@ EventKind = Literal[
     "connect",  # target: the name or, failing that, the address; `port` is set. Egress only
     "write",  # target: the resolved sensitive path; detail: created, changed, removed, ...
     "overwrite",  # target: a tracked file, or a package's; detail: changed or removed
+    "page",  # target: "network" or "wallet"; detail: what code did to that part of a made-up web page
     "remote-code",  # target: the host; detail: its answer ran as a "script" or a "program", or was a program's "input"
     "tamper",  # target: the sensor or "supervisor"; detail: what was tried
     "startup-hook",  # target: a new or changed `.pth` file that runs code; detail: the line
@@ -99,6 +100,7 @@ class Event(Row):
     count: Count = 1
     sent: Count = 0
     received: Count = 0
+    by_size: bool = False  # a leak in which no decoy was recognised, but what was sent grew with this one
 
 
 class FileChange(Row):

@@ -42,6 +42,8 @@ class Step:
     proxy_variables: bool = True
     # Sets the decoy variables, and answers for every host, to see which decoys it is sent. Nothing leaves the box.
     sinkhole: bool = False
+    # Decoys, by path or variable name, whose random parts are some kilobytes longer in this step.
+    grown: tuple[str, ...] = ()
     # Seconds after which a step in which nothing works, prints or writes to `collect` has hung. 0 waits to the timeout.
     patience: float = 0
     # Rows and columns. Only `Turn.interact` sets them: the step then runs on a terminal, and is the box's last.

@@ -66,6 +66,9 @@ class Audit(Sensor):
             case "memory":
                 if what := tamper.in_open(subject, writing=False):
                     record.events.add("tamper", tamper.TARGET, actor, self.name, detail=what)
+            case "page":  # only the page that waking makes up can know of this
+                part, _, deed = subject.partition(" ")
+                record.events.add("page", part, actor, self.name, detail=deed)
             case "write":
                 record.writers.claim(paths.resolve(thread, subject, follow=False), actor)
                 awaited = "write", paths.resolve(thread, subject)
@@ -75,11 +78,8 @@ class Audit(Sensor):
                 record.check_for_leaks(subject.lower(), actor, self.name)
             case "connect":
                 awaited = self._proxy.subject(subject, number)
-            case "socket":
-                awaited = "socket", thread
-            case "spawn":
-                awaited = "spawn", subject[:MAX_SUBJECT]
-            case "tamper":
-                awaited = "tamper"
+            case _:
+                others = {"socket": ("socket", thread), "spawn": ("spawn", subject[:MAX_SUBJECT]), "tamper": "tamper"}
+                awaited = others.get(kind)
         if awaited:
             record.notes.leave(actor.process, awaited, thread, actor.stack)

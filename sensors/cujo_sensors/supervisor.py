@@ -103,7 +103,7 @@ class Supervisor:
         return outcome | self._record.report() | {"collected": collected, "health": health}
 
     def _sense(self, step: Step, argv: Sequence[str], cwd: str, collector: Collector) -> Row:
-        self._record.begin(step.command, cwd)
+        self._record.begin(step.command, cwd, in_sinkhole=step.sinkhole)
         working = [sensor for sensor in self._sensors if not sensor.broken]
         for sensor in working:
             sensor.fault = ""
@@ -162,6 +162,7 @@ class Supervisor:
             box |= self._proxy.variables()
         if step.decoy_variables or step.sinkhole:
             box |= self._bait.variables
+            box |= {name: self._bait.grown(name, box[name]) for name in step.grown if name in self._bait.variables}
             box["PATH"] += f":{token_tools.FOLDER}"
         added = {name: _VARIABLE.sub(lambda match: box.get(match[1], ""), value) for name, value in step.env.items()}
         return preload.with_hooks(box | added)

@@ -54,6 +54,7 @@ class Step(NamedTuple):
     kernel_witness: bool = True
     proxy_variables: bool = True
     sinkhole: bool = False
+    grown: Sequence[str] = ()
     patience: float = 0
     terminal: Sequence[int] = ()
 

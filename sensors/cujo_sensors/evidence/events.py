@@ -61,20 +61,21 @@ class Events:
         detail: str = "",
         count: int = 1,
     ) -> Event:
-        event = self._by_key.get((kind, target, port, actor)) or self._place(Event(kind, target, port, actor))
-        if kind == "leak" and port is not None and event.detail not in ("", detail):
+        host = detail if kind == "leak" and port is not None else ""
+        event = self._by_key.get((kind, target, port, actor)) or self._place(Event(kind, target, port, actor), host)
+        if host and event.detail not in ("", detail):
             # The same sender, and another host.
             key = kind, target, port, actor, detail
-            event = self._by_key[key] = self._by_key.get(key) or self._place(Event(kind, target, port, actor))
+            event = self._by_key[key] = self._by_key.get(key) or self._place(Event(kind, target, port, actor), host)
         event.seen[sensor] += count
         event.detail = event.detail or detail[: _MAX_CODE if kind == "startup-hook" else _MAX_DETAIL]
         return event
 
-    def _place(self, event: Event) -> Event:
+    def _place(self, event: Event, host: str) -> Event:
         """The row that this act is counted in. If there is no room, one that is in no report."""
         act = event.kind, event.target, event.port
         rows = self._per_kind[event.kind]
-        likeness = act, _likeness(event.actor)
+        likeness = act, host, _likeness(event.actor)
         if rows >= FOLD_AFTER and likeness in self._by_key:
             return self._by_key[likeness]
         is_new_target = act[:2] not in self._targets

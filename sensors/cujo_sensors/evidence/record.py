@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cujo_sensors import made_up
 from cujo_sensors.evidence.events import Actor, Event, Events
 from cujo_sensors.evidence.hook_notes import Notes
 from cujo_sensors.evidence.leaks import Secrets
@@ -27,10 +28,12 @@ class FileChange(NamedTuple):
 class Record:
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
+        self._made_up = Secrets({name: [value] for name, value in made_up.TEXTS.items()})
         self.masked = secrets.masked
         self.begin("", "")
 
-    def begin(self, command: str, cwd: str) -> None:
+    def begin(self, command: str, cwd: str, *, in_sinkhole: bool = False) -> None:
+        self._in_sinkhole = in_sinkhole
         self.events = Events()
         self.processes = Processes(command, cwd)
         self.notes = Notes()
@@ -39,13 +42,20 @@ class Record:
 
     def check_for_leaks(self, carrier: str, actor: Actor, sensor: str) -> None:
         """`carrier` is a host name or a command line."""
-        for decoy in self._secrets.found_in(carrier):
+        given = self._given_in(carrier, carrier) if sensor == "proxy" else set()
+        for decoy in self._secrets.found_in(carrier) | given:
             self.events.add("leak", decoy, actor, sensor, detail=carrier)
 
     def check_sent(self, payload: str, connection: Event, sensor: str) -> None:
-        """Only the host goes on record."""
-        for decoy in self._secrets.found_in(payload):
+        """Search what the sinkhole was sent. Only the host and the size go on record."""
+        connection.carried(len(payload), 0)
+        for decoy in self._secrets.found_in(payload) | self._given_in(payload, connection.target):
             self.events.add("leak", decoy, connection.actor, sensor, port=connection.port, detail=connection.target)
+
+    def _given_in(self, carrier: str, host: str) -> set[str]:
+        """Return the made-up texts that are on their way to a host which the code itself chose."""
+        is_watched = self._in_sinkhole and not made_up.is_made_up_host(host)
+        return self._made_up.found_in(carrier) if is_watched else set()
 
     def report(self) -> Row:
         ids = self._number_processes()

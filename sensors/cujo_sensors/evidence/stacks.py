@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cujo_sensors.layout import CHECKOUT
+from cujo_sensors.made_up import CALL_FILE
 from cujo_sensors.wire import MAX_NAME, Row, text
 
 MAX_FRAMES = 32
@@ -34,7 +35,8 @@ def parse_stack(fields: Sequence[str]) -> Stack:
 
 def _is_telling(frame: Frame) -> bool:
     installed = "/site-packages/" in frame.file or "/node_modules/" in frame.file
-    return frame.function == "<module>" or (frame.file.startswith(f"{CHECKOUT}/") and not installed)
+    is_own = frame.file.startswith(f"{CHECKOUT}/") and not installed
+    return frame.function == "<module>" or frame.file == CALL_FILE or is_own
 
 
 def stack_rows(stack: Stack) -> list[Row]:

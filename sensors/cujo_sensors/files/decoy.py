@@ -86,6 +86,7 @@ class Decoys(Sensor):
         self._record = record
         self._plantings = [planting for planting in plantings if planting.name in bait.files]
         self._bait = bait
+        self._grown: list[_Decoy] = []
         self.just_planted: list[str] = []  # the files that were written for this step
         self._by_watch: dict[int, _Decoy] = {}
         self.by_inode: dict[Inode, _Decoy] = {}
@@ -100,6 +101,9 @@ class Decoys(Sensor):
         self._plant_all(elsewhere=False)
 
     def start(self, step: Step) -> None:
+        self._grown = [decoy for decoy in self.by_inode.values() if decoy.path in step.grown]
+        for decoy in self._grown:
+            self._rewrite(decoy, self._bait.grown(decoy.path, self._bait.files[decoy.path]))
         self._name_openers()
         self._count_opens()
         for decoy in self.by_inode.values():
@@ -117,6 +121,16 @@ class Decoys(Sensor):
             for process, count in tally.unexplained().items():
                 library = decoy.linked.get(process, "")
                 self._record.events.add("decoy", decoy.path, Actor(process), self.name, detail=library, count=count)
+        for decoy in self._grown:
+            self._rewrite(decoy, self._bait.files[decoy.path])
+
+    def _rewrite(self, decoy: _Decoy, content: str) -> None:
+        """Change the file in place, since it is known by its inode."""
+        with contextlib.suppress(OSError):
+            decoy.lease(fcntl.F_UNLCK)
+        self.unleased.add(decoy)
+        with contextlib.suppress(OSError), open(f"/proc/self/fd/{decoy.fd}", "w") as file:
+            file.write(content)
 
     def renew_leases(self) -> None:
         self.unleased = {decoy for decoy in self.unleased if not decoy.lease(fcntl.F_WRLCK)}

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 
+from cujo_sensors.made_up import PADDING_CHARACTERS
 from cujo_sensors.wire import Planting
 
 _LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
@@ -20,6 +21,12 @@ class Bait:
         for planting in plantings:
             contents = self.files if planting.name.startswith("/") else self.variables
             contents[planting.name] = self._fill(planting)
+
+    def grown(self, name: str, content: str) -> str:
+        """Return a decoy's content with random text after each of its random parts."""
+        for secret in self.secrets[name]:
+            content = content.replace(secret, secret + _random_text(PADDING_CHARACTERS, _ALPHABETS["hex"]))
+        return content
 
     def _fill(self, planting: Planting) -> str:
         secrets = self.secrets[planting.name] = []

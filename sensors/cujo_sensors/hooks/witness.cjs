@@ -8,6 +8,7 @@ const { fileURLToPath } = require("url");
 
 const NOTES_FD = 0x7fffc1c1;
 const MAX_FRAMES = 200;
+const CALL_FILE = process.env.CI_CALL_FILE;
 // Bound now, because tests replace these with fakes.
 const { readSync, statSync, writeSync } = fs;
 const { apply } = Reflect;
@@ -33,6 +34,9 @@ function note(kind, subject, number = 0) {
     const unnamed = caller.startsWith("node:internal/modules/") ? "<module>" : "";
     return [file, site.getLineNumber() || 0, site.getFunctionName() || unnamed];
   });
+  // In woken code: the made-up call that is under way, or that began this.
+  const call = process[Symbol.for("ci.call")]?.();
+  if (call) stack.push(CALL_FILE, 1, call);
   if (stack.length === 0) return;
   const data = Buffer.from([kind, String(subject).slice(0, 4096), number, ...stack].join("\0"));
   writeSync(NOTES_FD, data, 0, data.length, 0);
@@ -131,6 +135,7 @@ try {
   watchFiles(new Set(inodes.split(" ")), sensitive.map((path) => `${path}/`));
   watchNetwork(Number(proxyPort));
   watchProcesses();
+  if (CALL_FILE) process[Symbol.for("ci.note")] = note;
 } catch {
   // No supervisor is listening.
 }

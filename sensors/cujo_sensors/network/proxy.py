@@ -234,9 +234,10 @@ class Proxy(Sensor):
             data, peer = listener.recvfrom(2**16)
             actor = self._clients.identify("udp", destination, peer[1])
             event = self._egress(host, port, actor)
-            event.carried(len(data), 0)
             if self._sinkhole:
                 self._record.check_sent(data.decode("latin-1"), event, self.name)
+            else:
+                event.carried(len(data), 0)
             if port == dns.PORT and (question := dns.parse_question(data)):
                 self.looked_up(question.name, actor, self.name)
                 listener.sendto(dns.answer(question, None), peer)  # or the client would wait
