@@ -63,6 +63,7 @@ class Checks:
     environment: Fact | None
     coverage: Fact | None
     steps: Fact | None
+    tried: Fact | None  # it stands in place of the tests, of which `cujo try` runs none
     outcomes: tuple[Fact, ...]  # tests by what became of them, in so far as no finding names them
 
     @classmethod
@@ -77,12 +78,14 @@ class Checks:
             environment=_environment(result.environment),
             coverage=_coverage(result.coverage),
             steps=Fact("Steps", names=tuple(steps)) if steps else None,
+            tried=Fact("Tried", result.tried) if result.tried else None,
             outcomes=tuple(_outcomes(result.tests)),
         )
 
     @property
     def facts(self) -> tuple[Fact, ...]:
-        ordered = self.tests, *self.outcomes, self.coverage, self.dependencies, self.environment, self.steps
+        subject = self.tried or self.tests
+        ordered = subject, *self.outcomes, self.coverage, self.dependencies, self.environment, self.steps
         return (*filter(None, ordered), self.sensors)
 
 

@@ -118,7 +118,8 @@ def _meaning(result: ScanResult) -> str:
     match result.verdict:
         case Verdict.BLOCK:
             besides = f" and {plural(warnings, 'warning')}" if warnings else ""
-            return f"Do not merge this as it is: {plural(critical, 'critical finding')}{besides}."
+            advice = "Do not install this" if result.tried else "Do not merge this as it is"
+            return f"{advice}: {plural(critical, 'critical finding')}{besides}."
         case Verdict.INCONCLUSIVE:
             return "Cujo could not see enough to say. That is not a pass."
         case Verdict.WARN:

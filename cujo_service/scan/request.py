@@ -24,6 +24,7 @@ class ScanRequest:
     submodules: Source | None = None  # fetches those that are not checked out
     registry_logins: bool = True  # whether its boxes may be served with the operator's logins
     branch: str = ""  # what people call head
+    tried: str = ""  # the package that `cujo try` made this repository for; only its dependencies are examined
     trial_policy: Policy | None = None  # in place of that commit's, to try lines for `.cujo.yml`
 
     def code(self, commit: str, destination: Path) -> tuple[Code, tuple[Skipped, ...]]:

@@ -222,6 +222,7 @@ class ScanResult(Published):
     environment: Environment = Environment()
     coverage: Coverage | None = None  # None where it was not measured
     cause: Cause | None = None  # what an inconclusive result leads with; results stored without one have none
+    tried: str = ""  # what `cujo try` was asked; base and head are then commits of a project that it made
 
     @property
     def exit_code(self) -> int:

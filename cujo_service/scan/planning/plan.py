@@ -52,8 +52,10 @@ class Plan:
         # Listing a tree checks its size, which has to come before git is asked to compare it.
         changes = repository.changes(base.commit, head.commit) if base.paths | head.paths else []
         changed = sorted({path for change in changes for path in (change.old, change.new) if path})
-        targets = find_targets(base, head, changed)
-        dependents, unsearched = ([], []) if policy.test else find_dependents(base, head, changed, targets)
+        targets = [] if request.tried else find_targets(base, head, changed)
+        dependents, unsearched = (
+            ([], []) if policy.test or request.tried else find_dependents(base, head, changed, targets)
+        )
         room = max(0, MAX_PROJECTS - len(targets))
         folders, unread = _dependency_folders(base, head, changed)
         left_out = [folder for each in folders.values() for folder in each[MAX_PROJECTS:]]
@@ -75,7 +77,7 @@ class Plan:
         recipes = plan._recipes(workflows)
         routes = Routes.of(base, head, changes, facts)
         skipped = [
-            *([] if policy.test else passed_over(head, changed, targets)),
+            *([] if policy.test or request.tried else passed_over(head, changed, targets)),
             *plan._left_to_the_policy(),
             *unsearched,
             *unread,

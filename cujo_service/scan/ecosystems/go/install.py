@@ -7,18 +7,18 @@ from cujo_service.scan.ecosystems.go.manifests import Module
 
 RECORDER = Recorder(__package__, "go")
 MODULES = f"{RECORDER.root}/path/pkg/mod"
+VARIABLES = {
+    "GOPATH": f"{RECORDER.root}/path",
+    "GOCACHE": f"{RECORDER.root}/cache",
+    "GOTOOLCHAIN": "local",
+    # It would read ~/.netrc, which is a decoy, before each download.
+    "NETRC": "/dev/null",
+    "PATH": f"{RECORDER.root}/path/bin:${{PATH}}",
+}
 
 
 def variables(module: Module) -> dict[str, str]:
-    env = {
-        "GOPATH": f"{RECORDER.root}/path",
-        "GOCACHE": f"{RECORDER.root}/cache",
-        "GOTOOLCHAIN": "local",
-        # It would read ~/.netrc, which is a decoy, before each download.
-        "NETRC": "/dev/null",
-        "PATH": f"{RECORDER.root}/path/bin:${{PATH}}",
-    }
-    return env | {"GOWORK": "off"} if module.is_left_out_of_workspace else env
+    return VARIABLES | ({"GOWORK": "off"} if module.is_left_out_of_workspace else {})
 
 
 def probe_variables(module: Module) -> dict[str, str]:
