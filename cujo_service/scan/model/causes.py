@@ -39,6 +39,11 @@ class Cause(BaseModel):
         return f"{self.text} {self.remedy}".strip()
 
 
+def past_limit(text: str) -> Cause:
+    """The cause for input that may be right, and of which Cujo does not read so much."""
+    return Cause(kind=CauseKind.LEFT_OUT, text=text, remedy="Split or shorten it, or review the change by hand.")
+
+
 def box_lacks(text: str, remedy: str = "") -> Cause:
     """The cause for a toolchain, program or library that the box does not have."""
     return Cause(kind=CauseKind.TOOL, text=text, remedy=remedy)

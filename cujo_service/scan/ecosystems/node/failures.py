@@ -5,12 +5,14 @@ import shlex
 
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.interface import Runner
-from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
+from cujo_service.scan.ecosystems.node.install import LOCK_FILES
+from cujo_service.scan.ecosystems.node.manifests.package_json import MANIFEST, Workspace
 from cujo_service.scan.ecosystems.node.scripts import HELPERS, helpers
-from cujo_service.scan.model.causes import Cause, box_lacks
+from cujo_service.scan.model.causes import Cause, box_lacks, past_limit
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import TestRun
 from cujo_service.scan.repository.fields import strings
+from cujo_service.scan.repository.tree import MAX_FILE_BYTES
 from cujo_service.text import last_lines, one_line, visible
 
 _FIX = "Name the version that works under `tools` in `.cujo.yml`."
@@ -54,10 +56,12 @@ class Runtime:
     """The box's Node against what a project asks for. Many work on one that they do not claim, so all are tried."""
 
     def __init__(self) -> None:
+        self._unread: Cause | None = None
         self._unmet: Cause | None = None
         self._unmet_for_dependency: Cause | None = None
 
     def check(self, runner: Runner, workspace: Workspace) -> None:
+        self._unread = _too_large(workspace)
         wanted = strings(workspace.root.fields.get("engines")).get("node", "")
         if major := re.match(r"\s*v?(\d+)", workspace.text(".nvmrc") or workspace.text(".node-version")):
             wanted = wanted or f">={major[1]}"
@@ -75,7 +79,7 @@ class Runtime:
             self._unmet_for_dependency = box_lacks(text, _FIX)
         if report.ok or _BAD_MANIFEST.search(report.output):
             return None
-        return _other_runtime(report.output) or self._unmet or self._unmet_for_dependency
+        return self._unread or _other_runtime(report.output) or self._unmet or self._unmet_for_dependency
 
     def test_obstacle(self, run: TestRun) -> Cause | None:
         """A failed assertion is the author's on any Node, and so is one failure beside a choosy dependency."""
@@ -90,6 +94,14 @@ def lacks_browser(run: TestRun, report: StepReport) -> bool:
     """A runner's settings can choose a browser, which its command does not show."""
     passed = any(case.status == "passed" for case in run.cases)
     return bool(report.exit_code) and not passed and bool(_NO_BROWSER.search(report.output))
+
+
+def _too_large(workspace: Workspace) -> Cause | None:
+    """A file that was not read, so that the wrong package manager may have been chosen."""
+    for path in map(workspace.path, (MANIFEST, *LOCK_FILES)):
+        if path in workspace.tree and workspace.tree.entries[path].size > MAX_FILE_BYTES:
+            return past_limit(f"{path} is larger than {MAX_FILE_BYTES // 2**20} MB, which is Cujo's limit.")
+    return None
 
 
 def _other_runtime(output: str) -> Cause | None:

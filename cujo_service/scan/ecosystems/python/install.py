@@ -12,6 +12,7 @@ from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import requirement
 from cujo_service.scan.ecosystems.python.scripts import HOOKS
 from cujo_service.scan.ecosystems.python.tests.requirements import Selection
+from cujo_service.scan.model.causes import past_limit
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import Readiness
 from cujo_service.text import last_lines
@@ -58,8 +59,8 @@ class Installer:
         return shlex.join(["uv", "pip", "install", *words]) if words else "true"
 
     def run(self, runner: Runner) -> Readiness:
-        if problems := [each.problem for each in (*self._group.requirements, *self._group.constraints) if each.problem]:
-            return Readiness(False, "\n".join(problems[:5]))
+        if unread := [line for line in (*self._group.requirements, *self._group.constraints) if line.problem]:
+            return _unreadable(unread)
         files, arguments = uv.inputs(self._manifests, self._group, self._stem)
         commands = [uv.create_venv(self._manifests, self._venv), uv.extend_path(self._venv, *self._roots(), HOOKS)]
         source = f"{self._stem}.in"
@@ -124,6 +125,13 @@ class Installer:
     def _step(self, runner: Runner, name: str, commands: list[str], files: dict[str, str]) -> StepReport:
         env = uv.UV_ENV | {"VIRTUAL_ENV": self._venv} | self._released_version()
         return runner.run(Phase.INSTALL, name, " && ".join(commands), cwd=self._manifests.folder, env=env, files=files)
+
+
+def _unreadable(lines: list[PipRequirement]) -> Readiness:
+    """The failure for lines that could not be read. It is the author's only if one of them is really wrong."""
+    if mistakes := [line.problem for line in lines if not line.is_past_limit]:
+        return Readiness(False, "\n".join(mistakes[:5]))
+    return Readiness(False, lines[0].problem, past_limit(f"{lines[0].problem}."))
 
 
 def outcome(report: StepReport) -> Readiness:

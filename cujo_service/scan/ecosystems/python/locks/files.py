@@ -132,7 +132,7 @@ def _pipfile_lock(path: str, text: str) -> Iterator[Locked]:
     try:
         sections = table(json.loads(text))
     except (ValueError, RecursionError) as error:
-        yield Locked(broken(path, path, None, str(error)))
+        yield Locked(broken(path, path, None, error))
         return
     lines = Lines(path, text)
     for section in sorted(sections.keys() - {"_meta"}):

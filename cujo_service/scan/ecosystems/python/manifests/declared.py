@@ -18,6 +18,13 @@ MAX_REQUIREMENT = 4_096  # characters, without hashes
 _TOKEN = re.compile(r'"((?:[^"\\]|\\.)*)"|\'([^\']*)\'|^\s*([\w.-]+)\s*=')
 
 
+class PastLimitError(ValueError):
+    """A manifest may be right, but Cujo does not read so much."""
+
+    def __init__(self, excess: str) -> None:
+        super().__init__(f"{excess}, which is Cujo's limit")
+
+
 @dataclass(frozen=True)
 class PipRequirement:
     """One requirement, and where it is written."""
@@ -33,6 +40,7 @@ class PipRequirement:
     editable: bool = False
     hashes: tuple[str, ...] = ()
     problem: str = ""  # why it cannot be given to an installer
+    is_past_limit: bool = False  # the problem is one of Cujo's limits, and no mistake of the author's
 
     def as_line(self) -> str:
         return ("-e " if self.editable else "") + self.text + "".join(f" --hash={each}" for each in self.hashes)
@@ -71,12 +79,14 @@ class Environment:
 
 def declare(text: object, path: str, line: int | None) -> PipRequirement:
     """A PEP 508 requirement. Its text is written afresh, so that it can hold no second line or option."""
-    if not isinstance(text, str) or len(text) > MAX_REQUIREMENT:
-        return broken(text, path, line, f"a requirement is text of at most {MAX_REQUIREMENT:,} characters")
+    if not isinstance(text, str):
+        return broken(text, path, line, "a requirement is a string")
     try:
-        requirement = Requirement(" ".join(text.split()))
-    except (InvalidRequirement, RecursionError) as error:
+        requirement = Requirement(" ".join(within_limit(text).split()))
+    except InvalidRequirement as error:
         return broken(text, path, line, str(error).partition("\n")[0])
+    except (PastLimitError, RecursionError) as error:
+        return broken(text, path, line, error)
     pins = [each.version for each in requirement.specifier if each.operator in ("==", "===")]
     return PipRequirement(
         str(requirement),
@@ -89,9 +99,21 @@ def declare(text: object, path: str, line: int | None) -> PipRequirement:
     )
 
 
-def broken(text: object, path: str, line: int | None, why: str) -> PipRequirement:
+def within_limit(text: str) -> str:
+    """A requirement, or a part of one, unless it is too long to be parsed quickly."""
+    if len(text) > MAX_REQUIREMENT:
+        raise PastLimitError(f"a requirement is longer than {MAX_REQUIREMENT:,} characters")
+    return text
+
+
+def broken(text: object, path: str, line: int | None, why: str | Exception) -> PipRequirement:
+    """A requirement that stands for what could not be read."""
+    if isinstance(why, RecursionError):
+        why = PastLimitError("it is nested deeper than a parser goes")
     place = f"{path}:{line}" if line else path
-    return PipRequirement(one_line(str(text), 200), path, line, problem=f"{place} cannot be read: {one_line(why)}")
+    problem = f"{place} cannot be read: {one_line(str(why))}"
+    shown = one_line(str(text), 200)
+    return PipRequirement(shown, path, line, problem=problem, is_past_limit=isinstance(why, PastLimitError))
 
 
 def inside(folder: str, path: str) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from cujo_service.scan.ecosystems.python.manifests.declared import (
-    MAX_REQUIREMENT,
     Group,
     PipRequirement,
     array,
@@ -14,6 +13,7 @@ from cujo_service.scan.ecosystems.python.manifests.declared import (
     declare,
     strings,
     table,
+    within_limit,
 )
 from cujo_service.scan.ecosystems.python.manifests.pyproject import TomlFile, relocated
 
@@ -70,7 +70,7 @@ def specifier(constraint: str) -> str:
     # Imported here because it is slow, and most projects have no use for it.
     from poetry.core.packages.dependency import Dependency
 
-    last = constraint[:MAX_REQUIREMENT].rpartition("|")[2].strip()
+    last = within_limit(constraint).rpartition("|")[2].strip()
     return Dependency("any", last or "*").base_pep_508_name.removeprefix("any").strip(" ()")
 
 
@@ -82,8 +82,8 @@ def _requirements(file: TomlFile, entries: dict[str, Any], heading: str) -> list
             settings = table(choice) or {"version": choice}
             try:
                 declared = declare(_pep_508(name, settings), file.path, line)
-            except ValueError as error:
-                declared = broken(name, file.path, line, str(error))
+            except (ValueError, RecursionError) as error:
+                declared = broken(name, file.path, line, error)
             found.append(declared if declared.problem else relocated(declared, settings, file.folder))
     return found
 
@@ -94,7 +94,7 @@ def _pep_508(name: str, settings: dict[str, Any]) -> str:
 
     markers = [settings.get("markers")]
     if "python" in settings:
-        pythons = parse_constraint(str(settings["python"])[:MAX_REQUIREMENT])
+        pythons = parse_constraint(within_limit(str(settings["python"])))
         if pythons.is_empty():
             raise ValueError("no version of Python meets its `python`")
         markers.append(create_nested_marker("python_version", pythons))

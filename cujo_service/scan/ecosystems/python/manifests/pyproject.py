@@ -35,7 +35,7 @@ class TomlFile:
         try:
             self.data = tomli.loads(self.text)
         except (ValueError, RecursionError) as error:
-            self.problem = broken(path, path, None, str(error))
+            self.problem = broken(path, path, None, error)
 
     @cached_property
     def lines(self) -> Lines:

@@ -19,6 +19,7 @@ from packaging.utils import InvalidSdistFilename, InvalidWheelFilename, parse_sd
 from cujo_service.scan.ecosystems.python.manifests.declared import (
     MAX_REQUIREMENT,
     Group,
+    PastLimitError,
     PipRequirement,
     broken,
     declare,
@@ -112,13 +113,15 @@ class RequirementsReader:
         for number, line in lines:
             try:
                 self._read_line(group, line, path, number)
+            except PastLimitError as error:
+                group.requirements.append(broken(line, path, number, error))
             except (pip_format.OptionParsingError, ValueError) as error:
                 group.requirements.append(broken(line, path, number, str(error).rpartition("error: ")[2]))
         return group
 
     def _read_line(self, group: Group, line: str, path: str, number: int | None) -> None:
         if len(line) > MAX_LINE:
-            raise ValueError(f"the line is longer than {MAX_LINE:,} characters, which is Cujo's limit")
+            raise PastLimitError(f"the line is longer than {MAX_LINE:,} characters")
         text, flags = pip_format.break_args_options(line)
         if not flags:
             group.requirements.append(requirement(text, self._folder, path, number))
@@ -143,7 +146,7 @@ class RequirementsReader:
         if self._tree.read(path) is None:
             raise ValueError(f"{name} is not a file in the repository")
         if self._depth >= MAX_INCLUDE_DEPTH:
-            raise ValueError(f"includes are nested more than {MAX_INCLUDE_DEPTH} deep, which is Cujo's limit")
+            raise PastLimitError(f"includes are nested more than {MAX_INCLUDE_DEPTH} deep")
         self._depth += 1
         try:
             return self.file(path)

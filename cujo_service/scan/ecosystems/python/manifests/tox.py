@@ -9,7 +9,9 @@ from cujo_service.scan.ecosystems.python.manifests.declared import (
     Environment,
     Group,
     Lines,
+    PastLimitError,
     array,
+    broken,
     in_box,
     strings,
     table,
@@ -127,6 +129,9 @@ def _requirements(name: str, deps: list[tuple[str, str]], lines: Lines, reader: 
     group = Group("environment", name)
     # What is left in braces is known only to a running tox.
     group.include(reader.lines(lines.path, [(line, text) for line, text in texts if text and "{" not in text]))
+    too_many = PastLimitError(f"it follows more than {MAX_REFERENCES} references")
+    unfollowed = [broken(text, lines.path, line, too_many) for line, text in texts if _REFERENCE.fullmatch(text)]
+    group.requirements += unfollowed[:1]
     return group
 
 
