@@ -47,7 +47,12 @@ def build_image(base: str, options: Options) -> Iterator[str]:
 def _registry_arguments(options: Options) -> dict[str, str]:
     """The address of each kind of registry for which the Dockerfile has an argument."""
     dockerfile = Path(__file__).with_name("Dockerfile").read_text()
-    addresses = {f"{kind.upper()}_REGISTRY": url for kind, url in discover(options).main_addresses.items()}
+    registries = discover(options)
+    addresses = {  # a build has no gateway, so it needs any token in the path
+        f"{kind.upper()}_REGISTRY": site.unmasked(url)
+        for kind, url in registries.main_addresses.items()
+        for site in registries.by_kind[kind].sites[:1]
+    }
     return {name: url for name, url in addresses.items() if f"ARG {name}" in dockerfile}
 
 

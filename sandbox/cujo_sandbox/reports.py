@@ -126,6 +126,7 @@ Cause = Literal[
     "unreachable",
     "login-needed",  # the registry wants one, or refused the one that Cujo has
     "login-withheld",  # Cujo has one, which this scan may not use
+    "private",  # the operator keeps that package's name from the registry, so it was not asked
     # Either.
     "too-many",
 ]
@@ -144,6 +145,11 @@ class GatewayRow(Row):
     cause: Cause = ""
     named: Text = ""
     request: Text = ""  # the method and the path of the first such request
+
+    @property
+    def is_registrys_trouble(self) -> bool:
+        """Whether a registry failed to answer a request that the gateway read. A tunnel's row names no request."""
+        return bool(self.request) and self.cause in ("unresolved", "unreachable")
 
 
 class Hello(Row):

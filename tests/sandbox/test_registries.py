@@ -13,6 +13,7 @@ from cujo_sandbox.gateway.sites import Paths
 from cujo_sandbox.options import Options
 from cujo_sandbox.registries.discovery import discover
 from cujo_sandbox.registries.logins import sites_at
+from tests.sandbox.gateway.scripted import Reply, scripted_registry
 
 NO_NPM = {"npm": ("https://npm.invalid",)}
 
@@ -107,3 +108,10 @@ def test_any_url_is_dropped_or_usable_and_without_credentials(rest):
     urls = [site.url for site in sites_at([rest, f"https://{rest}", f"https://me:hunter2@{rest}"], Paths())]
     assert "hunter2" not in repr(urls)
     assert all(host and 0 < port < 2**16 for host, port, _ in map(endpoint_of, urls))
+
+
+def test_a_maintenance_page_is_not_remembered_as_an_index_without_file_hosts(user):
+    with scripted_registry() as index:
+        index.replies["/simple/pip/"] = Reply(b"<html>Back soon</html>")
+        assert not discover(Options(home=user, registries={"pypi": (f"{index.url}/simple",), **NO_NPM})).complete
+    assert not list(user.glob("boxes/*pypi*"))

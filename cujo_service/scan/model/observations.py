@@ -88,7 +88,9 @@ class TurnSeen(Seen):
     def sound(self) -> bool:
         """Nothing went wrong with the looking itself."""
         armed = all(health.armed for health in self.health)
-        return armed and not self.faults and not any(step.report.timed_out or step.lapse for step in self.steps)
+        is_whole = not self.faults and not any(step.report.timed_out or step.lapse for step in self.steps)
+        was_served = not any(row.is_registrys_trouble for step in self.steps for row in step.report.gateway)
+        return armed and is_whole and was_served
 
 
 class SuiteSeen(Seen):

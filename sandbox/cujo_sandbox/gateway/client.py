@@ -18,6 +18,7 @@ from cujo_sandbox.reports import GatewayRow
 
 ANSWER_SECONDS = 30
 BACKLOG = 1024
+_PROXY_VARIABLES = ("https_proxy", "http_proxy", "no_proxy")
 GONE = "the gateway died, so this step could not download and its traffic is not on record"
 
 
@@ -31,13 +32,14 @@ class Gateway:
     def _start(self) -> None:
         self._control, control = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._control.settimeout(ANSWER_SECONDS)
+        proxies = {name: value for name, value in os.environ.items() if name.lower() in _PROXY_VARIABLES}
         with control:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-S", "-m", "cujo_sandbox.gateway.server"],
                 stdin=control.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,  # it would repeat what a box sent
-                env={"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))},
+                env={"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)), **proxies},
                 cwd="/",
                 start_new_session=True,
             )

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import os
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from typing import BinaryIO
@@ -10,6 +11,8 @@ from typing import BinaryIO
 import aiohttp
 
 from cujo_sandbox.gateway.archives import Archives
+from cujo_sandbox.gateway.inspection import Ending, has_sign
+from cujo_sandbox.gateway.ledger import STALL_SECONDS
 
 CHUNK = 2**18
 UNWATCHED_BYTES = 2**25  # a download that nobody waits for any more is finished only up to this size
@@ -19,9 +22,10 @@ Fetch = Callable[[], Awaitable[aiohttp.ClientResponse]]
 
 
 class Download:
-    def __init__(self, archives: Archives, key: str, fetch: Fetch) -> None:
+    def __init__(self, archives: Archives, key: str, sign: str, fetch: Fetch) -> None:
         self.headers: dict[str, str] = {}
-        self._archives, self._key, self._fetch = archives, key, fetch
+        self._archives, self._key, self._sign, self._fetch = archives, key, sign, fetch
+        self._heard_at = time.monotonic()
         self._file: BinaryIO | None = None
         self._size = 0
         self._whole = False
@@ -37,6 +41,10 @@ class Download:
     def __exit__(self, *_: object) -> None:
         self._readers -= 1
         self._tell()
+
+    @property
+    def is_stalled(self) -> bool:
+        return time.monotonic() - self._heard_at >= STALL_SECONDS
 
     async def is_shared(self) -> bool:
         """False if the answer is no archive that can be kept, so that each box must ask for itself."""
@@ -74,21 +82,24 @@ class Download:
             async with await self._fetch() as response:
                 # With neither header, a body that is cut off looks whole.
                 has_end = response.content_length is not None or "Transfer-Encoding" in response.headers
-                if response.status == 200 and has_end and response.content_type != "text/html":
+                if response.status == 200 and has_end:
                     self.headers = kept_headers(response)
                     await self._save(response, self._file)
 
     async def _save(self, response: aiohttp.ClientResponse, file: BinaryIO) -> None:
-        digest = hashlib.sha256()
+        digest, ending = hashlib.sha256(), Ending(self.headers)
         async for piece in response.content.iter_chunked(CHUNK):
             limit = self._archives.max_bytes if self._readers else min(self._archives.max_bytes, UNWATCHED_BYTES)
             if self._size + len(piece) > limit or file.write(piece) != len(piece):
                 return
             digest.update(piece)
+            ending.feed(piece)
+            self._heard_at = time.monotonic()
             self._size += len(piece)
             self._tell()
         self._whole = True
-        self._archives.keep(self._key, file, digest.hexdigest(), self.headers)
+        if has_sign(ending.start, self.headers, self._sign) and not ending.is_cut_off:
+            self._archives.keep(self._key, file, digest.hexdigest(), self.headers)
 
     def _tell(self) -> None:
         self._progress.set()

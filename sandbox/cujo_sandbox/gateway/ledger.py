@@ -10,6 +10,9 @@ if TYPE_CHECKING:  # the gateway's process does without pydantic
 
 MAX_ROWS = 500  # allowed ones, and as many refused, so that neither kind can crowd the other out
 MAX_REQUEST = 200  # characters
+MAX_FOLLOWED = 10_000  # addresses whose trouble, or whose expected content, is remembered
+# A client that hangs up after this much silence, over all its tries, was kept waiting. pip waits for 15 s, and uv 30.
+STALL_SECONDS = 5
 OTHERS = "(other hosts)"
 
 
@@ -39,6 +42,31 @@ class Attempt:
 class Ledger:
     def __init__(self) -> None:
         self._rows: dict[tuple[bool, bool], dict[tuple[str, int, str], Attempt]] = {}
+        self._troubles: dict[str, Attempt] = {}  # by address, until a later try succeeds
+        self._silences: dict[str, float] = {}
+        self.redirected: dict[str, str] = {}  # where a registry has sent a client, to the sign of what was asked for
+
+    def note_trouble(self, url: str, trouble: Attempt) -> None:
+        if url in self._troubles or len(self._troubles) < MAX_FOLLOWED:
+            self._troubles[url] = trouble
+        else:
+            self.add(trouble)
+
+    def note_silence(self, url: str, seconds: float, trouble: Attempt) -> None:
+        """Notes that a client gave up on an address while it waited for the registry."""
+        seconds += self._silences.get(url, 0)
+        if seconds >= STALL_SECONDS:
+            self.note_trouble(url, trouble)
+        elif url in self._silences or len(self._silences) < MAX_FOLLOWED:
+            self._silences[url] = seconds
+
+    def note_answer(self, url: str) -> None:
+        """Forgets an address's trouble. One that a retry overcame must not excuse a broken install."""
+        self._troubles.pop(url, None)
+
+    def note_redirect(self, url: str, sign: str) -> None:
+        if len(self.redirected) < MAX_FOLLOWED:
+            self.redirected[url] = sign
 
     def add(self, attempt: Attempt) -> None:
         # Writes have room of their own: there are few registries, and a flood of other refusals must not hide one.
@@ -52,4 +80,6 @@ class Ledger:
         row.received += attempt.received
 
     def rows(self) -> list[dict[str, object]]:
+        while self._troubles:
+            self.add(self._troubles.popitem()[1])
         return [asdict(row) for _, rows in sorted(self._rows.items()) for row in rows.values()]

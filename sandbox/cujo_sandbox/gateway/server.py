@@ -13,9 +13,11 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from cujo_sandbox.gateway.connection import Connection
 from cujo_sandbox.gateway.ledger import Attempt, Ledger
-from cujo_sandbox.gateway.mirror import Connection, Mirror
+from cujo_sandbox.gateway.mirror import Mirror
 from cujo_sandbox.gateway.policy import Endpoint, Policy, normalise
+from cujo_sandbox.gateway.relay import Errands
 from cujo_sandbox.gateway.service import Service
 
 MAX_TUNNELS = 512  # of one step at a time; more wait their turn
@@ -78,13 +80,14 @@ class Visit:
             return True
         if self._sinkhole or head[1] != b"CONNECT":
             return False
-        endpoint = next((each for each in service.served if (each.host, each.port) == (host, port)), None)
+        endpoint = next((served for served in service.served if served[:2] == (host, port)), None)
         if endpoint:
             attempt.host, attempt.port, attempt.allowed = host, port, True
             with suppress(OSError):
                 connection.recv(head.end())
                 connection.send(b"HTTP/1.1 200 Connection established\r\n\r\n")
-                await Connection(mirror, service, endpoint, attempt, self._ledger).serve(connection.dup())
+                errands = Errands(mirror, service, self._policy, self._ledger)
+                await Connection(errands, endpoint, attempt).serve(connection.dup())
         return endpoint is not None
 
     async def _tunnel(self, connection: socket.socket, attempt: Attempt) -> None:

@@ -1,6 +1,7 @@
 """Registries as the gateway knows them: data that says which requests are for packages, and so get the login."""
 
 import re
+from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from os.path import commonpath
@@ -11,6 +12,8 @@ from cujo_sandbox.gateway.policy import endpoint_of
 
 # Servers differ in how they read these, so the path that was checked might not be the one that is served.
 _AMBIGUOUS = re.compile(r"/\.\.?(/|$)|[;\\%?#\x00-\x1f]")
+# Some hosts serve both git and packages.
+_GIT_FETCH = re.compile(r"(/\w[\w.-]*)+/git-upload-pack")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Paths:
     pages: Mapping[str, str] = field(default_factory=dict)  # the whole path below the registry's address
     archives: Mapping[str, str] = field(default_factory=dict)  # the end of a path anywhere on its host; never change
     queries: str = ""  # the whole path of a POST that stores nothing
+    private: str = ""  # the start of a path below its address that it must never be asked for
+    has_links: bool = False  # its pages link to archives, which may lie on any host
 
 
 @dataclass(frozen=True)
@@ -34,13 +39,29 @@ class Site:
     paths: Paths = field(repr=False, hash=False)
     has_login: bool = False  # on the host, whether or not this scan may use it
     authorization: str = field(default="", repr=False, compare=False)
+    # The secret parts of its address's path, by the words that stand for them in `url`.
+    tokens: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def is_logged_in(self) -> bool:
-        return bool(self.authorization)
+        return bool(self.authorization or self.tokens)
 
     def without_login(self) -> Self:
-        return replace(self, authorization="")
+        return replace(self, authorization="", tokens={})
+
+    def masked(self, text: str) -> str:
+        """The text with a stand-in for each token."""
+        for stand_in, token in self.tokens.items():
+            text = text.replace(token, stand_in).replace(unquote(token), stand_in)
+        return text
+
+    def unmasked(self, url: str) -> str:
+        """The address with its tokens, which are put only where they belong: elsewhere, a stranger might read them."""
+        own, parts = self.url.split("/"), url.split("/")
+        for place, segment in reversed(list(enumerate(own))):
+            if segment in self.tokens and parts[: place + 1] == own[: place + 1]:
+                parts[place] = self.tokens[segment]
+        return "/".join(parts)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -84,9 +105,29 @@ def _path_of(site: Site) -> str:
 def with_login(url: str, sites: Iterable[Site]) -> tuple[str, dict[str, str]]:
     """The address to ask, and the headers to add. Only a request for a package gets a login."""
     request = package_request(url, sites)
-    if not request or not request.site.authorization:
+    if not request:
         return url, {}
-    return url, {"Authorization": request.site.authorization}
+    site = request.site
+    return site.unmasked(url), {"Authorization": site.authorization} if site.authorization else {}
+
+
+def is_query(url: str, content_type: str, sites: Iterable[Site]) -> bool:
+    """Whether a POST to an address only reads."""
+    path = url.removeprefix(endpoint_of(url).origin)
+    if content_type == "application/x-git-upload-pack-request":
+        return _GIT_FETCH.fullmatch(path) is not None
+    return any(re.fullmatch(site.paths.queries, path) for site in sites)
+
+
+def is_private(url: str, sites: Iterable[Site]) -> bool:
+    """Whether an address would tell a registry the name of a package that the operator keeps from it."""
+    path = unquote(urlsplit(url).path)
+    guarded = (site for site in sites if site.paths.private and endpoint_of(site.url) == endpoint_of(url))
+    return any(re.match(f"{re.escape(_path_of(site))}(?:{site.paths.private})", path) for site in guarded)
+
+
+def basic(user: str, password: str) -> str:
+    return "Basic " + b64encode(f"{user}:{password}".encode()).decode()
 
 
 def without_credentials(url: str) -> str | None:

@@ -4,11 +4,11 @@ mitmproxy's addon hooks let a connection through when they raise. A layer that r
 The order matters:
 1. The CONNECT request is checked against the policy.
 2. The TLS hello must name the same host, or an allowed name would open every site that shares its address.
-3. Only now is the name looked up, once, and the tunnel goes to an address from that answer.
+3. Only now is the name looked up, once, and the tunnel goes to an address from that answer. Behind a company's proxy
+   it goes to the name, which may resolve only there.
 """
 
 import asyncio
-import socket
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -24,7 +24,9 @@ from mitmproxy.proxy.layers.tls import parse_client_hello
 from mitmproxy.proxy.server import ConnectionHandler, ConnectionIO
 
 from cujo_sandbox.gateway.ledger import Attempt
-from cujo_sandbox.gateway.policy import Policy, is_name, is_public, normalise
+from cujo_sandbox.gateway.outer_proxy import open_through, proxy_for
+from cujo_sandbox.gateway.policy import Endpoint, Policy, is_name, is_public, normalise
+from cujo_sandbox.gateway.upstream import resolve
 
 if TYPE_CHECKING:
     from cujo_sandbox.reports import Cause
@@ -53,6 +55,10 @@ class Tunnel(TCPLayer):
     @property
     def connecting(self) -> bool:
         return self._paused is not None
+
+    @property
+    def proxy(self) -> str | None:
+        return proxy_for(Endpoint(self._attempt.host, self._attempt.port))
 
     def _on_event(self, event: events.Event) -> CommandGenerator[None]:
         if isinstance(event, events.Start):
@@ -111,14 +117,16 @@ class Tunnel(TCPLayer):
         if self._public_only and not all(map(is_public, lookup.addresses)):
             yield from self._refuse("not-public", "it resolves to an address that is not public")
             return
-        for address in lookup.addresses[:MAX_ADDRESSES]:
+        addresses = [self._attempt.host] if self.proxy else lookup.addresses
+        for address in addresses[:MAX_ADDRESSES]:
             self.context.server = Server(address=(address, self._attempt.port))
             if not (yield commands.OpenConnection(self.context.server)):
                 self._stage = None
                 yield from self._on_event(events.DataReceived(self.context.client, self._opening))
                 return
-        self._attempt.cause = "unreachable" if lookup.addresses else "unresolved"
-        self._attempt.reason = "it did not accept the connection" if lookup.addresses else "it does not resolve"
+        self._attempt.cause = "unreachable" if addresses else "unresolved"
+        refusal = "the proxy did not connect to it" if self.proxy else "it did not accept the connection"
+        self._attempt.reason = refusal if addresses else "it does not resolve"
         yield from self._end()
 
     def _refuse(self, cause: "Cause", reason: str, status: bytes = b"") -> CommandGenerator[None]:
@@ -148,7 +156,22 @@ class TunnelHandler(ConnectionHandler):
 
     async def handle_hook(self, hook: commands.StartHook) -> None:
         if isinstance(hook, ResolveHook):
-            hook.addresses = await _resolve(hook.host)
+            hook.addresses = await resolve(hook.host)
+
+    async def open_connection(self, command: commands.OpenConnection) -> None:
+        server, proxy = command.connection, self._tunnel.proxy
+        if not (proxy and server.address):
+            await super().open_connection(command)
+            return
+        try:
+            reader, writer = await open_through(proxy, Endpoint(*server.address))
+        except (OSError, ValueError):
+            await self.server_event(events.OpenConnectionCompleted(command, "the proxy did not connect"))
+            return
+        server.state = ConnectionState.OPEN
+        self.transports[server] = ConnectionIO(asyncio.current_task(), reader, writer)
+        await self.server_event(events.OpenConnectionCompleted(command, None))
+        await self.handle_connection(server)
 
     async def server_event(self, event: events.Event) -> None:
         await super().server_event(event)
@@ -167,12 +190,3 @@ class TunnelHandler(ConnectionHandler):
         for connection in self.transports.values():
             if connection.handler:
                 connection.handler.cancel()
-
-
-async def _resolve(host: str) -> list[str]:
-    try:
-        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
-        return []
-    # IPv4 first: a host with a broken IPv6 route would wait out each address.
-    return [str(address[0]) for _, _, _, _, address in sorted(found, key=lambda answer: answer[0])]

@@ -1,5 +1,6 @@
 """The gateway's own requests to registries."""
 
+import asyncio
 import socket
 import ssl
 from collections.abc import Mapping
@@ -9,6 +10,7 @@ import aiohttp
 from aiohttp.abc import ResolveResult
 from yarl import URL
 
+from cujo_sandbox.gateway.outer_proxy import proxy_for
 from cujo_sandbox.gateway.policy import endpoint_of, is_name, is_public
 from cujo_sandbox.gateway.service import Service
 from cujo_sandbox.gateway.sites import with_login
@@ -17,6 +19,16 @@ MAX_REDIRECTS = 5
 MAX_CONNECTIONS = 256
 _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=20, sock_read=120)
 _REDIRECTS = (301, 302, 303, 307, 308)
+
+
+async def resolve(host: str) -> list[str]:
+    """A host's addresses; none if it does not resolve."""
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        return []
+    # IPv4 first: a host with a broken IPv6 route would wait out each address.
+    return [str(address[0]) for _, _, _, _, address in sorted(found, key=lambda answer: answer[0])]
 
 
 class _PublicResolver(aiohttp.ThreadedResolver):
@@ -49,14 +61,19 @@ class Upstream:
         self, service: Service, method: str, url: str, headers: Mapping[str, str], body: bytes | None = None
     ) -> aiohttp.ClientResponse:
         """A login goes only with a request that it is for, so never with a redirect to another host."""
-        session = self._to_registries
-        if (endpoint := endpoint_of(url)) not in (*service.served, *service.storage):
+        endpoint = endpoint_of(url)
+        session, proxy = self._to_registries, proxy_for(endpoint)
+        if endpoint not in (*service.served, *service.storage):
             if not endpoint.tls or not (is_name(endpoint.host) or is_public(str(ip_address(endpoint.host)))):
                 raise ValueError("a registry may send us only to a public host, over TLS")
-            session = self._to_storage
+            if not proxy:
+                session = self._to_storage
+            elif not all(map(is_public, await resolve(endpoint.host))):  # it may well resolve only for the proxy
+                raise ValueError("a registry may send us only to a public host")
         url, login = with_login(url, service.sites)
-        headers = {**headers, **login}
-        return await session.request(method, URL(url, encoded=True), headers=headers, data=body, allow_redirects=False)
+        return await session.request(
+            method, URL(url, encoded=True), headers={**headers, **login}, data=body, allow_redirects=False, proxy=proxy
+        )
 
     async def follow(
         self, service: Service, method: str, url: str, headers: Mapping[str, str]

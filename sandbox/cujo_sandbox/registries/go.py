@@ -6,6 +6,7 @@ It gives no history: a proxy knows only a commit's time, which the commit's auth
 import os
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from cujo_sandbox.gateway.sites import Paths
@@ -13,7 +14,7 @@ from cujo_sandbox.registries.inquiry import Inquiry
 from cujo_sandbox.registries.interface import ZIP, Access, RegistryKind, Setting
 from cujo_sandbox.registries.logins import sites_at
 
-_NAMES = ("GOPROXY", "GOSUMDB", "GONOSUMDB", "GOPRIVATE")
+_NAMES = ("GOPROXY", "GOSUMDB", "GONOSUMDB", "GONOPROXY", "GOPRIVATE")
 # Before Go 1.21, the defaults are in the program and not in `go.env`.
 _BUILT_IN = {"GOPROXY": rb"(https://[a-z.]+),direct", "GOSUMDB": rb"(sum\.[a-z.]+)\+[0-9a-f]{8}\+"}
 _NO_HTML = r"(?i)\A(?!\s*<(!doctype|html|head|body|h1))"
@@ -37,8 +38,9 @@ class GoProxy(RegistryKind):
 
     def discover(self, inquiry: Inquiry) -> Access:
         settings = _read_settings(inquiry)
+        paths = replace(PATHS, private=_module_pattern(settings["GONOPROXY"] or settings["GOPRIVATE"]))
         # Without `direct`: for a module that the proxy lacks, Go would go on to whatever host its path names.
-        proxies = sites_at(inquiry.setting or re.split("[,|]", settings["GOPROXY"]), PATHS, reads_netrc=True)
+        proxies = sites_at(inquiry.setting or re.split("[,|]", settings["GOPROXY"]), paths, reads_netrc=True)
         checksums = sites_at([_checksum_database(settings["GOSUMDB"])], Paths(_CHECKSUM_PAGES), reads_netrc=True)
         name, *address = settings["GOSUMDB"].split() or [""]
         variables = {
@@ -63,6 +65,21 @@ def _read_settings(inquiry: Inquiry) -> dict[str, str]:
             settings |= re.findall(r"(?m)^(GO\w+)=(.+)", path.read_text(errors="replace"))
     settings = {name: os.environ.get(name) or settings.get(name, "") for name in _NAMES}
     return settings | {name: settings[name] or inquiry.built_in("go", pattern) for name, pattern in _BUILT_IN.items()}
+
+
+def _module_pattern(globs: str) -> str:
+    """A pattern for requests about the modules that a list such as GOPRIVATE names, or that lie below those."""
+    wildcards = {"*": "[^/@]*", "?": "!?[^/@]"}
+
+    def translate(part: re.Match[str]) -> str:
+        if part[0].startswith("[") and len(part[0]) > 1:
+            return part[0]
+        # In an address, Go writes a capital letter as `!` and the small one.
+        return wildcards.get(part[0]) or re.escape(f"!{part[0].lower()}" if part[0].isupper() else part[0])
+
+    prefixes = filter(None, (glob.strip().removesuffix("/") for glob in globs.split(",")))
+    patterns = "|".join(re.sub(r"\[\^?(\w(-\w)?)+\]|.", translate, prefix) for prefix in prefixes)
+    return f"(sumdb/[^/]+/lookup/)?({patterns})[/@]" if patterns else ""
 
 
 def _checksum_database(setting: str) -> str:

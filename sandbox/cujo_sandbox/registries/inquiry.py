@@ -29,6 +29,7 @@ class Answer:
     urls: list[str] = field(default_factory=list)
     configuration: list[str] = field(default_factory=list)  # the files that the tool reads, or would
     complete: bool = True
+    need_login: bool = False  # those addresses want the registry's login too
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,17 @@
 
 import netrc
 import os
-from base64 import b64encode
+import re
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
-from cujo_sandbox.gateway.sites import Paths, Site, without_credentials
+from cujo_sandbox.gateway.sites import Paths, Site, basic, without_credentials
+
+MIN_TOKEN = 10  # characters
+# Anything short, a number, or a word as people write one: `proxy2`, `INTERNAL`, `myCompanyFeed`.
+_WORD = re.compile(r"\w{0,5}|\d{1,10}|[A-Z]{1,10}|[A-Za-z][a-z]{0,14}(PyPI|[A-Z][a-z]{2,14})*\d{0,4}")
 
 
 def sites_at(urls: Iterable[str], paths: Paths, *, authorization: str = "", reads_netrc: bool = False) -> list[Site]:
@@ -20,7 +25,8 @@ def sites_at(urls: Iterable[str], paths: Paths, *, authorization: str = "", read
             if reads_netrc and not password:
                 user, password = _from_netrc(parts.hostname or "") or (user, "")
             header = basic(user, password) if user or password else authorization
-            sites.append(Site(f"{public.rstrip('/')}/", paths, bool(header), header))
+            address, tokens = _without_tokens(f"{public.rstrip('/')}/")
+            sites.append(Site(address, paths, bool(header or tokens), header, tokens))
     return list(dict.fromkeys(sites))
 
 
@@ -29,8 +35,15 @@ def origins(urls: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(urljoin(public, "/") for public in map(without_credentials, urls) if public))
 
 
-def basic(user: str, password: str) -> str:
-    return "Basic " + b64encode(f"{user}:{password}".encode()).decode()
+def _without_tokens(url: str) -> tuple[str, dict[str, str]]:
+    """The address with a stand-in for each part of its path that does not read as a name, and what those stand for."""
+    segments, tokens = url.split("/"), {}
+    for place, segment in enumerate(segments):
+        words = re.split(r"[-_.@+ ]", unquote(segment))
+        if place > 2 and len(segment) >= MIN_TOKEN and not all(map(_WORD.fullmatch, words)):
+            segments[place] = f"login-{zlib.crc32(segment.encode()) % 10**6}"
+            tokens[segments[place]] = segment
+    return "/".join(segments), tokens
 
 
 def _from_netrc(host: str) -> tuple[str, str] | None:

@@ -13,15 +13,16 @@ from pathlib import Path
 from types import MappingProxyType
 from urllib.parse import urlsplit
 
-from cujo_sandbox.gateway.sites import Paths, Site
+from cujo_sandbox.gateway.sites import Paths, Site, basic
 from cujo_sandbox.registries.inquiry import Answer, Inquiry
 from cujo_sandbox.registries.interface import TAR, Access, RegistryKind, Setting
-from cujo_sandbox.registries.logins import basic, sites_at
+from cujo_sandbox.registries.logins import sites_at
 
 NPM_SECONDS = 30
 PATHS = Paths(
     pages={r"(@[\w.-]+/)?\w[\w.-]*(/(latest|\d[\w.+-]*))?": r'"(name|_id|versions?|dist-tags)"\s*:'},
-    archives={r"\.(tgz|tar\.gz)": TAR},
+    # GitHub Packages names an archive by its hash, with no ending.
+    archives={r"\.(tgz|tar\.gz)|/download/@[\w.-]+/[\w.-]+/\d[\w.+-]*/[0-9a-f]{40,128}": TAR},
     queries=r"(/\w[\w.-]*)*/-/npm/v1/security/(advisories/bulk|audits|audits/quick)",
 )
 _LINE = re.compile(r"^[ \t]*([^\s=;#][^\s=]*)[ \t]*=[ \t]*(.*?)[ \t]*(?:[ \t][;#].*)?$", re.MULTILINE)
@@ -78,7 +79,7 @@ class NpmRegistry(RegistryKind):
             if site.url.startswith("http:"):
                 variables["YARN_UNSAFE_HTTP_WHITELIST"] = urlsplit(site.url).hostname or ""
         return Access(
-            sites=(*sites, *_logins(settings, sites)),
+            sites=(*sites, *_logins(settings, [site.unmasked(site.url) for site in sites])),
             addresses=tuple(site.url for site in main),
             scopes={scope: site.url for scope, site in scopes.items()},
             variables=variables,
@@ -151,7 +152,7 @@ def _read_settings(files: Iterable[str]) -> dict[str, str]:
     return settings | variables
 
 
-def _logins(settings: Mapping[str, str], known: list[Site]) -> Iterator[Site]:
+def _logins(settings: Mapping[str, str], known: list[str]) -> Iterator[Site]:
     """A site for each login, which npm files under the start of an address, without its scheme.
 
     One that fits no known site is served too: a repository's own `.npmrc` may name that registry.
@@ -160,7 +161,7 @@ def _logins(settings: Mapping[str, str], known: list[Site]) -> Iterator[Site]:
     for place in sorted(places, key=lambda place: (-len(place), place)):
         if header := _authorization(settings, place):
             start = f"{place.rstrip('/')}/"
-            urls = [site.url for site in known if site.url.partition(":")[2].startswith(start)]
+            urls = [url for url in known if url.partition(":")[2].startswith(start)]
             # A login for loopback alone was left by a test registry, whose port a project may want.
             if not urls and not re.match(r"//(localhost|127\.|\[::1)", start):
                 urls = [f"https:{start}"]

@@ -22,7 +22,7 @@ from cujo_sandbox.registries.logins import origins, sites_at
 # A project with no files has only a heading, or the mark of the API's version.
 _PROJECT_PAGE = r"""(?i)"files"\s*:|pypi:repository-version|Links for|\.(whl|tar\.\w+|tgz|zip|egg)["'#?<]"""
 _ARCHIVES = {r"\.(whl|zip)": ZIP, r"\.(tar\.gz|tar\.bz2|tgz)": TAR, r"\.whl\.metadata": "(?im)^Metadata-Version:"}
-PATHS = Paths(pages={r"\w[\w.-]*/?": _PROJECT_PAGE}, archives=_ARCHIVES)
+PATHS = Paths(pages={r"\w[\w.-]*/?": _PROJECT_PAGE}, archives=_ARCHIVES, has_links=True)
 
 
 class PythonIndex(RegistryKind):
@@ -58,6 +58,8 @@ class PythonIndex(RegistryKind):
         for index in indexes:
             try:
                 url, text = inquiry.read_page(index.url + self.usual_page, indexes)
+                if text is not None and not re.search(_PROJECT_PAGE, text):
+                    raise ValueError("it is a maintenance page, or the like")
                 links = re.findall(r"""href=["']([^"'#?]{1,2000}\.(?:whl|tar\.gz))["'#?]""", text or "")
                 answer.urls += origins(urljoin(url, link) for link in ("", *links))
             except (OSError, ValueError):

@@ -14,7 +14,7 @@ from dataclasses import replace
 import pytest
 
 from cujo_sandbox.gateway.authority import Authority
-from cujo_sandbox.gateway.client import Door, Gateway
+from cujo_sandbox.gateway.client import Door
 from cujo_sandbox.gateway.policy import Endpoint
 from cujo_sandbox.gateway.service import Service
 from cujo_sandbox.gateway.sites import with_login
@@ -23,7 +23,7 @@ from cujo_sandbox.registries.logins import sites_at
 from cujo_sensors.network.tls import server_context
 from tests.sandbox.helpers import connect, converse, eventually, tls_hello
 
-ARCHIVE = bytes(range(256)) * 2400
+ARCHIVE = b"\x1f\x8b" + bytes(range(256)) * 2400  # it starts as a `.tgz` does
 SECRET = "Bearer hunter2"
 
 
@@ -115,12 +115,6 @@ class Bench:
         return {row.cause for row in self.rows} - {""}
 
 
-@pytest.fixture(scope="module")
-def gateway():
-    with closing(Gateway()) as gateway:
-        yield gateway
-
-
 @pytest.fixture
 def bench(gateway, tmp_path):
     public = Authority.create()
@@ -175,14 +169,14 @@ def test_boxes_that_ask_at_once_share_one_download_and_later_ones_need_none(benc
 
 
 def test_a_damaged_or_replaced_archive_is_downloaded_again(bench):
-    bench.get("/a.whl")
-    bench.get("/a.whl")
-    bench.kept()[0].write_bytes(b"x" * len(whole("/a.whl")[1]))
-    assert bench.get("/a.whl") == whole("/a.whl")
-    bench.registry.contents["/a.whl"] = b"uploaded again"
+    bench.get("/a.tar.gz")
+    bench.get("/a.tar.gz")
+    bench.kept()[0].write_bytes(b"x" * len(whole("/a.tar.gz")[1]))
+    assert bench.get("/a.tar.gz") == whole("/a.tar.gz")
+    bench.registry.contents["/a.tar.gz"] = ARCHIVE[:10] + b"uploaded again"
     [name] = bench.folder.glob("archives/names/*")
     name.write_text(json.dumps(json.loads(name.read_text()) | {"checked": 0}))
-    assert bench.get("/a.whl") == (200, b"uploaded again")
+    assert bench.get("/a.tar.gz") == (200, ARCHIVE[:10] + b"uploaded again")
 
 
 def test_a_cut_off_download_fails_and_is_not_kept(bench):
@@ -248,3 +242,18 @@ def test_a_login_is_for_packages_and_not_for_the_account(path, has_login):
     sites = sites_at(["https://registry.invalid/npm/"], npm.PATHS, authorization=SECRET)
     _, headers = with_login(f"https://registry.invalid{path}", sites)
     assert bool(headers) == has_login
+
+
+@pytest.mark.parametrize(
+    ("path", "content_type", "is_read"),
+    [
+        ("/acme/tools.git/git-upload-pack", "application/x-git-upload-pack-request", True),
+        ("/acme/tools.git/git-receive-pack", "application/x-git-upload-pack-request", False),
+        ("/upload?to=/git-upload-pack", "application/x-git-upload-pack-request", False),
+        ("/legacy/git-upload-pack", "multipart/form-data", False),
+    ],
+)
+def test_a_git_fetch_is_a_read_and_nothing_else_passes_for_one(bench, path, content_type, is_read):
+    with bench.step() as door:
+        bench.request(door, path, "POST", body=b"0000", headers={"Content-Type": content_type})
+    assert (len(bench.registry.asked), bench.causes()) == ((1, set()) if is_read else (0, {"write"}))

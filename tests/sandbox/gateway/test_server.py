@@ -12,19 +12,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cujo_sandbox.gateway.client import Door, Gateway
+from cujo_sandbox.gateway.client import Door
 from cujo_sandbox.gateway.ledger import MAX_ROWS, OTHERS
 from cujo_sandbox.gateway.policy import Endpoint
 from cujo_sandbox.reports import GatewayRow
 from tests.sandbox.helpers import ROOT, SAME_HOST, connect, converse, tls_hello
 
 ESTABLISHED = b"HTTP/1.1 200 Connection established\r\n\r\n"
-
-
-@pytest.fixture(scope="module")
-def gateway():
-    with closing(Gateway()) as gateway:
-        yield gateway
 
 
 @pytest.fixture

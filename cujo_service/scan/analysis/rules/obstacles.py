@@ -1,10 +1,11 @@
 """Tells a failure that the box caused from one that the author did. Each answer is a cause with its remedy, or None."""
 
 import re
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
-from cujo_sandbox.reports import StepReport
+from cujo_sandbox.reports import GatewayRow, StepReport
 from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.allowances import entry_to_allow
@@ -39,6 +40,10 @@ _LOGINS = {
         "Cujo has a login for {}, which this scan may not use.",
         "The operator can list the repository in `CUJO_GITHUB_LOGIN_REPOSITORIES`; a stranger's fork never gets it.",
     ),
+    "private": (
+        "A package is marked as private on Cujo's host, so {} was not asked for it.",
+        "If that registry does serve private packages, the operator can say so: see the manual's page on the gateway.",
+    ),
 }
 _HTTPS_PORT = 443
 
@@ -65,7 +70,9 @@ def obstacle_on_head(facts: Facts, step: int | None, phase: Phase, symptoms: Sym
     seen, report = facts.seen, _report(facts, step)
     if cap := cap_reached(report):
         return cap
-    if (symptoms.offline or phase is Phase.INSTALL) and (outage := _outage(report)):
+    # A test command may well download, and what it prints then is no evidence either way.
+    is_any_host = symptoms.offline or phase is Phase.INSTALL
+    if outage := _outage(row for row in report.gateway if is_any_host or row.is_registrys_trouble):
         return outage
     if phase is Phase.INSTALL and (closed := closed_registry(facts, seen.head.turn)):
         return closed
@@ -85,7 +92,7 @@ def obstacle_on_both(facts: Facts, step: int | None, phase: Phase, symptoms: Sym
     seen, report = facts.seen, _report(facts, step)
     return (
         cap_reached(report)
-        or _outage(report)
+        or _outage(report.gateway)
         or (closed_registry(facts, seen.head.turn) if phase is Phase.INSTALL else None)
         or _missing_service(facts, symptoms)
         or next(map(partial(_refused, facts), _refusals(facts, seen.head.turn, phase)), None)
@@ -106,18 +113,20 @@ def _report(facts: Facts, step: int | None) -> StepReport:
 
 
 def closed_registry(facts: Facts, turn: TurnSeen) -> Cause | None:
-    """One that an install in this turn asked for packages, and that the box does not serve or has no login for."""
+    """One that this turn asked for packages, and that the box does not serve, has no login for, or found in trouble."""
     for row in (row for step in turn.steps for row in step.report.gateway if row.cause in _LOGINS):
         text, remedy = _LOGINS[row.cause]
         return Cause(kind=CauseKind.REGISTRY, text=text.format(row.host), remedy=remedy)
     for act in filter(partial(is_download, facts), _refusals(facts, turn, Phase.INSTALL)):
         text = f"The install asks {act.target} for packages, and the box does not serve that host."
         return Cause(kind=CauseKind.REGISTRY, text=text, remedy=ADD_REGISTRY)
-    return None
+    # A later step may fail on what an earlier one was sent, and has cached.
+    installs = (step for step in turn.steps if step.phase is Phase.INSTALL)
+    return _outage(row for step in installs for row in step.report.gateway if row.is_registrys_trouble)
 
 
-def _outage(report: StepReport) -> Cause | None:
-    for row in report.gateway:
+def _outage(rows: Iterable[GatewayRow]) -> Cause | None:
+    for row in rows:
         if row.cause in ("unresolved", "unreachable"):
             text = f"{row.host} is allowed, but {row.reason}."
             return Cause(kind=CauseKind.REGISTRY, text=text, remedy="Scan again when it is back.")
