@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 
@@ -136,6 +136,13 @@ class StepActors:
             woken_by=next((frame.function for frame in frames if frame.file == CALL_FILE), ""),
             replaceable=bool(chain) and self._programs.is_replaceable(chain[0]),
         )
+
+    def identify_owner(self, process_id: int | None) -> Actor:
+        """The same, but in a step about one package it is that one, which may start a program in any folder."""
+        actor = self.identify(process_id)
+        if len(self._step.packages) != 1:
+            return actor
+        return replace(actor, behind=Origin(PackageId(self._ecosystem, self._step.packages[0])))
 
     def _from_frames(self, stack: Sequence[Frame]) -> Iterator[Origin]:
         return filter(None, (self._origins.of(frame.file, frame.line) for frame in stack))

@@ -1,8 +1,9 @@
 """What an ecosystem declares: the files that it owns, its traits, and those of the four parts that it has."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Protocol
 
 from cujo_service.scan.ecosystems.commands import Command, Role
@@ -39,6 +40,16 @@ class Projects:
     dependents: Callable[[Tree, Collection[str]], Folders] = lambda _tree, _changed: ()
     # An empty environment, if a declared `install` may need one where the root holds no such project.
     blank: Callable[[Tree], Project] | None = None
+    # What an install needs in order to go on when the scripts of these packages fail.
+    forgiving: Callable[[Sequence[str]], Shell] | None = None
+
+
+@dataclass(frozen=True)
+class PinnedProject:
+    """A project that asks for one release and nothing else."""
+
+    files: Mapping[str, str]
+    variables: Mapping[str, str]  # under which nothing is resolved that was published after a given moment
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,8 @@ class Dependencies:
     mismatches: Callable[[Tree, str], Sequence[Package]] = lambda _tree, _path: ()
     # What a changed file says besides, where no box is needed to tell.
     notices: Callable[[Tree, Tree, Change], Iterable[Notice | Skipped]] = lambda _base, _head, _change: ()
+    # The project for a name and a version, as of a moment. Without it, the ecosystem's packages have no precedent.
+    pinned: Callable[[str, str, datetime], PinnedProject] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,17 @@
 """Opens the boxes of one scan."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import InitVar, dataclass
+from dataclasses import InitVar, dataclass, replace
 from pathlib import Path
 
+from cujo_sandbox.steps import Code
 from cujo_service.scan.analysis.decoy_owners import DecoyOwners
 from cujo_service.scan.analysis.watch_lists import SENSITIVE_PATHS
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.model.observations import Side
+from cujo_service.scan.planning.recipe import Recipe
+from cujo_service.scan.planning.tools.toolset import Toolset
 from cujo_service.scan.request import STARTING, Progress
 from cujo_service.scan.turns.box_runner import BoxRunner
 from cujo_service.scan.turns.context import ScanContext
@@ -27,6 +30,25 @@ class Boxes(ScanContext):
         self.progress(Progress(name, STARTING))
         code, left_out = self.supplies.code(self.commit(side))
         toolset = self.supplies.toolset(side)
+        with self._box(name, side, code, toolset) as runner:
+            for skipped in (*left_out, *toolset.skipped()):
+                runner.skip(skipped)
+            yield runner
+
+    @contextmanager
+    def open_apart(self, name: str, code: Code, variables: Mapping[str, str]) -> Iterator[BoxRunner]:
+        """Open a box with head's tools, and with this code and these variables in place of the repository's."""
+        self.progress(Progress(name, STARTING))
+        toolset = self.supplies.toolset("head")
+        wanted = {
+            project_id: replace(asked, recipe=Recipe(variables=variables))
+            for project_id, asked in toolset.wanted.items()
+        }
+        with self._box(name, "base", code, replace(toolset, wanted=wanted, servers={})) as runner:
+            yield runner
+
+    @contextmanager
+    def _box(self, name: str, side: Side, code: Code, toolset: Toolset) -> Iterator[BoxRunner]:
         traits = {ecosystem.name: ecosystem.traits for ecosystem in ECOSYSTEMS}
         with self.sandbox.turn(
             code,
@@ -39,8 +61,5 @@ class Boxes(ScanContext):
             tools=toolset.tools,
             host_names=toolset.host_names,
         ) as turn:
-            runner = BoxRunner(self, toolset, turn, name, side)
-            for skipped in (*left_out, *toolset.skipped()):
-                runner.skip(skipped)
-            yield runner
+            yield BoxRunner(self, toolset, turn, name, side)
         self.progress(Progress(name, "done", done=True))

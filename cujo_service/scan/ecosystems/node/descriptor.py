@@ -4,7 +4,7 @@ from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects, RegistrySetting
 from cujo_service.scan.ecosystems.node import credentials, discovery
 from cujo_service.scan.ecosystems.node.locks.mismatches import mismatches
-from cujo_service.scan.ecosystems.node.scripts import FETCHER
+from cujo_service.scan.ecosystems.node.scripts import FETCHER, forgiving
 from cujo_service.scan.ecosystems.node.waking import PACKAGE_ENDINGS, NodeLanguage
 from cujo_service.scan.model.traits import Traits
 
@@ -61,8 +61,12 @@ NODE = Ecosystem(
             "scarf.sh",
         ),
     ),
-    projects=Projects(discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents),
-    dependencies=Dependencies(discovery.dependency_folders, discovery.resolve, discovery.reads, mismatches),
+    projects=Projects(
+        discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents, forgiving=forgiving
+    ),
+    dependencies=Dependencies(
+        discovery.dependency_folders, discovery.resolve, discovery.reads, mismatches, pinned=discovery.pinned
+    ),
     coverage=_LANGUAGE,
     waking=_LANGUAGE,
 )

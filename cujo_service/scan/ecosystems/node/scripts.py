@@ -1,9 +1,11 @@
 """Our scripts that run in the box."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib import resources
 
 from cujo_sensors.layout import SCRATCH
+from cujo_service.scan.ecosystems.interface import Shell
 
 HELPERS = f"{SCRATCH}/node"
 FETCHER = f"{HELPERS}/fetch.cjs"
@@ -28,3 +30,13 @@ def _source(name: str) -> str:
 def helpers(*names: str) -> dict[str, str]:
     """For a step's `files`. Each step gets them afresh, since the one before may have changed them."""
     return {f"{HELPERS}/{name}": _source(name) for name in names}
+
+
+def forgiving(packages: Sequence[str]) -> Shell:
+    """Return the variables and files under which an install goes on when the scripts of these packages fail."""
+    env = {
+        "CI_FORGIVEN": " ".join(packages),
+        "NODE_OPTIONS": f"${{NODE_OPTIONS}} --require={HELPERS}/forgive.cjs",
+        **dict.fromkeys(("npm_config_script_shell", "pnpm_config_script_shell"), f"{HELPERS}/forgive.sh"),
+    }
+    return Shell(env, helpers("forgive.sh", "forgive.cjs"))

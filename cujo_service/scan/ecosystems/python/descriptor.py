@@ -49,6 +49,7 @@ PYTHON = Ecosystem(
         discovery.reads,
         lambda tree, path: [*mismatches(tree, path)],
         conda_notices,
+        pinned=discovery.pinned,
     ),
     coverage=_LANGUAGE,
     waking=_LANGUAGE,
