@@ -8,6 +8,7 @@ from typing import Protocol
 
 from cujo_service.scan.ecosystems.commands import Command, Role
 from cujo_service.scan.ecosystems.interface import Need, Project, Resolution, Runner, Shell, WorkflowCommands
+from cujo_service.scan.ecosystems.one_package import OnePackageProject
 from cujo_service.scan.ecosystems.waking import Driver
 from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.changes import Change
@@ -118,6 +119,7 @@ class Ecosystem:
     dependencies: Dependencies | None = None
     coverage: LineCoverage | None = None
     waking: Waking | None = None
+    one_package: OnePackageProject | None = None
 
     def is_manifest(self, path: str) -> bool:
         return bool(self.manifests and re.search(self.manifests, path))

@@ -4,6 +4,7 @@ from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects, RegistrySetting
 from cujo_service.scan.ecosystems.node import credentials, discovery
 from cujo_service.scan.ecosystems.node.locks.mismatches import mismatches
+from cujo_service.scan.ecosystems.node.one_package import ONE_PACKAGE
 from cujo_service.scan.ecosystems.node.scripts import FETCHER, forgiving
 from cujo_service.scan.ecosystems.node.waking import PACKAGE_ENDINGS, NodeLanguage
 from cujo_service.scan.model.traits import Traits
@@ -69,4 +70,5 @@ NODE = Ecosystem(
     ),
     coverage=_LANGUAGE,
     waking=_LANGUAGE,
+    one_package=ONE_PACKAGE,
 )

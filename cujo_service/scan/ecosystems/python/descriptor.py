@@ -7,6 +7,7 @@ from cujo_service.scan.ecosystems.python.dependencies.locations import package_a
 from cujo_service.scan.ecosystems.python.honest_hooks import is_honest_hook
 from cujo_service.scan.ecosystems.python.locks.mismatches import mismatches
 from cujo_service.scan.ecosystems.python.manifests.dependents import dependents
+from cujo_service.scan.ecosystems.python.one_package import ONE_PACKAGE
 from cujo_service.scan.ecosystems.python.registry_settings import REGISTRY_SETTINGS, REGISTRY_VARIABLES
 from cujo_service.scan.ecosystems.python.scripts import PACKAGES
 from cujo_service.scan.ecosystems.python.waking import PythonLanguage
@@ -53,4 +54,5 @@ PYTHON = Ecosystem(
     ),
     coverage=_LANGUAGE,
     waking=_LANGUAGE,
+    one_package=ONE_PACKAGE,
 )
