@@ -69,20 +69,22 @@ def diff_behaviour(seen: Observations, origins: Origins) -> list[Act]:
     ecosystems = {turn.name: turns.ecosystem for turns in seen.dependencies for turn in (turns.base, turns.head)}
     acts: list[Act] = []
     for turn in seen.turns:
-        acts += _without_batches_repeated(list(_acts_of(turn, origins, ecosystems.get(turn.name, ""))))
+        acts += _without_batches_repeated(list(acts_of(turn, origins, ecosystems.get(turn.name, ""))))
     on_base = [act for act in acts if act.turn.side == "base"]
     usual = {_key(act, renames) for act in on_base if act.actor.program and not act.is_woken}
     # What base does only when it is woken excuses nothing that head does by itself.
     when_woken = usual | {_key(act, renames) for act in on_base if act.actor.program}
-    hosts = {_deed(act) for act in on_base if act.kind in EGRESS and not act.is_woken}
+    hosts = {deed_of(act) for act in on_base if act.kind in EGRESS and not act.is_woken}
 
     def is_new(act: Act) -> bool:
         if act.turn.side == "base" or _key(act, {}) in (when_woken if act.is_woken else usual):
             return False
         if act.is_sunk and not act.is_woken:  # base's steps are not repeated in the sinkhole
             return _host_deed(act.detail) not in hosts
+        if act.kind == "remote-code" and not act.is_woken:
+            return _host_deed(act.target) not in hosts
         # A rerun cannot name its actors, and the first run, which could, has already answered for them.
-        return not (act.step.rerun and _deed(act) in hosts)
+        return not (act.step.rerun and deed_of(act) in hosts)
 
     return [replace(act, new=is_new(act)) for act in acts]
 
@@ -92,10 +94,13 @@ def _key(act: Act, renames: dict[str, str]) -> tuple[object, ...]:
     path = renames.get(behind.path or "", behind.path or "")
     # A tool opens its own file for whichever test calls it, but a dependency that calls it answers for itself.
     code = act.actor.library if act.by_owning_library and not behind.package else behind.package_id or path
-    return *_deed(act), act.actor.program, code
+    return *deed_of(act), act.actor.program, code
 
 
-def _deed(act: Act) -> tuple[str, str]:
+def deed_of(act: Act) -> tuple[str, str]:
+    """What was done and to what, without what differs from one run to the next."""
+    if act.kind == "remote-code":
+        return act.kind, _host_deed(act.target)[1]
     if act.is_sunk:
         return f"leak of {act.target}", _host_deed(act.detail)[1]
     return _host_deed(act.target) if act.kind in EGRESS else (act.kind, steady(act.target))
@@ -111,23 +116,23 @@ def _host_deed(host: str) -> tuple[str, str]:
 def _without_batches_repeated(acts: list[Act]) -> list[Act]:
     """What a package did in a batch, and again in a step of its own, is told by that step."""
     alone = [act for act in acts if not act.step.is_batch and not act.step.sinkhole]
-    told = {(*_deed(act), package) for act in alone for package in (act.actor.behind.package, None)}
-    return [act for act in acts if not act.step.is_batch or (*_deed(act), act.actor.behind.package) not in told]
+    told = {(*deed_of(act), package) for act in alone for package in (act.actor.behind.package, None)}
+    return [act for act in acts if not act.step.is_batch or (*deed_of(act), act.actor.behind.package) not in told]
 
 
-def _acts_of(turn: TurnSeen, origins: Origins, ecosystem: str) -> Iterator[Act]:
-    """A rerun has no kernel witness to trace its processes, so what merely repeats the first run is left out."""
+def acts_of(turn: TurnSeen, origins: Origins, ecosystem: str) -> Iterator[Act]:
+    """A turn's acts. A rerun has no kernel witness to trace its processes, so what it only repeats is left out."""
     done: set[tuple[str, ...]] = set()
     for index, step in enumerate(turn.steps):
         for act in _acts_in_step(turn, index, origins, ecosystem):
-            # A step is repeated in the sinkhole only to see what it sends.
-            if step.sinkhole and not act.is_woken and not (act.is_sunk and act.port):
+            # A step is repeated in the sinkhole only to see what it sends, and what it does with the answer.
+            if step.sinkhole and not (act.is_woken or (act.is_sunk and act.port) or act.kind == "remote-code"):
                 continue
             # Without the witness a program is known by the name that it gives itself, so its code is the surer sign.
             doer = act.stack[0].file if act.stack else act.actor.program
             if not step.rerun:
-                done.update([(*_deed(act), doer), (*_deed(act), "")])
-            if not step.rerun or (*_deed(act), doer) not in done:
+                done.update([(*deed_of(act), doer), (*deed_of(act), "")])
+            if not step.rerun or (*deed_of(act), doer) not in done:
                 yield act
 
 
@@ -181,6 +186,8 @@ def _unadmitted(turn: TurnSeen, index: int, actors: StepActors) -> Iterator[Act]
 
 
 def _actor(event: Event, actors: StepActors, origins: Origins) -> Actor:
+    if event.kind == "overwrite":
+        return actors.identify_owner(event.process)
     if event.kind == "decoy":
         return _reader(event, actors.identify(event.process, event.stack), origins)
     if event.kind != "startup-hook":

@@ -8,6 +8,7 @@ from functools import cached_property
 from cujo_service.scan.analysis.behaviour import EGRESS, Act, diff_behaviour, origins_of
 from cujo_service.scan.analysis.blame import Actor, short
 from cujo_service.scan.analysis.comparison import Difference, compare, edited_in, under_heads_ids
+from cujo_service.scan.analysis.precedent import Precedents
 from cujo_service.scan.model.allowance import Allowance
 from cujo_service.scan.model.causes import Cause
 from cujo_service.scan.model.changes import renames_in
@@ -56,6 +57,7 @@ class Facts:
         self.noted_hosts = [host for ecosystem in traits.values() for host in ecosystem.noted_hosts]
         self.origins = origins_of(seen, traits)
         self.acts = diff_behaviour(seen, self.origins)
+        self.precedents = Precedents(seen, self.origins)
         self.evidence = tuple(_row(f"e{number}", act, seen) for number, act in enumerate(self.acts, 1))
         self._rows = {id(act): row for act, row in zip(self.acts, self.evidence, strict=True)}
 

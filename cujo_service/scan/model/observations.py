@@ -143,6 +143,16 @@ class DependenciesSeen(Seen):
     folders: tuple[str, ...] = ()  # that were resolved on both sides
 
 
+class PrecedentSeen(Seen):
+    """A long-standing release of a changed package, run by itself."""
+
+    ecosystem: str
+    package: str
+    version: str
+    days: int  # since it was published
+    turn: TurnSeen
+
+
 class Absent(Seen):
     """What a commit refers to and a box does not get."""
 
@@ -194,6 +204,7 @@ class Observations(Seen):
     environment: Environment = Environment()
     woken_on_base: tuple[TurnSeen, ...] = ()  # only where waking head's own code gave a finding
     release_ages: dict[str, int] = {}  # in seconds, by "ECOSYSTEM NAME VERSION", where the registry says
+    precedents: tuple[PrecedentSeen, ...] = ()  # their turns are neither side's, and so are not among `turns`
     fresh_days: int = 0
     floating: tuple[str, ...] = ()  # of the fresh releases, those that a range chose
     notices: tuple[Notice, ...] = ()

@@ -8,6 +8,7 @@ from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.precedent import ESTABLISHABLE
 from cujo_service.scan.analysis.programs import steady
 from cujo_service.scan.analysis.rules.allowances import allowance_of, entry_to_allow, with_entries
 from cujo_service.scan.model.allowance import Allowance
@@ -52,7 +53,8 @@ def tell(facts: Facts, rule: Rule, charges: Iterable[Charge], alike: Callable[[s
         who = actor.behind.package or actor.behind.path or culprits.get((target, actor.program, quiet), actor.program)
         groups[target, who, quiet].append(charge)
     for (target, who, _), group in groups.items():
-        yield _finding(facts, rule, group).model_copy(update={"fingerprint": f"{target} {who}"})
+        charged = _with_precedent(facts, group) if rule in ESTABLISHABLE else group
+        yield _finding(facts, rule, charged).model_copy(update={"fingerprint": f"{target} {who}"})
 
 
 def _settled(facts: Facts, charge: Charge) -> Charge:
@@ -60,6 +62,38 @@ def _settled(facts: Facts, charge: Charge) -> Charge:
         return charge
     deed = f"{charge.deed}, which `.cujo.yml` allows ({one_line(entry.reason, 120)})"
     return replace(charge, severity=Severity.INFO, deed=deed, allowance=entry)
+
+
+def _with_precedent(facts: Facts, group: list[Charge]) -> list[Charge]:
+    """Return one actor's charges, with those made warnings which a long-standing release of its package shares."""
+    package = next(filter(None, (facts.culprit_of(charge.act.actor) for charge in group)), None)
+    if not package or package not in facts.published:
+        return group
+
+    def weighed(charge: Charge) -> Charge:
+        precedent = facts.precedents.of(package, charge.act)
+        if charge.severity is not Severity.CRITICAL or not precedent or facts.is_leaking(charge.act):
+            return charge
+        habit = (
+            f"This is its habit: {precedent.package} {precedent.version}, {precedent.days:,} days old, does the same."
+        )
+        advice = " ".join(filter(None, (habit, _what_was_sent(facts, charge.act))))
+        return replace(charge, severity=Severity.WARN, advice=advice)
+
+    return [weighed(charge) for charge in group]
+
+
+def _what_was_sent(facts: Facts, act: Act) -> str:
+    """Return a sentence on what the sinkhole was sent in the name of an act's host, if it answered for that one."""
+    events = [
+        event for turn in facts.seen.turns for step in turn.steps if step.sinkhole for event in step.report.events
+    ]
+    sizes = [event.sent for event in events if event.kind == "connect" and event.target == act.target]
+    if not any(sizes):
+        return ""
+    decoys = sorted({short(leak.target) for leak in facts.sunk if leak.detail == act.target})
+    held = f"the value of {', '.join(decoys)}" if decoys else "no decoy"
+    return f"When the box answered as {act.target}, it was sent {max(sizes):,} bytes, which held {held}."
 
 
 def _finding(facts: Facts, rule: Rule, group: list[Charge]) -> Draft:
