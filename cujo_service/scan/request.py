@@ -23,6 +23,8 @@ class ScanRequest:
     exceptions: tuple[HostException, ...] = ()
     submodules: Source | None = None  # fetches those that are not checked out
     registry_logins: bool = True  # whether its boxes may be served with the operator's logins
+    account: str = ""  # who owns the repository on GitHub; packages' reports are shared only within one account
+    by_stranger: bool = False  # it comes from a stranger's fork, so it leaves no report for any other scan
     branch: str = ""  # what people call head
     tried: str = ""  # the package that `cujo try` made this repository for; only its dependencies are examined
     trial_policy: Policy | None = None  # in place of that commit's, to try lines for `.cujo.yml`

@@ -107,10 +107,15 @@ def deed_of(act: Act) -> tuple[str, str]:
 
 
 def _host_deed(host: str) -> tuple[str, str]:
+    return "egress", host_pattern(host)
+
+
+def host_pattern(host: str) -> str:
+    """Return a host's name with `#` for each label that looks random."""
     # Only below the registered name, which somebody had to choose. Nobody can register one under `.invalid`.
     chosen = "invalid" if host.endswith(".invalid") else domain(host)
     labels = host.removesuffix(chosen).split(".")
-    return "egress", ".".join("#" if _RANDOM_LABEL.fullmatch(label) else label for label in labels) + chosen
+    return ".".join("#" if _RANDOM_LABEL.fullmatch(label) else label for label in labels) + chosen
 
 
 def _without_batches_repeated(acts: list[Act]) -> list[Act]:

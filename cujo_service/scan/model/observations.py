@@ -12,7 +12,7 @@ from cujo_service.scan.model.ids import StoredProjectId
 from cujo_service.scan.model.packages import Examined
 from cujo_service.scan.model.policy import HostException, Policy
 from cujo_service.scan.model.reruns import Rerun
-from cujo_service.scan.model.result import Coverage, Environment, Phase
+from cujo_service.scan.model.result import Coverage, Environment, Phase, Woken
 from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.model.testing import Chore, Readiness, TestRun
 
@@ -129,10 +129,19 @@ class SideSeen(Seen):
     base_again: TurnSeen | None = None  # where base reran the tests that failed on this side
 
 
+class OldVersionSeen(Seen):
+    """What is known of the version that a package replaces, besides what its steps show."""
+
+    calls: tuple[str, ...] = ()  # the labels of head's calls whose function it has too, and ran to the end
+    hosts_named: tuple[str, ...] = ()  # of those that the new version reached, the ones that its code or data names
+
+
 class ChangedPackage(Seen):
     examined: Examined
     previous: str | None = None
     is_published: bool = False  # it and all that it needs are a registry's releases, unpatched
+    woken: Woken = "not"
+    old: OldVersionSeen | None = None  # only if it replaces a version, and did something when it was woken
 
 
 class DependenciesSeen(Seen):
@@ -141,6 +150,7 @@ class DependenciesSeen(Seen):
     head: TurnSeen
     changed: tuple[ChangedPackage, ...] = ()
     folders: tuple[str, ...] = ()  # that were resolved on both sides
+    is_cut_short: bool = False  # another try at waking might get further
 
 
 class PrecedentSeen(Seen):

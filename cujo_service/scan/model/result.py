@@ -162,6 +162,18 @@ class Tests(Published):
     unfinished: str = ""  # why head's counts lack some or all of its tests
 
 
+Woken = Literal["fully", "partly", "not", "nothing-to-wake"]
+
+
+class PackageAct(Published):
+    """Something that a changed package was seen to do, whether or not a rule holds it against the change."""
+
+    kind: Literal["host", "program", "read", "write"]
+    target: str
+    when: Literal["install", "import", "wake"]
+    new: bool  # the version that it replaces was not seen to do this
+
+
 class Dependency(Published):
     ecosystem: str
     name: str
@@ -172,6 +184,8 @@ class Dependency(Published):
     path: str | None = None
     line: int | None = None
     reason: str = ""  # why it was not examined
+    woken: Woken | None = None  # how much of its changed code was called; results that an earlier Cujo stored have none
+    acts: tuple[PackageAct, ...] = ()
 
 
 class NotChecked(Published):

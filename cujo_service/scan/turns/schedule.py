@@ -99,7 +99,9 @@ class Observer:
         with self._boxes.threads.side_by_side() as start:
             base = start(lambda: self._base(use_cache=False) if seen.base.turn.cached else seen.base)
             dependencies = self._start_dependencies(start, use_cache=False) if stale else []
-        fresh = tuple(each.result() for each in dependencies) or seen.dependencies
+        # One that ran out of time may not have got as far as what earlier scans together did.
+        again = {turns.ecosystem: turns for future in dependencies if not (turns := future.result()).is_cut_short}
+        fresh = tuple(again.get(turns.ecosystem, turns) for turns in seen.dependencies)
         return seen.model_copy(update={"base": base.result(), "dependencies": fresh, "seconds": self._seconds()})
 
     def _base(self, use_cache: bool) -> SideSeen:
@@ -141,7 +143,7 @@ class Observer:
             run_dependencies(self._boxes, name, part, plan.base, plan.head, folders, self._cache, use_cache)
         )
         missed = any(change.examined.reason and not change.examined.other_platform for change in seen.changed)
-        if seen.base.sound and seen.head.sound and not missed:
+        if seen.base.sound and seen.head.sound and not missed and not seen.is_cut_short:
             self._cache.put(inputs, seen)
         return seen
 
