@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from cujo_service.cli.arguments import AnyRepository, Json, RunId
+from cujo_service.cli.output_files import write_whole
 from cujo_service.cli.startup import open_database
 
 app = typer.Typer()
@@ -153,7 +154,6 @@ def export(
 ) -> None:
     """Write a run as a bundle. It holds the result, the evidence and the audit rows, with their digests."""
     from cujo_service.authority import bundle
-    from cujo_service.errors import CujoError
 
     with open_database() as db:
         made = bundle.export(db, run)
@@ -161,10 +161,7 @@ def export(
     if str(path) == "-":
         typer.echo(made.to_json(), nl=False)
         return
-    try:
-        path.write_text(made.to_json())
-    except OSError as error:
-        raise CujoError(f"Cannot write {path}: {error.strerror}. Name another file with --output.") from error
+    write_whole(path, made.to_json())
     typer.echo(path)
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cujo_service.cli.local_run import LocalRun
+from cujo_service.cli.output_files import write_whole
 from cujo_service.cli.progress import live_progress
 from cujo_service.cli.target import mention_uncommitted
 from cujo_service.errors import CujoError
@@ -79,10 +80,7 @@ class LocalScan:
     def _write(self, finished: "_Finished") -> None:
         forms = {"html": finished.as_page, "sarif": finished.as_sarif, "markdown": finished.as_markdown}
         for form, path in self.files.items():
-            try:
-                path.write_text(forms[form](), encoding="utf-8")
-            except OSError as error:
-                raise CujoError(f"Cannot write {path}: {error.strerror}.") from error
+            write_whole(path, forms[form]())
 
 
 def _scan(scanner: Scanner, request: ScanRequest, run: LocalRun) -> Scan:

@@ -1,9 +1,8 @@
 """Gives a partial clone the files of the commits that a scan compares. Older files stay missing."""
 
-import tempfile
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
+from cujo_sandbox.scratch import scratch_folder
 from cujo_service.errors import CujoError
 from cujo_service.github.addresses import repository_at
 from cujo_service.github.mirrors import Mirror
@@ -28,8 +27,8 @@ def complete(
             f"This partial clone lacks files of the commits to compare, and Cujo fetches only from {settings.web_url}. "
             f"Run `git diff --stat {commits[0][:12]} {commits[-1][:12]}`, which makes git fetch them."
         )
-    with tempfile.TemporaryDirectory(prefix="cujo-files-") as folder:
-        Mirror(Path(folder), url, settings).fetch_objects(missing, token)
-        for pack in Path(folder).glob("objects/pack/*.pack"):
+    with scratch_folder() as folder:
+        Mirror(folder, url, settings).fetch_objects(missing, token)
+        for pack in folder.glob("objects/pack/*.pack"):
             with pack.open("rb") as content:
                 git(clone.path, "index-pack", "--stdin", "--promisor", stdin=iter(lambda: content.read(2**20), b""))

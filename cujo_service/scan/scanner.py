@@ -1,15 +1,14 @@
 """The way in: scan a pull request, or run a probe or a trial fix against it."""
 
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from threading import Event
 
 from cujo_sandbox.box import SandboxError
 from cujo_sandbox.sandbox import Sandbox
+from cujo_sandbox.scratch import scratch_folder
 from cujo_service.errors import CujoError
 from cujo_service.redact import hiding
 from cujo_service.scan.model.observations import Observations
@@ -83,10 +82,10 @@ class Scanner:
         self, request: ScanRequest, progress: Callable[[Progress], None], cancel: Event | None = None
     ) -> Iterator[Boxes]:
         """Plans the request, and gives what opens its boxes."""
-        with _explained(), hiding(self._secrets), tempfile.TemporaryDirectory(prefix="cujo-code-") as scratch:
+        with _explained(), hiding(self._secrets), scratch_folder() as scratch:
             requirements = partial(self.sandbox.npm_requirements, logins=request.registry_logins)
             plan = Plan.of(request, self._settings, RegistryFacts(self.sandbox.default_registries, requirements))
-            yield Boxes(self.sandbox, request, plan, Threads(cancel or Event()), progress, Path(scratch))
+            yield Boxes(self.sandbox, request, plan, Threads(cancel or Event()), progress, scratch)
 
 
 @contextmanager

@@ -5,7 +5,6 @@ import platform
 import re
 import shlex
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +16,7 @@ from cujo_sandbox.registries.catalogue import KINDS
 from cujo_sandbox.registries.interface import RegistryKind
 from cujo_sandbox.reports import Health
 from cujo_sandbox.sandbox import Sandbox
+from cujo_sandbox.scratch import scratch_folder
 from cujo_sandbox.steps import Code, Step
 from cujo_sandbox.tools.catalogue import BOX_PROGRAMS
 from cujo_sandbox.tools.tool import ToolError
@@ -37,9 +37,9 @@ class Check:
 def diagnose(kind: Kind, options: Options) -> Iterator[Check]:
     try:
         with (
-            tempfile.TemporaryDirectory() as folder,
+            scratch_folder() as folder,
             Sandbox.open(kind, options) as sandbox,
-            sandbox.turn(empty_code(Path(folder)), run_id="doctor", logins=True) as turn,
+            sandbox.turn(empty_code(folder), run_id="doctor", logins=True) as turn,
         ):
             if turn.hello.faults:
                 yield Check("broken", "box", "; ".join(turn.hello.faults))

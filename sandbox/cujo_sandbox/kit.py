@@ -1,20 +1,19 @@
 """The files that every box is given, in a private folder that lasts as long as one sandbox."""
 
 import compileall
-import fcntl
 import hashlib
 import os
 import shutil
 import ssl
-import tempfile
 import threading
-from contextlib import suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import cujo_sensors
 from cujo_sandbox.box import SandboxError
 from cujo_sandbox.options import Options
 from cujo_sandbox.registries.catalogue import KINDS
+from cujo_sandbox.scratch import scratch_folder
 from cujo_sensors.layout import HOME, HOSTNAME, SENSORS_ROOT, SYSTEM_PYTHON, UID, USER
 
 CA_BUNDLE = f"{SENSORS_ROOT}/ca-bundle.pem"
@@ -39,11 +38,8 @@ class Kit:
         parent = options.home.absolute() / "boxes" if options.home else None
         if parent:
             parent.mkdir(parents=True, exist_ok=True)
-            _remove_abandoned(parent)
-        self.folder = Path(tempfile.mkdtemp(prefix="cujo-", dir=parent))
-        # The lock tells other processes that the folder is in use, and goes with us however we end.
-        self._lock = os.open(self.folder, os.O_RDONLY)
-        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        self._closing = ExitStack()
+        self.folder = self._closing.enter_context(scratch_folder(parent))
         self._options = options
         self._python = python
         self._writing = threading.Lock()
@@ -91,8 +87,7 @@ class Kit:
         return path
 
     def close(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
-        os.close(self._lock)
+        self._closing.close()
 
 
 def trust_variables() -> list[str]:
@@ -124,15 +119,3 @@ def _default_bundle() -> str:
     import certifi
 
     return certifi.where()
-
-
-def _remove_abandoned(parent: Path) -> None:
-    # A folder is locked before it is packed, so one that is packed and not locked has lost its process.
-    for packed in parent.glob("*/cujo_sensors"):
-        with suppress(OSError):
-            lock = os.open(packed.parent, os.O_RDONLY)
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                shutil.rmtree(packed.parent)
-            finally:
-                os.close(lock)

@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 import pytest
 
+from cujo_sandbox.scratch import sweep_scratch
 from tests.repos import BROKEN_ROUNDING, UNITTEST_PROJECT, git, make_repo
 from tests.sandbox.helpers import CUJO
 
@@ -69,6 +70,20 @@ def test_an_interrupted_scan_leaves_only_its_row(cujo, env, tmp_path, interrupti
     assert list((tmp_path / "tmp").iterdir()) == []
     [run] = json.loads(cujo("runs", "--json").stdout)
     assert (run["state"], run["branch"]) == ("interrupted", "pr")
+
+
+@pytest.mark.sandbox
+def test_the_code_that_a_killed_scan_left_goes_with_the_next_scan_and_a_live_ones_stays(cujo, env, tmp_path):
+    repo = make_repo(tmp_path / "r", UNITTEST_PROJECT, {"parcel.py": "import time\ntime.sleep(590)\n"})
+    with subprocess.Popen([CUJO, "scan", repo, "--head", "pr"], env=env, stderr=subprocess.PIPE, text=True) as scan:
+        try:
+            assert any("head: unittest" in line for line in scan.stderr)
+            sweep_scratch(tmp_path / "tmp")
+        finally:
+            scan.kill()
+    assert list(tmp_path.glob("tmp/*/*.pack"))
+    assert cujo("scan", repo, "--base", "main", "--head", "main").returncode == 0
+    assert list((tmp_path / "tmp").iterdir()) == []
 
 
 @pytest.mark.parametrize(

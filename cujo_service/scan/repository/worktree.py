@@ -6,12 +6,12 @@ repository of ours, with a copy of the index and only the settings listed here.
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
+from cujo_sandbox.scratch import scratch_folder
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.git import TooLargeError, git
 
@@ -41,8 +41,8 @@ class Worktree:
     @classmethod
     @contextmanager
     def open(cls, repository: Repository) -> Iterator["Worktree"]:
-        with tempfile.TemporaryDirectory(prefix="cujo-worktree-") as scratch:
-            yield cls(repository, repository.commit("HEAD"), _borrow(repository, Path(scratch)))
+        with scratch_folder() as scratch:
+            yield cls(repository, repository.commit("HEAD"), _borrow(repository, scratch))
 
     def changed_paths(self) -> list[str]:
         """Every file that is staged, edited, deleted or new, and that `commit` would take."""

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from cujo_service.scan.rule_book import rule_book_digest
 
 _DAY = 86_400
+_DRAFT_SECONDS = 60
 
 
 class ReportCache:
@@ -30,18 +31,23 @@ class ReportCache:
         self.put_all([(inputs, seen)])
 
     def put_all(self, entries: Iterable[tuple[object, BaseModel]]) -> None:
-        """A full disk costs the next scan some time, and must not cost this one its verdict."""
+        """Keeps each report whole or not at all. A full disk costs the next scan time, and this one nothing."""
         with suppress(OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            for inputs, seen in entries:
-                with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=self._folder, delete=False) as file:
-                    file.write(seen.model_dump_json())
-                Path(file.name).replace(self._path(inputs))
             for path in filter(self._is_stale, self._folder.iterdir()):
-                path.unlink()
+                path.unlink(missing_ok=True)
+            for inputs, seen in entries:
+                # Leaving the block removes the draft, unless it has been given its name.
+                with tempfile.NamedTemporaryFile(dir=self._folder, delete_on_close=False) as draft:
+                    Path(draft.name).write_text(seen.model_dump_json(), encoding="utf-8")
+                    Path(draft.name).replace(self._path(inputs))
 
     def _is_stale(self, path: Path) -> bool:
-        return time.time() - path.stat().st_mtime >= self._seconds
+        """Whether a report has expired, or a draft has outlasted the scan that was writing it."""
+        try:
+            return time.time() - path.stat().st_mtime >= (self._seconds if path.suffix == ".json" else _DRAFT_SECONDS)
+        except FileNotFoundError:
+            return False
 
     def _path(self, inputs: object) -> Path:
         # The commands that a turn runs come from Cujo's own code, so that is an input too.

@@ -9,6 +9,7 @@ import os
 import platform
 import re
 import sys
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ from rattler.exceptions import SolverError
 
 from cujo_sandbox.tools.catalogue import TOOLS, ToolSource
 from cujo_sandbox.tools.finishing import finish
+from cujo_sandbox.tools.tool import TELL_SECONDS
 
 _PLATFORMS = [Subdir("linux-aarch64" if platform.machine() in ("aarch64", "arm64") else "linux-64"), Subdir("noarch")]
 # The oldest system that a box can be. The host's own says nothing about an image.
@@ -62,6 +64,7 @@ async def fetch(channel: str, name: str, version: str, folder: Path, prefix: str
     records = _needed(solved, [*recipe.packages, *recipe.extras])
     megabytes = sum(record.size or 0 for record in records) / 1e6
     print(f"Downloading {name} {version} ({megabytes:.0f} MB)", flush=True)
+    ticking = asyncio.create_task(_tell_of_download(f"{name} {version}"))
     await install(
         records,
         folder,
@@ -70,6 +73,7 @@ async def fetch(channel: str, name: str, version: str, folder: Path, prefix: str
         show_progress=False,
         alternative_target_prefix=prefix,
     )
+    ticking.cancel()
     finish(name, folder, prefix)
 
 
@@ -83,6 +87,13 @@ def _needed(solved: list[RepoDataRecord], roots: list[str]) -> list[RepoDataReco
             needed.append(record)
             roots += (re.split(r"[\s\[<>=!]", dependency)[0] for dependency in record.depends)
     return needed
+
+
+async def _tell_of_download(what: str) -> None:
+    """Prints a line every few seconds. A scan notices that it was cancelled only when it hears one."""
+    for seconds in count(TELL_SECONDS, TELL_SECONDS):
+        await asyncio.sleep(TELL_SECONDS)
+        print(f"Still downloading {what} ({seconds} s)", flush=True)
 
 
 async def main(request: dict[str, Any]) -> None:

@@ -3,10 +3,10 @@
 So the trusted side compiles the usual parts once for each version. No repository has a say in it.
 """
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from cujo_sandbox.scratch import scratch_folder
 from cujo_sandbox.tools import host_runs
 from cujo_sandbox.tools.finishing import open_to_all
 from cujo_sandbox.tools.tool import Tool
@@ -26,11 +26,11 @@ def host_program(tool: Tool) -> Path | None:
 def build(tool: Tool, progress: Callable[[str], None], cache: Path, lock: int) -> None:
     """As `go test` would, with what `go vet` learns. Whatever is not built here, a box builds for itself."""
     cache.mkdir()
-    with tempfile.TemporaryDirectory(prefix="cujo-go-", ignore_cleanup_errors=True) as scratch:
+    with scratch_folder() as scratch:
         imports = "".join(f'import _ "{name}"\n' for name in _USUAL)
-        Path(scratch, "go.mod").write_text("module usual\n")
-        Path(scratch, "usual_test.go").write_text(f"package usual\n{imports}")
-        folders = {"GOCACHE": str(cache), "GOPATH": f"{scratch}/path", "GOTMPDIR": scratch}
+        (scratch / "go.mod").write_text("module usual\n")
+        (scratch / "usual_test.go").write_text(f"package usual\n{imports}")
+        folders = {"GOCACHE": str(cache), "GOPATH": f"{scratch}/path", "GOTMPDIR": str(scratch)}
         offline = {"GOPROXY": "off", "GOTOOLCHAIN": "local", "GOWORK": "off"}
         host_runs.run(
             [str(host_program(tool)), "test"],

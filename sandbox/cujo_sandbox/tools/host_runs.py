@@ -1,15 +1,16 @@
 """Runs a tool on the trusted side, for work that every box would repeat and that no repository has a say in."""
 
+import os
+import signal
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from cujo_sandbox.toolchain import SYSTEM_PATH
-from cujo_sandbox.tools.tool import Tool
+from cujo_sandbox.tools.tool import TELL_SECONDS, Tool
 
 MAX_SECONDS = 600
-_TELL_SECONDS = 5
 
 
 def on_host(tool: Tool, name: str) -> Path | None:
@@ -24,9 +25,9 @@ def on_host(tool: Tool, name: str) -> Path | None:
 
 
 def run(
-    words: Sequence[str], folder: str, variables: Mapping[str, str], lock: int, tell: Callable[[int], None]
+    words: Sequence[str], folder: Path, variables: Mapping[str, str], lock: int, tell: Callable[[int], None]
 ) -> bool:
-    """Whether it worked. `tell` hears the seconds so far, and raises if the scan is cancelled."""
+    """Runs it, and returns whether it worked. `tell` hears the seconds so far, and raises if the scan is cancelled."""
     with subprocess.Popen(
         words,
         cwd=folder,
@@ -35,12 +36,14 @@ def run(
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         pass_fds=[lock],
+        process_group=0,
     ) as process:
         try:
-            for seconds in range(0, MAX_SECONDS, _TELL_SECONDS):
+            for seconds in range(0, MAX_SECONDS, TELL_SECONDS):
                 tell(seconds)
                 with suppress(subprocess.TimeoutExpired):
-                    return process.wait(_TELL_SECONDS) == 0
+                    return process.wait(TELL_SECONDS) == 0
             return False
         finally:
-            process.kill()
+            if process.returncode is None:
+                os.killpg(process.pid, signal.SIGKILL)  # with the compilers that it has started

@@ -1,10 +1,10 @@
 """MySQL takes seconds to fill an empty data folder. So the trusted side does it once for each version."""
 
 import shutil
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from cujo_sandbox.scratch import scratch_folder
 from cujo_sandbox.tools import host_runs
 from cujo_sandbox.tools.finishing import open_to_all
 from cujo_sandbox.tools.tool import Tool
@@ -39,8 +39,8 @@ def build(tool: Tool, progress: Callable[[str], None], entry: Path, lock: int) -
     def tell(seconds: int) -> None:
         progress(f"Setting up MySQL {tool.version}, once ({seconds} s)")
 
-    with tempfile.TemporaryDirectory(prefix="cujo-mysql-") as scratch:
-        if host_runs.run(words, scratch, {"TMPDIR": scratch}, lock, tell):
+    with scratch_folder() as scratch:
+        if host_runs.run(words, scratch, {"TMPDIR": str(scratch)}, lock, tell):
             (data / "auto.cnf").unlink(missing_ok=True)  # the server's id, which no two may share
         else:
             shutil.rmtree(data, ignore_errors=True)

@@ -8,17 +8,20 @@ import fcntl
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from cujo_sandbox.tools.catalogue import TOOLS
 from cujo_sandbox.tools.channel import Channel
 from cujo_sandbox.tools.finishing import programs_folder
-from cujo_sandbox.tools.tool import Tool, ToolError, version_numbers
+from cujo_sandbox.tools.tool import TELL_SECONDS, Tool, ToolError, version_numbers
 from cujo_sensors.layout import TOOLS_ROOT
 
 _VERSION = re.compile(r"\d[0-9a-z._]{0,31}")
+_POLLS_A_TELLING = 20
 
 # Makes an entry's folder. A process that it starts is to inherit the lock, whose descriptor comes second.
 Fill = Callable[[Path, int], None]
@@ -44,15 +47,15 @@ class Store:
         def download(folder: Path, lock: int) -> None:
             self._channel.install(name, version, folder, prefix, progress, lock)
 
-        self.make(f"{name}-{version}", download)
+        self.make(f"{name}-{version}", download, progress)
         return tool
 
-    def make(self, entry: str, fill: Fill) -> None:
-        """Unless it is there."""
+    def make(self, entry: str, fill: Fill, progress: Callable[[str], None]) -> None:
+        """Fills an entry, unless it is there. `progress` hears of any wait, and raises if the scan is cancelled."""
         with self._disk():
             if not self._size_file(entry).exists():
                 with self._lock(entry, "use", fcntl.LOCK_SH):
-                    self._fill(entry, fill)
+                    self._fill(entry, fill, progress)
                     self._evict()
 
     @contextmanager
@@ -85,9 +88,9 @@ class Store:
     def _size_file(self, entry: str) -> Path:
         return self._folder / f"{entry}.size"
 
-    def _fill(self, entry: str, fill: Fill) -> None:
+    def _fill(self, entry: str, fill: Fill, progress: Callable[[str], None]) -> None:
         folder = self._folder / entry
-        with self._lock(folder.name, "fill", fcntl.LOCK_EX) as lock:
+        with self._turn_to_fill(entry, progress) as lock:
             if self._size_file(folder.name).exists():
                 return
             shutil.rmtree(folder, ignore_errors=True)
@@ -99,6 +102,20 @@ class Store:
             except BaseException:
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
+
+    @contextmanager
+    def _turn_to_fill(self, entry: str, progress: Callable[[str], None]) -> Iterator[int]:
+        """Gives the lock for filling. It polls, since a thread that waits in `flock` cannot be cancelled."""
+        with ExitStack() as stack:
+            for polls in count(1):
+                with suppress(BlockingIOError):
+                    lock = stack.enter_context(self._lock(entry, "fill", fcntl.LOCK_EX | fcntl.LOCK_NB))
+                    break
+                time.sleep(TELL_SECONDS / _POLLS_A_TELLING)
+                if polls % _POLLS_A_TELLING == 0:
+                    seconds = polls // _POLLS_A_TELLING * TELL_SECONDS
+                    progress(f"Waiting for another scan that is preparing {entry} ({seconds} s)")
+            yield lock
 
     def _evict(self) -> None:
         """Remove what cut-off downloads left, then the tools that were used longest ago, until the rest fit."""

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+# How often long work tells of its progress. That is also when it finds out that its scan was cancelled.
+TELL_SECONDS = 5
+
 
 class ToolError(Exception):
     """A tool cannot be had. The message says why, and what to try."""

@@ -51,7 +51,8 @@ class Toolbox:
         for head_start in _HEAD_STARTS:
             if head_start.host_program(tool):
                 with suppress(ToolError):
-                    self._store.make(f"{head_start.ENTRY}-{tool.version}", partial(head_start.build, tool, progress))
+                    build = partial(head_start.build, tool, progress)
+                    self._store.make(f"{head_start.ENTRY}-{tool.version}", build, progress)
 
     @contextmanager
     def mounted(self, tools: Sequence[Tool]) -> Iterator[dict[str, Path]]:

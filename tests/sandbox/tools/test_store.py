@@ -5,13 +5,16 @@ import io
 import json
 import tarfile
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from threading import Event
 
 import pytest
 
 from cujo_sandbox.options import Options
-from cujo_sandbox.tools import mysql_data
+from cujo_sandbox.tools import host_runs, mysql_data, store
 from cujo_sandbox.tools.tool import Tool, ToolError, printed_version
 from cujo_sandbox.tools.toolbox import Toolbox
+from tests.sandbox.helpers import eventually
+from tests.sandbox.test_sandbox import is_running
 
 
 def package(version, marker):
@@ -57,7 +60,7 @@ def test_two_scans_share_one_download_and_later_ones_need_no_channel(toolbox, ch
     said = []
     with ThreadPoolExecutor() as pool:
         first, second = pool.map(lambda _: toolbox.get("jq", "1.10", said.append), range(2))
-    assert said == ["Downloading jq 1.10 (0 MB)"]
+    assert said.count("Downloading jq 1.10 (0 MB)") == 1
     assert not (tmp_path / "script-ran").exists()
     assert (tmp_path / "store/jq-1.10/programs/jq").stat().st_mode & 0o005 == 0o005
     channel.rename(tmp_path / "gone")
@@ -89,6 +92,31 @@ def test_a_cancelled_scan_stops_that_and_leaves_no_entry(toolbox, tmp_path):
     with pytest.raises(CancelledError):
         toolbox.prepare(go(tmp_path, "exec sleep 3600"), cancel)
     assert [each.name for each in (tmp_path / "store").iterdir()] == ["locks"]
+
+
+def test_a_scan_that_waits_for_another_to_compile_says_so_and_can_be_cancelled(toolbox, tmp_path, monkeypatch):
+    for module in (store, host_runs):
+        monkeypatch.setattr(module, "TELL_SECONDS", 1)
+    compiler = tmp_path / "compiler"
+    tool, said, given_up = go(tmp_path, f"sleep 600 & echo $! > {compiler}; wait"), [], Event()
+
+    def compile_until_given_up(_doing):
+        if given_up.is_set():
+            raise CancelledError
+
+    def cancel(doing):
+        said.append(doing)
+        raise CancelledError
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(toolbox.prepare, tool, compile_until_given_up)
+        try:
+            eventually(compiler.exists)
+            assert isinstance(pool.submit(toolbox.prepare, tool, cancel).exception(60), CancelledError)
+        finally:
+            given_up.set()
+    assert said == ["Waiting for another scan that is preparing gostd-1.24.1 (1 s)"]
+    eventually(lambda: not is_running(int(compiler.read_text())))
 
 
 @pytest.mark.parametrize(("code", "kept"), [(0, ["mysql.ibd"]), (1, [])])
