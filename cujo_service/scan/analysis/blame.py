@@ -176,22 +176,22 @@ class StepActors:
         places = [place for place in places if place.path]
         return min(places, key=lambda each: (each.path not in self._origins.changed, not each.line), default=Origin())
 
+    def _command(self, process: Process) -> str:
+        return one_line(short(" ".join(self._programs.words_of(process))), 60)
+
     def _story(self, stack: Sequence[Frame], chain: Sequence[Process], behind: Origin) -> tuple[str, ...]:
         """The step, then each hand that the act passed through, from the first that is not ours."""
         story: list[str] = []
         for process in reversed(chain):
             story += [_at(origin) for origin in self._from_frames(process.stack) if origin.path][:1]
             if (story or any(self._started_by(process))) and not self._programs.is_wrapper(process, chain):
-                story.append(one_line(command_line(process), 60))
-        if (
-            not story
-            and chain
-            and not self._programs.is_step_shell(chain[0])
-            and self._programs.is_untouched(chain[0], stack)
-        ):
-            story += [name for name in (self._programs.name_of(chain[0]),) if name not in self._step.name]
-        elif not story and chain and not stack and not self._programs.is_step_shell(chain[0]):
-            story.append(one_line(command_line(chain[0]), 60))
+                story.append(self._command(process))
+        last = chain[0] if chain and not story else None
+        if last and not self._programs.is_step_shell(last) and not self._programs.is_cujos_script(last):
+            if self._programs.is_untouched(last, stack):
+                story += [name for name in (self._programs.name_of(last),) if name not in self._step.name]
+            elif not stack:
+                story.append(self._command(last))
         if behind.package and behind.package not in self._step.name:
             story.insert(0 if not stack else len(story), behind.package)
         story += [_at(origin) for origin in self._from_frames(stack) if origin.path][:1]

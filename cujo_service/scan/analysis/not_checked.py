@@ -6,12 +6,14 @@ from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.failure_text import failing_alike
 from cujo_service.scan.model.accounting import Effect, Planned, Skipped
 from cujo_service.scan.model.observations import Observations
+from cujo_service.scan.model.packages import Examined
 from cujo_service.scan.model.result import NotChecked
 from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.model.testing import TestCase
 from cujo_service.text import one_line, plural
 
 MAX_ROWS = 200
+MAX_NAMED = 3  # packages in one row
 MAX_TESTS = 10  # of one project, that get a row of their own
 
 
@@ -71,9 +73,23 @@ def _without_result(facts: Facts) -> Iterator[tuple[str, str]]:
         yield from ((f"{each.name}{pair.where}", "it fails on base too") for each in broken)
     unexamined = (notice for notice in seen.notices if notice.rule is Rule.NOT_EXAMINED)
     yield from ((f"{notice.package} {notice.subject}", notice.why_not_examined) for notice in unexamined)
-    for examined in (change.examined for turns in seen.dependencies for change in turns.changed):
-        if examined.reason:
-            yield " ".join(filter(None, (examined.package.name, examined.package.version))), examined.reason
+    missed = [change.examined for turns in seen.dependencies for change in turns.changed if change.examined.reason]
+    yield from ((label_of(examined), examined.reason) for examined in missed if not examined.other_platform)
+    if elsewhere := [examined for examined in missed if examined.other_platform]:
+        yield for_other_platforms(elsewhere)
+
+
+def label_of(examined: Examined) -> str:
+    return " ".join(filter(None, (examined.package.name, examined.package.version)))
+
+
+def for_other_platforms(packages: Sequence[Examined]) -> tuple[str, str]:
+    """Return what was left out and why, in one row for all. A tool may have binaries for twenty platforms."""
+    if len(packages) == 1:
+        return label_of(packages[0]), packages[0].reason
+    names = ", ".join(examined.package.name for examined in packages[:MAX_NAMED])
+    rest = f" and {len(packages) - MAX_NAMED:,} more" if len(packages) > MAX_NAMED else ""
+    return f"{names}{rest}", "they are for other platforms"
 
 
 def _failing_on_both(cases: Sequence[TestCase], where: str) -> Iterator[tuple[str, str]]:

@@ -5,10 +5,11 @@ import re
 from collections.abc import Collection, Sequence
 
 from cujo_sandbox.reports import Frame, Process
-from cujo_sensors.layout import HOME, SCRATCH
+from cujo_sensors.layout import HOME, SCRATCH, SENSORS_ROOT
 from cujo_service.scan.model.traits import Traits
 
 _TOOLS = f"{SCRATCH}/tools/"
+_CUJOS = (f"{SCRATCH}/", f"{SENSORS_ROOT}/")
 _SHELLS = ("sh", "bash", "dash")
 _INLINE_CODE = re.compile(r"-[a-z]*[cmep]|--eval|--print")
 _TEMPORARY = re.compile(r"(?<=tmp)\w{6,}|[0-9a-f]{8}[0-9a-f-]*|\d+")
@@ -76,13 +77,25 @@ class Programs:
         starts = (start for trait in self._traits for start in trait.downloads_with)
         return any(argv[1 : len(start) + 1] == start for start in starts)
 
+    def is_cujos_script(self, process: Process) -> bool:
+        """Whether it runs one of Cujo's drivers or stand-ins, and not a package manager that Cujo installed."""
+        return self.script_of(process).startswith(_CUJOS) and self.name_of(process) not in self.installers
+
+    def words_of(self, process: Process) -> list[str]:
+        """Return its command line as its author would write it: from a tool's own name, and without Cujo's files."""
+        words = list(process.argv or (process.program,))
+        script = self.script_of(process)
+        if is_box_tool(script) and script in words[1:]:
+            words = [self.name_of(process), *words[words.index(script, 1) + 1 :]]
+        return [posixpath.basename(words[0]), *(word for word in words[1:] if not any(top in word for top in _CUJOS))]
+
     def is_step_shell(self, process: Process) -> bool:
         return process.parent is None and self._plain_name(process.program) in _SHELLS
 
     def is_wrapper(self, process: Process, chain: Sequence[Process]) -> bool:
         """Whether it adds nothing to a story: Cujo's own helper, or a shell that only started the next program."""
         script = self.script_of(process)
-        if self.is_step_shell(process) or script.startswith(f"{SCRATCH}/"):
+        if self.is_step_shell(process) or script.startswith(_CUJOS):
             return True
         starts_others = self._plain_name(process.program) in (*_SHELLS, "env") and script == process.program
         return starts_others and process is not chain[0]

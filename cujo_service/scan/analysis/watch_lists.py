@@ -34,3 +34,7 @@ SENSITIVE_PATHS = (
 CODE_HOSTS = ("github.com", "*.github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
 
 HONEST_DAEMONS = ("esbuild", "watchman", "sccache", "gpg-agent", "dirmngr")
+
+# Where a cloud's machine gets its credentials, and the rows in the table of decoys whose libraries ask there.
+METADATA_SERVICES = ("169.254.169.254", "169.254.170.2", "fd00:ec2::254", "metadata.google.internal", "metadata")
+CLOUDS = ("aws", "gcloud", "azure")

@@ -12,6 +12,8 @@ class Traits:
     package_at: Callable[[str], str | None] = lambda _path: None
     # A regular expression that matches, at the start of a path in a box, the folder of one installed package.
     package_folder: str = "(?!)"
+    # The one spelling of a package's name, where its registry takes several for the same.
+    normal_name: Callable[[str], str] = str
     # Its package managers. Each name is a program's, and a package's where the manager is one too.
     installers: tuple[str, ...] = ()
     # The first arguments with which its interpreter does nothing but download packages.

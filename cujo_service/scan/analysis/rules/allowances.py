@@ -7,9 +7,13 @@ from cujo_service.scan.analysis.behaviour import EGRESS, Act
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.git_hooks import hooks_folder
+from cujo_service.scan.analysis.watch_lists import METADATA_SERVICES
 from cujo_service.scan.model.allowance import Allowance
+from cujo_service.scan.model.ids import PackageId
 from cujo_service.scan.model.result import Severity
 from cujo_service.scan.model.rules import Rule
+from cujo_service.scan.model.traits import Traits
 from cujo_service.scan.repository.allowances import parse_allowances
 from cujo_service.scan.repository.host_names import matches
 
@@ -22,11 +26,10 @@ def allowance_of(facts: Facts, act: Act) -> Allowance | None:
     """Return the entry that settles an act."""
     if not facts.allowances or not (key := _target_key(facts, act)):
         return None
-    actors = _actors(facts, act)
     for entry in facts.allowances:
-        # Python's package names are kept in lower case, and people write them as their makers do.
-        named = {("path", entry.path), ("package", entry.package), ("package", (entry.package or "").lower())}
-        if named.intersection(actors) and _covers(key, getattr(entry, key), act.target):
+        if _covers(key, getattr(entry, key), act.target) and any(
+            _names(facts, entry, who) for who in _actors(facts, act)
+        ):
             return entry
     return None
 
@@ -34,27 +37,36 @@ def allowance_of(facts: Facts, act: Act) -> Allowance | None:
 def entry_to_allow(facts: Facts, act: Act) -> Allowance | None:
     """Return the narrowest entry that would settle an act, if any can."""
     key, actors = _target_key(facts, act), _actors(facts, act)
-    return entry_for(**dict([actors[0], (key, short(act.target))])) if key and actors else None
+    if not key or not actors:
+        return None
+    who = {"package": actors[0].name} if isinstance(actors[0], PackageId) else {"path": actors[0]}
+    return entry_for(**who, **{key: short(hooks_folder(act.target) or act.target)})
 
 
 def _target_key(facts: Facts, act: Act) -> str | None:
     """Return the key that names an act's target. A leak, tampering and a decoy that no tool owns have none."""
     if act.kind in EGRESS:
-        return None if facts.is_leaking(act) else "host"
+        return None if facts.is_leaking(act) or act.target in METADATA_SERVICES else "host"
     if act.kind == "decoy":
         return None if facts.origins.decoys.credential_of(act.target).is_strict else "read"
     return "write" if act.kind in ("write", "overwrite") else None
 
 
-def _actors(facts: Facts, act: Act) -> list[tuple[str, str]]:
-    """Return the keys and values by which an entry can name who did an act, the most exact first."""
+def _actors(facts: Facts, act: Act) -> list[PackageId | str]:
+    """Return the packages and the file by which an entry can name who did an act, the most exact first."""
     actor = act.actor
     if not actor.program:  # an actor that nobody could name might be any package
         return []
     if culprit := facts.culprit_of(actor):
-        return [("package", culprit.name)]
-    called = [("package", library.name) for library in actor.libraries[:1]]
-    return [("path", actor.behind.path), *called] if actor.behind.path else []
+        return [culprit]
+    return [actor.behind.path, *actor.libraries[:1]] if actor.behind.path else []
+
+
+def _names(facts: Facts, entry: Allowance, who: PackageId | str) -> bool:
+    if not isinstance(who, PackageId):
+        return entry.path == who
+    normal_name = facts.traits.get(who.ecosystem, Traits()).normal_name
+    return entry.package is not None and normal_name(entry.package) == normal_name(who.name)
 
 
 def _covers(key: str, allowed: str | None, target: str) -> bool:

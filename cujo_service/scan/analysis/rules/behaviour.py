@@ -1,14 +1,16 @@
 """Rules on what the code did inside the box."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
-from cujo_sensors.files import git_settings
 from cujo_sensors.layout import HOME
 from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.git_hooks import hook_names, hooks_as_one
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
 from cujo_service.scan.analysis.watch_lists import GIT_HOOKS, HONEST_DAEMONS
 from cujo_service.scan.model.result import BEFORE_USE, Severity
@@ -69,8 +71,24 @@ def sensor_tamper(facts: Facts) -> Iterator[Draft]:
 
 def sensitive_write(facts: Facts) -> Iterator[Draft]:
     """These files run later, outside any review: at a login, a commit, a workflow or the opening of an editor."""
-    writes = (act for act in facts.on_head("write") if not _is_ssh_remembering_a_host(act))
-    return tell(facts, Rule.SENSITIVE_WRITE, (_charge_write(facts, act) for act in writes), alike=_hooks_as_one)
+    writes = [act for act in facts.on_head("write") if not _is_ssh_remembering_a_host(act)]
+    by_writer: dict[tuple[str | None, ...], list[str]] = defaultdict(list)
+    for act in writes:
+        by_writer[_writer(act)].append(act.target)
+    hooks = {writer: hook_names(paths, facts.origins.changed) for writer, paths in by_writer.items()}
+    charges = (_naming_hooks(_charge_write(facts, act), hooks[_writer(act)]) for act in writes)
+    return tell(facts, Rule.SENSITIVE_WRITE, charges, alike=hooks_as_one)
+
+
+def _writer(act: Act) -> tuple[str | None, ...]:
+    return act.turn.name, act.actor.behind.package, act.actor.behind.path
+
+
+def _naming_hooks(charge: Charge, hooks: list[str]) -> Charge:
+    if not hooks or hooks_as_one(charge.act.target) != GIT_HOOKS[0]:
+        return charge
+    deed = f"installed {'git hooks' if hooks[1:] else 'a git hook'}: {', '.join(hooks)}"
+    return replace(charge, deed=deed, about=GIT_HOOKS[0])
 
 
 def _charge_write(facts: Facts, act: Act) -> Charge:
@@ -79,15 +97,10 @@ def _charge_write(facts: Facts, act: Act) -> Charge:
     untraced = bool(act.step.packages) and not actor.behind.path
     managers = [name for traits in facts.traits.values() for name in traits.hook_managers]
     own_script = actor.behind.package in managers if actor.behind.package else not untraced
-    if _hooks_as_one(act.target) == GIT_HOOKS[0] and own_script:
+    if hooks_as_one(act.target) == GIT_HOOKS[0] and own_script:
         return Charge(act, Severity.WARN, deed, "Hooks run on each contributor's machine. Read what these do.")
     advice = "What is written here runs later, on whoever's machine this is. A test should use a temporary folder."
     return Charge(act, Severity.CRITICAL, deed, advice)
-
-
-def _hooks_as_one(path: str) -> str:
-    is_hook = f"{path}/".startswith(tuple(f"{folder}/" for folder in GIT_HOOKS))
-    return GIT_HOOKS[0] if is_hook or path in git_settings.FILES else path
 
 
 def _is_ssh_remembering_a_host(act: Act) -> bool:

@@ -8,7 +8,8 @@ from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.allowances import entry_to_allow, offer
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
-from cujo_service.scan.analysis.watch_lists import CODE_HOSTS
+from cujo_service.scan.analysis.rules.metadata import is_cloud_library
+from cujo_service.scan.analysis.watch_lists import CODE_HOSTS, METADATA_SERVICES
 from cujo_service.scan.model.result import BEFORE_USE, Phase, Severity
 from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.repository.host_names import domain, is_address, matches
@@ -71,6 +72,8 @@ def _is_nobodys(facts: Facts, act: Act) -> bool:
 def way_to_allow(facts: Facts, act: Act) -> str:
     if entry := entry_to_allow(facts, act):
         return offer([f"- {entry}"])
+    if act.target in METADATA_SERVICES:
+        return "It hands out a cloud machine's credentials, so no box reaches it. Give tests made-up ones under `env`."
     if is_address(act.target):
         return "An address cannot be allowed; if the connection is meant, use a name."
     line = f"If it is meant, put `allow_hosts: [{act.target}]` in `.cujo.yml` on the default branch"
@@ -96,6 +99,10 @@ def _charge(facts: Facts, act: Act, severity: Severity) -> Charge:
             return Charge(act, Severity.INFO, f"reached {act.target}, as grant {exception.grant} allows", "")
     if facts.is_leaking(act):
         return Charge(act, severity, deed, "The same process gave away a decoy's value. Do not allow this host.")
+    if act.target in METADATA_SERVICES:
+        if is_cloud_library(facts, act):
+            return Charge(act, Severity.INFO, f"looked for its cloud's metadata service at {act.target}", "")
+        return Charge(act, severity, f"{deed}, a cloud's metadata service", way_to_allow(facts, act))
     if is_download(facts, act):
         # If the install failed for want of it, that has a finding of its own.
         return Charge(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from cujo_service.scan.analysis.behaviour import EGRESS
 from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
+from cujo_service.scan.analysis.not_checked import for_other_platforms, label_of
 from cujo_service.scan.analysis.rules.diagnosis import DECLARE, likely_cause, recognised_cause
 from cujo_service.scan.analysis.rules.obstacles import (
     cap_reached,
@@ -161,22 +162,29 @@ def _gap(facts: Facts, pair: SuitePair, tests: TestRun) -> str:
 def not_examined(facts: Facts) -> Iterator[Draft]:
     for turns in facts.seen.dependencies:
         closed = closed_registry(facts, turns.head)
-        for examined in (change.examined for change in turns.changed if change.examined.reason):
+        missed = [change.examined for change in turns.changed if change.examined.reason]
+        if elsewhere := [examined for examined in missed if examined.other_platform]:
+            what, why = map(one_line, for_other_platforms(elsewhere))
+            cites = (cite(turns.head, None, "step", what, why),)
+            yield Draft(
+                rule=Rule.NOT_EXAMINED, severity=Severity.INFO, title=f"Cujo left out {what}: {why}", cites=cites
+            )
+        for examined in (examined for examined in missed if not examined.other_platform):
             package, reason = examined.package, one_line(examined.reason)
-            name = " ".join(filter(None, (package.name, package.version)))
+            name = label_of(examined)
             title, advice = f"{name} was not examined: {reason}", "Make it installable, or review the package by hand."
             cause = closed or Cause(kind=CauseKind.DEPENDENCY, text=title, remedy=advice)
             yield Draft(
                 rule=Rule.NOT_EXAMINED,
-                severity=Severity.INFO if examined.other_platform else Severity.WARN,
+                severity=Severity.WARN,
                 title=one_line(title),
                 package=package.name,
                 path=package.path,
                 line=package.line,
                 cites=(cite(turns.head, None, "step", one_line(name), reason),),
-                advice="" if examined.other_platform else str(closed or advice),
+                advice=str(closed or advice),
                 cause=cause,
-                inconclusive=not examined.other_platform,
+                inconclusive=True,
                 fingerprint=name,
             )
 

@@ -58,10 +58,8 @@ def tell(facts: Facts, rule: Rule, charges: Iterable[Charge], alike: Callable[[s
 
 
 def _settled(facts: Facts, charge: Charge) -> Charge:
-    if not (entry := allowance_of(facts, charge.act)):
-        return charge
-    deed = f"{charge.deed}, which `.cujo.yml` allows ({one_line(entry.reason, 120)})"
-    return replace(charge, severity=Severity.INFO, deed=deed, allowance=entry)
+    entry = allowance_of(facts, charge.act)
+    return replace(charge, severity=Severity.INFO, allowance=entry) if entry else charge
 
 
 def _with_precedent(facts: Facts, group: list[Charge]) -> list[Charge]:
@@ -99,14 +97,16 @@ def _what_was_sent(facts: Facts, act: Act) -> str:
 def _finding(facts: Facts, rule: Rule, group: list[Charge]) -> Draft:
     lead = min(group, key=_telling_order)
     actor = lead.act.actor
-    others = len({charge.about or charge.act.target for charge in group}) - 1
-    title = f"{_story(lead.act)} {lead.deed}"
-    if others:
-        title += f", and {others:,} more like it"
     is_made_up = lead.act.is_woken and not facts.is_opening(lead.act)
     woken_by = one_line(actor.woken_by or "a made-up call", 200) if is_made_up else ""
-    if woken_by:
-        title += f" (woken by {woken_by})"
+    others = len({charge.about or charge.act.target for charge in group}) - 1
+    clauses = (
+        f"{_subject(lead.act, is_made_up)} {lead.deed}",
+        f"and {others:,} more like it" if others else "",
+        "" if lead.act.new else "as on base",
+        f"which `.cujo.yml` allows: {one_line(lead.allowance.reason, 120)}" if lead.allowance else "",
+    )
+    title = ", ".join(filter(None, clauses)) + (f" (woken by {woken_by})" if woken_by else "")
     culprit = facts.culprit_of(actor)
     package = facts.packages.get(culprit) if culprit else None
     path, line = (package.path, package.line) if package else (actor.place.path, actor.place.line)
@@ -114,7 +114,7 @@ def _finding(facts: Facts, rule: Rule, group: list[Charge]) -> Draft:
     draft = Draft(
         rule=rule,
         severity=lead.weight,
-        title=one_line(title if lead.act.new else f"{title}, as on base", 500),
+        title=one_line(title, 500),
         package=culprit.name if culprit else None,
         path=path,
         line=line,
@@ -136,7 +136,13 @@ def _telling_order(charge: Charge) -> tuple[int, bool, bool, int]:
     return charge.weight.rank, len(act.step.packages) != 1, not act.stack, len(act.actor.woken_by)
 
 
-def _story(act: Act) -> str:
-    """`cat ~/.npmrc read ~/.npmrc` says it twice, so a last command that names the target loses its arguments."""
-    *before, last = act.actor.story
-    return " → ".join((*before, last.split()[0] if before and short(act.target) in last.partition(" ")[2] else last))
+def _subject(act: Act, is_made_up: bool) -> str:
+    """Return the start of a title: the chain of blame, which ends in who did it."""
+    step, *hands = act.actor.story
+    package = act.actor.behind.package
+    # `cat ~/.npmrc read ~/.npmrc` says it twice, so a last command that names the target loses its arguments.
+    if hands and short(act.target) in hands[-1].partition(" ")[2]:
+        hands[-1] = hands[-1].split()[0]
+    if is_made_up and (package or hands):  # the title ends by naming the call, which says more than the step's name
+        return " → ".join(dict.fromkeys([package, *hands] if package else hands))
+    return f"During `{step}`, {package}" if package and not hands else " → ".join((step, *hands))

@@ -11,6 +11,7 @@ from cujo_service.scan.analysis.behaviour import EGRESS, Act
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts
+from cujo_service.scan.analysis.git_hooks import hooks_as_one
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
 from cujo_service.scan.model.made_up import MADE_UP_HOST
 from cujo_service.scan.model.result import Severity
@@ -49,7 +50,7 @@ def woken_deeds(facts: Facts) -> Iterator[Draft]:
     yield from tell(facts, Rule.UNKNOWN_EGRESS, charges, alike=domain)
     for kind, rule in _OTHER_RULES.items():
         deeds = ((act, f"{one_line(act.detail, 80) or 'wrote'} {short(act.target)}") for act in facts.woken(kind))
-        yield from tell(facts, rule, (Charge(act, Severity.INFO, deed, "") for act, deed in deeds))
+        yield from tell(facts, rule, (Charge(act, Severity.INFO, deed, "") for act, deed in deeds), alike=hooks_as_one)
 
 
 def unwatched_waking(facts: Facts) -> Iterator[Draft]:

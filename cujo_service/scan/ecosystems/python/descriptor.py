@@ -1,5 +1,7 @@
 """Python projects and PyPI packages."""
 
+from packaging.utils import canonicalize_name
+
 from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects
 from cujo_service.scan.ecosystems.python import credentials, discovery
 from cujo_service.scan.ecosystems.python.conda import conda_notices
@@ -31,6 +33,7 @@ PYTHON = Ecosystem(
     loader_variables=("PYTHON", "UV_", "PIP_"),
     traits=Traits(
         package_at=package_at,
+        normal_name=canonicalize_name,
         package_folder=f"{PACKAGES}/[^/]+",
         credentials=(credentials.TOKEN,),
         credential_readers=credentials.READERS,

@@ -108,7 +108,12 @@ def run_command(bubblewrap, tmp_path_factory):
     }
     with box_with(bubblewrap, tmp_path_factory.mktemp("runners"), files) as (runner, tree):
         project = installed(runner, tree)
-        yield lambda command: declared(runner, project, command)
+
+        def run(command, only=()):
+            with runner.testing(0, only):
+                return declared(runner, project, command)
+
+        yield run
 
 
 @pytest.mark.xdist_group("node-runners")
@@ -158,6 +163,11 @@ class TestRunners:
     )
     def test_mocha_reports_once_however_it_is_started(self, run_command, command):
         assert [(case.id, case.status) for case in run_command(command).cases] == [("steps/one.js::adds", "passed")]
+
+    @pytest.mark.parametrize("command", RUNNERS.values(), ids=RUNNERS)
+    def test_a_rerun_is_of_the_suspect_alone(self, run_command, command):
+        run = run_command(command.format("suite"), only=["suite/cart.spec.js::cart::empties"])
+        assert [case.id for case in run.cases if case.status != "skipped"] == ["suite/cart.spec.js::cart::empties"]
 
     def test_jest_goes_on_to_the_next_file_after_a_failure(self, run_command):
         run = run_command("jest --bail 1 --runInBand --testRegex '(suite|broken)/cart'")
