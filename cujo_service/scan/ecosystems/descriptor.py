@@ -98,7 +98,7 @@ class Waking(Protocol):
     def driver(self) -> Driver: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ecosystem:
     """Patterns are regular expressions, which are searched for in a path from the repository's root."""
 
