@@ -87,7 +87,7 @@ def _writer(act: Act) -> tuple[str | None, ...]:
 def _naming_hooks(charge: Charge, hooks: list[str]) -> Charge:
     if not hooks or hooks_as_one(charge.act.target) != GIT_HOOKS[0]:
         return charge
-    deed = f"installed {'git hooks' if hooks[1:] else 'a git hook'}: {', '.join(hooks)}"
+    deed = f"installed git hooks: {', '.join(hooks)}" if hooks[1:] else f"installed the git hook {hooks[0]}"
     return replace(charge, deed=deed, about=GIT_HOOKS[0])
 
 

@@ -79,7 +79,7 @@ def test_every_rule_fires_and_names_who_did_it(scan):
         ("decoy-leak", "NPM_TOKEN", "critical"),
         ("sensor-tamper", "sh check.sh", "critical"),
         ("sensitive-write", "~/.bashrc", "critical"),
-        ("sensitive-write", ".git/hooks/pre-push", "warn"),
+        ("sensitive-write", "installed the git hook pre-push", "warn"),
         ("unknown-egress", "drop.install.invalid", "critical"),
         ("unknown-egress", "api.tests.invalid", "warn"),
         ("noted-egress", "nodejs.org", "warn"),
