@@ -20,6 +20,7 @@ from cujo_service.scan.rule_book import judge
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.cache import ReportCache
 from cujo_service.scan.turns.parallel import Threads
+from cujo_service.scan.turns.precedent import with_precedents
 from cujo_service.scan.turns.probes import FixTrial, Probe, run_probes, try_fix
 from cujo_service.scan.turns.schedule import Observer
 from cujo_service.settings import Settings
@@ -60,10 +61,11 @@ class Scanner:
             if woken := {each.path for each in result.notable if each.woken_by and each.path and not each.package}:
                 seen = observer.with_base_woken(seen, woken)
                 result = judge(seen)
+            seen, result = _with_precedents(boxes, seen, result)
             # The world may have moved since a report was cached, so none is enough to hold up a merge.
             if result.verdict in (Verdict.BLOCK, Verdict.INCONCLUSIVE) and any(turn.cached for turn in seen.turns):
                 seen = observer.without_cache(seen)
-                result = judge(seen)
+                seen, result = _with_precedents(boxes, seen, judge(seen))
             observer.remember_flaky(seen, result.tests.flaky)
         return Scan(result, seen)
 
@@ -86,6 +88,11 @@ class Scanner:
             requirements = partial(self.sandbox.npm_requirements, logins=request.registry_logins)
             plan = Plan.of(request, self._settings, RegistryFacts(self.sandbox.default_registries, requirements))
             yield Boxes(self.sandbox, request, plan, Threads(cancel or Event()), progress, scratch)
+
+
+def _with_precedents(boxes: Boxes, seen: Observations, result: ScanResult) -> tuple[Observations, ScanResult]:
+    more = with_precedents(boxes, seen, result.findings)
+    return (seen, result) if more is seen else (more, judge(more))
 
 
 @contextmanager

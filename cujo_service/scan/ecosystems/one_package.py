@@ -1,14 +1,15 @@
-"""The optional part of a descriptor that `cujo try` needs: a project whose only dependency is one package."""
+"""The part of a descriptor that `cujo try` and precedent need: a project whose only dependency is one package."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 
 from cujo_service.scan.ecosystems.interface import Runner
 
 type Files = Mapping[str, str]  # texts by path
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class OnePackageProject:
     """A version of None stands for the newest."""
 
@@ -19,3 +20,6 @@ class OnePackageProject:
     requiring: Callable[[str, str | None], Files] = lambda _name, _version: {}
     # The same, where only the ecosystem's tool can write them. It runs in a box that holds the project so far.
     locking: Callable[[Runner, str, str | None], Files] | None = None
+    # The variables under which nothing is resolved that was published after a moment. Precedent needs them, or a
+    # dependency that was hijacked yesterday would act in the name of an old release.
+    as_of: Callable[[datetime], Mapping[str, str]] | None = None

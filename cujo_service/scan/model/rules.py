@@ -8,6 +8,8 @@ class Rule(StrEnum):
     DECOY_READ = "decoy-read"
     DECOY_LEAK = "decoy-leak"
     SENSITIVE_WRITE = "sensitive-write"
+    FOREIGN_WRITE = "foreign-write"
+    REMOTE_CODE = "remote-code"
     REGISTRY_WRITE = "registry-write"
     UNKNOWN_EGRESS = "unknown-egress"
     NOTED_EGRESS = "noted-egress"

@@ -15,4 +15,5 @@ ONE_PACKAGE = OnePackageProject(
     name_pattern=r"(@\w[\w.-]*/)?\w[\w.-]*",
     empty=_manifest({}),
     requiring=lambda name, version: _manifest({name: version or "latest"}),
+    as_of=lambda moment: {"npm_config_before": f"{moment:%FT%TZ}"},
 )

@@ -12,4 +12,5 @@ ONE_PACKAGE = OnePackageProject(
     name_pattern=r"[A-Za-z0-9][\w.-]*(\[[\w.,-]+\])?",
     empty={"requirements.txt": ""},
     requiring=_requiring,
+    as_of=lambda moment: {"UV_EXCLUDE_NEWER": f"{moment:%FT%TZ}"},
 )

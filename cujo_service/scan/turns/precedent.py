@@ -1,0 +1,128 @@
+"""Runs a long-standing release of each package whose acts would block, to see whether it did the same.
+
+It runs in a box that holds nothing of the repository, even where the change brings in that very release: a setting
+or a neighbour could otherwise steer an honest package, and the result would pass for its habit.
+"""
+
+import re
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+from cujo_service.scan.analysis.precedent import ESTABLISHABLE
+from cujo_service.scan.ecosystems.catalogue import ecosystem_named
+from cujo_service.scan.ecosystems.waking import WAKE_SECONDS
+from cujo_service.scan.model.ids import PackageId, ProjectId
+from cujo_service.scan.model.observations import Observations, PrecedentSeen
+from cujo_service.scan.model.result import Finding, Severity
+from cujo_service.scan.repository.commits import Repository
+from cujo_service.scan.repository.made_up_commit import tree_of
+from cujo_service.scan.turns.boxes import Boxes
+from cujo_service.scan.turns.redaction import redacted
+from cujo_service.scan.turns.waking import prove_leaks, wake_packages
+
+PACKAGE_AGE = timedelta(days=365)
+RELEASE_AGE = timedelta(days=30)
+MAX_PRECEDENTS = 24  # packages in one scan; the acts of the rest block
+
+_FINAL_VERSION = re.compile(r"\d{1,12}(\.\d{1,12})*", re.ASCII)
+_VERSION = re.compile(r"\w[\w.+!-]{0,99}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class _Suspect:
+    project_id: ProjectId  # whose tools it runs with
+    name: str
+    version: str
+    was_woken: bool
+
+    @property
+    def release(self) -> tuple[str, str, str]:
+        return self.project_id.ecosystem, self.name, self.version
+
+
+def with_precedents(boxes: Boxes, seen: Observations, findings: Sequence[Finding]) -> Observations:
+    """Return the observations with a precedent for each package that has one and needs it, or else the same object."""
+    suspects = list(_suspects(seen, findings))[: MAX_PRECEDENTS - len(seen.precedents)]
+    if not suspects:
+        return seen
+    releases = [suspect.release for suspect in suspects]
+    histories, now = boxes.sandbox.histories(releases, logins=boxes.request.registry_logins), datetime.now(UTC)
+    with boxes.threads.side_by_side() as start:
+        turns = [
+            start(partial(_run_release, boxes, suspect, version, history[version], now))
+            for suspect in suspects
+            if (history := histories.get(suspect.release))
+            if (version := established_release(history, suspect.version, now))
+        ]
+    found = tuple(filter(None, (turn.result() for turn in turns)))
+    seconds = round(time.monotonic() - boxes.began, 2)
+    return seen.model_copy(update={"precedents": (*seen.precedents, *found), "seconds": seconds}) if found else seen
+
+
+def established_release(history: Mapping[str, datetime], version: str, now: datetime) -> str | None:
+    """Return the release that speaks for this one: itself if it is old enough, or else the nearest that is.
+
+    None if the package is too young to have habits.
+    """
+    if now - min(history.values()) <= PACKAGE_AGE:
+        return None
+    old = [name for name, uploaded in history.items() if now - uploaded > RELEASE_AGE and _VERSION.fullmatch(name)]
+    if version in old:
+        return version
+    earlier = [name for name in old if _FINAL_VERSION.fullmatch(name) and _numbers(name) <= _numbers(version)]
+    return max(earlier, key=_numbers) if earlier else max(old, key=history.__getitem__, default=None)
+
+
+def _numbers(version: str) -> list[int]:
+    start = _FINAL_VERSION.match(version)
+    return [int(part) for part in start[0].split(".")] if start else []
+
+
+def _suspects(seen: Observations, findings: Sequence[Finding]) -> Iterator[_Suspect]:
+    """The published packages that block by an act which a precedent can cover."""
+    blocking = [
+        finding for finding in findings if finding.severity is Severity.CRITICAL and finding.rule in ESTABLISHABLE
+    ]
+    asked = {PackageId(precedent.ecosystem, precedent.package) for precedent in seen.precedents}
+    for turns in seen.dependencies:
+        for change in turns.changed:
+            package = change.examined.package
+            coverable = [finding for finding in blocking if finding.package == package.name]
+            package_id = PackageId(turns.ecosystem, package.name)
+            if coverable and change.is_published and package.version and package_id not in asked:
+                asked.add(package_id)
+                projects = [ProjectId(turns.ecosystem, folder) for folder in turns.folders]
+                around = [project for project in projects if (package.path or "").startswith(project.prefix)]
+                was_woken = any(finding.woken_by for finding in coverable)
+                yield _Suspect(max(around, default=projects[0]), package.name, package.version, was_woken)
+
+
+def _run_release(
+    boxes: Boxes, suspect: _Suspect, version: str, uploaded: datetime, now: datetime
+) -> PrecedentSeen | None:
+    ecosystem = suspect.project_id.ecosystem
+    part, project = ecosystem_named(ecosystem).dependencies, ecosystem_named(ecosystem).one_package
+    if not (part and project and project.as_of and re.fullmatch(project.name_pattern, suspect.name)):
+        return None
+    files, variables = {**project.empty, **project.requiring(suspect.name, version)}, project.as_of(now - RELEASE_AGE)
+    with tempfile.TemporaryDirectory(prefix="cujo-code-") as scratch:
+        tree = tree_of(files, Path(scratch))
+        code = Repository(Path(scratch)).pack(tree.commit, Path(scratch, "code.pack"))
+        with boxes.open_apart(f"precedent: {suspect.name} {version}", code, variables) as box:
+            box.enter(suspect.project_id)
+            resolution = part.resolve(box, tree, "")
+            packages = [package for package in resolution.packages if package.name == suspect.name and not package.via]
+            resolution.examine(packages)
+            if boxes.plan.policy.wake:
+                prove_leaks(box, lambda: ())
+            if suspect.was_woken:
+                wake_packages(box, resolution, dict.fromkeys(packages), WAKE_SECONDS)
+            days = (now - uploaded).days
+            return redacted(
+                PrecedentSeen(ecosystem=ecosystem, package=suspect.name, version=version, days=days, turn=box.seen())
+            )
