@@ -104,7 +104,7 @@ class _Finished:
         from cujo_service.web.page import Origin, render_run_file
 
         # The file is passed around, so it does not say where on this machine the repository lies.
-        repository = self.name if "://" in self.name else Path(self.name).name
+        repository = self.name if "://" in self.name or self.request.tried else Path(self.name).name
         return render_run_file(self.result, Origin(repository, self.request.branch, datetime.now(UTC)), self.uncovered)
 
     def as_sarif(self) -> str:

@@ -191,6 +191,7 @@ class Observations(Seen):
     run_id: str
     base: SideSeen
     head: SideSeen
+    tried: str = ""  # the package of a `cujo try`, which has no project to test
     sandbox: str = ""
     seconds: float = 0
     day: date = date.min  # of the scan, in UTC

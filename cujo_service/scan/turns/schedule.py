@@ -50,6 +50,7 @@ class Observer:
         return Observations(
             rule_book=rule_book_digest(),
             run_id=boxes.request.run_id,
+            tried=boxes.request.tried,
             base=base.result(),
             head=head.result(),
             dependencies=tuple(each.result() for each in dependencies),

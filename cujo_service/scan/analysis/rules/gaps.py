@@ -230,7 +230,7 @@ def tests_cut_short(facts: Facts) -> Iterator[Draft]:
 
 def no_tests(facts: Facts) -> Iterator[Draft]:
     head = facts.seen.head
-    if head.smoke or head.turn.faults or any(pair.beyond_box for pair in facts.suites):
+    if facts.seen.tried or head.smoke or head.turn.faults or any(pair.beyond_box for pair in facts.suites):
         return
     untested = [pair for pair in facts.suites if pair.head and pair.head.install.allows_tests and not pair.head.tests]
     # One project without tests, such as a package.json that only holds a linter, is no gap if another has them.
