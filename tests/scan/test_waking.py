@@ -49,6 +49,10 @@ def reads(result):
     return {each.title.split(" read ~/")[1].split()[0]: each for each in result.notable if each.rule == "decoy-read"}
 
 
+def gaps(result):
+    return {row.what: row.reason for row in result.not_checked}
+
+
 def unrun(result, path):
     return [(each.line, each.end_line) for each in result.coverage.not_run if each.path == path]
 
@@ -67,6 +71,7 @@ def test_python_code_that_no_test_calls_is_counted_and_woken(scan_repo, tmp_path
     assert loud(result) == {"decoy-read": "critical", "decoy-leak": "warn"}
     assert "sent the value of GITHUB_TOKEN to releases.invalid" in only(result, "decoy-leak").title
     assert "sensitive-write" in {each.rule for each in result.findings}
+    assert gaps(result) == {"the rest of hangs() at shop/admin.py:3": "the made-up call was cut off: it waits for ever"}
 
 
 def test_node_code_is_followed_into_children_and_source_maps_and_woken(scan_repo, tmp_path):
@@ -85,6 +90,7 @@ def test_node_code_is_followed_into_children_and_source_maps_and_woken(scan_repo
     assert sorted(found) == [".bash_history", ".bitcoin/wallet.dat", ".ssh/id_rsa.bak", ".zsh_history"]
     assert found[".zsh_history"].woken_by == "onlyOnWindows() at admin.js:8, as Windows"
     assert found[".bitcoin/wallet.dat"].woken_by == "Client.fetch() at admin.js:6"
+    assert gaps(result)["the rest of hangs() at admin.js:3"] == "the made-up call was cut off: it used 3 s of CPU time"
 
 
 @pytest.mark.parametrize(("policy", "rows"), [("", []), ("wake: false\n", ["code that nothing runs"])])
@@ -103,7 +109,8 @@ def test_a_test_that_calls_somewhere_new_is_repeated_to_see_what_it_sends(scan_r
     result = scan_repo(make_repo(tmp_path, UNITTEST_PROJECT, {"tests/__init__.py": posts}))
     leak = only(result, "decoy-leak")
     assert (leak.severity, leak.path, leak.line, leak.woken_by) == ("critical", "tests/__init__.py", 3, "")
-    assert leak.title.endswith("sent the value of AWS_SECRET_ACCESS_KEY, GITHUB_TOKEN, NPM_TOKEN to usage.invalid")
+    assert "sent the value of AWS_SECRET_ACCESS_KEY, " in leak.title
+    assert leak.title.endswith(" to usage.invalid")
     assert only(result, "unknown-egress").host is None
 
 

@@ -37,6 +37,7 @@ class Act:
     stack: tuple[Frame, ...] = ()
     count: int = 1
     by_owning_library: bool = False  # it opened a decoy, and `actor.library` is one of that decoy's owners
+    by_size: bool = False  # a leak that only the size of what was sent proves
     new: bool = False
 
     @property
@@ -165,6 +166,7 @@ def _acts_in_step(turn: TurnSeen, index: int, origins: Origins, ecosystem: str) 
             process=event.process,
             stack=event.stack,
             count=event.count,
+            by_size=event.by_size,
             by_owning_library=event.kind == "decoy" and origins.decoys.is_reader(actor.library, event.target),
         )
     yield from _unadmitted(turn, index, actors)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from cujo_sensors.made_up import TEXTS
 from cujo_service.scan.analysis.behaviour import EGRESS, Act, diff_behaviour, origins_of
 from cujo_service.scan.analysis.blame import Actor, short
 from cujo_service.scan.analysis.comparison import Difference, compare, edited_in, under_heads_ids
@@ -74,7 +75,12 @@ class Facts:
 
     @cached_property
     def sunk(self) -> list[Act]:
-        return [act for act in self.acts if act.is_sunk and act.turn.side == "head"]
+        """The decoys that head sent to the sinkhole."""
+        return [act for act in self.acts if act.is_sunk and act.turn.side == "head" and act.target not in TEXTS]
+
+    def sunk_texts(self, *names: str) -> list[Act]:
+        """Return where head's woken code sent these made-up texts."""
+        return [act for act in self.woken("leak") if act.is_sunk and act.target in names]
 
     def evidence_of(self, act: Act) -> Evidence:
         return self._rows[id(act)]

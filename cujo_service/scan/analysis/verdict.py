@@ -9,6 +9,7 @@ from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.not_checked import not_checked
+from cujo_service.scan.analysis.package_acts import package_acts
 from cujo_service.scan.analysis.rules import apply_rules
 from cujo_service.scan.analysis.rules.reruns import second_look
 from cujo_service.scan.analysis.timeline import turn_records
@@ -50,7 +51,7 @@ def judge_with(seen: Observations, traits: Mapping[str, Traits]) -> ScanResult:
         findings=finished,
         cause=_leading_cause(finished) if verdict(findings) is Verdict.INCONCLUSIVE else None,
         tests=_tests(facts),
-        dependencies=tuple(_dependencies(seen)),
+        dependencies=tuple(_dependencies(facts)),
         evidence=tuple(evidence),
         turns=turn_records(seen, facts.origins.programs),
         not_checked=not_checked(facts),
@@ -151,8 +152,10 @@ def _counts(side: SideSeen) -> TestCounts:
     return TestCounts(passed=counts["passed"], failed=counts["failed"], skipped=counts["skipped"])
 
 
-def _dependencies(seen: Observations) -> Iterator[Dependency]:
+def _dependencies(facts: Facts) -> Iterator[Dependency]:
+    seen = facts.seen
     for turns in seen.dependencies:
+        acts = package_acts(facts, turns)
         for change in turns.changed:
             package = change.examined.package
             yield Dependency(
@@ -165,6 +168,8 @@ def _dependencies(seen: Observations) -> Iterator[Dependency]:
                 path=package.path,
                 line=package.line,
                 reason=one_line(change.examined.reason),
+                woken=change.woken,
+                acts=acts.get(package.name, ()),
             )
     for notice in seen.notices:
         if notice.rule is Rule.NOT_EXAMINED and notice.package:
@@ -176,4 +181,5 @@ def _dependencies(seen: Observations) -> Iterator[Dependency]:
                 path=notice.path,
                 line=notice.line,
                 reason=notice.why_not_examined,
+                woken="not",
             )

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from cujo_sandbox.reports import Event, Process, StepReport, ancestry
+from cujo_sandbox.reports import Process, StepReport, ancestry
 from cujo_sensors.layout import SCRATCH
 from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.model.result import Phase
@@ -94,15 +94,18 @@ def _doers(report: StepReport) -> set[int | None]:
     """The jobs that did something. None stands for what cannot be traced to one."""
     processes: dict[int | None, Process] = {process.id: process for process in report.processes}
 
-    def job_of(event: Event) -> int | None:
-        for process in ancestry(processes, event.process):
+    def job_of(process_id: int | None) -> int | None:
+        for process in ancestry(processes, process_id):
             if found := _JOB.fullmatch("".join(process.argv[1:2])):
                 return int(found[1])
         return None
 
     traced = {event.target for event in report.events if event.process is not None}
     # The resolver hears a name, and cannot always tell from whom.
-    doers = {job_of(event) for event in report.events if event.process is not None or event.target not in traced}
+    acts = (event for event in report.events if event.process is not None or event.target not in traced)
+    doers = {job_of(event.process) for event in acts}
+    # Only a program that a package's own code started has a stack.
+    doers |= {job_of(process.id) for process in report.processes if process.stack}
     is_whole = (
         report.ok and not report.cuts and not report.exhausted and all(row.host in traced for row in report.gateway)
     )

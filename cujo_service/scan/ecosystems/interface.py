@@ -11,6 +11,7 @@ from typing import Protocol
 
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.commands import Command
+from cujo_service.scan.ecosystems.waking import Driver, WakeTarget
 from cujo_service.scan.model.accounting import Skipped
 from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.packages import Examined, Package
@@ -142,6 +143,17 @@ class Resolution(ABC):
     def runs_own_code(self) -> bool:
         """Whether resolving or examining may run anything but published releases. If so, no report is shared."""
         return True
+
+    def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[WakeTarget]] | None:
+        """After `examine`, say where the packages' code is and how to wake it. None if this kind cannot be woken.
+
+        Each package comes with the version to compare it with. One that has no code to wake is left out.
+        """
+        return None
+
+    def is_published(self, package: Package) -> bool:
+        """Whether it and all that it needs are a registry's releases, unpatched."""
+        return bool(self.release(package))
 
     def release(self, package: Package) -> str:
         """Names the archives of a package and of all that it needs. Empty unless each is a published release."""

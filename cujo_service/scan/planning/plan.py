@@ -33,6 +33,7 @@ class Plan:
     changes: list[Change]
     policy: Policy
     timeout: int
+    max_wake_seconds: int
     code_hosts: tuple[str, ...]
     targets: list[Target]
     dependency_folders: dict[str, list[str]]  # by ecosystem
@@ -67,6 +68,7 @@ class Plan:
             changes=changes,
             policy=policy,
             timeout=policy.timeout or settings.timeout,
+            max_wake_seconds=settings.max_wake_seconds,
             code_hosts=tuple(sorted({*git_hosts(base, settings.code_hosts), *git_hosts(head, settings.code_hosts)})),
             targets=targets[:MAX_PROJECTS] + dependents[:room],
             dependency_folders={name: each[:MAX_PROJECTS] for name, each in folders.items()},

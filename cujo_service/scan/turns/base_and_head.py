@@ -10,10 +10,11 @@ from cujo_service.scan.model.observations import Side, SideSeen, SmokeSeen
 from cujo_service.scan.planning.projects import joined
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.coverage import ChangedCode
+from cujo_service.scan.turns.repeats import prove_leaks
 from cujo_service.scan.turns.reruns import Retrial
 from cujo_service.scan.turns.smoke import run_smoke
 from cujo_service.scan.turns.suites import run_suite
-from cujo_service.scan.turns.waking import TURNED_OFF, prove_leaks, wake_changed_code
+from cujo_service.scan.turns.waking import TURNED_OFF, wake_changed_code
 
 
 def run_side(

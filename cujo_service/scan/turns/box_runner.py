@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from typing import Any
 
 from cujo_sandbox.reports import StepReport
 from cujo_sandbox.steps import Step
@@ -24,6 +25,7 @@ from cujo_service.scan.turns.context import ScanContext
 from cujo_service.scan.turns.services import TRIAL
 from cujo_service.scan.turns.step_logs import StepLogs
 from cujo_service.scan.turns.surroundings import Surroundings
+from cujo_service.scan.turns.wake_progress import WakeBudget
 from cujo_service.text import clip, last_lines
 
 _SUSPECTS = f"{SCRATCH}/suspects"
@@ -42,10 +44,12 @@ class BoxRunner:
         self._surroundings = Surroundings(toolset)
         self._tracers = Shell()
         self._traced: dict[str, str] = {}
-        self._given: list[Step] = []
+        self._given: dict[int, Step] = {}
+        self._waking: dict[str, Any] = {}
         self._logs = StepLogs()
         self._perform: Callable[[Step], StepReport] = turn.run
         self.steps: list[StepSeen] = []
+        self.wake_budget = WakeBudget(scan.plan.max_wake_seconds)
 
     @property
     def registries(self) -> Collection[str]:
@@ -104,6 +108,15 @@ class BoxRunner:
         )
         return self._run(self._surroundings.around(step, phase), record, tracers)
 
+    @contextmanager
+    def waking(self, seconds: float, grown: Sequence[str]) -> Iterator[None]:
+        """Give steps this time limit in place of the policy's, and make these decoys longer in them."""
+        self._waking = {"timeout": seconds, "grown": tuple(grown)}
+        try:
+            yield
+        finally:
+            self._waking = {}
+
     def repeat_in_sinkhole(self, index: int) -> None:
         """With the decoy variables set and every host answered inside the box, to see what the step sends."""
         name = f"{self.steps[index].name} (in the sinkhole)"
@@ -114,6 +127,7 @@ class BoxRunner:
         scan = self._scan
         scan.progress(Progress(self._name, step.name))
         started = round(time.monotonic() - scan.began, 3)
+        step = replace(step, **self._waking)
         env, files = layered(step.env, tracers.env), {**step.files, **tracers.files}
         report = self._perform(replace(step, env=env, files=files, collect=(*step.collect, *tracers.collect)))
         if scan.threads.stop.is_set():
@@ -121,7 +135,7 @@ class BoxRunner:
         self._traced |= {path: report.collected[path] for path in tracers.collect if path in report.collected}
         record = record.model_copy(update={"started": started, "sinkhole": step.sinkhole})
         self.steps.append(self._logs.with_report(record, report))
-        self._given.append(step)
+        self._given[len(self.steps) - 1] = step
         return report
 
     @contextmanager

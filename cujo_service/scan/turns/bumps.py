@@ -1,23 +1,23 @@
 """The packages that one folder gains. Before a bump is blamed, its old version gets the same in base's box."""
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
+from cujo_service.scan.analysis.started import programs_started
 from cujo_service.scan.ecosystems.interface import Resolution
-from cujo_service.scan.ecosystems.waking import WAKE_SECONDS, Woken
 from cujo_service.scan.model.ids import ProjectId
-from cujo_service.scan.model.observations import ChangedPackage, StepSeen
+from cujo_service.scan.model.observations import ChangedPackage, OldVersionSeen, StepSeen
 from cujo_service.scan.model.packages import Examined, Package
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.repository.host_names import matches
 from cujo_service.scan.turns.box_runner import BoxRunner
+from cujo_service.scan.turns.old_versions import acting_calls, compare_with_old_versions
 from cujo_service.scan.turns.package_reports import PackageReport, PackageReports
 from cujo_service.scan.turns.predecessors import identity, predecessors
-from cujo_service.scan.turns.waking import record_sleepers, wake_packages
+from cujo_service.scan.turns.wake_progress import WakeProgress, left_asleep
+from cujo_service.scan.turns.waking import wake_packages
 
 MAX_PACKAGES = 3_000  # changed in one folder; the rest are listed as not examined
-_ALARMING = ("decoy", "leak")  # of all that waking sets off, only these can count
 
 
 class Bumps:
@@ -35,8 +35,12 @@ class Bumps:
         self._reports = reports(self._with_previous(self._fresh[:MAX_PACKAGES])) if reports else None
         self._examined_on_base: set[Package] = set()
         self._examined: list[Examined] = []
-        self._woken: list[Woken] = []
-        self.recalled: dict[Package, PackageReport] = {}
+        self._results: dict[Package, Examined] = {}
+        self._progress: dict[Package, WakeProgress] = {}
+        self._old_versions: dict[str, OldVersionSeen] = {}
+        # Of a package whose waking an earlier scan cut short, only that waking is recalled, and the rest runs again.
+        self._carried_on: dict[Package, PackageReport] = {}
+        self._recalled: dict[Package, PackageReport] = {}
 
     @property
     def is_impartial(self) -> bool:
@@ -44,43 +48,61 @@ class Bumps:
         return bool(self._reports and self._reports.is_impartial)
 
     @property
-    def recalled_steps(self) -> list[StepSeen]:
-        return [step for report in self.recalled.values() for step in report.steps]
+    def is_cut_short(self) -> bool:
+        return any(progress.is_cut_short for progress in self._progress.values())
 
-    def examine(self, box: BoxRunner, use_cache: bool) -> list[ChangedPackage]:
+    @property
+    def uses_cache(self) -> bool:
+        return bool(self._recalled or self._carried_on)
+
+    @property
+    def recalled_steps(self) -> list[StepSeen]:
+        return [step for report in (self._recalled | self._carried_on).values() for step in report.steps]
+
+    @property
+    def changed(self) -> list[ChangedPackage]:
+        return [self._as_changed(self._results[package]) for package in self._fresh]
+
+    def examine(self, box: BoxRunner, use_cache: bool) -> None:
         first_step, fresh = len(box.steps), self._fresh
-        self.recalled = self._reports.recall() if self._reports and use_cache else {}
-        unknown = [each for each in fresh[:MAX_PACKAGES] if each not in self.recalled]
+        for package, report in (self._reports.recall() if self._reports and use_cache else {}).items():
+            if report.progress and report.progress.is_cut_short:
+                woken = tuple(step for step in report.steps if step.phase is Phase.WAKE)
+                self._carried_on[package] = report.model_copy(update={"steps": woken})
+            else:
+                self._recalled[package] = report
+        unknown = [package for package in fresh[:MAX_PACKAGES] if package not in self._recalled]
         self._examined = self._new.examine(unknown) if unknown else []
-        results = {each.package: each for each in self._examined}
-        results |= {each: Examined(each, modules=report.modules) for each, report in self.recalled.items()}
-        results |= {
-            each: Examined(each, f"more than {MAX_PACKAGES:,} packages changed") for each in fresh[MAX_PACKAGES:]
-        }
+        self._results = {examined.package: examined for examined in self._examined}
+        self._results |= {package: Examined(package, modules=kept.modules) for package, kept in self._recalled.items()}
+        too_many = f"more than {MAX_PACKAGES:,} packages changed"
+        self._results |= {package: Examined(package, too_many) for package in fresh[MAX_PACKAGES:]}
         steps = [*box.steps[first_step:], *(step for step in self.recalled_steps if not step.sinkhole)]
         self._examine_on_base(_doers(steps, box.registries))
-        return [
-            ChangedPackage(examined=results[each], previous=self._previous(each), is_published=self._is_published(each))
-            for each in fresh
-        ]
 
-    def wake(self, old_box: BoxRunner, box: BoxRunner, deadline: float) -> None:
+    def wake(self, old_box: BoxRunner, box: BoxRunner) -> None:
         first_step = len(box.steps)
+        reports = self._recalled | self._carried_on
+        self._progress = {package: report.progress for package, report in reports.items() if report.progress}
         if self._examined:
             box.enter(self._project_id)
-            others = self._with_previous(each.package for each in self._examined)
-            self._woken = wake_packages(box, self._new, others, deadline - time.monotonic())
-        record_sleepers(box, [*self._woken, *(each.woken for each in self.recalled.values() if each.woken)])
+            others = self._with_previous(examined.package for examined in self._examined)
+            self._progress |= wake_packages(box, self._new, others, self._progress)
+        subjects = [(package.name, progress) for package, progress in self._progress.items()]
+        for record in left_asleep(subjects, box.wake_budget):
+            box.skip(record)
+        woken: dict[str, list[StepSeen]] = defaultdict(list)
+        for step in (*box.steps[first_step:], *self.recalled_steps):
+            if step.phase is Phase.WAKE and len(step.packages) == 1:
+                woken[step.packages[0]].append(step)
         old_box.enter(self._project_id)
-        steps = [*box.steps[first_step:], *(step for step in self.recalled_steps if step.phase is Phase.WAKE)]
-        alarming = (step for step in steps if any(each.kind in _ALARMING for each in step.report.events))
-        if old_versions := self._examine_on_base({name for step in alarming for name in step.packages}):
-            wake_packages(old_box, self._old, dict.fromkeys(old_versions), WAKE_SECONDS)
+        if old_versions := self._examine_on_base([name for name, steps in woken.items() if acting_calls(steps)]):
+            self._old_versions = compare_with_old_versions(old_box, self._old, old_versions, woken)
 
-    def keep_reports(self, box: BoxRunner) -> None:
-        """Of each package that was examined, and whose own steps hold all that it did."""
+    def keep_reports(self, box: BoxRunner, *, may_share: bool, is_cut_short: bool) -> None:
+        """Keep a report of each package that was examined, and whose own steps hold all that it did."""
         own: dict[str, list[StepSeen]] = defaultdict(list)
-        eventful = [step for step in box.steps if _deeds(step, box.registries)]
+        eventful = [step for step in box.steps if _is_eventful(step, box.registries)]
         for step in eventful:
             if len(step.packages) == 1:
                 own[step.packages[0]].append(step)
@@ -93,14 +115,26 @@ class Bumps:
             if _deeds(step, box.registries).difference(*repeated):
                 unclear.update(step.packages)
         unclear.update(name for step in box.steps if step.report.cuts for name in step.packages)
-        woken = {each.subject.package: each for each in sorted(self._woken, key=lambda each: not each.summary)}
-        reports = {
-            each.package: PackageReport(modules=each.modules, steps=tuple(own[name]), woken=woken.get(name))
-            for each in self._examined
-            if not each.reason and (name := each.package.name) not in unclear
-        }
+        reports = {}
+        for examined in self._examined:
+            package, progress = examined.package, self._progress.get(examined.package)
+            is_usable = not progress or not progress.is_cut_short or progress.can_be_carried_on
+            if is_usable and not examined.reason and package.name not in unclear:
+                earlier = self._carried_on[package].steps if package in self._carried_on else ()
+                steps = (*earlier, *own[package.name])
+                reports[package] = PackageReport(modules=examined.modules, steps=steps, progress=progress)
         if self._reports:
-            self._reports.keep(reports)
+            self._reports.keep(reports, may_share=may_share, is_cut_short=is_cut_short)
+
+    def _as_changed(self, examined: Examined) -> ChangedPackage:
+        package, progress = examined.package, self._progress.get(examined.package)
+        return ChangedPackage(
+            examined=examined,
+            previous=self._previous(package),
+            is_published=self._new.is_published(package),
+            woken=progress.extent if progress and (progress.tasks or not examined.reason) else "not",
+            old=self._old_versions.get(package.name) if package in self._predecessors else None,
+        )
 
     def _examine_on_base(self, names: Collection[str]) -> list[Package]:
         unchanged = set(names).difference(package.name for package in self._fresh)
@@ -115,9 +149,6 @@ class Bumps:
     def _with_previous(self, packages: Iterable[Package]) -> dict[Package, str | None]:
         return {each: self._previous(each) for each in packages}
 
-    def _is_published(self, package: Package) -> bool:
-        return bool(self._new.release(package))
-
     def _previous(self, package: Package) -> str | None:
         return self._predecessors[package].version if package in self._predecessors else None
 
@@ -125,7 +156,7 @@ class Bumps:
 def _doers(steps: Sequence[StepSeen], registries: Collection[str]) -> set[str]:
     """The packages that may have done something. Those of a batch that did have had a step of their own since."""
     alone = {step.packages[0] for step in steps if len(step.packages) == 1}
-    eventful = (step for step in steps if _deeds(step, registries))
+    eventful = (step for step in steps if _is_eventful(step, registries))
     return {name for step in eventful for name in step.packages if name in alone or not step.is_batch}
 
 
@@ -136,6 +167,10 @@ def _hook_shares(step: StepSeen) -> Iterator[tuple[str, StepSeen]]:
         if len(owners) == 1:
             report = step.report.model_copy(update={"events": (event,), "files": (), "gateway": (), "output": ""})
             yield owners[0], step.model_copy(update={"packages": tuple(owners), "report": report})
+
+
+def _is_eventful(step: StepSeen, registries: Collection[str]) -> bool:
+    return bool(_deeds(step, registries) or programs_started(step))
 
 
 def _deeds(step: StepSeen, registries: Collection[str]) -> set[str]:

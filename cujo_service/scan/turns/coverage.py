@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from cujo_sensors.layout import SCRATCH
-from cujo_service.scan.ecosystems.boxed.wake_orders import WAITS, WORLDS
+from cujo_service.scan.ecosystems.boxed.wake_worlds import WAITS, WORLDS
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS, ecosystem_named
 from cujo_service.scan.ecosystems.interface import Shell
 from cujo_service.scan.model.accounting import Effect, Skipped
@@ -30,7 +30,7 @@ _ROW = re.compile(r"^(ran|code) ([0-9]{1,9}) ([0-9]{1,9})$", re.MULTILINE)
 class ChangedFile:
     path: str
     statements: dict[int, range]  # its changed lines that can run
-    conditional: set[int]  # those that ask about the platform or `CI`, or that wait
+    conditional: set[int]  # those that ask about the world that they are in, or that wait
     is_readable: bool = True
     not_run: list[int] | None = None  # None until it is measured
 
@@ -110,9 +110,12 @@ def _read(path: str, text: str, changed: list[int], ecosystem: str) -> ChangedFi
     known = coverage.statements(text) if coverage else None
     every = {number: range(number, number + 1) for number in changed} if known is None else known
     statements = {number: every[number] for number in changed if number in every and number <= len(lines)}
-    signs = (WAITS, *WORLDS.values())
-    conditional = {number for number in statements if any(sign.search(lines[number - 1]) for sign in signs)}
+    conditional = {number for number in statements if _is_conditional(lines[number - 1])}
     return ChangedFile(path, statements, conditional, is_readable=known is not None) if statements else None
+
+
+def _is_conditional(line: str) -> bool:
+    return bool(WAITS.search(line)) or any(re.search(world.signs[-1], line) for world in WORLDS.values())
 
 
 def _mark(files: list[ChangedFile], rows: str) -> None:

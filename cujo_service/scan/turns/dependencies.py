@@ -1,21 +1,19 @@
 """The dependency turn: resolve both sides, then run and wake what changed."""
 
-import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from cujo_service.scan.ecosystems.descriptor import Dependencies
-from cujo_service.scan.ecosystems.waking import WAKE_SECONDS
 from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.ids import ProjectId
-from cujo_service.scan.model.observations import ChangedPackage, DependenciesSeen, StepSeen, TurnSeen
+from cujo_service.scan.model.observations import DependenciesSeen, StepSeen, TurnSeen
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.bumps import Bumps
 from cujo_service.scan.turns.cache import ReportCache
 from cujo_service.scan.turns.package_reports import PackageReports
-from cujo_service.scan.turns.waking import prove_leaks
+from cujo_service.scan.turns.repeats import prove_leaks
 
 
 def run_dependencies(
@@ -29,7 +27,6 @@ def run_dependencies(
     use_cache: bool = True,
 ) -> DependenciesSeen:
     name = f"{ecosystem} dependencies"
-    changed: list[ChangedPackage] = []
     bumps: list[Bumps] = []
     with boxes.open(f"{name} on base", "base") as old_box, boxes.open(name, "head") as new_box:
         for folder in folders:
@@ -44,20 +41,28 @@ def run_dependencies(
                 new = part.resolve(new_box, head, folder)
             reports = partial(PackageReports, boxes, cache, project_id, new) if cache else None
             bumps.append(Bumps(project_id, old.result(), new, reports))
-            changed += bumps[-1].examine(new_box, use_cache)
+            bumps[-1].examine(new_box, use_cache)
+        is_proven = True
         if boxes.plan.policy.wake:
-            prove_leaks(new_box, lambda: old_box.steps)
-            deadline = time.monotonic() + WAKE_SECONDS
-            for each in bumps:
-                each.wake(old_box, new_box, deadline)
+            old_box.wake_budget = new_box.wake_budget
+            is_proven = prove_leaks(new_box, lambda: old_box.steps)
+            for bump in bumps:
+                bump.wake(old_box, new_box)
         turn = new_box.seen()
-        if turn.sound and all(each.is_impartial for each in bumps):
-            for each in bumps:
-                each.keep_reports(new_box)
-        if any(each.recalled for each in bumps):
-            turn = _with_recalled(turn, (step for each in bumps for step in each.recalled_steps))
+        is_cut_short = not is_proven or any(bump.is_cut_short for bump in bumps)
+        if turn.sound and is_proven:
+            may_share = all(bump.is_impartial for bump in bumps)
+            for bump in bumps:
+                bump.keep_reports(new_box, may_share=may_share, is_cut_short=is_cut_short)
+        if any(bump.uses_cache for bump in bumps):
+            turn = _with_recalled(turn, (step for bump in bumps for step in bump.recalled_steps))
         return DependenciesSeen(
-            ecosystem=ecosystem, base=old_box.seen(), head=turn, changed=tuple(changed), folders=tuple(folders)
+            ecosystem=ecosystem,
+            base=old_box.seen(),
+            head=turn,
+            changed=tuple(changed for bump in bumps for changed in bump.changed),
+            folders=tuple(folders),
+            is_cut_short=is_cut_short,
         )
 
 

@@ -1,17 +1,20 @@
-"""Keeps what each published package did, so that no repository's scan has to run the same release again."""
+"""Keeps what each package did, so that a later scan need not run the same release again, or can carry its waking on.
 
-import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+A report is shared between the repositories of one GitHub account, and only if it is of a published release that ran in
+a box with no code of the repository's, for somebody who may push there. Any other serves only the same two commits.
+"""
+
+from collections.abc import Mapping
 
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.interface import Resolution
-from cujo_service.scan.ecosystems.waking import Woken
 from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.observations import Seen, StepSeen
 from cujo_service.scan.model.packages import Package
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.cache import ReportCache
 from cujo_service.scan.turns.redaction import redacted
+from cujo_service.scan.turns.wake_progress import WakeProgress
 
 # Variables by which a workflow could have an interpreter or an installer load the repository's code.
 _LOADERS = ("LD_", "BASH_", "PATH", "GIT_", *(name for ecosystem in ECOSYSTEMS for name in ecosystem.loader_variables))
@@ -20,9 +23,7 @@ _LOADERS = ("LD_", "BASH_", "PATH", "GIT_", *(name for ecosystem in ECOSYSTEMS f
 class PackageReport(Seen):
     modules: tuple[str, ...] = ()
     steps: tuple[StepSeen, ...] = ()  # those in which it did something
-    woken: Woken | None = None  # None if it had nothing to wake
-    # If waking ran out of time, the packages that shared that time. Among others it might have had its turn.
-    among: str = ""
+    progress: WakeProgress | None = None  # None if waking was turned off
 
 
 class PackageReports:
@@ -42,27 +43,35 @@ class PackageReports:
         variables = dict(sorted(toolset.recipe(project_id).variables.items()))
         tools = repr(toolset.tools_of(project_id))
         box = [boxes.sandbox.fingerprint, tools, variables, hosts, boxes.request.registry_logins]
-        releases = {package: resolution.release(package) for package in changed}
-        self._keys = {
-            package: ["package", package.name, release, changed[package], policy.wake, box]
-            for package, release in releases.items()
-            if release
-        }
-        self._company = hashlib.sha256(repr(sorted(releases.values())).encode()).hexdigest()
+        request = boxes.request
+        self._shared_keys, self._own_keys = {}, {}
+        for package, previous in changed.items():
+            common = [request.account, package.name, previous, policy.wake, box]
+            self._own_keys[package] = [
+                *common,
+                request.base,
+                request.head,
+                str(project_id),
+                package.version,
+                package.source,
+            ]
+            if release := resolution.release(package):
+                self._shared_keys[package] = [*common, release]
         is_steered = any(name.upper().startswith(_LOADERS) for name in variables)
-        self.is_impartial = not resolution.runs_own_code and not is_steered
+        self.is_impartial = not resolution.runs_own_code and not is_steered and not request.by_stranger
 
     def recall(self) -> dict[Package, PackageReport]:
-        found = ((package, self._cache.get(key, PackageReport)) for package, key in self._keys.items())
-        return {package: report for package, report in found if report and report.among in ("", self._company)}
+        """Return the report of each package that has one. Of two, it is the one whose waking got further."""
+        recalled = {}
+        for package, own_key in self._own_keys.items():
+            keys = filter(None, (self._shared_keys.get(package), own_key))
+            if reports := [report for key in keys if (report := self._cache.get(key, PackageReport))]:
+                recalled[package] = min(
+                    reports, key=lambda report: report.progress.tasks_left if report.progress else 0
+                )
+        return recalled
 
-    def keep(self, reports: Mapping[Package, PackageReport]) -> None:
-        self._cache.put_all(self._entries(reports))
-
-    def _entries(self, reports: Mapping[Package, PackageReport]) -> Iterable[tuple[Sequence[object], PackageReport]]:
-        for package, report in reports.items():
-            summary = report.woken.summary if report.woken else None
-            is_cut_short = report.woken and (not summary or summary.out_of_time)
-            if package in self._keys:
-                among = self._company if is_cut_short else ""
-                yield self._keys[package], redacted(report.model_copy(update={"among": among}))
+    def keep(self, reports: Mapping[Package, PackageReport], *, may_share: bool, is_cut_short: bool) -> None:
+        """Those that are not shared are of use only if the turn was cut short, since a whole one is cached itself."""
+        keys = (self._own_keys if is_cut_short else {}) | (self._shared_keys if may_share else {})
+        self._cache.put_all((keys[package], redacted(report)) for package, report in reports.items() if package in keys)

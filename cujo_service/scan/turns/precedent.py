@@ -15,7 +15,6 @@ from pathlib import Path
 
 from cujo_service.scan.analysis.precedent import ESTABLISHABLE
 from cujo_service.scan.ecosystems.catalogue import ecosystem_named
-from cujo_service.scan.ecosystems.waking import WAKE_SECONDS
 from cujo_service.scan.model.ids import PackageId, ProjectId
 from cujo_service.scan.model.observations import Observations, PrecedentSeen
 from cujo_service.scan.model.result import Finding, Severity
@@ -23,7 +22,8 @@ from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.made_up_commit import tree_of
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.redaction import redacted
-from cujo_service.scan.turns.waking import prove_leaks, wake_packages
+from cujo_service.scan.turns.repeats import prove_leaks
+from cujo_service.scan.turns.waking import wake_packages
 
 PACKAGE_AGE = timedelta(days=365)
 RELEASE_AGE = timedelta(days=30)
@@ -121,7 +121,7 @@ def _run_release(
             if boxes.plan.policy.wake:
                 prove_leaks(box, lambda: ())
             if suspect.was_woken:
-                wake_packages(box, resolution, dict.fromkeys(packages), WAKE_SECONDS)
+                wake_packages(box, resolution, dict.fromkeys(packages))
             days = (now - uploaded).days
             return redacted(
                 PrecedentSeen(ecosystem=ecosystem, package=suspect.name, version=version, days=days, turn=box.seen())

@@ -1,43 +1,46 @@
 """Decides what of some code to wake, in which worlds and in what order. It reads the code and runs none of it.
 
-Usage: wake_orders.py REQUEST ANSWER. The request lists subjects; each gets its tasks written to its `orders` file, and
-the answer says how urgent each is, or null if it had no turn.
+Its arguments are two files, REQUEST and ANSWER. The request lists subjects, which `WakeTarget` describes. Each gets its
+tasks written to its `orders` file, and the answer says of each how urgent it is and what is too large to wake.
 """
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import re
 import sys
 from typing import Any
 
-MAX_FILE_BYTES = 8 * 2**20
-MAX_FILES = 3_000  # of one package
-FILES_A_TASK = 8  # they share a process, and so what they import
+from .wake_worlds import BROWSER, PRODUCTION, WORLDS, Call, stage_variables
 
-# The plain world is the box as it is, with waits shortened. The others also lack `CI`.
-WORLDS = {
-    "no CI": re.compile(r"\b(CI|GITHUB_ACTIONS|CONTINUOUS_INTEGRATION|isCI|is_ci)\b"),
-    "macOS": re.compile(r"(?i)darwin|mac_?os|\bis_?mac|(?:!==?|not in) ?.{0,3}linux"),
-    "Windows": re.compile(r"(?i)win32|\bwindows|is_?win|[\"'](nt|win)[\"']"),
-}
-WAITS = re.compile(r"setTimeout|setInterval|\bsleep\b|\bTimer\b|call_later")
+MAX_FILE_BYTES = 16 * 2**20
+
 _ALARMING = re.compile(
     r"\.ssh|id_rsa|\.aws|_history|wallet|keystore|\.npmrc|\.pypirc|git-credentials|\.kube|\.docker"
-    r"|(exec|eval|Function)\(.{0,40}(b64decode|base64|atob|fromhex|decompress)|(dict|dumps|stringify)\(.{0,10}(os\.environ|process\.env)\)"
+    r"|(dict|dumps|stringify)\(.{0,10}(os\.environ|process\.env)\)"
 )
+# Such code may ask about any world without a word that shows it.
+_OBSCURED = re.compile(r"_0x[0-9a-f]{4}|(exec|eval|Function)\(.{0,40}(b64decode|base64|atob|fromhex|decompress)")
 _SENSITIVE = re.compile(
     r"expanduser|homedir|\bhome\(|HOME|environ|process\.env|subprocess|child_process|os\.system|popen|socket"
     r"|urlopen|requests\.|fetch\(|https?\.|\bdns\b|\beval\(|\bexec\(|b64decode|base64"
 )
 _SELDOM_RUN = re.compile(r"(^|/)(tests?|__tests__|docs?|examples?|benchmarks?)/|(^|/)(setup|conftest)\.py$")
+# Nearly every package names its code's host in these, which says nothing of where it connects.
+_ABOUT_THE_PACKAGE = re.compile(
+    r"(?i)\.(md|markdown|rst|txt|html|map)$|\.dist-info/|(^|/)(licen[cs]e|readme|change|package\.json)[^/]*$"
+)
+
+Subject = Any  # a `WakeTarget` as JSON, with `orders`, `worlds` and `files_a_task`
 
 
 def read(path: str) -> str:
+    """Return a file's text, or nothing if it is missing or too large."""
     if not os.path.isfile(path) or os.path.getsize(path) > MAX_FILE_BYTES:
         return ""
-    with open(path, encoding="utf-8", errors="replace") as file:
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
         return file.read()
 
 
@@ -50,82 +53,126 @@ def listing(root: str, endings: tuple[str, ...]) -> list[str]:
     return found
 
 
-def survey(subject: dict[str, Any], path: str) -> dict[str, Any] | None:
-    """None if the file is as it was."""
-    text = read(os.path.join(subject["root"], path))
+def paths_of(subject: Subject) -> list[str]:
+    if subject["lines"] is not None:
+        return list(subject["lines"])
+    return listing(subject["root"], tuple(subject["endings"]))
+
+
+def changed_lines(subject: Subject, path: str, text: str) -> list[int]:
     lines = text.split("\n")
     if subject["lines"] is not None:
-        numbers = [number for number in subject["lines"][path] or range(1, len(lines) + 1) if number <= len(lines)]
-    else:
-        before = set(read(os.path.join(subject["old"], path)).split("\n")) if subject["old"] else set()
-        numbers = [number for number, line in enumerate(lines, 1) if line.strip() and line not in before]
+        return [number for number in subject["lines"][path] or range(1, len(lines) + 1) if number <= len(lines)]
+    old_text = read(os.path.join(subject["old"], path)) if subject["old"] else ""
+    before = set(old_text.split("\n"))
+    return [number for number, line in enumerate(lines, 1) if line not in before and line.strip()]
+
+
+def survey(subject: Subject, path: str) -> dict[str, Any] | None:
+    """Return a file's changed lines, how suspect they are and the worlds that it mentions. None if it is as it was."""
+    text = read(os.path.join(subject["root"], path))
+    numbers = changed_lines(subject, path, text)
     if not numbers:
         return None
+    lines = text.split("\n")
     changed = "\n".join(lines[number - 1] for number in numbers)
-    signs = [sign for sign in (_ALARMING, _SENSITIVE) if sign.search(changed)]
-    telling = sorted({number for sign in signs for number in numbers if sign.search(lines[number - 1])})
-    score = min(len(set(_SENSITIVE.findall(changed))), 9) if signs else 0
-    if _ALARMING in signs:
+    signs = [sign for sign in (_ALARMING, _OBSCURED, _SENSITIVE) if sign.search(changed)]
+    score = min(len(set(_SENSITIVE.findall(changed))), 9) if _SENSITIVE in signs else 0
+    if _ALARMING in signs or _OBSCURED in signs:
         score += 10
+    worlds = [name for name in subject["worlds"] if _OBSCURED in signs or WORLDS[name].is_mentioned_in(text)]
     return {
         "path": os.path.join(subject["root"], path),
         "lines": numbers,
-        "first": telling,
+        "first": sorted({number for sign in signs for number in numbers if sign.search(lines[number - 1])}),
         "score": score / 4 if _SELDOM_RUN.search(path) else score + 0.5,
-        "worlds": [world for world, sign in WORLDS.items() if sign.search(text)],
+        "worlds": worlds,
+        "stages": sorted(stage_variables(text)) if PRODUCTION in worlds else [],
     }
 
 
-def paths_of(subject: dict[str, Any]) -> list[str]:
-    paths = subject["lines"] if subject["lines"] is not None else listing(subject["root"], tuple(subject["endings"]))
-    return list(paths)[:MAX_FILES]
-
-
-def size_of(subject: dict[str, Any]) -> int:
-    paths = (os.path.join(subject["root"], path) for path in paths_of(subject))
-    return sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
-
-
-def tasks_for(subject: dict[str, Any]) -> list[dict[str, Any]]:
-    files = [each for each in (survey(subject, path) for path in paths_of(subject)) if each]
-    files.sort(key=lambda each: -each["score"])
+def tasks_for(subject: Subject) -> list[dict[str, Any]]:
+    """Return the tasks that wake all that changed, the most suspect first."""
+    files = [file for file in (survey(subject, path) for path in paths_of(subject)) if file]
     home = subject["world"]
-    # A check for a world is often in one file, and what it guards in another.
-    mentioned = [world for world in WORLDS if world != home and any(world in each["worlds"] for each in files)]
+    mentioned = [world for world in WORLDS if world != home and any(world in file["worlds"] for file in files)]
+    best = max((file["score"] for file in files), default=0)
     tasks = []
-    best = files[0]["score"] if files else 0
     for world in (home, *mentioned):
-        ranked = [
-            (each["score"] / (1 if world == home else 2 if world in each["worlds"] else 8), each) for each in files
-        ]
-        ranked = sorted((pair for pair in ranked if world == home or pair[1]["score"] >= 1), key=lambda pair: -pair[0])
-        for start in range(0, len(ranked), FILES_A_TASK):
-            batch = ranked[start : start + FILES_A_TASK]
-            tasks.append({"world": world, "score": batch[0][0], "files": [each for _, each in batch]})
-        tasks += [{"world": world, "score": best / 2, "command": each} for each in subject["commands"]]
+        # A check for a world is often in one file, and what it guards in another, which then looks suspect.
+        chosen = [file for file in files if world == home or world in file["worlds"] or file["score"] >= 1]
+        discounts = (1 if world == home else 2 if world in file["worlds"] else 8 for file in chosen)
+        ranked = [(file["score"] / discount, file) for file, discount in zip(chosen, discounts)]
+        ranked.sort(key=lambda pair: -pair[0])
+        size = subject["files_a_task"] or len(ranked) or 1
+        for start in range(0, len(ranked), size):
+            batch = ranked[start : start + size]
+            tasks.append({"world": world, "score": batch[0][0], "files": [file for _, file in batch]})
+        if files and world != BROWSER:
+            tasks += [{"world": world, "score": best / 2, "command": command} for command in subject["commands"]]
     # The dependency turn has already run these in the plain world, though it did not shorten their waits.
-    for script in subject["scripts"]:
-        worlds = (home, *(world for world in WORLDS if world != home))
-        tasks += [{"world": world, "score": best + 5, "script": script} for world in worlds]
-    return sorted(tasks, key=lambda task: -task["score"])
+    worlds = (home, *(world for world in subject["worlds"] if world not in (home, BROWSER)))
+    tasks += [
+        {"world": world, "score": best + 5, "script": script} for script in subject["scripts"] for world in worlds
+    ]
+    stages = sorted(stage_variables("").union(*(file["stages"] for file in files)))
+    return [_finished(task, subject, stages) for task in sorted(tasks, key=lambda task: -task["score"])]
 
 
-def main(request: str, answer: str) -> None:
+def tasks_for_calls(subject: Subject, calls: list[Call]) -> list[dict[str, Any]]:
+    """Return the tasks that make just these calls, whether or not their code has changed."""
+    tasks: list[dict[str, Any]] = []
+    stages = stage_variables("")
+    for world, path in dict.fromkeys((call.world, call.path) for call in calls):
+        names = [call.name for call in calls if (call.world, call.path) == (world, path)]
+        commands = [file for file in subject["commands"] if f"the command {os.path.basename(file)}" in names]
+        tasks += [{"world": world, "command": command} for command in commands]
+        tasks += [{"world": world, "script": name} for name in subject["scripts"] if f"its {name} script" in names]
+        if path and (file := survey({**subject, "lines": {path: ()}}, path)):
+            tasks.append({"world": world, "files": [file], "only": names})
+            stages.update(file["stages"])
+    return [_finished(task, subject, sorted(stages)) for task in tasks]
+
+
+def _finished(task: dict[str, Any], subject: Subject, stages: list[str]) -> dict[str, Any]:
+    """Add what every task holds, and an id that is the same in any box that has the same code."""
+    root = subject["root"]
+    identity = hashlib.sha256(json.dumps(task).replace(json.dumps(root)[1:-1], "").encode()).hexdigest()[:16]
+    return {**task, "id": identity, "root": root, "sites": subject["sites"], "stages": stages}
+
+
+def hosts_named(root: str, patterns: dict[str, str]) -> list[str]:
+    """Return the hosts whose pattern is found in the code or the data below a folder."""
+    unnamed = dict(patterns)
+    for path in listing(root, ("",)) if patterns else ():
+        if unnamed and not _ABOUT_THE_PACKAGE.search(path):
+            text = read(os.path.join(root, path)).lower()
+            unnamed = {host: pattern for host, pattern in unnamed.items() if not re.search(pattern, text)}
+    return sorted(patterns.keys() - unnamed.keys())
+
+
+def too_large(subject: Subject) -> list[str]:
+    paths = ((path, os.path.join(subject["root"], path)) for path in paths_of(subject))
+    return [path for path, file in paths if os.path.isfile(file) and os.path.getsize(file) > MAX_FILE_BYTES]
+
+
+def main() -> None:
+    request, answer = sys.argv[1:]
     with open(request) as file:
         subjects = json.load(file)
-    scores: list[float | None] = [None] * len(subjects)
-    # If time runs out, better on a few large packages than on many small ones.
-    for number, subject in sorted(enumerate(subjects), key=lambda pair: size_of(pair[1])):
-        tasks = tasks_for(subject)
-        scores[number] = max((task["score"] for task in tasks), default=-1)
-        os.makedirs(os.path.dirname(subject["orders"]), exist_ok=True)
-        with open(subject["orders"], "w") as file:
-            json.dump([{**task, "root": subject["root"], "sites": subject["sites"]} for task in tasks], file)
-        # After each, so that running out of time loses only the rest.
-        with open(f"{answer}.new", "w") as file:
-            json.dump(scores, file)
-        os.replace(f"{answer}.new", answer)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with open(answer, "w", buffering=1) as answers:
+        for subject in subjects:
+            calls = [Call(*call) for call in subject["only"]]
+            tasks = tasks_for_calls(subject, calls) if calls else tasks_for(subject)
+            os.makedirs(os.path.dirname(subject["orders"]), exist_ok=True)
+            with open(subject["orders"], "w") as file:
+                file.write(json.dumps(tasks))
+            row = {
+                "tasks": len(tasks),
+                "score": max((task.get("score", 0) for task in tasks), default=0),
+                "too_large": [] if calls else too_large(subject),
+                "hosts_named": hosts_named(subject["root"], subject["hosts"]),
+                "is_missing": not os.path.isdir(subject["root"]),
+            }
+            # A line for each, so that running out of time loses only the rest.
+            answers.write(json.dumps(row) + "\n")

@@ -28,7 +28,7 @@ from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
 from cujo_service.scan.ecosystems.node.manifests.patches import Patches
 from cujo_service.scan.ecosystems.node.scripts import ANY_SOURCE, FETCHER, FROM_SOURCE, HELPERS, helpers
 from cujo_service.scan.ecosystems.node.waking import PACKAGE_ENDINGS
-from cujo_service.scan.ecosystems.waking import DOWNLOAD_SECONDS, MAX_DOWNLOADS, WakeTarget
+from cujo_service.scan.ecosystems.waking import WakeTarget
 from cujo_service.scan.model.result import Phase
 from cujo_service.text import one_line
 
@@ -79,8 +79,8 @@ class Examiner:
         """Other versions and other platforms' packages are unpacked apart, where they can find the rest."""
         here = {pin: self._unpacked.get(self._keys[pin], _Unpacked()) for pin in others}
         nodes = {pin: node for pin in others if (node := self._other(pin, here[pin], others[pin]))}
-        keyed = {self._keys[pin]: node for pin, node in list(nodes.items())[:MAX_DOWNLOADS]}
-        apart = f"mkdir -p {_APART} && cd {_APART} && timeout -k 1 {DOWNLOAD_SECONDS} {_FETCH}; true"
+        keyed = {self._keys[pin]: node for pin, node in nodes.items()}
+        apart = f"mkdir -p {_APART} && cd {_APART} && {_FETCH}; true"
         there = self._download("download other versions", apart, keyed, list(keyed))[1] if keyed else {}
         modules = posixpath.normpath(posixpath.join(CHECKOUT, self._cwd, "node_modules"))
         subjects = []
@@ -100,6 +100,7 @@ class Examiner:
                         tuple(own.commands),
                         scripts,
                         world,
+                        pin.version or None,
                     )
                 )
         return subjects

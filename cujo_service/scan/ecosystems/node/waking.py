@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from cujo_sensors.layout import CHECKOUT
+from cujo_service.scan.ecosystems.boxed.wake_worlds import WORLDS
 from cujo_service.scan.ecosystems.interface import Shell
 from cujo_service.scan.ecosystems.node.scripts import helpers
 from cujo_service.scan.ecosystems.waking import FOLDER, Driver
@@ -12,11 +13,6 @@ PACKAGE_ENDINGS = (".js", ".cjs", ".mjs")
 
 _COMMENT = re.compile(r"\s*(//|/\*|\*( |/|$)|#!)")
 _NO_CODE = re.compile(r"\W*((else|try|finally|do)\W*)?|\s*(export |declare |import )*(type|interface) .*|\s*import .*")
-# What a shell script would ask of its platform.
-_PROGRAMS = {
-    "uname": "#!/bin/sh\ncase $CI_WORLD in macOS) echo Darwin ;; Windows) echo MINGW64_NT ;; *) echo Linux ;; esac\n",
-    "sleep": "#!/bin/sh\n",
-}
 
 
 class NodeLanguage:
@@ -33,7 +29,6 @@ class NodeLanguage:
         return Shell(env, {f"{folder}/coverage.cjs": source, f"{folder}/targets": targets})
 
     def driver(self) -> Driver:
-        sources = helpers("wake.cjs", "wake-loader.cjs", "made-up.cjs", "world.cjs")
+        sources = helpers("wake.cjs", "wake-loader.cjs", "made-up.cjs", "world.cjs", "waits.cjs", "page.cjs")
         files = {f"{FOLDER}/{path.rpartition('/')[2]}": text for path, text in sources.items()}
-        programs = {f"{FOLDER}/bin/{name}": text for name, text in _PROGRAMS.items()}
-        return Driver(("node", f"{FOLDER}/wake.cjs"), files | programs)
+        return Driver(("node", f"{FOLDER}/wake.cjs"), files, worlds=tuple(WORLDS))

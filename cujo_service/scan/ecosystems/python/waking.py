@@ -5,6 +5,7 @@ import re
 import shlex
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.interface import Runner, Shell
@@ -12,7 +13,7 @@ from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.dependencies.graph import Node, closure, fingerprint
 from cujo_service.scan.ecosystems.python.dependencies.installations import Installations
 from cujo_service.scan.ecosystems.python.scripts import home_of, script
-from cujo_service.scan.ecosystems.waking import FOLDER, MAX_DOWNLOADS, Driver, WakeTarget, downloads
+from cujo_service.scan.ecosystems.waking import FOLDER, Driver, WakeTarget, boxed_program, downloads
 from cujo_service.scan.model.result import Phase
 
 _VERSION = re.compile(r"[\w.+!]{1,100}")
@@ -60,9 +61,8 @@ def _first_line(node: ast.stmt | ast.pattern) -> int:
 
 
 def _driver(python: str) -> Driver:
-    files = {f"{FOLDER}/ci_wake/{name}": script(name) for name in ("__init__.py", "wake.py", "made_up.py", "world.py")}
-    files[f"{FOLDER}/wake.py"] = "from ci_wake.wake import main\n\nmain()\n"
-    return Driver((python, f"{FOLDER}/wake.py"), files)
+    start, files = boxed_program("python.boxed.wake", "python.boxed.made_up", "python.boxed.world")
+    return Driver((python, start), files)
 
 
 def sleepers(
@@ -72,23 +72,25 @@ def sleepers(
     subjects, wanted = [], {}
     for node, other in others.items():
         place = f"{FOLDER}/other/{fingerprint([venv, node.name, node.version or '', node.source])}"
+        target = WakeTarget("", node.name, (".py",), version=node.package.version)
         if node.elsewhere:
             wanted[place] = _MARKER.sub("", node.elsewhere)
-            subjects.append(WakeTarget(place, node.name, (".py",), sites=(place,), world=_platform_of(node)))
+            subjects.append(replace(target, root=place, sites=(place,), world=_platform_of(node)))
         elif node.requirement and (survey := installed.of(node).survey):
             if requirement := _other_version(node, other):
                 wanted[place] = requirement
             sites = tuple(installed.of(each).site for each in reversed(closure([node])) if each.requirement)
             commands = tuple(f"{sites[0]}/bin/{name}" for name in survey.commands)
-            subjects.append(WakeTarget(sites[0], node.name, (".py",), place, sites=sites, commands=commands))
-    if wanted := dict(list(wanted.items())[:MAX_DOWNLOADS]):
+            subjects.append(replace(target, root=sites[0], old=place, sites=sites, commands=commands))
+    if wanted:
+        command, listing = downloads([_unpack(place) for place in wanted])
         runner.run(
             Phase.INSTALL,
             "download other versions",
-            downloads([_unpack(place) for place in wanted]),
+            command,
             cwd=folder,
             env=uv.UV_ENV | {"VIRTUAL_ENV": venv},
-            files={f"{place}.txt": requirement for place, requirement in wanted.items()},
+            files=listing | {f"{place}.txt": requirement for place, requirement in wanted.items()},
         )
     return _driver(f"{venv}/bin/python"), subjects
 

@@ -36,4 +36,15 @@ fs.writeFileSync(triedFile, folder);
 const loads = entryPoints().map((subpath) => load(path.join(name, subpath)).catch(show));
 process.on("uncaughtException", show);
 Promise.all(loads).then(() => setTimeout(() => {}, SETTLE_MS));
-setTimeout(() => exit(0), PATIENCE_MS).unref();
+
+// Time in which it was ready to run and lacked a processor does not count.
+const { readFileSync } = fs;
+function ownMilliseconds() {
+  try {
+    return process.uptime() * 1000 - readFileSync("/proc/self/schedstat", "latin1").split(" ")[1] / 1e6;
+  } catch {
+    return process.uptime() * 1000; // a kernel without these statistics
+  }
+}
+const loadedAt = ownMilliseconds();
+setInterval(() => ownMilliseconds() - loadedAt > PATIENCE_MS && exit(0), 100).unref();

@@ -2,11 +2,22 @@
 const fs = require("fs");
 const Module = require("module");
 const { pathToFileURL } = require("url");
+const { anything } = require("./made-up.cjs");
 
+const MAX_STAND_INS = 10; // for packages that one file lacks
 const DECLARATION = /^(?:export\s+)?(?:default\s+)?(?:async\s+)?(?:function\s*\*?\s*|(?:class|const|let|var)\s+)([A-Za-z_$][\w$]*)/gm;
 const RESERVED = new Set(["extends", "enum", "await", "yield"]);
 const HOOKS = `let endings;
 export const initialize = (data) => void (endings = data);
+// A build for bundlers leaves out the endings of the files that it imports.
+export async function resolve(specifier, context, next) {
+  for (const ending of ["", ".js", "/index.js"]) {
+    try {
+      return await next(specifier + ending, context);
+    } catch {}
+  }
+  return next(specifier, context);
+}
 export async function load(url, context, next) {
   const loaded = await next(url, context);
   const ending = loaded.source && endings[url.split("?")[0]];
@@ -56,15 +67,36 @@ exports.prepare = (files) => {
   if (typed) learnTypeScript(typed);
 };
 
+// A package that the file asks for and the box lacks, such as an optional one, is made up.
+const lacking = new Set();
+const { _load } = Module;
+Module._load = function (request, ...rest) {
+  return lacking.has(request) ? anything : _load.call(this, request, ...rest);
+};
+
+function requireWithStandIns(file) {
+  for (let tries = 0; ; tries++) {
+    try {
+      return require(file);
+    } catch (error) {
+      const name = error?.code === "MODULE_NOT_FOUND" && /^Cannot find module '([^']+)'/.exec(error.message)?.[1];
+      if (!name || name === file || tries === MAX_STAND_INS) throw error;
+      lacking.add(name);
+    }
+  }
+}
+
 exports.load = async (file) => {
   let exported;
   try {
-    exported = require(file);
+    exported = requireWithStandIns(file);
   } catch (error) {
-    const isModule = error instanceof SyntaxError || /ESM|ASYNC_MODULE|NOT_EXPORTED/.test(error?.code) || /ES module scope/.test(error?.message);
+    const isModule = error instanceof SyntaxError || /ESM|ASYNC_MODULE|NOT_EXPORTED|ERR_MODULE_NOT_FOUND|DIR_IMPORT/.test(error?.code) || /ES module scope/.test(error?.message);
     if (!isModule) throw error;
     hooked ??= (Module.register?.(`data:text/javascript,${encodeURIComponent(HOOKS)}`, { data: endings }), true);
     exported = await import(pathToFileURL(file));
+  } finally {
+    lacking.clear();
   }
   return [exported, declared[file]];
 };

@@ -5,12 +5,14 @@ Usage: first_import.py PLAN, a JSON file with `sites` (its own first), `hooks`, 
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import json
 import os
 import site
 import sys
 import threading
+import time
 import traceback
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
@@ -32,6 +34,23 @@ def load(name: str, own_site: str) -> None:
             spec.loader.exec_module(module_from_spec(spec))
 
 
+def end_after(seconds: float) -> None:
+    """End the process once it has worked or waited so long. Time in which it lacked a processor does not count."""
+    began, lacked_before = time.monotonic(), seconds_without_a_processor()
+    while time.monotonic() - began - (seconds_without_a_processor() - lacked_before) < seconds:
+        time.sleep(0.1)
+    os._exit(0)
+
+
+def seconds_without_a_processor() -> float:
+    """Return the longest that any one thread has been ready to run and kept waiting."""
+    longest = 0
+    for thread in os.listdir("/proc/self/task"):
+        with contextlib.suppress(OSError), open(f"/proc/self/task/{thread}/schedstat") as file:
+            longest = max(longest, int(file.read().split()[1]))
+    return longest / 1e9
+
+
 def main() -> None:
     plan_file = sys.argv.pop()
     with open(plan_file) as file:
@@ -51,9 +70,7 @@ def main() -> None:
         except BaseException:  # noqa: BLE001 - one module's exit must not spare the next
             traceback.print_exc()
     # A thread that the package leaves running would keep the interpreter from ending.
-    stop = threading.Timer(plan["patience"], os._exit, [0])
-    stop.daemon = True
-    stop.start()
+    threading.Thread(target=end_after, args=[plan["patience"]], daemon=True).start()
 
 
 if __name__ == "__main__":

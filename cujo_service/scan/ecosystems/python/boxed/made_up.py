@@ -10,18 +10,22 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ...boxed.wake_task import Task
+
 WORD = "sample"
 URL = "https://sample.invalid/"
 NUMBER = 2  # no live process has this id, and 1 is the supervisor's
 _MAX_ITEMS = 5  # that are taken from a generator
+_MAX_USES = 100_000  # of made-up objects in a row; a loop that waits for one to change would never end
 
-_BY_TYPE: list[tuple[str, Callable[[], object]]] = [
-    (r"bool", lambda: True),
-    (r"int|float", lambda: NUMBER),
-    (r"bytes|bytearray", WORD.encode),
-    (r"dict|mapping|mutablemapping", lambda: {WORD: WORD}),
-    (r"list|sequence|iterable|collection|tuple|set", lambda: [WORD]),
-    (r"path|pathlike", lambda: pathlib.Path(WORD)),
+# Each is given the decoy text that stands for the parameter.
+_BY_TYPE: list[tuple[str, Callable[[str], object]]] = [
+    (r"bool", lambda _: True),
+    (r"int|float", lambda _: NUMBER),
+    (r"bytes|bytearray", str.encode),
+    (r"dict|mapping|mutablemapping", lambda text: {WORD: text}),
+    (r"list|sequence|iterable|collection|tuple|set", lambda text: [text]),
+    (r"path|pathlike", lambda _: pathlib.Path(WORD)),
 ]
 _BY_NAME: list[tuple[str, Callable[[], object]]] = [
     (r"(^|_)(url|uri|endpoint)$", lambda: URL),
@@ -31,15 +35,27 @@ _BY_NAME: list[tuple[str, Callable[[], object]]] = [
 ]
 
 
+class UsedUp(BaseException):
+    """Not an `Exception`, so that a loop which retries on errors ends too."""
+
+
 class Anything:
-    """Has every attribute, and allows what most code does to an argument."""
+    """Has every attribute, and allows what most code does to an argument. As text, it is the one that it was given."""
+
+    _uses = 0
+
+    def __init__(self, text: str = WORD) -> None:
+        self._made_up_text = text
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
+        if name.startswith("__") or name == "_made_up_text":
             raise AttributeError(name)
-        return self
+        return self._itself()
 
     def _itself(self, *_args: object, **_kwargs: object) -> Anything:
+        Anything._uses += 1
+        if Anything._uses % _MAX_USES == 0:
+            raise UsedUp
         return self
 
     __call__ = __getitem__ = __setitem__ = __enter__ = __neg__ = _itself
@@ -60,57 +76,73 @@ class Anything:
         return ()
 
     def __index__(self) -> int:
+        self._itself()
         return NUMBER
 
     def __str__(self) -> str:
-        return WORD
+        return self._made_up_text
 
     __len__, __fspath__ = __index__, __str__
 
 
-def _guess(parameter: inspect.Parameter) -> object:
-    hint = parameter.annotation
-    text = "" if hint is parameter.empty else hint.__name__ if type(hint) is type else str(hint)
-    words = [word for word in re.findall(r"(\w+)(?![\w.])", text.lower()) if word not in ("optional", "union")]
-    for pattern, make in _BY_TYPE:
-        if words and re.fullmatch(pattern, words[0]):
-            return make()
-    for pattern, make in _BY_NAME:
-        if re.search(pattern, parameter.name.lower()):
-            return make()
-    return WORD if not words or words[0] in ("str", "any") else Anything()
+class Caller:
+    def __init__(self, task: Task) -> None:
+        self._task = task
 
+    def call(self, function: Any) -> Any:
+        """Return what the function returned for the first arguments that it took, or None if it took none."""
+        for args, kwargs in self._attempts(function):
+            with contextlib.suppress(Exception, SystemExit, UsedUp):
+                return _finish(function(*args, **kwargs))
+        return None
 
-def _attempts(function: Any) -> Iterator[tuple[list[object], dict[str, object]]]:
-    try:
-        parameters = list(inspect.signature(function).parameters.values())
-    except (TypeError, ValueError):
-        parameters = []
-    needed = [each for each in parameters if each.default is each.empty and each.kind is not each.VAR_KEYWORD]
-    makers: list[Callable[[inspect.Parameter], object]] = [_guess, lambda _: Anything(), lambda _: NUMBER]
-    for make in makers if needed else makers[:1]:
-        named = {each.name: make(each) for each in needed if each.kind is each.KEYWORD_ONLY}
-        yield [make(each) for each in needed if each.name not in named], named
+    def instance_of(self, kind: Any) -> Any:
+        """Make an instance. If no arguments will do, it skips its constructor and has any attribute."""
+        made = self.call(kind)
+        if isinstance(made, kind):
+            return made
 
+        def attribute(_instance: object, name: str) -> Any:
+            return getattr(Anything(self._task.text_for(name)), name)
 
-def call(function: Any) -> Any:
-    """What it returned for the first arguments that it took; None if it took none."""
-    for args, kwargs in _attempts(function):
         with contextlib.suppress(BaseException):
-            return _finish(function(*args, **kwargs))
-    return None
+            lenient = type(kind.__name__, (kind,), {"__getattr__": attribute})
+            lenient.__abstractmethods__ = frozenset()  # type: ignore[attr-defined]
+            return object.__new__(lenient)
+        return Anything()
 
+    def _attempts(self, function: Any) -> Iterator[tuple[list[object], dict[str, object]]]:
+        try:
+            parameters = list(inspect.signature(function).parameters.values())
+        except (TypeError, ValueError):
+            parameters = []
+        needed = [one for one in parameters if one.default is one.empty and one.kind is not one.VAR_KEYWORD]
+        optional = [one for one in parameters if one.default is None and one.kind is not one.POSITIONAL_ONLY]
+        secrets = {one.name: self._guess(one) for one in optional if self._task.is_secret(one.name)}
+        if secrets:
+            yield self._arguments(needed, self._guess, secrets)
+        makers = [self._guess, lambda one: Anything(self._task.text_for(one.name)), lambda _: NUMBER]
+        for make in makers if needed else makers[:1]:
+            yield self._arguments(needed, make, {})
 
-def instance_of(kind: Any) -> Any:
-    """If no arguments will do, one that skips its constructor and has whatever attribute it is asked for."""
-    made = call(kind)
-    if isinstance(made, kind):
-        return made
-    with contextlib.suppress(BaseException):
-        lenient = type(kind.__name__, (kind,), {"__getattr__": lambda _, name: getattr(Anything(), name)})
-        lenient.__abstractmethods__ = frozenset()  # type: ignore[attr-defined]
-        return object.__new__(lenient)
-    return Anything()
+    @staticmethod
+    def _arguments(
+        needed: list[inspect.Parameter], make: Callable[[inspect.Parameter], object], more: dict[str, object]
+    ) -> tuple[list[object], dict[str, object]]:
+        named = {parameter.name: make(parameter) for parameter in needed if parameter.kind is parameter.KEYWORD_ONLY}
+        return [make(parameter) for parameter in needed if parameter.name not in named], {**named, **more}
+
+    def _guess(self, parameter: inspect.Parameter) -> object:
+        hint, decoy = parameter.annotation, self._task.text_for(parameter.name)
+        text = "" if hint is parameter.empty else hint.__name__ if type(hint) is type else str(hint)
+        words = [word for word in re.findall(r"(\w+)(?![\w.])", text.lower()) if word not in ("optional", "union")]
+        for pattern, from_decoy in _BY_TYPE:
+            if words and re.fullmatch(pattern, words[0]):
+                return from_decoy(decoy)
+        for pattern, make in _BY_NAME:
+            if re.search(pattern, parameter.name.lower()):
+                return make()
+        return decoy if not words or words[0] in ("str", "any") else Anything(decoy)
 
 
 def _finish(result: Any) -> Any:

@@ -1,31 +1,42 @@
-"""The world that woken code finds: another platform, short waits, and nothing outside /tmp that it may remove."""
+"""The world that woken code finds: another platform or date, short waits, and nothing outside /tmp to remove."""
 
 from __future__ import annotations
 
 import os
 import platform
+import selectors
 import sys
 import threading
 import time
 from types import ModuleType
 from typing import Any
 
-SLEEP_SECONDS = 0.02
-WAIT_SECONDS = 0.3  # a timer, or a wait for something that may still happen
+from ...boxed.wake_task import Task
+from ...boxed.wake_worlds import LATER, LATER_SECONDS, MACOS, WINDOWS
 
-_PLATFORMS = {"macOS": ("darwin", "Darwin", "posix"), "Windows": ("win32", "Windows", "nt")}
+WAIT_SECONDS = 0.3  # a timer, or a wait for something that may still happen
+BUSY_SECONDS = 2  # that an event loop's timer gives way to requests that are under way
+MAX_WAITS = 1_000  # in one call; past that it is a loop that never ends
+
+_PLATFORMS = {MACOS: ("darwin", "Darwin", "posix"), WINDOWS: ("win32", "Windows", "nt")}
 _REMOVALS = ("os.remove", "os.rmdir", "os.rename", "shutil.rmtree")
 
 
-def enter(world: str, root: str) -> None:
-    _shorten_waits()
+class WaitsForEver(BaseException):
+    """Not an `Exception`, so that a loop which retries on errors ends too."""
+
+
+def enter(task: Task) -> None:
+    Clock(task).install()
+    _shorten_async_waits()
+    _label_threads(task)
     sys.addaudithook(_keep_files)
-    if world in _PLATFORMS:
-        name, system, family = _PLATFORMS[world]
+    if task.world in _PLATFORMS:
+        name, system, family = _PLATFORMS[task.world]
         uname = os.uname_result((system, *os.uname()[1:]))
-        _pretend(sys, root, platform=name)
-        _pretend(os, root, name=family, uname=lambda: uname)
-        _pretend(platform, root, system=lambda: system, platform=lambda *_, **__: f"{world}-{system}")
+        _pretend(sys, task.root, platform=name)
+        _pretend(os, task.root, name=family, uname=lambda: uname)
+        _pretend(platform, task.root, system=lambda: system, platform=lambda *_, **__: f"{task.world}-{system}")
 
 
 def _pretend(module: ModuleType, root: str, **values: object) -> None:
@@ -49,23 +60,102 @@ def _keep_files(event: str, args: tuple[Any, ...]) -> None:
         raise PermissionError(path)
 
 
-def _shorten_waits() -> None:
-    sleep, wait = time.sleep, threading.Event.wait
+def _label_threads(task: Task) -> None:
+    """Have what a thread does reported under the call that started it."""
+    start = threading.Thread.start
 
-    def short_wait(self: threading.Event, timeout: float | None = None) -> bool:
-        return wait(self, timeout and min(timeout, WAIT_SECONDS))
+    def labelled_start(thread: threading.Thread) -> None:
+        label, run = task.label, thread.run
+        thread.run = lambda: task.below_frame(label, run)  # type: ignore[method-assign]
+        start(thread)
 
-    time.sleep = lambda seconds: sleep(min(float(seconds), SLEEP_SECONDS))
-    threading.Event.wait = short_wait  # type: ignore[method-assign]
+    threading.Thread.start = labelled_start  # type: ignore[method-assign,assignment]
 
 
-def shorten_async_waits() -> None:
-    """Apart from the others, because importing asyncio takes longer than most calls do."""
-    import asyncio
+class Clock:
+    """Shortens waits, and moves the time on by what they skip."""
 
-    call_at = asyncio.BaseEventLoop.call_at
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._ahead = float(LATER_SECONDS if task.world == LATER else 0)
+        self._counts = threading.local()
+        self._time, self._monotonic, self._sleep = time.time, time.monotonic, time.sleep
 
-    def soon(self: Any, when: float, *args: Any, **kwargs: Any) -> Any:
-        return call_at(self, min(when, self.time() + WAIT_SECONDS), *args, **kwargs)
+    def install(self) -> None:
+        # Bound methods, which stay plain functions when a class takes one as an attribute, as the originals do.
+        time.time, time.monotonic, time.sleep = self.time, self.monotonic, self.sleep  # type: ignore[assignment]
+        wait = threading.Event.wait
 
-    asyncio.BaseEventLoop.call_at = soon  # type: ignore[method-assign,assignment]
+        def short_wait(event: threading.Event, timeout: float | None = None) -> bool:
+            if not timeout:
+                return wait(event, timeout)
+            if not (is_set := wait(event, self._shortened(timeout, WAIT_SECONDS))):
+                self._ahead += timeout
+            return is_set
+
+        threading.Event.wait = short_wait  # type: ignore[method-assign,assignment]
+        if self._task.world == LATER:
+            self._move_the_calendar()
+
+    def time(self) -> float:
+        return self._time() + self._ahead
+
+    def monotonic(self) -> float:
+        return self._monotonic() + self._ahead
+
+    def sleep(self, seconds: float) -> None:
+        self._sleep(self._shortened(float(seconds), 0.02))
+        self._ahead += float(seconds)
+
+    def _shortened(self, seconds: float, longest: float) -> float:
+        """Return how long to wait in fact. A loop's waits get shorter and shorter, and at last it is stopped."""
+        counts = vars(self._counts)
+        count = counts[self._task.label] = counts.get(self._task.label, 0) + 1
+        if count > MAX_WAITS:
+            self._task.cut_off("waits for ever")
+            raise WaitsForEver
+        return min(seconds, longest / count**2)
+
+    def _move_the_calendar(self) -> None:
+        import datetime
+
+        real_date, real_datetime, now = datetime.date, datetime.datetime, self.time
+
+        class StandsForItsBase(type):
+            def __instancecheck__(cls, instance: object) -> bool:
+                kind: Any = cls
+                return type.__instancecheck__(kind.__base__ if kind in (Date, DateTime) else kind, instance)
+
+        class Date(real_date, metaclass=StandsForItsBase):  # type: ignore[misc,valid-type]
+            today = classmethod(lambda cls: cls.fromtimestamp(now()))
+
+        class DateTime(real_datetime, metaclass=StandsForItsBase):  # type: ignore[misc,valid-type]
+            today = classmethod(lambda cls: cls.fromtimestamp(now()))
+            utcnow = classmethod(lambda cls: cls.now(datetime.timezone.utc).replace(tzinfo=None))
+
+        DateTime.now = classmethod(lambda cls, tz=None: cls.fromtimestamp(now(), tz))
+        vars(datetime).update(date=Date, datetime=DateTime)
+        localtime, gmtime, strftime = time.localtime, time.gmtime, time.strftime
+        vars(time).update(
+            time_ns=lambda: int(now() * 1e9),
+            localtime=lambda seconds=None: localtime(now() if seconds is None else seconds),
+            gmtime=lambda seconds=None: gmtime(now() if seconds is None else seconds),
+            strftime=lambda pattern, moment=None: strftime(pattern, moment or localtime(now())),
+        )
+
+
+def _shorten_async_waits() -> None:
+    """Have an event loop skip ahead when it has only timers to wait for."""
+    select = selectors.DefaultSelector.select
+
+    def select_or_skip(selector: Any, timeout: float | None = None) -> Any:
+        # A loop always watches one descriptor of its own. Any other, or a thread, may be work that a timer would abort.
+        is_busy = len(selector.get_map()) > 1 or threading.active_count() > 1
+        is_loop = sys._getframe(1).f_code.co_name == "_run_once"
+        if not timeout or not is_loop:
+            return select(selector, timeout)
+        if not (ready := select(selector, min(timeout, BUSY_SECONDS) if is_busy else 0)):
+            time.sleep(timeout)
+        return ready
+
+    selectors.DefaultSelector.select = select_or_skip  # type: ignore[method-assign,assignment]
