@@ -23,8 +23,20 @@ def postgres_binaries():
 class Postgres:
     """A server that listens only on a Unix socket in a folder of its own."""
 
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, options):
+        self.folder, self._options = folder, options
+
+    def start(self):
+        binaries = postgres_binaries()
+        postgres = [binaries / "postgres", "-D", "data", "-k", self.folder, "-h", "", "-F", "-N", "200"]
+        self._server = subprocess.Popen(postgres, stderr=subprocess.DEVNULL, **self._options)
+        while subprocess.run([binaries / "pg_isready", "-q", "-h", self.folder], check=False).returncode:
+            assert self._server.poll() is None, "PostgreSQL did not start"
+            time.sleep(0.05)
+
+    def stop(self):
+        self._server.send_signal(signal.SIGQUIT)
+        self._server.wait()
 
     def new_database(self):
         """Returns its URL."""
@@ -46,15 +58,12 @@ def running_postgres():
             shutil.chown(folder, "nobody")
         initdb = [binaries / "initdb", "-D", "data", "-U", "cujo", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]
         subprocess.run(initdb, check=True, **options)
-        postgres = [binaries / "postgres", "-D", "data", "-k", folder, "-h", "", "-F", "-N", "200"]
-        with subprocess.Popen(postgres, stderr=subprocess.DEVNULL, **options) as server:
-            try:
-                while subprocess.run([binaries / "pg_isready", "-q", "-h", folder], check=False).returncode:
-                    assert server.poll() is None, "PostgreSQL did not start"
-                    time.sleep(0.05)
-                yield Postgres(folder)
-            finally:
-                server.send_signal(signal.SIGQUIT)
+        server = Postgres(folder, options)
+        try:
+            server.start()
+            yield server
+        finally:
+            server.stop()
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ from threading import Thread, Timer
 
 import structlog
 
+from cujo_service.authority import audit_key
 from cujo_service.errors import CujoError
 from cujo_service.service.commands.discord_bot import serving_bot
 from cujo_service.service.context import Service
@@ -69,6 +70,8 @@ def _until_stopped(settings: Settings) -> Iterator[Service]:
     configure_logging(settings.telemetry, settings.secret_values)
     with Service.open(settings) as service:
         log.info("starting", github=service.github.settings.api_url)
+        if problem := audit_key.problem(service.db):
+            log.warning(problem)
         _stop_on_signal(service)
         yield service
     log.info("stopped")

@@ -31,6 +31,9 @@ class GitHubSettings(Section):
         default=30, ge=0, description="Scans that one person from outside a repository can cause in an hour."
     )
     timeout: float = Field(default=30, gt=0, description="Seconds to wait for an answer from the API.")
+    progress_seconds: int = Field(
+        default=20, ge=0, description="Seconds between an installation's updates of running checks; 0 for none."
+    )
     mirrors_gb: float = Field(default=20, gt=0, description="Disk kept for fetched repositories, on each machine.")
 
     @field_validator("api_url")

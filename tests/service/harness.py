@@ -16,10 +16,10 @@ PATIENCE = 180  # seconds; reached only when something is broken
 
 
 class Process:
-    def __init__(self, arguments, environment, log):
+    def __init__(self, arguments, environment, log, within=()):
         self.log_file = log
         with log.open("wb") as file:
-            self.popen = subprocess.Popen([*CUJO, *arguments], env=environment, stdout=file, stderr=file)
+            self.popen = subprocess.Popen([*within, *CUJO, *arguments], env=environment, stdout=file, stderr=file)
 
     @property
     def log(self):
@@ -45,9 +45,9 @@ class App:
         ours = {"CUJO_HOME": str(self.home), "CUJO_SANDBOX": "bubblewrap", "CUJO_BOARD_PORT": "0"}
         self.environment = inherited | github.environment() | ours | variables
 
-    def serve(self, *options, **variables):
+    def serve(self, *options, within=(), **variables):
         """Start `cujo serve`, and point GitHub's webhook at it."""
-        process = self._start(["serve", "--port", "0", *options], variables, "listening")
+        process = self._start(["serve", "--port", "0", *options], variables, "listening", within)
         self.url = f"http://127.0.0.1:{process.logged('listening')[0]['port']}"
         self.github.webhook_url = f"{self.url}/webhook"
         return process
@@ -105,8 +105,9 @@ class App:
     def logs(self):
         return "\n".join(process.log[-6000:] for process in self.processes)
 
-    def _start(self, arguments, variables, ready):
-        process = Process(arguments, self.environment | variables, self.folder / f"cujo-{len(self.processes)}.log")
+    def _start(self, arguments, variables, ready, within=()):
+        log = self.folder / f"cujo-{len(self.processes)}.log"
+        process = Process(arguments, self.environment | variables, log, within)
         self.processes.append(process)
         self.wait(lambda: process.logged(ready) or process.popen.poll() is not None)
         assert process.popen.poll() is None, process.log

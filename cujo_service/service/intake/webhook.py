@@ -21,6 +21,7 @@ from starlette.routing import Route
 
 from cujo_service.github.events import parse_event
 from cujo_service.service.context import Service
+from cujo_service.service.disks import full_folder
 from cujo_service.service.intake.events import delivery_key, handle_delivery
 from cujo_service.text import one_line
 
@@ -42,6 +43,8 @@ def ingress(service: Service, secret: str) -> Starlette:
         return JSONResponse({"status": "queued"}, 202) if recorded else JSONResponse({"status": "ignored"})
 
     def healthz(_request: Request) -> Response:
+        if full_folder(service):
+            return JSONResponse({"status": "the disk is full"}, 503)
         with service.db.read() as session:
             session.execute(select(1))
         return JSONResponse({"status": "ok"})

@@ -6,7 +6,7 @@ from datetime import timedelta
 from threading import Event, Thread
 
 import structlog
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from cujo_service.authority.record import record_verdict
 from cujo_service.errors import CancelledError, CujoError
@@ -16,9 +16,11 @@ from cujo_service.report.uncovered import EXCERPTS, excerpts
 from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.request import ScanRequest
 from cujo_service.service.context import Service
+from cujo_service.service.disks import full_folder
 from cujo_service.service.jobs import lifecycle
 from cujo_service.service.jobs.checkout import fetch
 from cujo_service.service.jobs.private_code import with_private_code
+from cujo_service.service.publishing.progress import showing_progress
 from cujo_service.service.queue import Lane, LaterError, job
 from cujo_service.store.database import now
 from cujo_service.store.runs import ACTIVE, Run, RunState
@@ -27,6 +29,7 @@ from cujo_service.store.runs import ACTIVE, Run, RunState
 MAX_STARTS = 3
 MAX_OUTAGE = timedelta(days=1)
 _WATCH_SECONDS = 0.5
+_DISK_FULL = "The worker's disk is full."
 
 log = structlog.get_logger()
 
@@ -40,18 +43,20 @@ def scan(service: Service, run_id: str) -> None:
     except CancelledError:
         if service.stopping.is_set():
             raise _postponed(service, run, LaterError("the worker is stopping")) from None
+    except OperationalError as error:
+        _wait_out(service, run, f"The database could not be written: {error.orig}")
     except UnavailableError as error:
-        if now() - run.created_at < MAX_OUTAGE:
-            raise _postponed(service, run, LaterError(str(error), error.wait)) from error
-        _fail(service, run, str(error))
-    except FetchError as error:
-        if run.starts < MAX_STARTS:
+        _wait_out(service, run, str(error), error.wait)
+    except CujoError as error:
+        if folder := full_folder(service):
+            log.error("the disk is full", folder=folder)
+            _wait_out(service, run, _DISK_FULL)
+        elif isinstance(error, FetchError) and run.starts < MAX_STARTS:
             # Asking for a new token next time also shows whether GitHub as a whole is down.
             service.github.forget(service.remote(run).installed.installation_id)
             raise LaterError(str(error)) from error
-        _fail(service, run, str(error))
-    except CujoError as error:
-        _fail(service, run, str(error))
+        else:
+            _fail(service, run, str(error))
     except DBAPIError:
         raise
     except Exception:
@@ -77,13 +82,17 @@ def _start(service: Service, queued: Run) -> Run | None:
 
 
 def _scan(service: Service, run: Run) -> None:
+    _require_room(service)
     with service.mirrors.open(run.repository) as mirror, _cancellation(service, run.id) as cancel:
         request = _request(service, run, mirror)
         log.info("scan started", target=run.target, base=request.base, head=request.head)
-        done = service.scanner.scan(request, cancel=cancel)
+        with showing_progress(service, run) as hear:
+            done = service.scanner.scan(request, progress=hear, cancel=cancel)
         # A signal to the whole process group kills boxes too, and that is no fault of the pull request.
         if service.stopping.is_set():
             raise CancelledError
+        if done.result.exit_code:  # nor is a download that found no room
+            _require_room(service)
         uncovered = EXCERPTS.dump_json(excerpts(mirror, done.result)).decode()
     with service.db.begin() as session:
         if current := lifecycle.still_active(session, run):
@@ -122,11 +131,30 @@ def _cancellation(service: Service, run_id: str) -> Iterator[Event]:
         cancel.set()
 
 
+def _require_room(service: Service) -> None:
+    if full_folder(service):
+        raise CujoError(_DISK_FULL)
+
+
+def _wait_out(service: Service, run: Run, trouble: str, wait: float = 0) -> None:
+    """Has the scan tried again after trouble that is not of its making. Fails it once that has lasted too long."""
+    log.warning("scan interrupted", reason=trouble)
+    if now() - run.created_at < MAX_OUTAGE:
+        raise _postponed(service, run, LaterError(trouble, wait))
+    _fail(service, run, trouble)
+
+
 def _postponed(service: Service, run: Run, later: LaterError) -> LaterError:
-    with service.db.begin() as session:
-        if current := lifecycle.still_active(session, run):
-            current.starts -= 1
-    return later
+    """Gives the run back its start, and returns `later`. If the database is down, that waits until it is back."""
+    while True:
+        try:
+            with service.db.begin() as session:
+                if current := lifecycle.still_active(session, run):
+                    current.starts = run.starts - 1
+            return later
+        except OperationalError:
+            if service.stopping.wait(_WATCH_SECONDS):
+                return later
 
 
 def _fail(service: Service, run: Run, reason: str) -> None:

@@ -1,7 +1,7 @@
 """What a worker does between jobs: beat, take over from the dead, and clear away what is old."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
@@ -10,7 +10,9 @@ from threading import Thread
 import structlog
 from dbos import DBOS
 from sqlalchemy import delete, select
+from sqlalchemy.exc import OperationalError
 
+from cujo_sandbox.scratch import sweep_scratch
 from cujo_service.service.context import Service
 from cujo_service.service.intake.redelivery import ask_for_missed
 from cujo_service.service.jobs.heartbeat import Heartbeat
@@ -34,11 +36,12 @@ log = structlog.get_logger()
 
 
 @contextmanager
-def keeping_up(service: Service, heartbeat: Heartbeat) -> Iterator[None]:
-    """Leaving it stops the service."""
+def keeping_up(service: Service, heartbeat: Heartbeat, in_hand: Container[str]) -> Iterator[None]:
+    """Does the chores in threads. `in_hand` has the ids of the jobs under way here. Leaving it stops the service."""
     pulse = min(service.settings.queue.worker_timeout / 6, 5)
     chores: Chores = {
         partial(_take_over, service, heartbeat): pulse,
+        StrandedJobs(heartbeat.id, in_hand, service.settings.queue.worker_timeout).resume: pulse,
         partial(_sweep, service, heartbeat): EXPIRE_EVERY.total_seconds(),
         give_back: TRIM_EVERY.total_seconds(),
         partial(_catch_up, service): float("inf"),
@@ -67,6 +70,8 @@ def _repeat(service: Service, chores: Chores, pulse: float) -> None:
                 if time.monotonic() >= due[chore]:
                     chore()
                     due[chore] = time.monotonic() + every
+            except OperationalError as error:
+                log.error("upkeep waits for the database", reason=str(error.orig))
             except Exception:  # the next turn may work, and nobody else would do it
                 log.exception("upkeep failed")
         service.stopping.wait(pulse)
@@ -82,8 +87,30 @@ def _take_over(service: Service, heartbeat: Heartbeat) -> None:
         DBOS.recover_workflows(dead)
 
 
+class StrandedJobs:
+    """Jobs that the queue counts as under way here, and that no thread has in hand.
+
+    DBOS leaves one so if it cannot record its start or its end, as on a full disk. It then blocks its partition.
+    """
+
+    def __init__(self, worker_id: str, in_hand: Container[str], patience: float) -> None:
+        self._worker_id, self._in_hand = worker_id, in_hand
+        self._patience = patience  # seconds; every job looks stranded for a moment at its start and its end
+        self._first_seen: dict[str, float] = {}
+
+    def resume(self) -> None:
+        ours = DBOS.list_workflows(status="PENDING", executor_id=self._worker_id, load_input=False, load_output=False)
+        moment = time.monotonic()
+        idle = [job.workflow_id for job in ours if job.workflow_id not in self._in_hand]
+        self._first_seen = {job_id: self._first_seen.get(job_id, moment) for job_id in idle}
+        if stranded := [job_id for job_id in idle if moment - self._first_seen[job_id] > self._patience]:
+            DBOS.resume_workflows(stranded)
+            self._first_seen = {}
+            log.warning("resumed stranded jobs", jobs=stranded)
+
+
 def _sweep(service: Service, heartbeat: Heartbeat) -> None:
-    """Remove the boxes of runs that no living worker is busy with. A `cujo scan` is unknown in its first moments."""
+    """Removes the files and boxes of scans that nobody is busy with. A `cujo scan` is unknown in its first moments."""
 
     def is_live(run_id: str) -> bool:
         running = DBOS.list_workflows(status="PENDING", executor_id=list(heartbeat.living()), load_output=False)
@@ -93,6 +120,7 @@ def _sweep(service: Service, heartbeat: Heartbeat) -> None:
             run = session.get(Run, run_id)
         return run is None or (run.kind is RunKind.LOCAL and run.outcome is RunState.RUNNING)
 
+    sweep_scratch()
     service.scanner.sandbox.sweep(is_live)
 
 

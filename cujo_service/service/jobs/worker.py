@@ -1,5 +1,6 @@
 """Runs the queue's jobs in this process."""
 
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from threading import Timer
@@ -19,7 +20,7 @@ from cujo_service.service.intake import events, redelivery
 from cujo_service.service.jobs import scans
 from cujo_service.service.jobs.heartbeat import Heartbeat
 from cujo_service.service.jobs.upkeep import expire, keeping_up
-from cujo_service.service.publishing import checks, notifications, reviews
+from cujo_service.service.publishing import checks, notifications, progress, reviews
 from cujo_service.service.queue import APPLICATION, VERSION, WORKFLOW, Job, Lane, LaterError, Order
 
 JOBS: list[Job[Service, ...]] = [
@@ -28,6 +29,7 @@ JOBS: list[Job[Service, ...]] = [
     expire,
     scans.scan,
     checks.sync_check,
+    progress.show_progress,
     reviews.write_review,
     reviews.post_review,
     dispatch.question,
@@ -54,29 +56,43 @@ def working(service: Service) -> Iterator[None]:
     if service.settings.model.api_key:  # a wrong set-up should stop the worker now, and not a review later
         log.info("model reviewer ready", model=service.reviewer.name)
     with closing(Heartbeat(service)) as heartbeat:
-        _launch(service, heartbeat.id)
+        in_hand: set[str] = set()
+        _launch(service, heartbeat.id, in_hand)
         try:
-            with keeping_up(service, heartbeat):
+            with keeping_up(service, heartbeat, in_hand):
                 yield
         finally:
             DBOS.destroy(workflow_completion_timeout_sec=STOP_SECONDS)
 
 
-def _launch(service: Service, worker_id: str) -> None:
+def _launch(service: Service, worker_id: str, in_hand: set[str]) -> None:
+    """Starts DBOS. `in_hand` is kept to the ids of the jobs that this process is busy with."""
+
     @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=2 * MAX_CRASHES)
     def workflow(order: Order, partition: str, tries: int) -> None:
-        pause = DBOS.run_step(StepOptions(name="attempt"), attempt, service, order, tries)
-        if pause is not None:
-            # A job that waited in its place would hold up the others in its lane.
-            persistent = StepOptions(name="requeue", retries_allowed=True, max_attempts=MAX_TRIES, backoff_rate=1.1)
-            DBOS.run_step(persistent, requeue, order, partition, tries + 1, pause)
+        in_hand.add(job_id := str(DBOS.workflow_id))
+        try:
+            # DBOS gives up a job whose step it cannot record, as on a full disk, so that error must not reach it.
+            pause: float | None = _HOLD_SECONDS
+            with suppress(OperationalError):
+                pause = DBOS.run_step(StepOptions(name="attempt"), attempt, service, order, tries)
+            if pause is not None:
+                # A job that waited in its place would hold up the others in its lane.
+                DBOS.run_step(StepOptions(name="requeue"), requeue, order, partition, tries + 1, pause)
+        finally:
+            in_hand.discard(job_id)
         # This job's place is free only once the workflow has returned.
         Timer(0.03, _wake, [order["lane"]]).start()
 
     def requeue(order: Order, partition: str, tries: int, pause: float) -> None:
+        """Queues the job's next try, and waits for as long as the database takes no writes."""
         key = f"try-{tries}/{str(DBOS.workflow_id).rpartition('/')[2]}"
-        with service.db.begin() as session:
-            service.queue.add(session, order, partition, key=key, delay=pause, tries=tries)
+        while True:
+            with suppress(OperationalError):
+                with service.db.begin() as session:
+                    service.queue.add(session, order, partition, key=key, delay=pause, tries=tries)
+                return
+            time.sleep(_HOLD_SECONDS)
 
     limits = service.settings.queue
     config = DBOSConfig(

@@ -57,6 +57,34 @@ def test_a_job_from_a_newer_release_waits_for_a_worker_that_knows_it(service):
     )
 
 
+STRANDING = """
+from dbos._sys_db import SystemDatabase
+
+record, failures = SystemDatabase.update_workflow_outcome, ["the disk is full"]
+
+
+def record_but_for_once(self, job_id, *arguments, **options):
+    if job_id.startswith("delivery-") and failures:
+        raise OSError(failures.pop())
+    return record(self, job_id, *arguments, **options)
+
+
+SystemDatabase.update_workflow_outcome = record_but_for_once
+"""
+
+
+@pytest.mark.sandbox
+def test_a_job_whose_end_could_not_be_recorded_does_not_block_those_behind_it(tmp_path):
+    """A real disk cannot be made to fill just between a job's last step and its end."""
+    (tmp_path / "sitecustomize.py").write_text(f"import sys\nif 'serve' in sys.orig_argv: exec({STRANDING!r})")
+    with installed_app(tmp_path, PYTHONPATH=str(tmp_path), CUJO_QUEUE_WORKER_TIMEOUT="2") as app:
+        server = app.serve()
+        pull = app.repository(DOCS_ONLY).open_pull()
+        pull.push({"README.md": "The next delivery of the same pull request.\n"})
+        assert app.concluded(pull)["conclusion"] == "success"
+        assert server.logged("resumed stranded jobs")
+
+
 def test_a_failed_fetch_is_tried_again_and_a_dropped_job_is_logged(tmp_path, monkeypatch):
     errors = [FetchError("a hiccup"), UnavailableError("still down")]
 
