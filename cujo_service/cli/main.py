@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from cujo_service.cli import authority, looking, notify, review, sandbox, scan, service
+from cujo_service.cli import authority, cache, looking, notify, review, sandbox, scan, service
 from cujo_service.errors import CujoError
 from cujo_service.redact import redact
 from cujo_service.text import visible
@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (scan, looking, sandbox, service, notify, review, authority):
+for group in (scan, looking, sandbox, cache, service, notify, review, authority):
     app.add_typer(group.app)
 
 

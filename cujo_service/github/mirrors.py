@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
 
+from cujo_sandbox.disk import used_bytes
 from cujo_service.errors import CujoError
 from cujo_service.github.addresses import new_name
 from cujo_service.scan.repository.commits import Repository
@@ -102,7 +103,7 @@ class Mirror(Repository):
             failure.is_refusal, failure.is_redirect = is_refusal, "returned error: 30" in error.said
             raise failure from error
         finally:
-            size = _size(self.path)
+            size = used_bytes(self.path)
             # What one pull request left unfinished must not put the repository past the limit for all the others.
             for partial in self.path.glob("objects/pack/tmp_*"):
                 partial.unlink(missing_ok=True)
@@ -166,12 +167,18 @@ class Mirrors:
 
     def trim(self) -> None:
         """Keep the most recently used, up to the operator's limit, for a month."""
+        self._keep(self._settings.mirrors_gb * 2**30)
+
+    def clean(self) -> None:
+        """Remove all that are not in use."""
+        self._keep(-1)
+
+    def _keep(self, room: float) -> None:
         if not self._folder.exists():
             return
         with _locked(self._folder / "trimming", fcntl.LOCK_EX):
-            room = self._settings.mirrors_gb * 2**30
             for path in sorted(self._folder.glob("*.git"), key=os.path.getmtime, reverse=True):
-                size, recent = _size(path), time.time() - path.stat().st_mtime < _KEEP_SECONDS
+                size, recent = used_bytes(path), time.time() - path.stat().st_mtime < _KEEP_SECONDS
                 if (recent and size <= min(room, MAX_MIRROR_BYTES)) or not _remove(path):
                     room -= size
 
@@ -209,12 +216,3 @@ def _remove(path: Path) -> bool:
     except BlockingIOError:
         return False
     return True
-
-
-def _size(folder: Path) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(FileNotFoundError):  # git is repacking
-                total += Path(parent, name).stat().st_size
-    return total

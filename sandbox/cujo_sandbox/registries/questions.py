@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 
 import httpx
 
+from cujo_sandbox.disk import trim
 from cujo_sandbox.gateway.sites import Site, with_login
 from cujo_sandbox.kit import certificates
 from cujo_sandbox.options import Options
@@ -23,6 +24,8 @@ from cujo_sandbox.registries.interface import History, RegistryKind, Release
 BUDGET_SECONDS = 10  # for one call of `histories` or `requirements`
 MAX_PAGE = 32 * 2**20  # bytes
 AT_ONCE = 4
+HISTORIES = "upload-times"  # the folder in the home where they are kept
+MAX_HISTORIES_MB = 64
 # What reading a page, or looking for something in it, may raise.
 _UNANSWERED = (httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
@@ -54,7 +57,7 @@ def histories(releases: Iterable[Release], registries: Registries, options: Opti
     def look_up(page: _PackagePage, version: str) -> History | None:
         is_logged_in = with_login(page.url, page.sites) != (page.url, {})
         key = hashlib.sha256(repr((page.url, is_logged_in)).encode()).hexdigest()
-        kept = options.home / "upload-times" / key if options.home else None
+        kept = options.home / HISTORIES / key if options.home else None
         with suppress(OSError, *_UNANSWERED):
             if kept:
                 stored = json.loads(kept.read_text())
@@ -67,7 +70,11 @@ def histories(releases: Iterable[Release], registries: Registries, options: Opti
                 kept.write_text(json.dumps(history, default=datetime.isoformat))
         return _spelt_as(version, page.kind, history)
 
-    return _ask(releases, look_up, registries, options)
+    found = _ask(releases, look_up, registries, options)
+    if options.home:
+        with suppress(OSError):
+            trim(options.home / HISTORIES, MAX_HISTORIES_MB * 2**20)
+    return found
 
 
 def _spelt_as(version: str, kind: RegistryKind, history: History) -> History:

@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from cujo_sandbox.options import Options
 from cujo_sandbox.tools.tool import ToolError, version_numbers
@@ -20,22 +21,36 @@ _VARIABLE = re.compile(r"PATH|HOME|TMPDIR|(XDG|SSL_CERT|RATTLER)_\w+|(HTTPS?|ALL
 _ADVICE = "Check the network and the disk, or set CUJO_BOX_CONDA_CHANNEL to a mirror of conda-forge"
 
 
+class Downloads(NamedTuple):
+    """Where rattler keeps listings and unpacked packages."""
+
+    folder: Path
+    lock: int  # a descriptor that keeps the folder from being removed
+
+
 class Channel:
     def __init__(self, options: Options) -> None:
         self._options = options
 
-    def versions(self, name: str) -> list[str]:
+    def versions(self, name: str, downloads: Downloads) -> list[str]:
         """Newest first."""
         lines: list[str] = []
-        self._ask({"name": name}, f"cannot list the versions of {name}", lines.append, LISTING_SECONDS)
+        self._ask({"name": name}, f"cannot list the versions of {name}", lines.append, LISTING_SECONDS, downloads)
         return sorted(filter(None, lines), key=version_numbers, reverse=True)
 
     def install(
-        self, name: str, version: str, folder: Path, prefix: str, progress: Callable[[str], None], lock: int
+        self,
+        name: str,
+        version: str,
+        folder: Path,
+        prefix: str,
+        progress: Callable[[str], None],
+        lock: int,
+        downloads: Downloads,
     ) -> None:
         """The process shares `lock`, so that nobody else writes to the folder if it outlives us."""
         request = {"name": name, "version": version, "folder": str(folder), "prefix": prefix}
-        self._ask(request, f"cannot download {name} {version}", progress, DOWNLOAD_SECONDS, [lock])
+        self._ask(request, f"cannot download {name} {version}", progress, DOWNLOAD_SECONDS, downloads, [lock])
 
     def _ask(
         self,
@@ -43,13 +58,13 @@ class Channel:
         failure: str,
         hear: Callable[[str], None],
         seconds: float,
+        downloads: Downloads,
         descriptors: Sequence[int] = (),
     ) -> None:
         variables = {name: value for name, value in os.environ.items() if _VARIABLE.fullmatch(name)}
         if self._options.ca_bundle:
             variables["SSL_CERT_FILE"] = str(self._options.ca_bundle.absolute())
-        if self._options.home and not os.access(os.path.expanduser("~"), os.W_OK):  # as under systemd
-            variables.setdefault("RATTLER_CACHE_DIR", str(self._options.home.absolute() / "conda-downloads"))
+        variables["RATTLER_CACHE_DIR"] = str(downloads.folder)
         variables["CUJO_REQUEST"] = json.dumps(request | {"channel": self._options.conda_channel})
         with (
             tempfile.TemporaryFile("w+", errors="replace") as errors,
@@ -61,7 +76,7 @@ class Channel:
                 env=variables | {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))},
                 cwd="/",
                 text=True,
-                pass_fds=descriptors,
+                pass_fds=(*descriptors, downloads.lock),
             ) as process,
         ):
             timer = threading.Timer(seconds, process.kill)

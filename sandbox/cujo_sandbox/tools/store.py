@@ -2,6 +2,7 @@
 
 An entry is a folder, and counts only once the file that gives its size is there, so a cut-off download leaves none.
 It has two locks: one for whoever fills it, and one that every box that mounts it shares.
+The packages and listings that tools are made from lie beside them, and count towards the same cap.
 """
 
 import fcntl
@@ -14,12 +15,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from cujo_sandbox.disk import files_below
 from cujo_sandbox.tools.catalogue import TOOLS
-from cujo_sandbox.tools.channel import Channel
+from cujo_sandbox.tools.channel import Channel, Downloads
 from cujo_sandbox.tools.finishing import programs_folder
 from cujo_sandbox.tools.tool import TELL_SECONDS, Tool, ToolError, version_numbers
 from cujo_sensors.layout import TOOLS_ROOT
 
+_DOWNLOADS = "downloads"
 _VERSION = re.compile(r"\d[0-9a-z._]{0,31}")
 _POLLS_A_TELLING = 20
 
@@ -38,6 +41,11 @@ class Store:
         versions = [path.stem.removeprefix(f"{name}-") for path in self._folder.glob(f"{name}-[0-9]*.size")]
         return [self._tool(name, version) for version in sorted(versions, key=version_numbers, reverse=True)]
 
+    def obtainable(self, name: str) -> list[str]:
+        """The versions that the channel has, newest first."""
+        with self._disk(), self._downloads() as downloads:
+            return self._channel.versions(name, downloads)
+
     def get(self, name: str, version: str, progress: Callable[[str], None]) -> Tool:
         if not _VERSION.fullmatch(version):
             raise ToolError(f"{version[:40]!r} is not a full version of {name}")
@@ -45,7 +53,8 @@ class Store:
         [prefix] = tool.mounts
 
         def download(folder: Path, lock: int) -> None:
-            self._channel.install(name, version, folder, prefix, progress, lock)
+            with self._downloads() as downloads:
+                self._channel.install(name, version, folder, prefix, progress, lock, downloads)
 
         self.make(f"{name}-{version}", download, progress)
         return tool
@@ -78,6 +87,21 @@ class Store:
             self.get(tool.name, tool.version, lambda _: None)
             os.utime(self._size_file(entry))
             yield
+
+    def clean(self) -> None:
+        """Removes all that is not in use."""
+        with self._disk():
+            for folder in self._own_folders("*/"):
+                self._remove(folder.name)
+
+    def _own_folders(self, pattern: str) -> list[Path]:
+        """Those that Cujo made, and so has a lock for. The operator may keep other things beside them."""
+        return [folder for folder in self._folder.glob(pattern) if (self._folder / f"locks/{folder.name}.use").exists()]
+
+    @contextmanager
+    def _downloads(self) -> Iterator[Downloads]:
+        with self._lock(_DOWNLOADS, "use", fcntl.LOCK_SH) as lock:
+            yield Downloads(self._folder / _DOWNLOADS, lock)
 
     def _tool(self, name: str, version: str) -> Tool:
         prefix = f"{TOOLS_ROOT}/{name}-{version}"
@@ -118,9 +142,12 @@ class Store:
             yield lock
 
     def _evict(self) -> None:
-        """Remove what cut-off downloads left, then the tools that were used longest ago, until the rest fit."""
+        """Remove what cut-off downloads left, then the tools that were used longest ago, until the rest fit.
+
+        The downloads go too, unless they fit as well.
+        """
         entries = []
-        for folder in self._folder.glob("*-[0-9]*/"):
+        for folder in self._own_folders("*-[0-9]*/"):
             size_file = self._size_file(folder.name)
             try:
                 entries.append((size_file.stat().st_mtime, int(size_file.read_text()), folder.name))
@@ -130,6 +157,10 @@ class Store:
         for _, size, entry in sorted(entries):
             if excess > 0 and self._remove(entry):
                 excess -= size
+        # A file with a second name is part of a tool, and has been counted.
+        downloaded = (status for _, status in files_below(self._folder / _DOWNLOADS) if status.st_nlink == 1)
+        if excess + sum(status.st_size for status in downloaded) > 0:
+            self._remove(_DOWNLOADS)
 
     def _remove(self, entry: str) -> bool:
         now = fcntl.LOCK_EX | fcntl.LOCK_NB

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
@@ -22,8 +22,7 @@ class Toolbox:
     """Threads may share one."""
 
     def __init__(self, options: Options, folder: Path, own_tools: Callable[[str], list[Tool]]) -> None:
-        self._channel = Channel(options)
-        self._store = Store(folder, self._channel, options.tool_store_mb * 2**20)
+        self._store = Store(folder, Channel(options), options.tool_store_mb * 2**20)
         self._own_tools = own_tools
         self._listings: dict[str, tuple[float, list[str]]] = {}
 
@@ -37,7 +36,7 @@ class Toolbox:
         _check(name)
         expiry, versions = self._listings.get(name, (0, []))
         if time.monotonic() >= expiry:
-            versions = self._channel.versions(name)
+            versions = self._store.obtainable(name)
             self._listings[name] = time.monotonic() + LISTING_LIFE_SECONDS, versions
         return list(versions)
 
@@ -50,7 +49,7 @@ class Toolbox:
         """Does once what each box would do with it. A box works without that, only slower."""
         for head_start in _HEAD_STARTS:
             if head_start.host_program(tool):
-                with suppress(ToolError):
+                with suppress(ToolError), self._store.using(tool) if tool.stored else nullcontext():
                     build = partial(head_start.build, tool, progress)
                     self._store.make(f"{head_start.ENTRY}-{tool.version}", build, progress)
 

@@ -9,6 +9,7 @@ from threading import Event
 
 import pytest
 
+from cujo_sandbox.disk import used_bytes
 from cujo_sandbox.options import Options
 from cujo_sandbox.tools import host_runs, mysql_data, store
 from cujo_sandbox.tools.tool import Tool, ToolError, printed_version
@@ -46,7 +47,8 @@ def channel(tmp_path):
 
 @pytest.fixture
 def toolbox(tmp_path, channel, monkeypatch):
-    monkeypatch.setenv("RATTLER_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     options = Options(conda_channel=channel.parent.as_uri(), tool_store_mb=1)
     return Toolbox(options, tmp_path / "store", lambda name: [])
 
@@ -67,6 +69,15 @@ def test_two_scans_share_one_download_and_later_ones_need_no_channel(toolbox, ch
     assert [first] == [second] == [toolbox.get("jq", "1.10")] == toolbox.at_hand("jq")
     with pytest.raises(ToolError, match=r"cannot list the versions of zsh .*CUJO_BOX_CONDA_CHANNEL"):
         toolbox.obtainable("zsh")
+
+
+def test_downloads_lie_in_the_store_and_under_its_cap(toolbox, tmp_path):
+    toolbox.get("jq", "1.9")
+    assert list((tmp_path / "store/downloads").rglob("jq"))
+    for version in ("1.10", "1.11"):
+        toolbox.get("jq", version)
+    assert used_bytes(tmp_path / "store") <= 2**20
+    assert not (tmp_path / "user").exists()
 
 
 def go(folder, script):
@@ -141,6 +152,7 @@ def test_a_cut_off_download_leaves_no_entry(toolbox, channel, tmp_path):
     archive.write_bytes(content)
     for left_by_a_killed_scan in ("jq-1.9/half", "jq-1.10/half"):
         (tmp_path / "store" / left_by_a_killed_scan).mkdir(parents=True)
+    (tmp_path / "store/locks/jq-1.10.use").touch()
     assert held(toolbox) == []
     toolbox.get("jq", "1.9")
     assert held(toolbox) == ["1.9"]
