@@ -85,8 +85,9 @@ class Scanner:
     ) -> Iterator[Boxes]:
         """Plans the request, and gives what opens its boxes."""
         with _explained(), hiding(self._secrets), scratch_folder() as scratch:
-            requirements = partial(self.sandbox.npm_requirements, logins=request.registry_logins)
-            plan = Plan.of(request, self._settings, RegistryFacts(self.sandbox.default_registries, requirements))
+            requirements = partial(self.sandbox.requirements, logins=request.registry_logins)
+            facts = RegistryFacts(lambda: self.sandbox.main_addresses().values(), requirements)
+            plan = Plan.of(request, self._settings, facts)
             yield Boxes(self.sandbox, request, plan, Threads(cancel or Event()), progress, scratch)
 
 

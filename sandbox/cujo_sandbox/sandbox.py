@@ -77,15 +77,6 @@ class Sandbox:
         """For each kind of registry that every box may reach, the address that is used if the project names none."""
         return self._registries().main_addresses
 
-    def default_registries(self) -> list[str]:
-        return list(self.main_addresses().values())
-
-    def npm_requirements(
-        self, releases: Sequence[tuple[str, str]], *, logins: bool = False
-    ) -> dict[tuple[str, str], dict[str, str]]:
-        found = self.requirements([("npm", *release) for release in releases], logins=logins)
-        return {release[1:]: ranges for release, ranges in found.items()}
-
     @property
     def fingerprint(self) -> str:
         """Changes when the tools, sensors, registries or caps of a box do."""

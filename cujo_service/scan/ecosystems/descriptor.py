@@ -19,6 +19,8 @@ from cujo_service.scan.repository.tree import Tree
 
 # Folders, and a record of whatever the search for them had to leave out.
 type Folders = Iterable[str | Skipped]
+# Takes names with their versions. For those that the registry knows, it gives the range of each dependency.
+type AskRequirements = Callable[[Sequence[tuple[str, str]]], Mapping[tuple[str, str], Mapping[str, str]]]
 
 
 def past_the_limit(count: int, limit: int, things: str) -> list[Skipped]:
@@ -68,6 +70,9 @@ class Dependencies:
     mismatches: Callable[[Tree, str], Sequence[Package]] = lambda _tree, _path: ()
     # What a changed file says besides, where no box is needed to tell.
     notices: Callable[[Tree, Tree, Change], Iterable[Notice | Skipped]] = lambda _base, _head, _change: ()
+    # For such entries with a `via`: whether each is really one, by the word of the registry, which it is given a way to
+    # ask. An entry is left out if the registry does not say.
+    swaps: Callable[[Sequence[Package], AskRequirements], Mapping[Package, bool]] = lambda _entries, _ask: {}
     # The project for a name and a version, as of a moment. Without it, the ecosystem's packages have no precedent.
     pinned: Callable[[str, str, datetime], PinnedProject] | None = None
 

@@ -3,7 +3,7 @@
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects, RegistrySetting
 from cujo_service.scan.ecosystems.node import credentials, discovery
-from cujo_service.scan.ecosystems.node.locks.mismatches import mismatches
+from cujo_service.scan.ecosystems.node.locks.mismatches import mismatches, swaps
 from cujo_service.scan.ecosystems.node.one_package import ONE_PACKAGE
 from cujo_service.scan.ecosystems.node.scripts import FETCHER, forgiving
 from cujo_service.scan.ecosystems.node.waking import PACKAGE_ENDINGS, NodeLanguage
@@ -66,7 +66,12 @@ NODE = Ecosystem(
         discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents, forgiving=forgiving
     ),
     dependencies=Dependencies(
-        discovery.dependency_folders, discovery.resolve, discovery.reads, mismatches, pinned=discovery.pinned
+        discovery.dependency_folders,
+        discovery.resolve,
+        discovery.reads,
+        mismatches,
+        swaps=swaps,
+        pinned=discovery.pinned,
     ),
     coverage=_LANGUAGE,
     waking=_LANGUAGE,

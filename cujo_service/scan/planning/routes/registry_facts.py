@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-NpmRelease = tuple[str, str]  # the name and the version
+from cujo_sandbox.registries.interface import Release
 
 
 @dataclass(frozen=True)
@@ -11,7 +11,14 @@ class RegistryFacts:
     # The addresses that a project gets its packages from if it names none.
     defaults: Callable[[], Iterable[str]] = tuple
     # The ranges that releases ask for, by dependency.
-    npm_requirements: Callable[[Sequence[NpmRelease]], Mapping[NpmRelease, Mapping[str, str]]] = lambda _: {}
+    requirements: Callable[[Sequence[Release]], Mapping[Release, Mapping[str, str]]] = lambda _: {}
+
+    def requirements_in(
+        self, ecosystem: str, versions: Sequence[tuple[str, str]]
+    ) -> dict[tuple[str, str], Mapping[str, str]]:
+        """The same, for names and versions of one ecosystem."""
+        answers = self.requirements([(ecosystem, name, version) for name, version in versions])
+        return {(name, version): ranges for (_, name, version), ranges in answers.items()}
 
 
 NO_FACTS = RegistryFacts()

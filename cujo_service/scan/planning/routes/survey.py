@@ -7,10 +7,9 @@ from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.changes import Change
 from cujo_service.scan.model.observations import Notice
-from cujo_service.scan.model.packages import Package
 from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.planning.routes.auto_runs import MAX_COMMANDS, AutoRun, AutoRuns
-from cujo_service.scan.planning.routes.mismatches import mismatch_notices, new_mismatches
+from cujo_service.scan.planning.routes.mismatches import Mismatches
 from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
 from cujo_service.scan.planning.routes.sources import changed_sources
 from cujo_service.scan.repository.git import TooLargeError
@@ -42,17 +41,17 @@ class Routes:
             what = f"{len(runs) - MAX_COMMANDS:,} commands that run when the folder opens"
             skipped.append(Skipped(what, f"Cujo runs the first {MAX_COMMANDS}", Effect.WARN))
         runs = runs[:MAX_COMMANDS]
-        notices: list[Notice] = []
-        mismatches: dict[str, list[Package]] = {}
+        found: list[Notice | Skipped] = []
+        mismatches = Mismatches(base, head)
         for change in changes:
             try:
-                mismatches[change.new or ""] = list(new_mismatches(base, head, change))
-                found = list(_said_by(base, head, change, facts))
-                notices += [item for item in found if isinstance(item, Notice)]
-                skipped += [item for item in found if isinstance(item, Skipped)]
+                mismatches.read(change)
+                found += _said_by(base, head, change, facts)
             except TooLargeError as error:
                 skipped.append(Skipped(change.new or "", str(error), Effect.WARN, "Review it by hand.", change.new))
-        notices += mismatch_notices(mismatches, facts)
+        found += mismatches.settled(facts)
+        notices = [item for item in found if isinstance(item, Notice)]
+        skipped += [item for item in found if isinstance(item, Skipped)]
         notices += [
             Notice(rule=Rule.AUTO_RUN, subject=one_line(run.command, 200), path=run.path, line=run.line) for run in runs
         ]

@@ -48,10 +48,12 @@ PNPM_6 = "packages:\n  /@acme/cli@1.0.0:\n    dependencies: {pad: /d3@2.0.0}\n  
     ],
 )
 def test_the_registry_tells_pnpms_nested_swaps_from_aliases(change_of, lock, published, more, is_swap):
-    answers = {} if published is None else {("@acme/cli", "1.0.0"): published}
-    facts = RegistryFacts(npm_requirements=lambda releases: {each: answers[each] for each in {*releases} & {*answers}})
+    answers = {} if published is None else {("npm", "@acme/cli", "1.0.0"): published}
+    facts = RegistryFacts(requirements=lambda releases: {each: answers[each] for each in {*releases} & {*answers}})
     found = Routes.of(*change_of({"package.json": "{}"} | more, {"pnpm-lock.yaml": lock}), facts)
     assert [each[:3] for each in told(found)] == ([("lock-mismatch", "pad", "d3 2.0.0")] if is_swap else [])
+    unanswered = [(skipped.what, skipped.effect) for skipped in found.skipped if "registry" in skipped.reason]
+    assert unanswered == ([("why pnpm-lock.yaml fetches d3 2.0.0 for pad", "warn")] if published is None else [])
 
 
 def test_the_registry_is_asked_once_for_all_lock_files(change_of):
@@ -62,14 +64,14 @@ def test_the_registry_is_asked_once_for_all_lock_files(change_of):
         return {release: {"pad": "^1"} for release in releases}
 
     locks = {"a/pnpm-lock.yaml": PNPM_9, "b/pnpm-lock.yaml": PNPM_6}
-    found = Routes.of(*change_of({}, locks), RegistryFacts(npm_requirements=answer))
+    found = Routes.of(*change_of({}, locks), RegistryFacts(requirements=answer))
     assert [each.path for each in found.notices] == list(locks)
     assert len(questions) == 1
 
 
 def test_an_alias_that_base_has_is_not_asked_about(change_of):
     change = change_of({"pnpm-lock.yaml": PNPM_9}, {"pnpm-lock.yaml": f"# a note\n{PNPM_9}"})
-    assert Routes.of(*change, RegistryFacts(npm_requirements=pytest.fail)) == Routes()
+    assert Routes.of(*change, RegistryFacts(requirements=pytest.fail)) == Routes()
 
 
 def test_only_changed_conda_packages_are_named(change_of):

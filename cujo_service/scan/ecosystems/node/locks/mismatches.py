@@ -2,14 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from cujo_service.errors import CujoError
+from cujo_service.scan.ecosystems.descriptor import AskRequirements
 from cujo_service.scan.ecosystems.node.dependencies.resolver import READERS
 from cujo_service.scan.ecosystems.node.install import LOCK_FILES
-from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin
+from cujo_service.scan.ecosystems.node.locks.graph import Graph, Pin, split_spec
 from cujo_service.scan.ecosystems.node.manifests.package_json import MANIFEST, PNPM_WORKSPACE, Workspace
 from cujo_service.scan.model.packages import Package
 from cujo_service.scan.repository.tree import Tree
@@ -60,6 +61,14 @@ def mismatches(tree: Tree, path: str) -> list[Package]:
     else:
         found += _by_name((edge for pin in graph.pins for edge in pin.edges.items()), by_anyone)
     return list(dict.fromkeys(found))
+
+
+def swaps(renamed: Sequence[Package], ask: AskRequirements) -> dict[Package, bool]:
+    """Whether each entry's parent, as it was published, asks for a range of the name itself and not for an alias."""
+    parents = {entry: split_spec(entry.via[0]) for entry in renamed}
+    published = ask(list(parents.values()))
+    specs = {entry: published[parent].get(entry.name) for entry, parent in parents.items() if parent in published}
+    return {entry: spec is not None and is_range(spec) for entry, spec in specs.items()}
 
 
 def is_range(spec: str) -> bool:
