@@ -8,10 +8,10 @@ from itertools import takewhile
 
 from cujo_sandbox.reports import Frame, Process, ancestry
 from cujo_sensors.layout import CHECKOUT, HOME
+from cujo_sensors.made_up import CALL_FILE
 from cujo_service.scan.analysis.decoy_owners import DecoyOwners
 from cujo_service.scan.analysis.programs import Programs, is_box_tool
 from cujo_service.scan.model.ids import PackageId
-from cujo_service.scan.model.made_up import CALL_FILE
 from cujo_service.scan.model.observations import StepSeen
 from cujo_service.scan.model.traits import Traits
 from cujo_service.text import one_line

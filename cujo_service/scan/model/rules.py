@@ -7,6 +7,9 @@ class Rule(StrEnum):
     # What the code did.
     DECOY_READ = "decoy-read"
     DECOY_LEAK = "decoy-leak"
+    ARGUMENT_LEAK = "argument-leak"
+    PAGE_TAMPER = "page-tamper"
+    NEW_HOST = "new-host"
     SENSITIVE_WRITE = "sensitive-write"
     FOREIGN_WRITE = "foreign-write"
     REMOTE_CODE = "remote-code"

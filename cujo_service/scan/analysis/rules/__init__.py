@@ -15,12 +15,16 @@ from cujo_service.scan.analysis.rules import (
     registries,
     regressions,
     routes,
+    updates,
     waking,
 )
 
 RULES: tuple[Callable[[Facts], Iterator[Draft]], ...] = (
     behaviour.decoy_leak,
     waking.proven_leaks,
+    updates.page_leaks,
+    updates.argument_leaks,
+    updates.page_tampering,
     behaviour.decoy_read,
     waking.woken_reads,
     registries.registry_write,
@@ -30,6 +34,7 @@ RULES: tuple[Callable[[Facts], Iterator[Draft]], ...] = (
     intrusions.remote_code,
     egress.unknown_egress,
     egress.noted_egress,
+    updates.new_hosts,
     behaviour.startup_hook,
     behaviour.lingering_process,
     waking.woken_deeds,

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from cujo_sensors.made_up import MADE_UP_HOST
 from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.blame import Origin, short
 from cujo_service.scan.analysis.drafts import Draft
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
-from cujo_service.scan.model.made_up import MADE_UP_HOST
 from cujo_service.scan.model.result import Phase, Severity
 from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.repository.host_names import domain

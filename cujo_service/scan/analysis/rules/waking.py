@@ -7,13 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from cujo_sensors.layout import HOME
+from cujo_sensors.made_up import is_made_up_host
 from cujo_service.scan.analysis.behaviour import EGRESS, Act
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.git_hooks import hooks_as_one
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
-from cujo_service.scan.model.made_up import MADE_UP_HOST
+from cujo_service.scan.analysis.rules.updates import Updates, scrambled
 from cujo_service.scan.model.result import Severity
 from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.repository.host_names import domain, matches
@@ -45,7 +46,11 @@ def _charge_read(facts: Facts, act: Act) -> Charge:
 
 def woken_deeds(facts: Facts) -> Iterator[Draft]:
     """Calling out and writing files is what much honest code is for."""
-    calls = (act for act in facts.woken(*EGRESS) if not matches(act.target, (MADE_UP_HOST, *facts.seen.registries)))
+    updates = Updates(facts)
+    chosen = (act for act in facts.woken(*EGRESS) if not is_made_up_host(act.target))
+    calls = (
+        act for act in chosen if not matches(act.target, facts.seen.registries) and not updates.reaches_a_new_host(act)
+    )
     charges = (Charge(act, Severity.INFO, f"tried to reach {act.target}", "") for act in calls)
     yield from tell(facts, Rule.UNKNOWN_EGRESS, charges, alike=domain)
     for kind, rule in _OTHER_RULES.items():
@@ -79,12 +84,12 @@ def proven_leaks(facts: Facts) -> Iterator[Draft]:
 
 def _charge_leak(facts: Facts, acts: list[Act]) -> list[Charge]:
     host, decoys = acts[0].detail, sorted({act.target for act in acts})
-    deed = f"sent the value of {', '.join(map(short, decoys))} to {one_line(host, 160)}"
+    deed = f"sent the value of {', '.join(map(short, decoys))} to {one_line(host, 160)}{scrambled(acts)}"
     credentials = [facts.origins.decoys.credential_of(decoy) for decoy in decoys]
     are_unrelated = len({credential.name for credential in credentials}) > 1
     goes_home = all(matches(host, (*credential.hosts, *facts.seen.registries)) for credential in credentials)
     is_named_token = not decoys[0].startswith(HOME) and not facts.culprit_of(acts[0].actor)
-    if host == MADE_UP_HOST:
+    if is_made_up_host(host):
         # The address came from us, so in real use it is the caller's to choose.
         severity, advice = Severity.INFO, ""
     elif not are_unrelated and (goes_home or is_named_token):
