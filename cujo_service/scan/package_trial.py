@@ -8,8 +8,7 @@ from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.one_package import Files, OnePackageProject
 from cujo_service.scan.model.ids import ProjectId
-from cujo_service.scan.repository.commits import Repository
-from cujo_service.scan.repository.git import git
+from cujo_service.scan.repository.made_up_commit import commit_files, empty_repository
 from cujo_service.scan.request import ScanRequest
 from cujo_service.scan.scanner import Scanner
 from cujo_service.settings import Settings
@@ -55,15 +54,15 @@ class PackageSpec:
 
 def trial_request(settings: Settings, spec: PackageSpec, folder: Path, run_id: str) -> ScanRequest:
     """Fills `folder` with the repository, and gives the request to scan it."""
-    git(folder, "init", "--quiet", "--bare", "--template=")
-    empty = _commit(folder, spec.project.empty)
-    request = ScanRequest(Repository(folder), run_id, empty, empty, empty)
+    repository = empty_repository(folder)
+    empty = commit_files(folder, spec.project.empty)
+    request = ScanRequest(repository, run_id, empty, empty, empty)
 
     def files_for(version: str | None) -> Files:
         files = {**spec.project.empty, **spec.project.requiring(spec.name, version)}
         if not spec.project.locking:
             return files
-        draft = replace(request, head=_commit(folder, files))
+        draft = replace(request, head=commit_files(folder, files))
         with (
             Scanner.open(settings) as scanner,
             scanner.boxes(draft, lambda _progress: None) as boxes,
@@ -73,14 +72,5 @@ def trial_request(settings: Settings, spec: PackageSpec, folder: Path, run_id: s
                 raise CujoError(str(obstacle))
             return {**files, **spec.project.locking(runner, spec.name, version)}
 
-    base = _commit(folder, files_for(spec.previous)) if spec.previous else empty
-    return replace(request, base=base, head=_commit(folder, files_for(spec.version), base), tried=str(spec))
-
-
-def _commit(folder: Path, files: Files, parent: str = "") -> str:
-    """Its date is fixed, so that trying the same again finds the reports in the cache."""
-    script = b"commit refs/made\nmark :1\ncommitter Cujo <cujo@example.invalid> 1700000000 +0000\ndata 0\n"
-    script += f"from {parent}\ndeleteall\n".encode() if parent else b""
-    for path, text in files.items():
-        script += b"M 644 inline %s\ndata %d\n%s\n" % (path.encode(), len(text.encode()), text.encode())
-    return git(folder, "fast-import", "--quiet", stdin=script + b"\nget-mark :1\nreset refs/made\n").decode().strip()
+    base = commit_files(folder, files_for(spec.previous)) if spec.previous else empty
+    return replace(request, base=base, head=commit_files(folder, files_for(spec.version), base), tried=str(spec))

@@ -36,7 +36,7 @@ class Planned:
     ecosystem: str
     folder: str
     is_sample: bool = False  # it lies where samples do, and those often cannot be installed
-    is_untouched: bool = False  # it runs only because it uses something that changed
+    is_untouched: bool = False  # it only uses what changed, or it has no tests and none of its files changed
 
     @property
     def project(self) -> ProjectId:

@@ -142,9 +142,20 @@ class Plan:
             yield Planned("project", DECLARED.ecosystem, "")
         for target in self._own_suites():
             if target.project(self.head):
-                yield Planned("project", target.ecosystem.name, target.folder, is_sample(target), target in dependents)
+                is_untouched = target in dependents or not (target.has_tests(self.head) or self._touches(target))
+                yield Planned("project", target.ecosystem.name, target.folder, is_sample(target), is_untouched)
         for name, folders in self.dependency_folders.items():
             yield from (Planned("dependencies", name, folder) for folder in folders)
+
+    def _touches(self, target: Target) -> bool:
+        """Whether the change alters a project's dependencies, or a source or manifest of its kind in its folder."""
+        ecosystem = target.ecosystem
+        paths = (path for change in self.changes for path in (change.old, change.new) if path)
+        return target.folder in self.dependency_folders[ecosystem.name] or any(
+            path.endswith(ecosystem.sources) or re.search(ecosystem.manifests, path)
+            for path in paths
+            if path.startswith(target.id.prefix)
+        )
 
     def _left_to_the_policy(self) -> Iterator[Skipped]:
         for target in self.targets:

@@ -22,6 +22,7 @@ from cujo_service.scan.planning.projects import layered
 from cujo_service.scan.planning.tools.toolset import Toolset
 from cujo_service.scan.request import Progress
 from cujo_service.scan.turns.context import ScanContext
+from cujo_service.scan.turns.refused_downloads import install_past_downloads
 from cujo_service.scan.turns.services import TRIAL
 from cujo_service.scan.turns.step_logs import StepLogs
 from cujo_service.scan.turns.surroundings import Surroundings
@@ -106,7 +107,11 @@ class BoxRunner:
             hosts=(*hosts, *tool_registries),
             rerun=self._rerunning,
         )
-        return self._run(self._surroundings.around(step, phase), record, tracers)
+        step = self._surroundings.around(step, phase)
+        report = self._run(step, record, tracers)
+        if phase is Phase.INSTALL and not packages:
+            return install_past_downloads(self, report, lambda forgiving: self._run(step, record, forgiving))
+        return report
 
     @contextmanager
     def waking(self, seconds: float, grown: Sequence[str]) -> Iterator[None]:

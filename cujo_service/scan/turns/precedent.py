@@ -5,21 +5,19 @@ or a neighbour could otherwise steer an honest package, and the result would pas
 """
 
 import re
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from pathlib import Path
 
+from cujo_sandbox.scratch import scratch_folder
 from cujo_service.scan.analysis.precedent import ESTABLISHABLE
 from cujo_service.scan.ecosystems.catalogue import ecosystem_named
 from cujo_service.scan.model.ids import PackageId, ProjectId
 from cujo_service.scan.model.observations import Observations, PrecedentSeen
 from cujo_service.scan.model.result import Finding, Severity
-from cujo_service.scan.repository.commits import Repository
-from cujo_service.scan.repository.made_up_commit import tree_of
+from cujo_service.scan.repository.made_up_commit import commit_files, empty_repository
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.redaction import redacted
 from cujo_service.scan.turns.repeats import prove_leaks
@@ -110,9 +108,10 @@ def _run_release(
     if not (part and project and project.as_of and re.fullmatch(project.name_pattern, suspect.name)):
         return None
     files, variables = {**project.empty, **project.requiring(suspect.name, version)}, project.as_of(now - RELEASE_AGE)
-    with tempfile.TemporaryDirectory(prefix="cujo-code-") as scratch:
-        tree = tree_of(files, Path(scratch))
-        code = Repository(Path(scratch)).pack(tree.commit, Path(scratch, "code.pack"))
+    with scratch_folder() as scratch:
+        repository = empty_repository(scratch)
+        tree = repository.tree(commit_files(scratch, files))
+        code = repository.pack(tree.commit, scratch / "code.pack")
         with boxes.open_apart(f"precedent: {suspect.name} {version}", code, variables) as box:
             box.enter(suspect.project_id)
             resolution = part.resolve(box, tree, "")

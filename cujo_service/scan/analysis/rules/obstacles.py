@@ -78,7 +78,9 @@ def obstacle_on_head(facts: Facts, step: int | None, phase: Phase, symptoms: Sym
         return closed
     for act in _refusals(facts, seen.head.turn, phase):
         if act.new and (
-            is_noted(facts, act) or is_git_dependency(facts, act) or (symptoms.offline and phase is not Phase.INSTALL)
+            _is_missed_download(facts, act)
+            or is_git_dependency(facts, act)
+            or (symptoms.offline and phase is not Phase.INSTALL)
         ):
             return _refused(facts, act)
     if unmet := _plain_http(facts, step) or _missing_service(facts, symptoms):
@@ -159,7 +161,13 @@ def _missing_service(facts: Facts, symptoms: Symptoms) -> Cause | None:
 def _refusals(facts: Facts, turn: TurnSeen, phase: Phase) -> list[Act]:
     """A download that an install was refused may be missed only when the tests run."""
     refused = (act for act in facts.outside_policy if act.turn is turn and not matches(act.target, facts.open_to_some))
-    return [act for act in refused if act.step.phase is phase or is_noted(facts, act)]
+    return [act for act in refused if act.step.phase is phase or _is_missed_download(facts, act)]
+
+
+def _is_missed_download(facts: Facts, act: Act) -> bool:
+    """Whether a refused host is known for downloads, or a package asked for it in an install that then failed."""
+    failed_install = act.step.phase is Phase.INSTALL and not act.step.report.ok
+    return is_noted(facts, act) or (failed_install and act.actor.behind.package is not None)
 
 
 def _refused(facts: Facts, act: Act) -> Cause:

@@ -28,6 +28,7 @@ from cujo_service.scan.ecosystems.node.manifests.package_json import Workspace
 from cujo_service.scan.ecosystems.node.manifests.patches import Patches
 from cujo_service.scan.ecosystems.node.scripts import ANY_SOURCE, FETCHER, FROM_SOURCE, HELPERS, helpers
 from cujo_service.scan.ecosystems.node.waking import PACKAGE_ENDINGS
+from cujo_service.scan.ecosystems.refusals import missed_download, refusals
 from cujo_service.scan.ecosystems.waking import WakeTarget
 from cujo_service.scan.model.result import Phase
 from cujo_service.text import one_line
@@ -173,8 +174,10 @@ class Examiner:
             if guard and report.exit_code == _ALTERED:
                 return None
             guard = ""
-            # An installer goes on without an optional package whose build fails, and the script has had its chance.
-            if not report.ok and not (pin.optional and report.exit_code):
+            # A script has had its chance if the box refused it a download, or if its package is optional.
+            if report.exit_code and (refused := refusals(report, self._runner.registries)):
+                self._runner.skip(missed_download(pin.name, refused))
+            elif not report.ok and not (pin.optional and report.exit_code):
                 reason = reason or _failure(f"its {script} script", report)
         report = self._import(pin, unpacked, guard)
         if report.exit_code == _ALTERED:

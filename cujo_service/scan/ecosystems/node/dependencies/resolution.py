@@ -66,6 +66,15 @@ class NodeResolution(Resolution):
             return ""
         return "\n".join((*archives, self._workspace.text(".npmrc")))
 
+    def is_published(self, package: Package) -> bool:
+        """Unlike a shared report, this needs no SHA-512, which old releases and some lock files lack."""
+        pins = dependencies_first([self._first[_identity(package)]], lambda pin: pin.edges.values())
+        return all(self._is_published(pin) and self._is_fetched_from_registry(pin.inside or pin) for pin in pins)
+
+    def _is_fetched_from_registry(self, pin: Pin) -> bool:
+        """With a hash, the box's registry is asked first, whichever host a lock file names."""
+        return not pin.url or bool(pin.integrity) or _host(pin.url) in self._runner.registries
+
     def _is_published(self, pin: Pin) -> bool:
         return (not pin.url or pin.registry_file) and not self._patches.on(pin)
 
