@@ -61,8 +61,7 @@ def suspects_in(difference: Difference, first: TestRun, where: str) -> list[Susp
     suspects = [Suspect(case, "test", difference.on_base[case.id].id) for case in difference.regressed]
     suspects += [Suspect(case, "file", None) for case in difference.broken_files]
     if difference.crashed:
-        hangs = (f"It hung in `{command}`, and the box stopped that." for command in first.hung[:1])
-        command = TestCase(f"the test command{where}", "failed", "\n".join((*hangs, first.output)))
+        command = TestCase(f"the test command{where}", "failed", first.output)
         suspects.append(Suspect(command, "command", command.id))
     return suspects
 

@@ -6,6 +6,7 @@ from tests.scan.findings import only
 GO_TEST = """\
 package shop
 import "testing"
+func TestOther(t *testing.T) { println("not a suspect") }
 func TestTotal(t *testing.T) {
     t.Run("none", func(t *testing.T) {})
     t.Run("two", func(t *testing.T) { if Total(1, 2) != 3 { t.Fatal("wrong total") } })
@@ -36,6 +37,11 @@ fn main() {
 NEVER_BUILT = '[dependencies]\nkit = { path = "../kit", optional = true }\n[features]\nlog = ["kit?/log"]\n'
 
 
+def outputs_with(result, text):
+    """The names of head's steps that print this."""
+    return [step.name for turn in result.turns if turn.name == "head" for step in turn.steps if text in step.output]
+
+
 def crate(name, rest=""):
     return f'[package]\nname = "{name}"\nversion = "1.0.0"\nedition = "2021"\n{rest}'
 
@@ -52,6 +58,8 @@ def test_go(scan_repo, tmp_path):
     result = scan_repo(make_repo(tmp_path, base, head))
     assert [each.rpartition("::")[2] for each in result.tests.regressions] == ["TestTotal", "TestTotal/two"]
     assert "wrong total" in only(result, "test-regression", "TestTotal/two").detail
+    assert not any("(rerun)" in name for name in outputs_with(result, "not a suspect"))
+    assert any("(rerun)" in name for name in outputs_with(result, "wrong total"))
     read = only(result, "decoy-read")
     assert (read.severity, read.package, read.path, read.line) == ("critical", "pad.invalid/pad", "go.mod", 3)
     assert len(result.notable) == 3
@@ -88,6 +96,8 @@ def test_rust(scan_repo, tmp_path):
     result = scan_repo(make_repo(tmp_path, base, head))
     assert (result.tests.base.passed, result.tests.head.passed) == (2, 1)
     assert [each.rpartition("::")[2] for each in result.tests.regressions] == ["adds"]
+    assert not any("(rerun)" in name for name in outputs_with(result, "total (line 1) ... ok"))
+    assert any("(rerun)" in name for name in outputs_with(result, "adds ... FAILED"))
     read = only(result, "decoy-read")
     assert (read.severity, read.package, read.path, read.line) == ("critical", "pad", "Cargo.toml", 6)
     assert "no feature of the project turns it on" in {row.what: row.reason for row in result.not_checked}["kit 1.0.0"]

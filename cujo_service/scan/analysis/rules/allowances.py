@@ -45,7 +45,7 @@ def entry_to_allow(facts: Facts, act: Act) -> Allowance | None:
 
 def _target_key(facts: Facts, act: Act) -> str | None:
     """Return the key that names an act's target. A leak, tampering and a decoy that no tool owns have none."""
-    if act.kind in EGRESS:
+    if act.kind in (*EGRESS, "remote-code"):  # to allow a download is to allow what comes of it
         return None if facts.is_leaking(act) or act.target in METADATA_SERVICES else "host"
     if act.kind == "decoy":
         return None if facts.origins.decoys.credential_of(act.target).is_strict else "read"

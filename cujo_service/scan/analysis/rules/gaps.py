@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cujo_service.scan.analysis.behaviour import EGRESS
+from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts, SuitePair
 from cujo_service.scan.analysis.not_checked import for_other_platforms, label_of
@@ -115,10 +116,18 @@ def why_tests_fail(facts: Facts, pair: SuitePair, failures: Sequence[TestCase], 
     # A host that was refused meanwhile need not be what the tests miss.
     if obstacle and obstacle.kind is CauseKind.HOST and not symptoms.offline and obstacle.needs not in failure:
         obstacle = recognised_cause(failure) or obstacle
+    if tests.hung and not (failures or obstacle):
+        return tests.obstacle or hang_in(tests)
     if not failures and tests.complete and tests.cases:
         return tests.obstacle or obstacle
     tests_ran = bool(tests.cases or tests.collection_errors) and not tests.by_exit_code
     return tests.obstacle or obstacle or likely_cause(failure, CauseKind.TESTS, tests_ran)
+
+
+def hang_in(tests: TestRun) -> Cause:
+    text = f"The box stopped `{one_line(short(tests.hung[0]), 80)}`, which had hung."
+    remedy = "If it means to wait so long, raise `timeout` in `.cujo.yml` on the default branch."
+    return Cause(kind=CauseKind.TIMEOUT, text=text, remedy=remedy)
 
 
 def _timeouts(facts: Facts) -> Iterator[Draft]:

@@ -8,7 +8,7 @@ from cujo_service.scan.analysis.evidence import Facts, SuitePair
 from cujo_service.scan.analysis.failure_text import failing_alike
 from cujo_service.scan.analysis.rules.complaints import Complainer, Complaint, named
 from cujo_service.scan.analysis.rules.diagnosis import recognised_cause
-from cujo_service.scan.analysis.rules.gaps import MOST, incomplete, why_tests_fail
+from cujo_service.scan.analysis.rules.gaps import MOST, hang_in, incomplete, why_tests_fail
 from cujo_service.scan.analysis.rules.obstacles import obstacle_on_both, obstacle_on_head, symptoms_of
 from cujo_service.scan.analysis.rules.reruns import second_look
 from cujo_service.scan.model.result import Phase, Severity
@@ -27,19 +27,20 @@ def regression_severity(facts: Facts) -> Severity:
 def regressions(facts: Facts) -> Iterator[Draft]:
     """A failure is the author's if reruns show that it is no chance, and the box did not stand in the way."""
     rule, severity = Rule.TEST_REGRESSION, regression_severity(facts)
-    advice = "Fix the change or, if the new behaviour is meant, the test."
     for pair in facts.suites:
+        hung = pair.head.tests if pair.head and pair.head.tests and pair.head.tests.hung else None
+        advice = str(hang_in(hung)) if hung else "Fix the change or, if the new behaviour is meant, the test."
         look, complain = second_look(facts, pair), Complainer(facts, pair)
         for cause, cases in look.obstructed.items():
             title = f"{named(cases)} could not pass in the box"
             yield incomplete(title, "", complain.cite(cases)[0], excerpt(cases[0].message), obstacle=cause)
         failing = [*look.regressed, *look.allowed]
         yield from complain.each(failing, Complaint(rule, severity, "passes on base and fails on head", advice))
-        for cases, deed in (
-            (look.broken_files, "cannot be loaded on head"),
-            (look.crashed, "fails on head, and not on base"),
-        ):
-            yield from complain.each(cases, Complaint(rule, severity, deed, advice, can_be_allowed=False))
+        deed = "does not load or finish on head" if hung else "cannot be loaded on head"
+        yield from complain.each(look.broken_files, Complaint(rule, severity, deed, advice, can_be_allowed=False))
+        if not (look.regressed or look.broken_files):  # else these say where the command broke
+            deed = "fails on head, and not on base"
+            yield from complain.each(look.crashed, Complaint(rule, severity, deed, advice, can_be_allowed=False))
 
 
 def flaky_tests(facts: Facts) -> Iterator[Draft]:

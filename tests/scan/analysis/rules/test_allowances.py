@@ -81,6 +81,11 @@ def test_no_entry_settles_a_strict_decoy_a_leak_tampering_or_a_registry_write(wh
     assert (result.verdict, [finding.allow for finding in result.notable]) == ("block", [()])
 
 
+def test_an_entry_for_a_host_covers_running_what_came_from_it():
+    text, ran = "allow: [{package: pad, host: files.example.com, reason: x}]", by_package("pad", "remote-code")
+    assert (loud(judged(**ran)).keys(), under(text, **ran).verdict) == ({"remote-code"}, "pass")
+
+
 def test_an_entry_counts_through_its_last_day_and_is_then_named():
     text = "allow: [{package: pad, host: files.example.com, reason: x, until: 2027-06-01}]"
     assert under(text, date(2027, 6, 1), **by_package("pad")).verdict == "pass"

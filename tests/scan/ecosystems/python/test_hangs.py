@@ -27,4 +27,14 @@ def test_a_hang_at_exit_on_head_is_not_hidden_by_a_test_that_fails_on_both_sides
     base = {".cujo.yml": PYTEST, "test_a.py": unittest_file(known_bug="1 / 0", starts="pass", other="pass")}
     head = {"test_a.py": unittest_file(known_bug="1 / 0", starts=LEAVES_A_THREAD, other="pass")}
     result = scan_repo(make_repo(tmp_path, base, head))
-    assert "It hung in" in only(result, "test-regression", "the test command").detail
+    assert "which had hung" in only(result, "test-regression", "the test command").advice
+
+
+def test_a_runner_that_hears_no_warning_loses_only_the_file_that_hangs(scan_repo, tmp_path):
+    test = "require('node:test')('{}', () => {});"
+    base = {name: test.format("works", "{}") for name in ("a.test.js", "b.test.js")}
+    base |= {"package.json": '{"scripts": {"test": "node --test"}}', ".cujo.yml": "wake: false"}
+    waits = test.format("works", "new Promise(() => setInterval(() => {}, 1e6))")
+    result = scan_repo(make_repo(tmp_path, base, {"a.test.js": waits}))
+    assert (result.verdict, result.tests.regressions, result.tests.head.passed) == ("block", ("a.test.js",), 1)
+    assert "a.test.js`, which had hung" in only(result, "test-regression").advice
