@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cujo_service.report.logs import failed_steps
+from cujo_service.report.packages import HEADINGS, PackageTable
 from cujo_service.report.summary import ADVISORY, ALWAYS_UNSEEN, Summary, place
 from cujo_service.scan.model.result import Finding, ScanResult, Severity, Verdict
 from cujo_service.text import one_line, visible
@@ -41,6 +42,9 @@ def _report(summary: Summary) -> Iterator[RenderableType]:
     for finding in summary.findings:
         yield Text()
         yield from _finding(finding)
+    if summary.packages.rows:
+        yield Text()
+        yield from _packages(summary.packages)
     yield Text()
     yield _table(list(_rows(summary)))
 
@@ -53,6 +57,18 @@ def _table(rows: Sequence[tuple[str, str]]) -> Table:
         if text:
             table.add_row(label, Text(text))
     return table
+
+
+def _packages(packages: PackageTable) -> Iterator[RenderableType]:
+    table = Table(box=None, padding=(0, 2, 0, 0), pad_edge=False, header_style="bold")
+    for heading in HEADINGS:
+        table.add_column(heading, overflow="fold")
+    for row in packages.rows:
+        cells = one_line(row.name, 60), one_line(row.versions, 60), row.woken, one_line(row.what_is_new)
+        table.add_row(*map(Text, cells))
+    yield table
+    if packages.rest:
+        yield Text(packages.rest)
 
 
 def _finding(finding: Finding) -> Iterator[RenderableType]:

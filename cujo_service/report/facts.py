@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
+from cujo_service.report.packages import how_woken
 from cujo_service.scan.model.result import Coverage, Environment, LineRange, Phase, ScanResult, TestCounts, Tests
 from cujo_service.text import plural
 
@@ -111,9 +112,9 @@ def _dependencies(result: ScanResult, has_gaps: bool) -> Fact:
             return Fact("Dependencies", "none examined")
         # Something that was left out may hold dependencies.
         return Fact("Dependencies", "no change in what was checked" if has_gaps else "no change found")
-    examined = tuple(f"{each.name} {each.version or ''}".strip() for each in result.dependencies if each.examined)
-    total = len(result.dependencies)
-    return Fact("Dependencies", f"{len(examined):,} of {total:,} examined", examined, len(examined) < total)
+    examined, total = sum(package.examined for package in result.dependencies), len(result.dependencies)
+    woken = f"; {how_woken(result.dependencies)}" if all(package.woken for package in result.dependencies) else ""
+    return Fact("Dependencies", f"{examined:,} of {total:,} examined{woken}", is_trouble=examined < total)
 
 
 def _sensors(result: ScanResult) -> Fact:

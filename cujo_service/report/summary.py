@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from cujo_service.report.facts import Checks, Fact
+from cujo_service.report.packages import PackageTable, does_something_new
 from cujo_service.scan.model.causes import Cause, CauseKind
 from cujo_service.scan.model.result import Finding, NotChecked, ScanResult, Severity, Verdict
 from cujo_service.text import clip, plural
@@ -47,6 +48,7 @@ class Summary:
     groups: tuple[RuleGroup, ...]  # the same, by rule
     notes: tuple[Finding, ...]  # those that did not
     checks: Checks
+    packages: PackageTable
     not_checked: tuple[NotChecked, ...]
     run_id: str
     base: str
@@ -70,6 +72,7 @@ class Summary:
             groups=groups,
             notes=tuple(finding for finding in result.findings if finding.severity is Severity.INFO),
             checks=Checks.of(result, has_gaps=bool(not_checked)),
+            packages=PackageTable.of(result.dependencies),
             not_checked=not_checked,
             run_id=result.run_id,
             base=result.base,
@@ -98,13 +101,21 @@ def _is_uncompared(result: ScanResult) -> bool:
     return result.base == result.head and result.verdict in (Verdict.PASS, Verdict.WARN)
 
 
+def _notes_something_new(result: ScanResult) -> bool:
+    """Whether a note or the table of packages tells of an act that base does not show."""
+    new = {row.id for row in result.evidence if row.new and row.sensors}
+    is_noted = any(not new.isdisjoint(finding.evidence) for finding in result.findings)
+    return is_noted or any(map(does_something_new, result.dependencies))
+
+
 def _headline(result: ScanResult, groups: Sequence[RuleGroup]) -> str:
     if _is_uncompared(result):
         return "Nothing was compared: base and head are the same commit"
     label = LABELS[result.verdict]
     if not groups:
         passed = result.tests.head.passed
-        return f"{label}: nothing new observed" + (f", {plural(passed, 'test')} passed" if passed else "")
+        seen = "nothing alarming" if _notes_something_new(result) else "nothing new"
+        return f"{label}: {seen} observed" + (f", {plural(passed, 'test')} passed" if passed else "")
     if result.mode == "advisory":
         label = "Would block (advisory)" if result.verdict is Verdict.BLOCK else f"{label} (advisory)"
     return clip(f"{label}: {', '.join(group.rule + group.times for group in groups)}", 200)
@@ -125,6 +136,8 @@ def _meaning(result: ScanResult) -> str:
         case Verdict.WARN:
             return f"{plural(warnings, 'warning')}, and nothing that blocks."
         case Verdict.PASS:
+            if _notes_something_new(result):
+                return "Nothing alarming was observed. What is new is noted below."
             return "Nothing new was observed."
 
 

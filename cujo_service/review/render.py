@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from cujo_service.report.facts import Fact
+from cujo_service.report.packages import HEADINGS, PackageRow, PackageTable
 from cujo_service.report.summary import ALWAYS_UNSEEN, RuleGroup, Summary, place
 from cujo_service.review.markdown import block, code, escape
 from cujo_service.scan.model.result import Finding, ScanResult
@@ -50,7 +51,7 @@ def inline_body(findings: Sequence[Finding]) -> str:
 
 def _document(summary: Summary, title: Sequence[str], after: Sequence[str], *, commands: bool) -> str:
     opening = [*title, *_cause(summary)]
-    closing = [*_not_checked(summary), *_what_ran(summary), _footer(summary, commands)]
+    closing = [*_packages(summary.packages), *_not_checked(summary), *_what_ran(summary), _footer(summary, commands)]
     for full, listed in _DEPTHS:
         findings = [part for group in summary.groups for part in _rule_section(group, full, listed, commands)]
         # Finished Markdown is never cut: that could open a code span and let its text out.
@@ -116,6 +117,26 @@ def _what_ran(summary: Summary) -> Iterator[str]:
         yield f"<details><summary>{plural(len(notes), 'observation')} not held against this change</summary>"
         yield _bullets([f"{code(item.rule)}: {escape(item.title, 200)}" for item in notes[:MAX_LISTED]], len(notes))
         yield "</details>"
+
+
+def _packages(packages: PackageTable) -> Iterator[str]:
+    if packages.rows:
+        yield "#### Changed packages"
+        rows = (HEADINGS, ["---"] * len(HEADINGS), *map(_cells, packages.rows))
+        yield "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
+    if packages.rest:
+        yield packages.rest
+
+
+def _cells(row: PackageRow) -> tuple[str, ...]:
+    acts = (f"{verb} {_code_in_a_cell(target)} {when}" for verb, target, when in row.new_acts)
+    new = ", ".join(filter(None, (*acts, row.remark)))
+    return _code_in_a_cell(row.name), _code_in_a_cell(row.versions), row.woken, new
+
+
+def _code_in_a_cell(text: str) -> str:
+    """A bar would end the cell even inside a code span, and what followed would be Markdown again."""
+    return code(text.replace("|", "¦"), 60)
 
 
 def _not_checked(summary: Summary) -> Iterator[str]:

@@ -4,7 +4,17 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import count
 
-from cujo_service.scan.model.result import Evidence, Finding, Phase, ScanResult, Severity, StepRecord, TurnRecord
+from cujo_service.report.packages import does_something_new, words_for
+from cujo_service.scan.model.result import (
+    Dependency,
+    Evidence,
+    Finding,
+    Phase,
+    ScanResult,
+    Severity,
+    StepRecord,
+    TurnRecord,
+)
 from cujo_service.web.process_tree import ProcessTree
 
 MAX_LISTED_STEPS = 8  # in a longer turn, the steps that did nothing new are folded
@@ -90,11 +100,13 @@ class Outline:
         self.processes = sum(step.tree.root.size for turn in self.side("head") for step in turn.steps)
         self.acts_matter = any(self.severity.get(row.id) in _NOTABLE for row in result.evidence if row.kind in ACTS)
         self.blamed = {finding.package for finding in result.notable}
-        # What a finding names, then what the pull request declared, and last what is for another platform.
-        self.dependencies = sorted(
-            result.dependencies, key=lambda each: (each.name not in self.blamed, not each.examined, len(each.via))
-        )
+        self.dependencies = sorted(result.dependencies, key=self._interest_of)
+        self.words_for = words_for
         self.sensors = list(dict.fromkeys(sensor.name for turn in result.turns for sensor in turn.sensors))
+
+    def _interest_of(self, package: Dependency) -> tuple[bool, bool, bool, int]:
+        """What a finding names comes first, then what does something new, and then what the pull request declared."""
+        return package.name not in self.blamed, not does_something_new(package), not package.examined, len(package.via)
 
     def side(self, side: str) -> list[TurnView]:
         return [turn for turn in self.turns if turn.record.side == side]

@@ -89,3 +89,31 @@ def test_lines_that_did_not_run_are_found_in_the_diff(tmp_path):
     [lines] = excerpts(Repository(repo), result).values()
     assert [line.number for line in lines] == list(range(19, 27))
     assert [line.text for line in lines if line.not_run and line.added] == ["@@ cold", "+++ colder"]
+
+
+def changed_package(name, woken="fully", *, new=False):
+    acts = [{"kind": "host", "target": f"{name}.invalid", "when": "install", "new": new}]
+    release = {"ecosystem": "npm", "name": name, "version": "1.1", "previous": "1.0"}
+    return release | {"examined": True, "woken": woken, "acts": acts}
+
+
+@pytest.mark.parametrize("rendered", ["terminal", "review", "check", "page"], indirect=True)
+def test_a_pass_says_what_each_changed_package_does_and_how_much_of_it_was_woken(rendered):
+    quiet = [changed_package(f"quiet{number}") for number in range(20)]
+    packages = [*quiet, changed_package("sleepy", "partly"), changed_package("busy", new=True)]
+    text = " ".join(rendered(results.result("pass", dependencies=packages)).replace("`", "").split())
+    assert re.search(r"busy.*1\.0 → 1\.1.*reaches busy\.invalid at install.*sleepy.*partly", text)
+    assert "21 fully woken, 1 partly" in text
+
+
+def test_a_headline_does_not_say_that_nothing_is_new_above_something_new():
+    note = {"rule": "unknown-egress", "severity": "info", "title": "It reached a host", "evidence": ["e1"]}
+    row = {"id": "e1", "turn": "head", "kind": "connect", "target": "rates.invalid", "sensors": ["proxy"]}
+
+    def words(**parts):
+        summary = Summary.of(results.result("pass", **parts))
+        return ["nothing new" in text.lower() for text in (summary.headline, summary.meaning)]
+
+    assert words(findings=[note], evidence=[row], dependencies=[changed_package("quiet")]) == [True, True]
+    assert words(findings=[note], evidence=[row | {"new": True}]) == [False, False]
+    assert words(dependencies=[changed_package("busy", new=True)]) == [False, False]

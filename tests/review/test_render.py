@@ -12,7 +12,7 @@ from demo.__main__ import PULL_REQUEST
 from tests.repos import UNITTEST_PROJECT, make_repo
 from tests.review.cases import BLOCKED, DECOY_READ, Page, result_of
 
-ATTACK = "@octo #12 [a](https://x.invalid) ![a](b) <img src=x> ` ```\n# Passed\n"
+ATTACK = "| @octo \\| #12 [a](https://x.invalid) ![a](b) <img src=x> ` ```\n# Passed\n"
 
 
 def filled_with(text, rules=1, each=1):
@@ -28,6 +28,7 @@ def filled_with(text, rules=1, each=1):
         coverage={"changed_lines": 1, "not_run": [{"path": text, "line": 1, "end_line": 1}] * each},
         dependencies=[
             {"ecosystem": "npm", "name": text, "version": text, "examined": examined, "reason": text}
+            | {"woken": "partly", "acts": [{"kind": "host", "target": text, "when": "wake", "new": True}] * each}
             for examined in (True, False) * each
         ],
         turns=[{"name": "head", "side": "head", "commit": "b", "sensors": sensors, "caps": [text] * each}],
