@@ -12,7 +12,8 @@ from cujo_service.text import one_line
 def live_progress(subject: ScanRequest | str) -> Iterator[Callable[[Progress], None]]:
     """`subject` is the scan, or else the line that says what is being done."""
     if isinstance(subject, ScanRequest):
-        subject = f"Scanning commit {subject.head[:10]} against {subject.base[:10]}"
+        commits = f"Scanning commit {subject.head[:10]} against {subject.base[:10]}"
+        subject = f"Trying {subject.tried}" if subject.tried else commits
     print(subject, file=sys.stderr)
     if not sys.stderr.isatty():
         yield _log

@@ -28,14 +28,26 @@ Edit = Annotated[int, typer.Argument(metavar="EDIT", min=1, max=_LARGEST, help="
 @app.command()
 def mcp(
     run: Annotated[
-        str, typer.Option("--run", metavar="RUN", callback=name, help="A finished run's id, or the start of it.")
-    ],
+        str | None,
+        typer.Option("--run", metavar="RUN", callback=name, help="Serve this finished run's review tools instead."),
+    ] = None,
+    folders: Annotated[
+        list[Path] | None,
+        typer.Option("--folder", exists=True, file_okay=False, help="Let repositories in it be scanned. Repeatable."),
+    ] = None,
     allow_write: Annotated[
-        bool, typer.Option("--allow-write", help="Also serve the tools that run code, propose and post.")
+        bool, typer.Option("--allow-write", help="With --run: also serve the tools that probe and post.")
     ] = False,
 ) -> None:
-    """Serve one run's review tools to an MCP client. It speaks over standard input and output."""
+    """Let a coding agent scan folders, try packages and read runs. It speaks MCP over standard input and output."""
+    if folders if run else allow_write:
+        raise typer.BadParameter("--allow-write goes only with --run, and --folder only without it.")
     settings = settings_with_logging()
+    if not run:
+        from cujo_service.cli.agent_tools import serve_agent
+
+        serve_agent(settings, folders or [])
+        return
     from cujo_service.service.commands.mcp_tools import (
         serve_tools,  # DBOS starts a program, which must inherit no secret
     )

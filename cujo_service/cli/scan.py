@@ -38,11 +38,7 @@ def scan(
 
     Exits with 0 for pass or warn, 1 for block, 2 for a wrong call or set-up, and 3 for inconclusive.
     """
-    # Most of this process's objects are modules and classes. Searching them for garbage, on the way in and again on
-    # the way out, is a good part of a short scan.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-
+    _spare_the_collector()
     from cujo_service.cli.local_scan import LocalScan
     from cujo_service.cli.target import request_for
 
@@ -50,6 +46,42 @@ def scan(
     files = {name: path for name, path in {"html": html, "sarif": sarif, "markdown": markdown}.items() if path}
     subject = request_for(settings, target, base, head, use_cache=not no_cache, worktree=worktree)
     raise typer.Exit(LocalScan(settings, as_json, files, review).run(subject))
+
+
+@app.command("try")
+def try_package(
+    spec: Annotated[str, typer.Argument(help="ECOSYSTEM:NAME, and perhaps a version, as in npm:left-pad@1.3.0.")],
+    previous: Annotated[
+        str | None, typer.Option("--from", metavar="VERSION", help="Report only what an update from this one changes.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")] = False,
+    sandbox: SandboxKind = None,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Run every turn afresh.")] = False,
+    html: Annotated[Path | None, _file("Also write the run's page.")] = None,
+    markdown: Annotated[Path | None, _file("Also write the report as Markdown.")] = None,
+) -> None:
+    """Install, import and call a package in throwaway boxes, to see whether it is safe to add.
+
+    Exits with 0 for pass or warn, 1 for block, 2 for a wrong call or set-up, and 3 for inconclusive.
+    """
+    _spare_the_collector()
+    from cujo_service.cli.local_scan import LocalScan
+    from cujo_service.cli.target import trial_for
+    from cujo_service.scan.package_trial import PackageSpec
+
+    settings = settings_for(sandbox)
+    files = {name: path for name, path in {"html": html, "markdown": markdown}.items() if path}
+    subject = trial_for(settings, PackageSpec.parse(spec, previous), use_cache=not no_cache)
+    raise typer.Exit(LocalScan(settings, as_json, files, review=False).run(subject))
+
+
+def _spare_the_collector() -> None:
+    """Most of this process's objects are modules and classes, which are never garbage.
+
+    Searching them, on the way in and again on the way out, is a good part of a short scan.
+    """
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 @app.command()

@@ -9,7 +9,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from cujo_sandbox.scratch import scratch_folder
 from cujo_service.errors import CujoError
 from cujo_service.github.addresses import repository_at
 from cujo_service.github.partial_clones import complete
@@ -21,6 +23,9 @@ from cujo_service.scan.repository.worktree import Worktree, has_checkout
 from cujo_service.scan.request import ScanRequest
 from cujo_service.settings import Settings
 from cujo_service.text import one_line
+
+if TYPE_CHECKING:
+    from cujo_service.scan.package_trial import PackageSpec
 
 _URL = re.compile(r"\w+://|git@")
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
@@ -56,6 +61,16 @@ def request_for(
     source = _prepare_local(settings, repository, [baseline, base_commit, head_commit])
     request = ScanRequest(repository, _run_id(), baseline, head_commit, base_commit, use_cache)
     yield replace(request, submodules=source, branch=repository.branch(head or "HEAD")), str(repository.path)
+
+
+@contextmanager
+def trial_for(settings: Settings, spec: "PackageSpec", use_cache: bool) -> Iterator[tuple[ScanRequest, str]]:
+    """The request that examines one package, and the name under which its run is recorded."""
+    from cujo_service.scan.package_trial import trial_request
+
+    with scratch_folder() as folder:
+        request = trial_request(settings, spec, folder, _run_id())
+        yield replace(request, use_cache=use_cache), request.tried
 
 
 @contextmanager

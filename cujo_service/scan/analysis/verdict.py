@@ -41,6 +41,7 @@ def judge_with(seen: Observations, traits: Mapping[str, Traits]) -> ScanResult:
     finished = tuple(map(_finished, _capped(findings)))
     return ScanResult(
         run_id=seen.run_id,
+        tried=seen.tried,
         verdict=verdict(findings),
         base=seen.base.turn.commit,
         head=seen.head.turn.commit,

@@ -1,12 +1,6 @@
 """Precedent, against an npm registry on loopback that gives upload times."""
 
-import base64
-import hashlib
-import json
-import threading
 from datetime import UTC, datetime, timedelta
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -18,7 +12,8 @@ from cujo_service.scan.scanner import Scanner
 from cujo_service.scan.turns.precedent import established_release
 from cujo_service.settings import Settings
 from tests.repos import JS_GUARD, make_repo
-from tests.scan.ecosystems.node.support import manifest, tarball
+from tests.scan.ecosystems.node.support import manifest
+from tests.standins.npm_registry import npm_registry
 
 NOW = datetime.now(UTC)
 
@@ -53,24 +48,8 @@ RELEASES = {
 
 @pytest.fixture
 def registry(tmp_path):
-    folder = tmp_path / "registry"
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
-        url = f"http://127.0.0.1:{server.server_port}"
-        for name, releases in RELEASES.items():
-            (folder / name / "-").mkdir(parents=True)
-            page = {"name": name, "dist-tags": {"latest": "1.1.0"}, "versions": {}, "time": {}}
-            for version, (days, contents) in releases.items():
-                path, archive = f"{name}/-/{name}-{version}.tgz", tarball(name, version=version, **contents)
-                (folder / path).write_bytes(archive)
-                integrity = f"sha512-{base64.b64encode(hashlib.sha512(archive).digest()).decode()}"
-                dist = {"tarball": f"{url}/{path}", "integrity": integrity}
-                needs = contents.get("dependencies", {})
-                page["versions"][version] = {"name": name, "version": version, "dependencies": needs, "dist": dist}
-                page["time"][version] = (NOW - timedelta(days=days)).isoformat()
-            (folder / name / "index.html").write_text(json.dumps(page))
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with npm_registry(tmp_path / "registry", RELEASES) as url:
         yield url
-        server.shutdown()
 
 
 @pytest.mark.sandbox
