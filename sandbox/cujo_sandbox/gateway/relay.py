@@ -165,6 +165,8 @@ class Relay:
         # Some registries deny that a private package exists.
         if status in (401, 403, 404) and site and site.has_login and not site.is_logged_in:
             return "login-withheld", "this scan may not use its login"
+        if status == 403 and self._package and self._package.is_guess:
+            return None
         if status in (401, 403) and site and site.is_logged_in:
             return "login-needed", "it refused Cujo's login"
         if status == 401:

@@ -27,6 +27,7 @@ class Paths:
     pages: Mapping[str, str] = field(default_factory=dict)  # the whole path below the registry's address
     archives: Mapping[str, str] = field(default_factory=dict)  # the end of a path anywhere on its host; never change
     queries: str = ""  # the whole path of a POST that stores nothing
+    guesses: str = ""  # the end of a page's path that a client tries on the off chance, so that 403 only means no
     private: str = ""  # the start of a path below its address that it must never be asked for
     has_links: bool = False  # its pages link to archives, which may lie on any host
 
@@ -73,6 +74,7 @@ class PackageRequest:
     site: Site
     sign: str
     is_archive: bool
+    is_guess: bool = False
 
 
 def package_request(url: str, sites: Iterable[Site]) -> PackageRequest | None:
@@ -95,7 +97,8 @@ def _readings(site: Site, path: str, query: str) -> Iterator[PackageRequest]:
             yield PackageRequest(site, sign, is_archive=True)
     for pattern, sign in site.paths.pages.items():
         if path.startswith(_path_of(site)) and re.fullmatch(pattern, path.removeprefix(_path_of(site))):
-            yield PackageRequest(site, sign, is_archive=False)
+            is_guess = bool(site.paths.guesses and re.search(f"(?:{site.paths.guesses})$", path))
+            yield PackageRequest(site, sign, is_archive=False, is_guess=is_guess)
 
 
 def _path_of(site: Site) -> str:

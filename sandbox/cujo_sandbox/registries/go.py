@@ -27,6 +27,7 @@ PATHS = Paths(
         **_CHECKSUM_PAGES,
     },
     archives={r"/@v/v[^/]+\.zip": ZIP, r"/@v/v[^/]+\.mod": r"(?m)^\s*module\b"},
+    guesses=r"/@latest|/@v/list|\.info",  # to find a package's module, Go asks about each start of its path
 )
 
 

@@ -77,7 +77,9 @@ def test_a_bad_answer_is_the_registrys_trouble_and_is_not_kept(visitor, registry
         for path in TRUE_ANSWERS:
             visitor.ask(registry.url + path)
     assert (visitor.troubles, visitor.kept()) == ([trouble], [])
-    assert [row.count for row in visitor.rows if row.cause] == [len(TRUE_ANSWERS)]
+    # Go guesses at modules' names with `list` and `.info`, and some proxies say no with 403.
+    guesses = 2 if reply.status == 403 else 0
+    assert [row.count for row in visitor.rows if row.cause] == [len(TRUE_ANSWERS) - guesses]
 
 
 @pytest.mark.parametrize("framing", ["close", "chunked"])
