@@ -17,9 +17,9 @@ from pathlib import Path
 from cujo_sandbox.box import CHUNK, MAX_COMPLAINT, SCRATCH_MOUNTS, Kind, Launch, SandboxError
 from cujo_sandbox.cgroups import delegated_cgroup, make_cgroup, remove_cgroup
 from cujo_sandbox.options import Options
-from cujo_sandbox.toolchain import host_toolchain, own_python
 from cujo_sandbox.tools.host import host_tools
 from cujo_sandbox.tools.tool import Tool
+from cujo_sandbox.tools.toolchain import host_toolchain, own_python
 from cujo_sensors.layout import HOME, HOSTNAME, UID
 
 EXIT_SECONDS = 10

@@ -11,7 +11,7 @@ if TYPE_CHECKING:  # the gateway's process does without pydantic
 MAX_ROWS = 500  # allowed ones, and as many refused, so that neither kind can crowd the other out
 MAX_REQUEST = 200  # characters
 MAX_FOLLOWED = 10_000  # addresses whose trouble, or whose expected content, is remembered
-# A client that hangs up after this much silence, over all its tries, was kept waiting. pip waits for 15 s, and uv 30.
+# A client that hangs up after this much silence, over all its tries, was kept waiting. The least patient waits 15 s.
 STALL_SECONDS = 5
 OTHERS = "(other hosts)"
 

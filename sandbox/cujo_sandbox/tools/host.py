@@ -6,10 +6,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from cujo_sandbox.toolchain import SYSTEM_PATH, Toolchain, find, in_system
 from cujo_sandbox.tools.catalogue import TOOLS
 from cujo_sandbox.tools.probing import probe_script, probed_tools
 from cujo_sandbox.tools.tool import Tool, printed_version, version_numbers
+from cujo_sandbox.tools.toolchain import SYSTEM_PATH, Toolchain, find, in_system
 
 PROBE_SECONDS = 20
 

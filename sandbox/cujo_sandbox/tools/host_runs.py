@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from cujo_sandbox.toolchain import SYSTEM_PATH
 from cujo_sandbox.tools.tool import TELL_SECONDS, Tool
+from cujo_sandbox.tools.toolchain import SYSTEM_PATH
 
 MAX_SECONDS = 600
 
