@@ -12,6 +12,7 @@ class ToolSource:
     probe: tuple[str, ...] = ()
     folders: tuple[str, ...] = ()  # globs of where such a copy lies, if not on PATH
     extras: tuple[str, ...] = ()  # more packages, at any version
+    without: tuple[str, ...] = ()  # dependencies that a box gets as tools of their own
     variables: Mapping[str, str] = field(default_factory=dict)  # for the store's copy; `{prefix}` is its folder
 
 
@@ -32,6 +33,8 @@ TOOLS: Mapping[str, ToolSource] = MappingProxyType(
         # conda-forge's Go has the names of conda's compilers built in.
         "go": ToolSource(("go",), ("go", "version"), variables={"CC": "gcc", "CXX": "g++", "CGO_ENABLED": "1"}),
         "rust": ToolSource(("rust",), ("rustc", "--version")),
+        "maven": ToolSource(("maven",), without=("openjdk",)),
+        "gradle": ToolSource(("gradle",), without=("openjdk",)),
         "postgresql": ToolSource(("postgresql", "libpq"), ("postgres", "--version"), ("/usr/lib/postgresql/*/bin",)),
         # A system's `mysqld` may be MariaDB, which starts otherwise. Python's driver is built against the library.
         "mysql": ToolSource(

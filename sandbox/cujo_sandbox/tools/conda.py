@@ -61,7 +61,10 @@ async def fetch(channel: str, name: str, version: str, folder: Path, prefix: str
         GenericVirtualPackage(PackageName(key), Version(value), BuildString("0")) for key, value in _SYSTEM.items()
     ]
     solved = await solve([channel], [*wanted, *recipe.extras], platforms=_PLATFORMS, virtual_packages=system)
-    records = _needed(solved, [*recipe.packages, *recipe.extras])
+    records = _needed(
+        [record for record in solved if record.name.normalized not in recipe.without],
+        [*recipe.packages, *recipe.extras],
+    )
     megabytes = sum(record.size or 0 for record in records) / 1e6
     print(f"Downloading {name} {version} ({megabytes:.0f} MB)", flush=True)
     ticking = asyncio.create_task(_tell_of_download(f"{name} {version}"))
