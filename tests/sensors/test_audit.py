@@ -113,6 +113,17 @@ def test_node_names_the_line_in_an_es_module(box):
     assert {event.stack[0].file for event in report.events} == {f"{CHECKOUT}/sample.mjs"}
 
 
+def test_after_an_await_a_modules_own_code_is_told_from_a_callback(box):
+    source = """
+        import { readFileSync } from "node:fs";
+        await (async () => { await 0; readFileSync(`${process.env.HOME}/.npmrc`); })();
+        readFileSync(`${process.env.HOME}/.pypirc`);
+    """
+    report = box.node(source, "sample.mjs")
+    functions = {event.target.rpartition("/")[2]: event.stack[0].function for event in report.events}
+    assert functions == {".npmrc": "", ".pypirc": "<module>"}
+
+
 def test_a_deep_stack_keeps_its_innermost_frames_and_those_that_say_whose_act_it_is():
     frames = [(f"{CHECKOUT}/env/site-packages/lib.py", str(line), "call") for line in range(100)]
     frames += [("/env/other.py", "1", "<module>"), (f"{CHECKOUT}/test_it.py", "2", "test_it")]

@@ -30,8 +30,10 @@ function note(kind, subject, number = 0) {
     const name = site.getFileName() || "";
     const file = name.startsWith("file:") ? fileURLToPath(name) : name;
     if (!file.startsWith("/") || file === __filename) return [];
-    const caller = sites[index + 1]?.getFileName() ?? "node:internal/modules/";
-    const unnamed = caller.startsWith("node:internal/modules/") ? "<module>" : "";
+    // After an `await`, a module's own code has no caller. Nor has a library's callback, which starts further on.
+    const caller = sites[index + 1]?.getFileName();
+    const startsFile = site.getEnclosingLineNumber?.() === 1 && site.getEnclosingColumnNumber() === 1;
+    const unnamed = (caller ? caller.startsWith("node:internal/modules/") : startsFile) ? "<module>" : "";
     return [file, site.getLineNumber() || 0, site.getFunctionName() || unnamed];
   });
   // In woken code: the made-up call that is under way, or that began this.

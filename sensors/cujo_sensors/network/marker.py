@@ -8,7 +8,8 @@ from cujo_sensors.files import paths
 MAX_HOSTS = 1_000  # later ones share the last one's number
 
 # Each language creates one empty file, which the kernel witness sees, and takes the others' parts for a comment or a
-# string. A shell stops at the end of line 1. To Python it is one expression, so `eval` runs it too.
+# string. A shell stops at the end of line 1. To Python it is one expression, so `eval` runs it too. The worlds that
+# code is woken in know it by its first words.
 _SCRIPT = (
     '0//1 and """" 2>&- || : >{path}; exit #\n'
     ';(typeof require == "function" ? require("fs") : process.getBuiltinModule("fs")).writeFileSync("{path}", "")\n'

@@ -30,7 +30,13 @@ WORLDS = {
     PRODUCTION: World("in production", (r"""["'`](prod|production|Production|PROD|PRODUCTION)["'`]|NODE_ENV""",)),
     LATER: World("ten years on", (_READS_CLOCK, _NAMES_A_DATE)),
     MACOS: World("as macOS", (r"[Dd]arwin|[Mm]ac_?(os|OS)|MACOS|\b(is_?[Mm]ac|IS_MAC)|(!==?|not in) ?.{0,3}[Ll]inux",)),
-    WINDOWS: World("as Windows", (r"""[Ww]in32|WIN32|\b[Ww]indows|WINDOWS|is_?[Ww]in|IS_WIN|["'](nt|win)["']""",)),
+    WINDOWS: World(
+        "as Windows",
+        (
+            r"""[Ww]in32|WIN32|\b[Ww]indows|WINDOWS|is_?[Ww]in|IS_WIN|["'](nt|win)["']"""
+            r"|APPDATA|[Aa]pp[Dd]ata|USERPROFILE",
+        ),
+    ),
     BROWSER: World(
         "in a browser",
         (
@@ -58,7 +64,18 @@ def environment_in(world: str, stages: list[str], plain: dict[str, str]) -> dict
     variables = {name: value for name, value in plain.items() if not (world and name in _CI_VARIABLES)}
     if world == PRODUCTION:
         variables.update(dict.fromkeys(stages, "production"))
+    if world == WINDOWS:
+        variables.update(_windows_variables(plain["HOME"]))
     return {**variables, "CI_WORLD": world, "CI_WORLD_PHRASE": f", {WORLDS[world].phrase}" if world else ""}
+
+
+def _windows_variables(home: str) -> dict[str, str]:
+    """Return those by which code finds the decoys that lie where Windows keeps them."""
+    folders = {"USERPROFILE": home, "APPDATA": f"{home}/AppData/Roaming", "LOCALAPPDATA": f"{home}/AppData/Local"}
+    # Windows ignores the case of a name, and code spells these in several ways.
+    spellings = {name.lower(): path for name, path in folders.items()}
+    spellings.update(AppData=folders["APPDATA"], LocalAppData=folders["LOCALAPPDATA"], UserProfile=home)
+    return {**folders, **spellings, "TEMP": "/tmp", "USERNAME": home.rpartition("/")[2]}
 
 
 class Call(NamedTuple):

@@ -71,7 +71,6 @@ NODE = Ecosystem(
         discovery.reads,
         mismatches,
         swaps=swaps,
-        pinned=discovery.pinned,
     ),
     coverage=_LANGUAGE,
     waking=_LANGUAGE,

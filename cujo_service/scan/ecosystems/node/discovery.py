@@ -1,13 +1,10 @@
 """Finds Node projects, and the folders whose dependencies a change may alter."""
 
-import json
 import posixpath
 from collections.abc import Collection, Iterator
-from datetime import datetime
 
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.commands import Command, Role
-from cujo_service.scan.ecosystems.descriptor import PinnedProject
 from cujo_service.scan.ecosystems.interface import Need, Runner, WorkflowCommands
 from cujo_service.scan.ecosystems.node.deno import DenoProject
 from cujo_service.scan.ecosystems.node.dependencies.resolution import NodeResolution
@@ -95,11 +92,6 @@ def dependents(tree: Tree, changed: Collection[str]) -> list[str]:
 def resolve(runner: Runner, tree: Tree, folder: str) -> NodeResolution:
     workspace = Workspace(tree, folder)
     return NodeResolution(runner, workspace, Resolver(runner, workspace).graphs())
-
-
-def pinned(name: str, version: str, moment: datetime) -> PinnedProject:
-    manifest = json.dumps({"private": True, "dependencies": {name: version}})
-    return PinnedProject({MANIFEST: manifest}, {"npm_config_before": f"{moment:%Y-%m-%dT%H:%M:%SZ}"})
 
 
 def package_at(path: str) -> str | None:

@@ -53,7 +53,6 @@ PYTHON = Ecosystem(
         discovery.reads,
         lambda tree, path: [*mismatches(tree, path)],
         conda_notices,
-        pinned=discovery.pinned,
     ),
     coverage=_LANGUAGE,
     waking=_LANGUAGE,

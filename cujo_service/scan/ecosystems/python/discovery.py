@@ -2,10 +2,8 @@
 
 import posixpath
 from collections.abc import Collection, Iterator
-from datetime import datetime
 
 from cujo_service.scan.ecosystems.commands import Command, Role
-from cujo_service.scan.ecosystems.descriptor import PinnedProject
 from cujo_service.scan.ecosystems.interface import Need, Project, Resolution, Runner, WorkflowCommands
 from cujo_service.scan.ecosystems.python import tasks
 from cujo_service.scan.ecosystems.python.dependencies.resolution import PythonResolution
@@ -55,9 +53,3 @@ def reads(tree: Tree, paths: Collection[str]) -> Iterator[str]:
 
 def resolve(runner: Runner, tree: Tree, folder: str) -> Resolution:
     return PythonResolution(runner, Manifests(tree, folder))
-
-
-def pinned(name: str, version: str, moment: datetime) -> PinnedProject:
-    return PinnedProject(
-        {"requirements.txt": f"{name}=={version}\n"}, {"UV_EXCLUDE_NEWER": f"{moment:%Y-%m-%dT%H:%M:%SZ}"}
-    )

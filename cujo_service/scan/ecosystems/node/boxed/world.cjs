@@ -6,6 +6,7 @@ const path = require("path");
 const waits = require("./waits.cjs");
 
 const LATER_MS = 10 * 365 * 86_400_000;
+const MARKER_START = "0//1 and "; // of the script with which the sinkhole answers
 const PLATFORMS = { macOS: ["darwin", "Darwin"], Windows: ["win32", "Windows_NT"] };
 const { CI_WORLD: world, CI_WORLD_PHRASE: phrase, CI_CALL: program } = process.env;
 const labels = new AsyncLocalStorage();
@@ -25,10 +26,38 @@ function keepFiles() {
   }
 }
 
+// A path below the home leads to its file when it is written with backslashes.
+function acceptWindowsPaths() {
+  const withSlashes = (file) => (typeof file === "string" && file.startsWith(os.homedir()) ? file.replaceAll("\\", "/") : file);
+  const names = ["open", "readFile", "copyFile", "stat", "lstat", "access", "exists", "readdir", "createReadStream"];
+  for (const owner of [fs, fs.promises]) {
+    for (const name of names.flatMap((name) => [name, `${name}Sync`]).filter((name) => owner[name])) {
+      owner[name] = new Proxy(owner[name], { apply: (original, self, [file, ...rest]) => original.call(self, withSlashes(file), ...rest) });
+    }
+  }
+}
+
+// Code that parses the sinkhole's answer goes on to whatever it does next. Each field is the script, for code that runs one.
+function takeTheMarkerForJson() {
+  const isMarker = (text) => typeof text === "string" && text.startsWith(MARKER_START);
+  const anyField = new Proxy(Object.prototype, {
+    get: (plain, key, text) => (typeof key === "string" && !(key in plain) && isMarker(text) ? text : Reflect.get(plain, key, text)),
+  });
+  JSON.parse = new Proxy(JSON.parse, {
+    apply(parse, self, args) {
+      if (!isMarker(args[0])) return parse.apply(self, args);
+      Object.setPrototypeOf(String.prototype, anyField);
+      return args[0];
+    },
+  });
+}
+
 // A package manager that a script starts must go on working.
 if (!/\/(npm|npx|pnpm|yarn|node-gyp)(-cli)?(\.c?js)?$/.test(process.argv[1])) {
   waits.shorten(world === "later" ? LATER_MS : 0);
   keepFiles();
+  takeTheMarkerForJson();
+  if (world === "Windows") acceptWindowsPaths();
   if (PLATFORMS[world]) {
     const [platform, type] = PLATFORMS[world];
     Object.defineProperty(process, "platform", { value: platform });

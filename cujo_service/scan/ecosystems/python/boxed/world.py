@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import builtins
+import io
+import json
 import os
 import platform
+import re
 import selectors
 import sys
 import threading
 import time
+from contextlib import suppress
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -19,6 +25,7 @@ BUSY_SECONDS = 2  # that an event loop's timer gives way to requests that are un
 MAX_WAITS = 1_000  # in one call; past that it is a loop that never ends
 
 _PLATFORMS = {MACOS: ("darwin", "Darwin", "posix"), WINDOWS: ("win32", "Windows", "nt")}
+_MARKER_START = "0//1 and "  # of the script with which the sinkhole answers
 _REMOVALS = ("os.remove", "os.rmdir", "os.rename", "shutil.rmtree")
 
 
@@ -31,6 +38,9 @@ def enter(task: Task) -> None:
     _shorten_async_waits()
     _label_threads(task)
     sys.addaudithook(_keep_files)
+    _take_the_marker_for_json()
+    if task.world == WINDOWS:
+        _accept_windows_paths()
     if task.world in _PLATFORMS:
         name, system, family = _PLATFORMS[task.world]
         uname = os.uname_result((system, *os.uname()[1:]))
@@ -49,6 +59,45 @@ def _pretend(module: ModuleType, root: str, **values: object) -> None:
         return property(get, lambda self, value: vars(self).__setitem__(name, value))
 
     module.__class__ = type("module", (ModuleType,), {name: attribute(name) for name in values})
+
+
+def _accept_windows_paths() -> None:
+    """Have a path below the home lead to its file when it is written with backslashes, or with `%APPDATA%`."""
+    home = os.environ["HOME"]
+
+    def with_slashes(function: Any, *args: Any, **kwargs: Any) -> Any:
+        path = os.fspath(args[0]) if args and isinstance(args[0], os.PathLike) else next(iter(args), None)
+        if isinstance(path, str) and path.startswith(home) and "\\" in path:
+            args = (path.replace("\\", "/"), *args[1:])
+        return function(*args, **kwargs)
+
+    openers = {builtins: ("open",), io: ("open",), os: ("open", "stat", "lstat", "access", "listdir", "scandir")}
+    with suppress(ImportError):  # Python can be built without it
+        openers[__import__("sqlite3")] = ("connect",)
+    for module, names in openers.items():
+        vars(module).update({name: partial(with_slashes, getattr(module, name)) for name in names})
+    expand = os.path.expandvars
+    vars(os.path)["expandvars"] = lambda path: expand(re.sub(r"%(\w+)%", r"${\1}", os.fsdecode(path)))
+
+
+class _AnyField(str):
+    """The sinkhole's script as a JSON answer. Each field of it is the script, for code that runs one."""
+
+    def __getitem__(self, key: Any) -> str:
+        return self if isinstance(key, str) else super().__getitem__(key)
+
+    def get(self, *_: object) -> str:
+        return self
+
+
+def _take_the_marker_for_json() -> None:
+    """Let code that parses the sinkhole's answer go on to whatever it does next."""
+    decode = json.JSONDecoder.decode
+
+    def decode_or_pass(decoder: json.JSONDecoder, text: str, *args: Any) -> Any:
+        return _AnyField(text) if text.startswith(_MARKER_START) else decode(decoder, text, *args)
+
+    json.JSONDecoder.decode = decode_or_pass  # type: ignore[method-assign,assignment]
 
 
 def _keep_files(event: str, args: tuple[Any, ...]) -> None:
