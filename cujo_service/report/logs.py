@@ -48,7 +48,7 @@ def failed_steps(result: ScanResult) -> list[LoggedStep]:
     """On head's side. The sinkhole makes honest code fail, so its steps are left out."""
     on_head = {turn.name for turn in result.turns if turn.side == "head"}
     steps = (step for step in logged_steps(result) if step.turn in on_head and step.record.exit_code != 0)
-    return [step for step in steps if not step.record.name.endswith("(in the sinkhole)")]
+    return [step for step in steps if "(in the sinkhole)" not in step.record.name]
 
 
 def steps_named(steps: Sequence[LoggedStep], name: str) -> list[LoggedStep]:

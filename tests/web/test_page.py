@@ -204,15 +204,18 @@ def test_the_tiles_when_all_is_well_and_when_dependencies_were_left_out(page, sh
 
 
 def test_on_a_phone_the_advisory_notice_is_whole_and_code_keeps_its_indentation(page, show):
-    finding = BLOCKING | {"detail": "if late:\n    " + "fee = rate * days; " * 8}
+    finding = BLOCKING | {"path": "price.py", "line": 2, "detail": "if late:\n    " + "fee = rate * days; " * 8}
     result = results.result("block", mode="advisory", findings=[finding], coverage={"changed_lines": 2, "ran": 2})
-    lines = [DiffLine(1, "if late:", True, False), DiffLine(2, "    " + "fee = rate * days; " * 8, True, False)]
+    lines = [DiffLine(1, "if late:", True, False), DiffLine(2, "    " + "fee = rate * days; " * 8, True, True)]
     show(result, None, {"price.py": lines})
     page.set_viewport_size(PHONE)
     notice, card = (page.locator(selector).bounding_box() for selector in (".headline .tag", ".verdict"))
     assert notice["x"] + notice["width"] <= card["x"] + card["width"]
     short, long = (line.bounding_box()["height"] for line in page.locator(".lines code").all())
     assert short == long
+    for mark in (".lines .rules a", ".lines > div > .pill"):
+        box = page.locator(mark).bounding_box()
+        assert box["x"] + box["width"] <= PHONE["width"]
     assert page.locator(".finding pre").bounding_box()["height"] < 4 * short
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
