@@ -12,6 +12,7 @@ BENCHMARKS = (
     "archives",
     "packages",
     "bumps",
+    "downloaders",
     "scaling",
     "ingress",
     "service",
