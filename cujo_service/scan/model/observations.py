@@ -139,6 +139,7 @@ class OldVersionSeen(Seen):
 class ChangedPackage(Seen):
     examined: Examined
     previous: str | None = None
+    lacks_previous: bool = False  # that version was needed for comparison, and could not be examined
     is_published: bool = False  # it and all that it needs are a registry's releases, unpatched
     woken: Woken = "not"
     old: OldVersionSeen | None = None  # only if it replaces a version, and did something when it was woken

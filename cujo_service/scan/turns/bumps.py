@@ -33,7 +33,7 @@ class Bumps:
         self._fresh = [package for package in new.packages if identity(package) not in before]
         self._predecessors = predecessors(old.packages, new.packages)
         self._reports = reports(self._with_previous(self._fresh[:MAX_PACKAGES])) if reports else None
-        self._examined_on_base: set[Package] = set()
+        self._examined_on_base: dict[Package, Examined] = {}
         self._examined: list[Examined] = []
         self._results: dict[Package, Examined] = {}
         self._progress: dict[Package, WakeProgress] = {}
@@ -128,9 +128,11 @@ class Bumps:
 
     def _as_changed(self, examined: Examined) -> ChangedPackage:
         package, progress = examined.package, self._progress.get(examined.package)
+        on_base = self._examined_on_base.get(self._predecessors[package]) if package in self._predecessors else None
         return ChangedPackage(
             examined=examined,
             previous=self._previous(package),
+            lacks_previous=bool(on_base and on_base.reason),
             is_published=self._new.is_published(package),
             woken=progress.extent if progress and (progress.tasks or not examined.reason) else "not",
             old=self._old_versions.get(package.name) if package in self._predecessors else None,
@@ -141,9 +143,8 @@ class Bumps:
         packages = [package for package in self._fresh if package.name in names]
         packages += [package for package in self._new.packages if package.name in unchanged]
         old_versions = list(dict.fromkeys(filter(None, map(self._predecessors.get, packages))))
-        if unseen := [each for each in old_versions if each not in self._examined_on_base]:
-            self._old.examine(unseen)
-            self._examined_on_base.update(unseen)
+        if unseen := [package for package in old_versions if package not in self._examined_on_base]:
+            self._examined_on_base |= {examined.package: examined for examined in self._old.examine(unseen)}
         return old_versions
 
     def _with_previous(self, packages: Iterable[Package]) -> dict[Package, str | None]:

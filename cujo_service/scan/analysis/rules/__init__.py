@@ -18,6 +18,7 @@ from cujo_service.scan.analysis.rules import (
     updates,
     waking,
 )
+from cujo_service.scan.analysis.rules.uncompared import unless_uncompared
 
 RULES: tuple[Callable[[Facts], Iterator[Draft]], ...] = (
     behaviour.decoy_leak,
@@ -66,7 +67,7 @@ RULES: tuple[Callable[[Facts], Iterator[Draft]], ...] = (
 
 def apply_rules(facts: Facts) -> list[Draft]:
     drafts = _each_act_once([draft for rule in RULES for draft in rule(facts)])
-    return [*drafts, *accounting.failed_steps(facts, drafts)]
+    return [*unless_uncompared(facts, drafts), *accounting.failed_steps(facts, drafts)]
 
 
 def _each_act_once(drafts: list[Draft]) -> list[Draft]:

@@ -122,7 +122,11 @@ def closed_registry(facts: Facts, turn: TurnSeen) -> Cause | None:
     for act in filter(partial(is_download, facts), _refusals(facts, turn, Phase.INSTALL)):
         text = f"The install asks {act.target} for packages, and the box does not serve that host."
         return Cause(kind=CauseKind.REGISTRY, text=text, remedy=ADD_REGISTRY)
-    # A later step may fail on what an earlier one was sent, and has cached.
+    return registry_trouble(turn)
+
+
+def registry_trouble(turn: TurnSeen) -> Cause | None:
+    """What the gateway saw go wrong in any install of a turn. A step may fail on what an earlier one cached."""
     installs = (step for step in turn.steps if step.phase is Phase.INSTALL)
     return _outage(row for step in installs for row in step.report.gateway if row.is_registrys_trouble)
 
