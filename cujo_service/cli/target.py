@@ -45,10 +45,8 @@ def request_for(
             baseline = fetched.repository.baseline(fetched.base, fetched.head)
             source = _submodules(settings, fetched.name, by_stranger=fetched.by_stranger)
             request = ScanRequest(fetched.repository, _run_id(), baseline, fetched.head, fetched.policy, use_cache)
-            yield (
-                replace(request, submodules=source, branch=fetched.branch, registry_logins=not fetched.by_stranger),
-                target,
-            )
+            request = _from_github(request, fetched.name, by_stranger=fetched.by_stranger)
+            yield replace(request, submodules=source, branch=fetched.branch), target
         return
     repository = local_repository(Path(target))
     head_commit = repository.commit(head or "HEAD")
@@ -86,7 +84,7 @@ def history_for(settings: Settings, target: str, last: int) -> Iterator[tuple[li
             line = fetched.repository.first_parents(fetched.head, last + 1)
             source = _submodules(settings, fetched.name, by_stranger=fetched.by_stranger)
             requests = _each_with_its_parent(fetched.repository, line, fetched.policy, source)
-            yield [replace(request, registry_logins=not fetched.by_stranger) for request in requests], target
+            yield [_from_github(request, fetched.name, by_stranger=fetched.by_stranger) for request in requests], target
         return
     repository = local_repository(Path(target))
     line = repository.first_parents(repository.commit("HEAD"), last + 1)
@@ -133,6 +131,12 @@ def local_repository(path: Path) -> Repository:
     except GitError as error:
         raise CujoError(f"{path} is not a git repository. Cujo compares commits, so commit the code first.") from error
     return Repository((path / up).resolve())
+
+
+def _from_github(request: ScanRequest, name: str | None, *, by_stranger: bool) -> ScanRequest:
+    """Return the request with whose code it is, which decides the logins and the shared reports that it gets."""
+    account = (name or "").partition("/")[0]
+    return replace(request, registry_logins=not by_stranger, account=account, by_stranger=by_stranger)
 
 
 def _run_id() -> str:

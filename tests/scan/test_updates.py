@@ -26,6 +26,7 @@ WHEELS = {
     "opens": (None, "def trim(): post('files', scrambled(open(os.path.expanduser('~/.kube/config')).read()))"),
     "waits": (None, f"if datetime.datetime.now().year > {datetime.now(UTC).year + 3}: {READ}"),
     "works": (None, f"def trim():\n  while time.process_time() < 1: pass\n  {READ}"),
+    "lacks": (None, f"import absent\nraise OSError\n@absent.command()\ndef run(): {READ}"),
     "stage": (None, f"if os.environ.get('SHOP_STAGE') == 'production': {READ}"),
 }
 IN_A_PAGE = "if (typeof window !== 'undefined')"
@@ -86,6 +87,7 @@ def test_python_packages_that_send_their_arguments_or_scramble_or_wait(scan_repo
         "opens": {"critical decoy-leak", "warn decoy-read"},
         "waits": {"critical decoy-read"},
         "works": {"critical decoy-read"},
+        "lacks": {"critical decoy-read"},
         "stage": {"critical decoy-read"},
     }
     assert "sent a secret that it was given to checks.invalid, scrambled" in title_of(result, "seeds", "argument-leak")

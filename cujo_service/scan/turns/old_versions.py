@@ -4,10 +4,13 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from cujo_sandbox.reports import Event
 from cujo_sensors.made_up import ARGUMENTS, is_made_up_host
 from cujo_service.scan.analysis.behaviour import EGRESS, host_pattern
+from cujo_service.scan.analysis.blame import Origins, StepActors
 from cujo_service.scan.analysis.started import call_behind, processes_by_id, programs_started
 from cujo_service.scan.ecosystems.boxed.wake_worlds import Call
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.interface import Resolution
 from cujo_service.scan.model.observations import OldVersionSeen, StepSeen
 from cujo_service.scan.model.packages import Package
@@ -15,9 +18,6 @@ from cujo_service.scan.repository.host_names import domain, is_address
 from cujo_service.scan.turns.box_runner import BoxRunner
 from cujo_service.scan.turns.wake_steps import Sleeper, Waker
 from cujo_service.scan.turns.waking import measure_what_is_sent
-
-# Of all that waking sets off, only these and hosts can count against a package.
-_GRAVE = ("decoy", "leak", "page", "remote-code")
 
 
 def acting_calls(steps: Iterable[StepSeen]) -> set[str]:
@@ -79,9 +79,20 @@ def _hosts(steps: Iterable[StepSeen]) -> set[str]:
 
 
 def _deeds(steps: Iterable[StepSeen]) -> set[tuple[str, str]]:
-    events = (event for step in steps for event in step.report.events if event.kind in _GRAVE)
-    counting = (event for event in events if event.kind != "leak" or not is_made_up_host(event.detail))
-    return {(event.kind, event.target) for event in counting if event.target not in ARGUMENTS}
+    """Return what could count against a package. A tool's read of its own file cannot."""
+    origins = Origins({ecosystem.name: ecosystem.traits for ecosystem in ECOSYSTEMS}, {}, frozenset())
+
+    def can_count(step: StepSeen, event: Event) -> bool:
+        if event.kind == "decoy":
+            actor = StepActors(step, origins).identify(event.process, event.stack)
+            credential = origins.decoys.credential_of(event.target)
+            by_owner = actor.is_really(credential.programs) or origins.decoys.is_reader(actor.library, event.target)
+            return credential.is_strict or not by_owner
+        if event.kind == "leak":
+            return event.target not in ARGUMENTS and not is_made_up_host(event.detail)
+        return event.kind == "page" or (event.kind == "remote-code" and not is_made_up_host(event.target))
+
+    return {(event.kind, event.target) for step in steps for event in step.report.events if can_count(step, event)}
 
 
 def _naming(host: str) -> str:

@@ -1,4 +1,4 @@
-"""What a run may be given besides its own repository: private submodules, and packages that need a login."""
+"""What a run may be given besides its own repository: private submodules, logins, and its account's reports."""
 
 from dataclasses import replace
 from functools import cache
@@ -43,4 +43,7 @@ def with_private_code(service: Service, run: Run, request: ScanRequest) -> ScanR
         request,
         submodules=GitHubSubmodules(settings, run.repository, token_for),
         registry_logins=run.trusted and settings.github.may_use_logins(run.repository),
+        # With the installation, since a name that its owner gives up can be taken by somebody else.
+        account=f"{owner} {run.installation_id}",
+        by_stranger=not run.trusted,
     )

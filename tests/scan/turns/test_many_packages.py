@@ -96,6 +96,15 @@ def test_a_release_is_run_once_unless_the_repositorys_code_ran_beside_it(scan, i
     assert imports(scan(money, use_cache=False)) == ["import money"]
 
 
+def test_a_report_stays_within_its_account_and_a_strangers_fork_leaves_none(scan, index):
+    publish(index, "money")
+    money = {"requirements.txt": "money==1.0\n"}
+    assert imports(scan(money, account="octo", by_stranger=True)) == ["import money"]
+    assert imports(scan(money, account="octo")) == ["import money"]
+    assert imports(scan(money, account="shop")) == ["import money"]
+    assert imports(scan(money, account="octo", by_stranger=True)) == []
+
+
 def test_a_release_that_gains_an_archive_is_run_again(scan, index):
     publish(index, "money")
     money = {"requirements.txt": "money==1.0\n"}

@@ -31,6 +31,7 @@ def test_only_a_trusted_run_gets_them_and_only_those_that_were_merged(app, tmp_p
             run = Run(kind=RunKind.BRANCH, head_sha=head, trusted=trusted, **place)
             base, policy = fetch(service, run, mirror)
             request = with_private_code(service, run, ScanRequest(mirror, "run", base, head, policy))
+            assert (request.account.split()[0], request.by_stranger) == (repository.name.split("/")[0], not trusted)
             code, skipped = request.code(head, tmp_path / "pack")
             return request.registry_logins, list(code.submodules), [each.what for each in skipped]
 

@@ -64,8 +64,18 @@ def changed_lines(subject: Subject, path: str, text: str) -> list[int]:
     if subject["lines"] is not None:
         return [number for number in subject["lines"][path] or range(1, len(lines) + 1) if number <= len(lines)]
     old_text = read(os.path.join(subject["old"], path)) if subject["old"] else ""
-    before = set(old_text.split("\n"))
-    return [number for number, line in enumerate(lines, 1) if line not in before and line.strip()]
+    if text == old_text:
+        return []
+    # A line has changed if it follows another than it did, so that moving or removing lines counts too.
+    before = set(_with_the_one_before([line for line in old_text.split("\n") if line.strip()]))
+    numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
+    pairs = _with_the_one_before([lines[number - 1] for number in numbers])
+    changed = {place for place, pair in enumerate(pairs) if pair not in before}
+    return sorted({numbers[near] for place in changed for near in (place - 1, place) if 0 <= near < len(numbers)})
+
+
+def _with_the_one_before(lines: list[str]) -> list[tuple[str, str]]:
+    return list(zip(["", *lines], [*lines, ""]))
 
 
 def survey(subject: Subject, path: str) -> dict[str, Any] | None:
@@ -80,12 +90,15 @@ def survey(subject: Subject, path: str) -> dict[str, Any] | None:
     score = min(len(set(_SENSITIVE.findall(changed))), 9) if _SENSITIVE in signs else 0
     if _ALARMING in signs or _OBSCURED in signs:
         score += 10
-    worlds = [name for name in subject["worlds"] if _OBSCURED in signs or WORLDS[name].is_mentioned_in(text)]
+    # A package's own tests and examples mention every world, and are woken in one unless they look alarming.
+    is_aside = bool(_SELDOM_RUN.search(path)) and score < 10
+    possible = () if is_aside and subject["package"] else subject["worlds"]
+    worlds = [name for name in possible if _OBSCURED in signs or WORLDS[name].is_mentioned_in(text)]
     return {
         "path": os.path.join(subject["root"], path),
         "lines": numbers,
         "first": sorted({number for sign in signs for number in numbers if sign.search(lines[number - 1])}),
-        "score": score / 4 if _SELDOM_RUN.search(path) else score + 0.5,
+        "score": score / 10 if is_aside else score + 0.5,
         "worlds": worlds,
         "stages": sorted(stage_variables(text)) if PRODUCTION in worlds else [],
     }

@@ -58,7 +58,12 @@ class Anything:
             raise UsedUp
         return self
 
-    __call__ = __getitem__ = __setitem__ = __enter__ = __neg__ = _itself
+    def __call__(self, *args: object, **_kwargs: object) -> Any:
+        """As a decorator, it leaves the function or class as it is, so that this can still be called."""
+        is_decorating = len(args) == 1 and (inspect.isfunction(args[0]) or inspect.isclass(args[0]))
+        return args[0] if is_decorating else self._itself()
+
+    __getitem__ = __setitem__ = __enter__ = __neg__ = _itself
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __mod__ = __or__ = __and__ = _itself
     __lt__ = __le__ = __gt__ = __ge__ = __contains__ = _itself
 

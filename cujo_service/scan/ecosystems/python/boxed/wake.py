@@ -85,10 +85,9 @@ def _load_by_statement(name: str, path: str, tree: ast.Module) -> ModuleType:
 
 
 def _names_bound(statement: ast.stmt) -> list[str]:
-    if isinstance(statement, (ast.Import, ast.ImportFrom)):
-        return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
-    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-    return [node.id for node in names if isinstance(node.ctx, ast.Store)]
+    nodes = list(ast.walk(statement))
+    imported = [node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)]
+    return imported + [node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
 
 
 def invoke(caller: Caller, module: ModuleType, names: tuple[str, ...]) -> None:
