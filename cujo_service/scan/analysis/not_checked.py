@@ -89,7 +89,7 @@ def for_other_platforms(packages: Sequence[Examined]) -> tuple[str, str]:
         return label_of(packages[0]), packages[0].reason
     names = ", ".join(examined.package.name for examined in packages[:MAX_NAMED])
     rest = f" and {len(packages) - MAX_NAMED:,} more" if len(packages) > MAX_NAMED else ""
-    return f"{names}{rest}", "they are for other platforms"
+    return f"{names}{rest}", "no install or build for Linux takes them"
 
 
 def _failing_on_both(cases: Sequence[TestCase], where: str) -> Iterator[tuple[str, str]]:

@@ -3,10 +3,11 @@
 import hashlib
 import shlex
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import resources
 
 from cujo_sensors.layout import SCRATCH, SYSTEM_PYTHON
+from cujo_service.scan.ecosystems.waking import boxed_program
 from cujo_service.scan.repository.tree import Tree
 
 
@@ -26,6 +27,15 @@ class Recorder:
         return f"{self.root}/results"
 
     @property
+    def runs(self) -> str:
+        """The folder in which the script notes each test command, for coverage to repeat."""
+        return f"{self.root}/runs"
+
+    def probe_folder(self, *identity: object) -> str:
+        """Return a folder for the program that starts one package, apart from those of other projects in the box."""
+        return f"{self.root}/probes/{hashlib.sha256(repr(identity).encode()).hexdigest()[:12]}"
+
+    @property
     def env(self) -> dict[str, str]:
         return {"PATH": f"{self.root}/recorder:${{PATH}}", "CI_RECORDERS": SCRATCH}
 
@@ -33,7 +43,8 @@ class Recorder:
     def set_up(self) -> str:
         script = shlex.quote(boxed_script(self.package, f"{self.program}.sh"))
         path = f"{self.root}/recorder/{self.program}"
-        return f"mkdir -p {self.root}/recorder {self.results} && printf %s {script} > {path} && chmod +x {path}"
+        folders = f"{self.root}/recorder {self.results} {self.runs}"
+        return f"mkdir -p {folders} && printf %s {script} > {path} && chmod +x {path}"
 
 
 @dataclass(frozen=True)
@@ -45,24 +56,24 @@ class BoxedProgram:
 
     @property
     def path(self) -> str:
-        return f"{self._folder}/{self.module}.py"
+        return self._script_and_files[0]
 
     @property
     def files(self) -> dict[str, str]:
-        """The whole folder, since its modules import each other and read the sources beside them."""
-        boxed = resources.files(self.package).joinpath("boxed")
-        names = [file.name for file in boxed.iterdir() if file.is_file()]
-        start = f"import sys\n\nfrom ci_boxed.{self.module} import main\n\nmain(*sys.argv[1:])\n"
-        return {self.path: start} | {
-            f"{self._folder}/ci_boxed/{name}": boxed_script(self.package, name) for name in names
-        }
+        return self._script_and_files[1]
 
     def command(self, *arguments: str) -> str:
-        return shlex.join([SYSTEM_PYTHON, "-E", "-S", self.path, *arguments])
+        return shlex.join([SYSTEM_PYTHON, "-I", "-S", self.path, *arguments])
 
-    @property
-    def _folder(self) -> str:
-        return f"{SCRATCH}/helpers/{self.package.rpartition('.')[2]}"
+    @cached_property
+    def _script_and_files(self) -> tuple[str, dict[str, str]]:
+        """The whole folder goes along, since its modules import each other and read the sources beside them."""
+        ecosystem = self.package.rpartition(".")[2]
+        names = [file.name for file in resources.files(self.package).joinpath("boxed").iterdir() if file.is_file()]
+        modules = (f"{ecosystem}.boxed.{name.removesuffix('.py')}" for name in names if name.endswith(".py"))
+        sources = [f"{ecosystem}/boxed/{name}" for name in names if not name.endswith(".py")]
+        shared = ("boxed.compiled_calls", "boxed.replays")
+        return boxed_program(f"{ecosystem}.boxed.{self.module}", *modules, *shared, data=sources)
 
 
 @cache

@@ -1,6 +1,7 @@
 """What an ecosystem declares: the files that it owns, its traits, and those of the four parts that it has."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -87,14 +88,28 @@ class RegistrySetting:
     omits_default: bool = False  # it is a lock file that names no registry for the default one's entries
 
 
-class LineCoverage(Protocol):
-    """The part that measures which changed lines the tests ran."""
+@dataclass(frozen=True)
+class Replay:
+    """A step that runs a project's tests again, only to measure them."""
 
+    command: str
+    files: Mapping[str, str]
+
+
+class LineCoverage(ABC):
+    """The part that measures which changed lines the tests ran, by a `tracer` or by a `replay`."""
+
+    @abstractmethod
     def statements(self, text: str) -> dict[int, range] | None:
         """Each line that can run, with the lines of which any one running counts for it. None if it is unreadable."""
 
     def tracer(self, folder: str, paths: Sequence[str]) -> Shell:
         """Has the tests append to `folder`/rows: `watching`, `lost`, and `ran` or `code` with an index and a line."""
+        return Shell()
+
+    def replay(self, folder: str, paths: Sequence[str], project_folder: str, seconds: float) -> Replay | None:
+        """Appends the same rows, for the tests that have run in a project's folder. It stops after `seconds`."""
+        return None
 
 
 class Waking(Protocol):

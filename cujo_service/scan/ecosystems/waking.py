@@ -46,18 +46,21 @@ class Driver:
     worlds: tuple[str, ...] = tuple(world for world in WORLDS if world != BROWSER)  # that it can make code believe in
     files_a_task: int = 8  # they share a process, and so what they load; 0 gives one task all of a target's files
     load_seconds: int = 60  # of CPU time, to load or build one thing
+    inherited: tuple[str, ...] = ("PATH",)  # the variables that it takes from the shell of the project that it wakes
 
 
-def boxed_program(entry: str, *others: str) -> tuple[str, dict[str, str]]:
+def boxed_program(entry: str, *others: str, data: Collection[str] = ()) -> tuple[str, dict[str, str]]:
     """Return the path of a Python script that runs a module's `main`, and all the files that it needs in a box.
 
-    Modules are named from this package, as in "boxed.wake_pool". They import each other by relative names.
+    Modules are named from this package, as in "boxed.wake_pool". They import each other by relative names. `data`
+    has the paths, from this package, of other files that they read.
     """
     modules = {entry, *others, *(f"boxed.{name}" for name in _SHARED_MODULES)}
     paths = [module.split(".") for module in modules]
     folders = {"/".join((_PACKAGE, *path[:depth])) for path in paths for depth in range(len(path))}
     files = {f"{FOLDER}/{folder}/__init__.py": "" for folder in folders}
-    files |= {f"{FOLDER}/{_PACKAGE}/{'/'.join(path)}.py": _source(*path) for path in paths}
+    names = (*(f"{'/'.join(path)}.py" for path in paths), *data)
+    files |= {f"{FOLDER}/{_PACKAGE}/{name}": _source(name) for name in names}
     script = f"{FOLDER}/{entry.replace('.', '-')}.py"
     start = (
         f"import sys\n\nsys.path[0:0] = [{FOLDER!r}]\nfrom {_PACKAGE}.{entry} import main\n\ndel sys.path[0]\nmain()\n"
@@ -66,8 +69,8 @@ def boxed_program(entry: str, *others: str) -> tuple[str, dict[str, str]]:
 
 
 @cache
-def _source(*path: str) -> str:
-    return resources.files(__package__).joinpath(f"{'/'.join(path)}.py").read_text()
+def _source(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text()
 
 
 def downloads(commands: Collection[str]) -> tuple[str, dict[str, str]]:

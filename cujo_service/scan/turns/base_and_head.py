@@ -29,7 +29,6 @@ def run_side(
     with boxes.open(side, side) as runner:
         with runner.tracing(code.tracers()) as traced:
             seen = {project_id: run_suite(runner, project_id, suite) for project_id, suite in suites.items()}
-        coverage = code.measure(traced)
         boots = boxes.plan.policy.boot and all(suite.install.ok for suite in seen.values())
         smoke = run_smoke(runner, boxes.plan.policy, shell_of(suites)) if boots else None
         base_again = None
@@ -41,6 +40,7 @@ def run_side(
             if smoke and _smoke_broke(smoke, base):
                 with runner.rerunning():
                     smoke = run_smoke(runner, boxes.plan.policy, shell_of(suites))
+        coverage = code.measure({**traced, **code.replay(runner, seen)})
         for skipped in code.skipped:
             runner.skip(skipped)
         if base and boxes.plan.policy.wake:

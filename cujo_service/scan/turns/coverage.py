@@ -1,5 +1,6 @@
 """Which of the changed lines head's tests ran. It informs and chooses what to wake; it never changes the verdict."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -11,10 +12,15 @@ from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS, ecosystem_named
 from cujo_service.scan.ecosystems.interface import Shell
 from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.changes import Change
-from cujo_service.scan.model.result import Coverage, LineRange
+from cujo_service.scan.model.ids import DECLARED, ProjectId
+from cujo_service.scan.model.observations import SuiteSeen
+from cujo_service.scan.model.result import Coverage, LineRange, Phase
 from cujo_service.scan.planning.projects import joined
 from cujo_service.scan.repository.changed_lines import changed_lines
+from cujo_service.scan.repository.folder_kinds import is_copied
 from cujo_service.scan.repository.git import TooLargeError
+from cujo_service.scan.repository.tree import Tree
+from cujo_service.scan.turns.box_runner import BoxRunner
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.text import plural
 
@@ -22,6 +28,7 @@ MAX_FILES = 500
 MAX_FILE_BYTES = 2**20
 MAX_BYTES = 8 * 2**20  # of all the files together
 MAX_RANGES = 1_000
+REPLAY_SHARE = 0.8  # of a step's timeout, so that measuring gives up before its step would fail
 
 _ROW = re.compile(r"^(ran|code) ([0-9]{1,9}) ([0-9]{1,9})$", re.MULTILINE)
 
@@ -30,7 +37,7 @@ _ROW = re.compile(r"^(ran|code) ([0-9]{1,9}) ([0-9]{1,9})$", re.MULTILINE)
 class ChangedFile:
     path: str
     statements: dict[int, range]  # its changed lines that can run
-    conditional: set[int]  # those that ask about the world that they are in, or that wait
+    conditional: set[int]  # those to wake even if they ran or are not counted: mostly, they ask about the world or wait
     is_readable: bool = True
     not_run: list[int] | None = None  # None until it is measured
 
@@ -49,6 +56,8 @@ class ChangedCode:
     def of(cls, boxes: Boxes) -> "ChangedCode":
         plan, code = boxes.plan, cls()
         sources = [change for change in plan.changes if change.new and _ecosystem_of(change.new)]
+        of_packages = _files_of_packages(plan.head, [change.new for change in sources if change.new])
+        sources = [change for change in sources if change.new not in of_packages]
         taken: list[Change] = []
         room = MAX_BYTES
         for change in sources:
@@ -76,6 +85,26 @@ class ChangedCode:
         ]
         return joined([*shells, Shell(collect=tuple(f"{_folder(name)}/rows" for name in self.files))])
 
+    def replay(self, runner: BoxRunner, suites: Mapping[ProjectId, SuiteSeen]) -> dict[str, str]:
+        """Run the tests once more for each language that is measured that way, and return the files of rows."""
+        collected: dict[str, str] = {}
+        # The innermost first, since each project repeats the commands that ran in its folder or below.
+        for project_id, suite in sorted(suites.items(), key=lambda pair: -len(pair[0].folder)):
+            if not suite.tests or not suite.tests.complete or suite.tests.hung:
+                continue
+            for name, files in self.files.items():
+                coverage, paths = ecosystem_named(name).coverage, [file.path for file in files]
+                if not coverage or (project_id != DECLARED and project_id.ecosystem != name):
+                    continue
+                if replay := coverage.replay(_folder(name), paths, project_id.folder, runner.timeout * REPLAY_SHARE):
+                    runner.enter(project_id)
+                    rows = [f"{_folder(name)}/rows"]
+                    step = f"measure which lines ran{project_id.where}"
+                    collected |= runner.run(
+                        Phase.TEST, step, replay.command, files=replay.files, collect=rows
+                    ).collected
+        return collected
+
     def measure(self, collected: Mapping[str, str]) -> Coverage | None:
         """None if no changed file was measured."""
         for name, files in self.files.items():
@@ -98,6 +127,13 @@ def _ecosystem_of(path: str) -> str | None:
         return None
     followed = (ecosystem for ecosystem in ECOSYSTEMS if ecosystem.coverage or ecosystem.waking)
     return next((ecosystem.name for ecosystem in followed if path.endswith(ecosystem.sources)), None)
+
+
+def _files_of_packages(head: Tree, paths: list[str]) -> set[str]:
+    """Return those in a compiled language's copy of a dependency, which is woken as a package."""
+    copied = [path for path in paths if is_copied(posixpath.dirname(path))]
+    in_place = (ecosystem.dependencies for ecosystem in ECOSYSTEMS if ecosystem.traits.links_libraries)
+    return {path for dependencies in in_place if dependencies and copied for path in dependencies.reads(head, copied)}
 
 
 def _folder(ecosystem: str) -> str:
@@ -130,6 +166,8 @@ def _mark(files: list[ChangedFile], rows: str) -> None:
         if file.is_readable:
             # A tracer that names the lines which did not run knows better than we do which are code.
             if code:
+                # What it does not count may still run when the file is loaded, which no test was seen to do.
+                file.conditional.update(() if ran else file.statements)
                 file.statements = {
                     number: span for number, span in file.statements.items() if number in code or number in ran
                 }

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from cujo_service.scan.ecosystems.boxed.wake_task import NOT_CALLED
 from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.result import Woken
 from cujo_service.text import one_line, plural, some_of
@@ -85,7 +86,10 @@ def left_asleep(subjects: Sequence[tuple[str, WakeProgress]], budget: WakeBudget
     for name, progress in begun:
         for why, labels in _by_reason(progress.cut).items():
             what = some_of(labels) + ("" if name == OWN_CODE else f" of {name}")
-            yield Skipped(one_line(f"the rest of {what}"), f"the made-up call was cut off: it {why}", Effect.NONE)
+            if why.startswith(NOT_CALLED):
+                yield Skipped(one_line(what), f"it {why}", Effect.NONE)
+            else:
+                yield Skipped(one_line(f"the rest of {what}"), f"the made-up call was cut off: it {why}", Effect.NONE)
 
 
 def _grouped(what: str, files: Mapping[str, Mapping[str, str]]) -> Iterator[Skipped]:

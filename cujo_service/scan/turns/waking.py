@@ -74,7 +74,7 @@ def _wake_files(runner: BoxRunner, suites: Mapping[ProjectId, Suite], lines: Lin
         if project_id:
             runner.enter(project_id)
             shell = suites[project_id].shell()
-            finds_tools = {key: value for key, value in shell.env.items() if key in ("PATH", "VIRTUAL_ENV")}
+            finds_tools = {key: value for key, value in shell.env.items() if key in driver.inherited}
             driver = replace(driver, env={**finds_tools, **driver.env})
         Waker(runner, driver).wake(sleepers[-1:])
         measure_what_is_sent(runner, driver, sleepers[-1:], updated=())

@@ -78,8 +78,7 @@ def test_go_modules_that_no_plain_import_reaches(scan_repo, tmp_path):
     reads = {(found.package, found.path) for found in result.findings if found.rule == "decoy-read"}
     assert reads == {("pad.invalid/lint", "tools.mod"), ("pad.invalid/internal/pad", "go.mod")}
     reasons = {row.what: row.reason for row in result.not_checked}
-    assert reasons["pad.invalid/empty v1.0.0"] == "it has no Go code"
-    assert reasons["pad.invalid/windows v1.0.0"] == "it has no code for Linux"
+    assert reasons["pad.invalid/empty, pad.invalid/windows"] == "no install or build for Linux takes them"
 
 
 def test_rust(scan_repo, tmp_path):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import fcntl
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from typing import Any
 
 MAX_CHILDREN = 8  # at once; most of those that last are only waiting
 HEAD_START_SECONDS = 0.1  # that a call gets before the next one starts beside it
+NOT_CALLED = "was not called: it "  # starts the reason for a call that was cut off before it began
 _LEFT_BY_LOADING = "loading"
 
 
@@ -77,6 +79,18 @@ class Task:
             if label not in self._skip and path not in self._failed:
                 self.loaded(path)
 
+    @contextlib.contextmanager
+    def alone(self, lock_file: str) -> Iterator[None]:
+        """Wait until no other driver holds this lock. The holder has limits of its own, so this wait has none."""
+        with open(lock_file, "w") as lock:
+            while True:
+                with contextlib.suppress(BlockingIOError):
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                self._log("rest", self._pid)
+                select.select([], [], [], 0.1)
+            yield
+
     def loaded(self, path: str) -> None:
         self._log("loaded", path)
 
@@ -122,6 +136,10 @@ class Task:
     def cut_off(self, why: str) -> None:
         """Put on record that the driver itself stops what this process is doing."""
         self._log("cut", self.label, why)
+
+    def cannot_call(self, why: str) -> None:
+        """Put on record that this process's call cannot be made. `why` continues "it"."""
+        self.cut_off(NOT_CALLED + why)
 
     def labelled(self, label: str, action: Callable[[], Any]) -> Any:
         """Run the action as what this process is doing from now on."""

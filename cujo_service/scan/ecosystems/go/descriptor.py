@@ -4,6 +4,7 @@ from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Pro
 from cujo_service.scan.ecosystems.go import credentials, discovery
 from cujo_service.scan.ecosystems.go.install import MODULES
 from cujo_service.scan.ecosystems.go.one_package import ONE_PACKAGE
+from cujo_service.scan.ecosystems.go.waking import LANGUAGE
 from cujo_service.scan.model.traits import Traits
 
 GO = Ecosystem(
@@ -24,5 +25,7 @@ GO = Ecosystem(
     ),
     projects=Projects(discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents),
     dependencies=Dependencies(discovery.dependency_folders, discovery.resolve, discovery.reads),
+    coverage=LANGUAGE,
+    waking=LANGUAGE,
     one_package=ONE_PACKAGE,
 )

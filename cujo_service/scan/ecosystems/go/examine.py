@@ -2,7 +2,8 @@
 
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
@@ -11,7 +12,9 @@ from cujo_service.scan.ecosystems.examining import Shortfall, import_failure, ru
 from cujo_service.scan.ecosystems.go.install import RECORDER, SET_UP, probe_variables
 from cujo_service.scan.ecosystems.go.locks import packages_of
 from cujo_service.scan.ecosystems.go.manifests import Module
+from cujo_service.scan.ecosystems.go.waking import LANGUAGE, BuiltModule, wake_targets
 from cujo_service.scan.ecosystems.interface import Resolution, Runner
+from cujo_service.scan.ecosystems.waking import Driver, WakeTarget
 from cujo_service.scan.model.packages import Examined, Package
 from cujo_service.scan.model.result import Phase
 from cujo_service.text import last_lines, one_line
@@ -25,6 +28,8 @@ class _ProbeAnswer(BaseModel):
     """What boxed/probes.py made of one module."""
 
     programs: list[str] = []
+    root: str = ""  # the folder of its code
+    commands: list[str] = []  # the import paths of those among the programs
     problem: str = ""
     unused: str = ""  # why no build of the project for Linux can take it
 
@@ -36,6 +41,7 @@ class GoResolution(Resolution):
         self._runner = runner
         self._required_by = {package: module for module in modules for package in packages_of(module)}
         self.packages = list(self._required_by)
+        self._built: dict[Package, BuiltModule] = {}
 
     def examine(self, packages: Sequence[Package]) -> list[Examined]:
         shortfalls: dict[Package, Shortfall] = {}
@@ -44,9 +50,18 @@ class GoResolution(Resolution):
             shortfalls |= self._examine_in(module, {package.name: package for package in own})
         return [Examined(package, *shortfalls[package]) for package in packages]
 
+    def is_published(self, package: Package) -> bool:
+        module = self._required_by[package]
+        return not module.is_vendored and not module.replacement_of(package.name, package.version)
+
+    def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[WakeTarget]]:
+        driver, (targets, files) = LANGUAGE.driver(), wake_targets(self._runner, self._built, others)
+        return replace(driver, files={**driver.files, **files}), targets
+
     def _examine_in(self, module: Module, packages: dict[str, Package]) -> dict[Package, Shortfall]:
+        probes = {name: RECORDER.probe_folder(module.path, name) for name in packages}
         orders = {
-            "folders": {name: f"{_ROOT}/{number}" for number, name in enumerate(packages)},
+            "folders": probes,
             "patterns": ["tool"] if module.is_alternate else ["./...", "tool"],
             "is_vendored": module.is_vendored,
         }
@@ -65,6 +80,11 @@ class GoResolution(Resolution):
             answers = {}
         # The box lists them with dependencies first.
         started = {name: self._start(module, name, answer) for name, answer in answers.items() if name in packages}
+        for name, shortfall in started.items():
+            if not shortfall.reason:
+                self._built[packages[name]] = BuiltModule(
+                    module, probes[name], answers[name].root, answers[name].commands
+                )
         unbuilt = Shortfall(step_failure("its build", report))
         return {package: started.get(name, unbuilt) for name, package in packages.items()}
 

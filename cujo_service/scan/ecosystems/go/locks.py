@@ -23,7 +23,7 @@ def packages_of(module: Module) -> list[Package]:
     own = {Module(module.tree, folder).name for folder in module.siblings if not is_copied(folder)}
     packages = []
     for name, (version, path, line) in places.items():
-        replaced = module.replacements.get((name, version)) or module.replacements.get((name, ""))
+        replaced = module.replacement_of(name, version)
         if name in own or (replaced and replaced.is_folder and _is_own(module, name, replaced.target)):
             continue
         origin = (replaced.target, contents.get(replaced.target)) if replaced else sums.get((name, version), ("",))[:1]

@@ -97,6 +97,9 @@ class Module:
                 found[old[0], "".join(old[1:])] = Replacement(target, is_folder, each.path, each.line)
         return found
 
+    def replacement_of(self, name: str, version: str | None) -> Replacement | None:
+        return self.replacements.get((name, version or "")) or self.replacements.get((name, ""))
+
     @property
     def local_folders(self) -> list[str]:
         return [each.target for each in self.replacements.values() if each.is_folder]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.boxed.wake_worlds import WORLDS
+from cujo_service.scan.ecosystems.descriptor import LineCoverage
 from cujo_service.scan.ecosystems.interface import Shell
 from cujo_service.scan.ecosystems.node.scripts import helpers
 from cujo_service.scan.ecosystems.waking import FOLDER, Driver
@@ -15,7 +16,7 @@ _COMMENT = re.compile(r"\s*(//|/\*|\*( |/|$)|#!)")
 _NO_CODE = re.compile(r"\W*((else|try|finally|do)\W*)?|\s*(export |declare |import )*(type|interface) .*|\s*import .*")
 
 
-class NodeLanguage:
+class NodeLanguage(LineCoverage):
     def statements(self, text: str) -> dict[int, range] | None:
         """By the look of each line. For a file that the tests load, the tracer then says which of these are code."""
         lines = enumerate((line[:200] for line in text.split("\n")), 1)

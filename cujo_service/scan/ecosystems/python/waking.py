@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from cujo_sensors.layout import CHECKOUT
+from cujo_service.scan.ecosystems.descriptor import LineCoverage
 from cujo_service.scan.ecosystems.interface import Runner, Shell
 from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.dependencies.graph import Node, closure, fingerprint
@@ -21,7 +22,7 @@ _MARKER = re.compile(r" ?;.*?(?= --hash=|$)", re.MULTILINE)
 _INERT = (ast.Global, ast.Nonlocal, ast.Pass)
 
 
-class PythonLanguage:
+class PythonLanguage(LineCoverage):
     def statements(self, text: str) -> dict[int, range] | None:
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -62,7 +63,7 @@ def _first_line(node: ast.stmt | ast.pattern) -> int:
 
 def _driver(python: str) -> Driver:
     start, files = boxed_program("python.boxed.wake", "python.boxed.made_up", "python.boxed.world")
-    return Driver((python, start), files)
+    return Driver((python, start), files, inherited=("PATH", "VIRTUAL_ENV"))
 
 
 def sleepers(

@@ -4,6 +4,7 @@ from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Pro
 from cujo_service.scan.ecosystems.rust import credentials, discovery
 from cujo_service.scan.ecosystems.rust.install import CARGO_HOME
 from cujo_service.scan.ecosystems.rust.one_package import ONE_PACKAGE
+from cujo_service.scan.ecosystems.rust.waking import LANGUAGE
 from cujo_service.scan.model.traits import Traits
 
 RUST = Ecosystem(
@@ -29,5 +30,7 @@ RUST = Ecosystem(
     ),
     projects=Projects(discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents),
     dependencies=Dependencies(discovery.dependency_folders, discovery.resolve, discovery.reads),
+    coverage=LANGUAGE,
+    waking=LANGUAGE,
     one_package=ONE_PACKAGE,
 )

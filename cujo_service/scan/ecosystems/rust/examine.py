@@ -2,7 +2,9 @@
 
 import json
 import posixpath
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -16,9 +18,11 @@ from cujo_service.scan.ecosystems.examining import (
     step_failure,
 )
 from cujo_service.scan.ecosystems.interface import Resolution, Runner
-from cujo_service.scan.ecosystems.rust.install import RECORDER, TARGET, VARIABLES, first_error
+from cujo_service.scan.ecosystems.rust.install import PROBE_VARIABLES, RECORDER, TARGET, first_error
 from cujo_service.scan.ecosystems.rust.locks import Lock
 from cujo_service.scan.ecosystems.rust.manifests import LOCK, Workspace
+from cujo_service.scan.ecosystems.rust.waking import LANGUAGE, BuiltCrate, wake_targets
+from cujo_service.scan.ecosystems.waking import Driver, WakeTarget
 from cujo_service.scan.model.packages import Examined, Package
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.repository.fields import strings
@@ -27,7 +31,7 @@ _ROOT = f"{RECORDER.root}/probes"
 _ORDERS, _ANSWERS, _TRIED = (f"{_ROOT}/{name}" for name in ("orders", "answers", "tried"))
 _PROBES = BoxedProgram(__package__, "probes")
 _PROGRAM = f"{TARGET}/debug/ci-probe"
-_ENV = VARIABLES | {"RUSTFLAGS": "--cap-lints=allow"}
+_PUBLISHED = re.compile(r"(registry|sparse)\+\S+ [0-9a-f]{64}")
 _NOT_BUILT = {
     "elsewhere": Shortfall("no build for Linux takes it", other_platform=True),
     "unused": Shortfall("it is in the lock file, but no feature of the project turns it on", other_platform=True),
@@ -39,6 +43,7 @@ class RustResolution(Resolution):
     def __init__(self, runner: Runner, workspace: Workspace) -> None:
         self._runner, self._workspace = runner, workspace
         self._problem = ""
+        self._built: dict[Package, BuiltCrate] = {}
         self._lock = Lock(workspace, self._resolved() if workspace.root.path in workspace.tree else "")
         self.packages = self._lock.packages() if not self._problem else self._as_declared()
 
@@ -47,7 +52,7 @@ class RustResolution(Resolution):
         copy = f"{_ROOT}/{LOCK}"
         command = f"mkdir -p {_ROOT} && cargo update --quiet --workspace && cat {LOCK} > {copy} || true"
         report = self._runner.run(
-            Phase.INSTALL, "cargo update", command, cwd=self._workspace.folder, env=_ENV, collect=[copy]
+            Phase.INSTALL, "cargo update", command, cwd=self._workspace.folder, env=PROBE_VARIABLES, collect=[copy]
         )
         if copy not in report.collected:
             self._problem = step_failure("resolving it", report, first_error(report.output))
@@ -60,14 +65,15 @@ class RustResolution(Resolution):
     def examine(self, packages: Sequence[Package]) -> list[Examined]:
         if self._problem:
             return [Examined(package, self._problem) for package in packages]
-        wanted = {(each.name, each.version or ""): f"{_ROOT}/{number}" for number, each in enumerate(packages)}
-        orders = {"folders": {" ".join(key): folder for key, folder in wanted.items()}, "patches": self._patches()}
+        wanted = {(package.name, package.version or ""): package for package in packages}
+        probes = {key: RECORDER.probe_folder(self._workspace.folder, key) for key in wanted}
+        orders = {"folders": {" ".join(key): probe for key, probe in probes.items()}, "patches": self._patches()}
         report = self._runner.run(
             Phase.INSTALL,
             "cargo metadata",
             _PROBES.command(_ORDERS, _ANSWERS),
             cwd=self._workspace.folder,
-            env=_ENV,
+            env=PROBE_VARIABLES,
             files=_PROBES.files | {_ORDERS: json.dumps(orders)},
             collect=[_ANSWERS],
         )
@@ -79,16 +85,27 @@ class RustResolution(Resolution):
             ]
         shortfalls = {}
         for key in filter(wanted.__contains__, dependencies_first(wanted, self._lock.needs)):
-            if (answer := answers.get(" ".join(key), "")) == "built":
-                shortfalls[key] = self._build_and_start(key[0], wanted[key])
+            if (answer := answers.get(" ".join(key), "")).startswith("/"):
+                shortfalls[key] = self._build_and_start(key[0], probes[key])
+                if not shortfalls[key].reason:
+                    self._built[wanted[key]] = BuiltCrate(probes[key], answer)
             else:
                 shortfalls[key] = _NOT_BUILT.get(answer, _UNANSWERED)
         return [Examined(package, *shortfalls[package.name, package.version or ""]) for package in packages]
 
+    def is_published(self, package: Package) -> bool:
+        return bool(_PUBLISHED.fullmatch(package.source)) and not self._workspace.vendor_folders
+
+    def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[WakeTarget]]:
+        driver, targets = LANGUAGE.driver(), wake_targets(self._runner, self._workspace.folder, self._built, others)
+        return replace(driver, env={**driver.env, **PROBE_VARIABLES}), targets
+
     def _build_and_start(self, name: str, probe: str) -> Shortfall:
         """From the project's folder, so that its Cargo settings hold."""
         folder, command = self._workspace.folder, f"cargo build --quiet --manifest-path {probe}/Cargo.toml"
-        built = self._runner.run(Phase.INSTALL, f"build {name}", command, cwd=folder, env=_ENV, packages=[name])
+        built = self._runner.run(
+            Phase.INSTALL, f"build {name}", command, cwd=folder, env=PROBE_VARIABLES, packages=[name]
+        )
         if not built.ok:
             return Shortfall(step_failure("its build", built, first_error(built.output)))
         before = f"[ -x {_PROGRAM} ] && date > {_TRIED}"

@@ -20,6 +20,7 @@ VARIABLES = {
     "CARGO_NET_RETRY": "1",
     "CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback",
 }
+PROBE_VARIABLES = VARIABLES | {"RUSTFLAGS": "--cap-lints=allow"}  # for building other people's crates
 
 _OBSTACLES = {
     r"requires rustc (\d+\.\d+)": ("A crate needs Rust {}.", 'Put `tools: {{rust: "{}"}}` in `.cujo.yml`.'),

@@ -19,4 +19,7 @@ if [[ $CI_TEST_ONLY && " $* " != *" -args "* ]]; then
   arguments+=("-run=^($(sed -nE 's/^[^:]*::([^/]+).*/\1/p' "$CI_TEST_ONLY" | sort -u | paste -sd '|'))\$")
 fi
 go test -json -count=1 "${arguments[@]}" 2>&1 | grep -av --line-buffered '"Output":"=== ' | tee "$(mktemp -p "$CI_RECORDERS/go/results")" | "${show[@]}"
-exit "${PIPESTATUS[0]}"
+status=${PIPESTATUS[0]}
+# Coverage repeats the command later; replays.py reads this.
+[[ $CI_TEST_RERUN ]] || { printf '%s\0' "$status" "$PWD" "${#arguments[@]}" "${arguments[@]}"; env -0; } >"$(mktemp -p "$CI_RECORDERS/go/runs")"
+exit "$status"

@@ -6,6 +6,7 @@ Usage: probes ORDERS ANSWERS. The answer for a module has its `programs`, a `pro
 from __future__ import annotations
 
 import json
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from .programs import build, build_with, can_be_built, errors_of, go, json_objec
 
 MAX_UNUSED = 20  # packages of a module that the project does not import yet
 MAX_UNUSED_COMMANDS = 3  # each is a program of its own
-_STOP = 'package {name}\n\nimport ciOS "os"\n\nfunc init() {{ ciOS.Exit(0) }}\n'
+_STOP = 'package main\n\nimport ciOS "os"\n{imports}\nfunc init() {{ ciOS.Exit(0) }}\n'
 # What `go list` says of a package that no build of this project for Linux can take.
 _OUT_OF_REACH = {
     "build constraints exclude": "it has no code for Linux",
@@ -62,8 +63,11 @@ def build_probes(packages: list[dict[str, Any]], folder: str) -> dict[str, Any]:
     for package in packages:
         if package["ImportPath"] not in started:
             programs.append(f"{folder}/{len(programs)}/probe")
-            problems.append(build_with(package, _STOP.format(name=package["Name"]), programs[-1]))
-    return {"problem": next(filter(None, problems))} if any(problems) else {"programs": programs}
+            imports = "" if package["Name"] == "main" else f"import _ {json.dumps(package['ImportPath'])}\n"
+            problems.append(build_with(package, {}, _STOP.format(imports=imports), programs[-1]))
+    commands = [package["ImportPath"] for package in packages if package["Name"] == "main"]
+    root = packages[0]["Dir"].removesuffix(packages[0]["ImportPath"].removeprefix(packages[0]["Module"]["Path"]))
+    return {"problem": next(filter(None, problems), ""), "programs": programs, "root": root, "commands": commands}
 
 
 def explain_nothing_built(module: str, listed: list[dict[str, Any]], is_vendored: bool) -> dict[str, str]:
@@ -81,7 +85,8 @@ def explain_nothing_built(module: str, listed: list[dict[str, Any]], is_vendored
     return {"unused": reasons[0]} if all(reasons) else {"problem": errors[reasons.index("")]}
 
 
-def main(orders_file: str, answers_file: str) -> None:
+def main() -> None:
+    orders_file, answers_file = sys.argv[1:]
     orders = json.loads(Path(orders_file).read_text())
     used = list_packages("-deps", "-test", *orders["patterns"])
     answers = {

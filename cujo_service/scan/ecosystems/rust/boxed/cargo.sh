@@ -20,4 +20,7 @@ fi
 cargo test --no-fail-fast --color=never --message-format=json-render-diagnostics "${arguments[@]}" 2>&1 |
   grep -avE --line-buffered '^\{"reason":.*("executable":null|"linked_libs")' |
   tee "$(mktemp -p "$CI_RECORDERS/cargo/results")" | grep -av '^{"reason":'
-exit "${PIPESTATUS[0]}"
+status=${PIPESTATUS[0]}
+# Coverage repeats the command later; replays.py reads this.
+[[ $CI_TEST_RERUN ]] || { printf '%s\0' "$status" "$PWD" "${#arguments[@]}" "${arguments[@]}"; env -0; } >"$(mktemp -p "$CI_RECORDERS/cargo/runs")"
+exit "$status"

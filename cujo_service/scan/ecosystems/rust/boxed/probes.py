@@ -1,12 +1,15 @@
 """Writes, for each crate in ORDERS, a program that links it with the features that the project gives it.
 
-Usage: probes ORDERS ANSWERS. The answers say of each crate in the lock file how a build for this platform treats it.
+Usage: probes ORDERS ANSWERS. The answer for a crate is the folder of its code, if a build for this
+platform takes it. For the rest of the lock file it is "elsewhere" or "unused".
 """
 
+import functools
 import json
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +31,11 @@ path = "main.rs"
 
 def output(*command: str) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+@functools.cache
+def host_platform() -> str:
+    return output("rustc", "-vV").partition("host: ")[2].split()[0]
 
 
 def origin(package: dict[str, Any]) -> dict[str, str]:
@@ -64,11 +72,11 @@ def built_features() -> dict[str, set[str]]:
     return features
 
 
-def main(orders_file: str, answers_file: str) -> None:
+def main() -> None:
+    orders_file, answers_file = sys.argv[1:]
     orders = json.loads(Path(orders_file).read_text())
-    host = output("rustc", "-vV").partition("host: ")[2].split()[0]
     metadata = json.loads(
-        output("cargo", "metadata", "--format-version=1", "--all-features", "--filter-platform", host)
+        output("cargo", "metadata", "--format-version=1", "--all-features", "--filter-platform", host_platform())
     )
     features = built_features()
     locked = re.findall(r'^name = "(.*)"\s+version = "(.*)"', Path("Cargo.lock").read_text(), re.MULTILINE)
@@ -79,5 +87,5 @@ def main(orders_file: str, answers_file: str) -> None:
             answers[crate] = "unused"
         elif folder := orders["folders"].get(crate):
             write(Path(folder), package, sorted(features[crate]), orders["patches"])
-            answers[crate] = "built"
+            answers[crate] = str(Path(package["manifest_path"]).parent)
     Path(answers_file).write_text(json.dumps(answers))
