@@ -4,7 +4,6 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Protocol
 
 from cujo_service.scan.ecosystems.commands import Command, Role
@@ -49,14 +48,6 @@ class Projects:
 
 
 @dataclass(frozen=True)
-class PinnedProject:
-    """A project that asks for one release and nothing else."""
-
-    files: Mapping[str, str]
-    variables: Mapping[str, str]  # under which nothing is resolved that was published after a given moment
-
-
-@dataclass(frozen=True)
 class Dependencies:
     """The part that finds and examines changed packages."""
 
@@ -74,8 +65,6 @@ class Dependencies:
     # For such entries with a `via`: whether each is really one, by the word of the registry, which it is given a way to
     # ask. An entry is left out if the registry does not say.
     swaps: Callable[[Sequence[Package], AskRequirements], Mapping[Package, bool]] = lambda _entries, _ask: {}
-    # The project for a name and a version, as of a moment. Without it, the ecosystem's packages have no precedent.
-    pinned: Callable[[str, str, datetime], PinnedProject] | None = None
 
 
 @dataclass(frozen=True)
