@@ -15,7 +15,7 @@ from cujo_sandbox.options import Options
 from cujo_sandbox.sandbox import Sandbox
 from cujo_sandbox.steps import Step
 from cujo_sandbox.tools.tool import Tool
-from cujo_service.scan.planning.projects import layered
+from cujo_service.scan.planning.shells import layered
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.settings import load_settings
 from tests.repos import commit, git

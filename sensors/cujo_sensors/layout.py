@@ -8,6 +8,7 @@ HOME = f"/home/{USER}"
 CHECKOUT = f"{HOME}/project"
 # Environments, helper scripts and test results go here, so that the checkout stays as the author left it.
 SCRATCH = f"{HOME}/.ci"
+JOBS = f"{SCRATCH}/jobs"  # the scripts of workflows' steps, and the wrappers on their PATH
 
 # Read-only. It holds this package, and `main.py` in the package starts the supervisor.
 SENSORS_ROOT = "/opt/ci"

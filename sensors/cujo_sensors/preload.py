@@ -17,12 +17,13 @@ _PTH = (
     f"sys.modules['_frozen_importlib_external'].SourceFileLoader('witness', '{HOOKS}/witness.py').get_code('witness'),"
     "{}))([])\n"
 )
-_PREFIXES = {"PYTHONPATH": (f"{HOOKS}/site", ":"), "NODE_OPTIONS": (f"--require={HOOKS}/witness.cjs", " ")}
+# The variables that hold a list, each with what the hooks need at its front and with its separator.
+PREFIXES = {"PYTHONPATH": (f"{HOOKS}/site", ":"), "NODE_OPTIONS": (f"--require={HOOKS}/witness.cjs", " ")}
 
 
 def with_hooks(env: Mapping[str, str]) -> dict[str, str]:
     hooked = dict(env)
-    for name, (ours, separator) in _PREFIXES.items():
+    for name, (ours, separator) in PREFIXES.items():
         hooked[name] = separator.join(filter(None, (ours, env.get(name))))
     return hooked
 

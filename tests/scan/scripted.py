@@ -2,7 +2,7 @@
 
 import re
 from contextlib import nullcontext
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.model.testing import Readiness
@@ -20,6 +20,7 @@ class ScriptedRunner:
 
     registries = ("registry.invalid",)
     timeout = 60
+    tool_versions = MappingProxyType({})
 
     def __init__(self, script=None, otherwise=WORKS):
         self._script = {
@@ -43,7 +44,7 @@ class ScriptedRunner:
     def skip(self, skipped):
         self.skipped.append(skipped)
 
-    def enter(self, _project_id):
+    def enter(self, _project_id, _variables=None):
         return Readiness(True)
 
     def start_services(self):

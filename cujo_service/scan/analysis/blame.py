@@ -43,6 +43,7 @@ class Actor:
     by_installer: bool = False  # a package manager that the step started, or the git that it uses
     untouched: bool = False  # the program, and all code seen in it, is the box's own
     replaceable: bool = False  # see `Programs.is_replaceable`
+    by_job: bool = False  # a line of a workflow's step did it, by the shell or by one of the box's own programs
     woken_by: str = ""  # the made-up call that was under way, by the word of a hook
 
     def is_really(self, programs: Sequence[str]) -> bool:
@@ -133,6 +134,7 @@ class StepActors:
             by_installer=by_installer,
             argv=chain[0].argv if chain else (),
             untouched=untouched,
+            by_job=self._programs.is_line_of_job(chain) and (untouched or not programs),
             woken_by=next((frame.function for frame in frames if frame.file == CALL_FILE), ""),
             replaceable=bool(chain) and self._programs.is_replaceable(chain[0]),
         )

@@ -5,13 +5,14 @@ import re
 from collections.abc import Collection, Sequence
 
 from cujo_sandbox.reports import Frame, Process
-from cujo_sensors.layout import HOME, SCRATCH, SENSORS_ROOT
+from cujo_sensors.layout import HOME, JOBS, SCRATCH, SENSORS_ROOT
 from cujo_service.scan.model.traits import Traits
 
 _TOOLS = f"{SCRATCH}/tools/"
 _CUJOS = (f"{SCRATCH}/", f"{SENSORS_ROOT}/")
 _SHELLS = ("sh", "bash", "dash")
 _INLINE_CODE = re.compile(r"-[a-z]*[cmep]|--eval|--print")
+_INLINE_SHELL_CODE = re.compile(r"-[a-z]*c[a-z]*")
 _TEMPORARY = re.compile(r"(?<=tmp)\w{6,}|[0-9a-f]{8}[0-9a-f-]*|\d+")
 
 
@@ -40,11 +41,12 @@ class Programs:
     def script_of(self, process: Process) -> str:
         """The file whose code the process runs: an interpreter's script, or else the program itself."""
         if self._plain_name(process.program) in self._interpreters:
+            is_shell = self._plain_name(process.program) in _SHELLS
             arguments = iter(process.argv[1:])
             for argument in arguments:
-                if _INLINE_CODE.fullmatch(argument):
+                if (_INLINE_SHELL_CODE if is_shell else _INLINE_CODE).fullmatch(argument):
                     break
-                if argument in self._options_with_value:
+                if argument in self._options_with_value or (is_shell and re.fullmatch(r"-[a-z]+o", argument)):
                     next(arguments, None)
                 elif not argument.startswith("-"):
                     return posixpath.normpath(posixpath.join(process.cwd, argument))
@@ -90,7 +92,15 @@ class Programs:
         return [posixpath.basename(words[0]), *(word for word in words[1:] if not any(top in word for top in _CUJOS))]
 
     def is_step_shell(self, process: Process) -> bool:
-        return process.parent is None and self._plain_name(process.program) in _SHELLS
+        """Whether it is the shell of a step, or one of the wrappers by which a step reaches a program."""
+        is_first = process.parent is None and self._plain_name(process.program) in _SHELLS
+        return is_first or self.script_of(process).startswith((f"{JOBS}/", f"{_TOOLS}shim/"))
+
+    def is_line_of_job(self, chain: Sequence[Process]) -> bool:
+        """Whether the first process is the shell of a workflow's step, or a program that this shell started itself."""
+        is_in_job = any(re.fullmatch(f"{JOBS}/.*/script", self.script_of(process)) for process in chain)
+        is_opened = any("/opened-" in self.script_of(process) for process in chain)
+        return is_in_job and not is_opened and all(map(self.is_step_shell, chain[1:]))
 
     def is_wrapper(self, process: Process, chain: Sequence[Process]) -> bool:
         """Whether it adds nothing to a story: Cujo's own helper, or a shell that only started the next program."""

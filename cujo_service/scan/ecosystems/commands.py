@@ -58,6 +58,17 @@ class Command:
     def is_check(self) -> bool:
         return bool(_CHECKERS.fullmatch(self.program))
 
+    @property
+    def is_literal(self) -> bool:
+        """Whether its words are known without running a shell."""
+        return not any("$" in word or "`" in word for word in self.words)
+
+    def as_text(self) -> str:
+        """Return its words for a shell, which is left to expand a pattern."""
+        return " ".join(
+            word if re.fullmatch(r"[\w./*-]+", word) and "**" not in word else shlex.quote(word) for word in self.words
+        )
+
     def after(self, count: int, valued: Sequence[str] = ()) -> "Command":
         """The command that follows `count` words and their options. The `valued` options take a word of their own."""
         words = self.words[count:]

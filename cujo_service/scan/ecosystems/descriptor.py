@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from cujo_service.scan.ecosystems.commands import Command, Role
-from cujo_service.scan.ecosystems.interface import Need, Project, Resolution, Runner, Shell, WorkflowCommands
+from cujo_service.scan.ecosystems.interface import Need, Project, Resolution, Runner, Shell
+from cujo_service.scan.ecosystems.job_support import JobSupport
 from cujo_service.scan.ecosystems.one_package import OnePackageProject
 from cujo_service.scan.ecosystems.waking import Driver
 from cujo_service.scan.model.accounting import Effect, Skipped
@@ -34,7 +35,7 @@ class Projects:
     """The part that finds what there is to install and test."""
 
     # The project whose root is exactly this folder.
-    find: Callable[[Tree, str, WorkflowCommands | None], Project | None]
+    find: Callable[[Tree, str], Project | None]
     # The tools that a folder's own files ask for.
     needs: Callable[[Tree, str], Sequence[Need]] = lambda _tree, _folder: ()
     # What a command in a workflow is for; None if it is not one of this ecosystem's.
@@ -124,6 +125,7 @@ class Ecosystem:
     # How the names of variables begin by which a repository could make its tools load the repository's own code.
     loader_variables: tuple[str, ...] = ()
     traits: Traits = field(default_factory=Traits)
+    jobs: JobSupport = field(default_factory=JobSupport, compare=False)
     projects: Projects | None = None
     dependencies: Dependencies | None = None
     coverage: LineCoverage | None = None

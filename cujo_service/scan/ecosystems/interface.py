@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.ecosystems.commands import Command
 from cujo_service.scan.ecosystems.waking import Driver, WakeTarget
 from cujo_service.scan.model.accounting import Skipped
 from cujo_service.scan.model.ids import ProjectId
@@ -52,8 +51,12 @@ class Runner(Protocol):
     def skip(self, skipped: Skipped) -> None:
         """Put on record work that this turn leaves out."""
 
-    def enter(self, project_id: ProjectId) -> "Readiness":
-        """Give the steps that follow the tools, variables and servers of a project.
+    @property
+    def tool_versions(self) -> Mapping[str, str]:
+        """By name, those of the project that was last entered."""
+
+    def enter(self, project_id: ProjectId, variables: Mapping[str, str] | None = None) -> "Readiness":
+        """Give the steps that follow the tools, variables and servers of a project; `variables` replaces its own.
 
         It fails if one of its tools cannot be had.
         """
@@ -85,18 +88,6 @@ class Need:
     path: str = ""
     is_preference: bool = False  # it names one version to use, where a condition says which ones work
     is_guess: bool = False  # a preference that no file states, which yields to any that one does
-
-
-@dataclass(frozen=True)
-class WorkflowCommands:
-    """How a workflow installs and tests a project."""
-
-    path: str
-    installs: tuple[Command, ...] = ()
-    tests: tuple[Command, ...] = ()
-    is_whole: bool = True  # no other job or row of the matrix runs other tests
-    managers: Mapping[str, str] = field(default_factory=dict)  # the version of each package manager that it sets up
-    is_self_contained: bool = True  # it takes no build from another job
 
 
 class Suite(Protocol):

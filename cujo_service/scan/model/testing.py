@@ -1,10 +1,14 @@
 """What came of a project's install and of its tests."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from cujo_sandbox.reports import FreeText
 from cujo_service.scan.model.causes import Cause
+
+# How tests were started: by the steps of a workflow's job, or by the commands that Cujo detected.
+Way = Literal["job", "detection"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,8 @@ class Chore:
     """A command beside the tests, whose failure does not keep them from running."""
 
     name: str
-    kind: Literal["build", "set-up", "check"]  # a check is a linter, a type checker or an audit
+    # A check is a linter, a type checker or an audit. An install is one that the tests could do without.
+    kind: Literal["build", "set-up", "check", "install"]
     ok: bool
     output: FreeText = ""
     obstacle: Cause | None = None
@@ -62,6 +67,7 @@ class TestRun:
     chores: tuple[Chore, ...] = ()
     # It says that it needs what no box has, such as a browser, and no test passed. Only base is taken at its word.
     is_beyond_box: bool = False
+    ways: tuple[Way, ...] = ("detection",)
     hung: tuple[FreeText, ...] = ()  # the command lines of the processes that the box stopped as hung
 
     @property
@@ -71,3 +77,21 @@ class TestRun:
     @property
     def is_clean(self) -> bool:
         return self.complete and self.exit_ok and not self.failures and all(each.ok for each in self.chores)
+
+
+def merged(results: Sequence[TestRun | None]) -> TestRun | None:
+    """Return the runs as one, or None if there is none."""
+    if not (runs := [run for run in results if run]):
+        return None
+    return TestRun(
+        exit_ok=all(run.exit_ok for run in runs),
+        complete=all(run.complete for run in runs),
+        cases=tuple(case for run in runs for case in run.cases),
+        collection_errors=tuple(error for run in runs for error in run.collection_errors),
+        output="\n".join(dict.fromkeys(run.output for run in runs)),
+        obstacle=next((run.obstacle for run in runs if run.obstacle), None),
+        chores=tuple(chore for run in runs for chore in run.chores),
+        by_exit_code=any(run.by_exit_code for run in runs),
+        stops_early=any(run.stops_early for run in runs),
+        is_beyond_box=all(run.is_beyond_box for run in runs),
+    )

@@ -1,7 +1,7 @@
 """Decides from the changed files what to run."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
@@ -9,8 +9,9 @@ from cujo_service.scan.ecosystems.interface import Suite
 from cujo_service.scan.model.accounting import MAX_PROJECTS, Effect, Planned, Skipped
 from cujo_service.scan.model.changes import Change
 from cujo_service.scan.model.ids import DECLARED, ProjectId
-from cujo_service.scan.model.observations import Absent, Side
+from cujo_service.scan.model.observations import Absent, Side, SideSeen
 from cujo_service.scan.model.policy import Policy
+from cujo_service.scan.model.testing import TestRun
 from cujo_service.scan.planning.discovery import find_dependents, find_targets, is_sample, passed_over, sorted_out
 from cujo_service.scan.planning.ownership import walk
 from cujo_service.scan.planning.projects import Target, covered_by_policy, suites_for
@@ -41,7 +42,7 @@ class Plan:
     dependents_left_out: tuple[str, ...]
     planned: tuple[Planned, ...] = ()
     skipped: tuple[Skipped, ...] = ()
-    recipes: Mapping[ProjectId, Recipe] = field(default_factory=dict)
+    recipes: Mapping[Side, Mapping[ProjectId, Recipe]] = field(default_factory=dict)  # each side has its own job
     routes: Routes = field(default_factory=Routes)
 
     @classmethod
@@ -75,8 +76,10 @@ class Plan:
             left_out=tuple(sorted(set(left_out))),
             dependents_left_out=tuple(each.folder for each in dependents[room:]),
         )
-        workflows = Workflows(base)
-        recipes = plan._recipes(workflows)
+        workflows = Workflows(head)
+        before, after = plan._recipes(Workflows(base)), plan._recipes(workflows)
+        after = {project_id: recipe.with_servers_of(before[project_id]) for project_id, recipe in after.items()}
+        recipes: dict[Side, Mapping[ProjectId, Recipe]] = {"base": before, "head": after}
         routes = Routes.of(base, head, changes, facts)
         skipped = [
             *([] if policy.test or request.tried else passed_over(head, changed, targets)),
@@ -86,14 +89,20 @@ class Plan:
             *walk(base, head, changes, folders).skipped,
             *routes.skipped,
             *workflows.skipped(),
-            *(each for project_id in plan._running() for each in recipes[project_id].skipped),
+            *(each for project_id in plan._running() for each in after[project_id].skipped),
         ]
         planned = tuple(plan._planned(dependents))
         return replace(plan, recipes=recipes, routes=routes, planned=planned, skipped=tuple(dict.fromkeys(skipped)))
 
-    def suites(self, side: Side) -> dict[ProjectId, Suite]:
-        """New ones on each call: a suite serves one box."""
-        return suites_for(self._tree(side), self.targets, self.policy, self.recipes, self.base)
+    def suites(self, side: Side, base: Callable[[], SideSeen] | None = None) -> dict[ProjectId, Suite]:
+        """Return new ones on each call, as a suite serves one box. On head, `base` waits for the base turn."""
+
+        def on_base(project_id: ProjectId) -> TestRun | None:
+            seen = base().suites.get(project_id) if base else None
+            return seen.tests if seen else None
+
+        base_recipes = self.recipes["base"] if side == "head" else None
+        return suites_for(self._tree(side), self.targets, self.policy, self.recipes[side], base_recipes, on_base)
 
     def wanted(self, side: Side) -> dict[ProjectId, Wanted]:
         """The tools and servers that each suite, and each folder of dependencies, asks for."""
@@ -103,7 +112,7 @@ class Plan:
         if self.policy.declares_commands:
             members = {DECLARED: [each for each in self._at_root() if each.project(tree)], **members}
         wanted = {
-            project_id: wanted_by(each, self.recipes.get(project_id, Recipe()), tree, self.base)
+            project_id: wanted_by(each, self.recipes[side].get(project_id, Recipe()), tree, self.base)
             for project_id, each in members.items()
         }
         return {
@@ -133,8 +142,8 @@ class Plan:
         found = {each.id: workflows.recipe(each.ecosystem, each.folder) for each in self._every_target()}
         recipes = {project_id: recipe.under(self.policy) for project_id, recipe in found.items()}
         if self.policy.declares_commands:
-            likeliest = next((each for each in found.values() if each.stated), Recipe())
-            recipes[DECLARED] = replace(likeliest, stated=None, setup=()).under(self.policy)
+            likeliest = next((each for each in found.values() if each.job), Recipe())
+            recipes[DECLARED] = likeliest.under(self.policy)
         return recipes
 
     def _planned(self, dependents: list[Target]) -> Iterator[Planned]:

@@ -1,85 +1,72 @@
-"""A suite with its tools, its servers and its set-up steps."""
+"""A suite with its tools, its servers, and the set-up of its job or its policy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from cujo_sandbox.reports import StepReport
-from cujo_sensors.layout import CHECKOUT, SCRATCH
 from cujo_service.scan.ecosystems.interface import Runner, Shell, Suite
-from cujo_service.scan.model.causes import Cause, box_lacks
 from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import Chore, Readiness, TestRun
-from cujo_service.scan.planning.recipe import SetupStep
+from cujo_service.scan.planning.ways import Ways
 from cujo_service.text import last_lines, one_line
 
-# The project is installed by now, in an environment that its own manager did not make.
-_PREAMBLE = """set -e
-pip() { uv pip "$@"; }
-for manager in poetry pdm pipenv; do eval "$manager() { shift; \\"\\$@\\"; }"; export -f $manager; done
-"""
-_VARIABLES = {
-    "GITHUB_WORKSPACE": CHECKOUT,
-    "RUNNER_TEMP": "/tmp",
-    "RUNNER_OS": "Linux",
-    **dict.fromkeys(("GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STEP_SUMMARY"), "/dev/null"),
-    "UV_NO_SYNC": "1",
-    "npm_config_prefix": f"{SCRATCH}/tools",
-}
+_OWN_INSTALL = "the install from its manifests"
 
 
 @dataclass
 class Prepared:
+    """The project is first installed from its manifests, whatever its job does.
+
+    So an install is always watched as one, no edit to a workflow can hide its scripts, and the job finds warm caches.
+    """
+
     project: ProjectId
     suite: Suite
-    setup: Sequence[SetupStep]
-    altered: Sequence[SetupStep] = ()  # those that this side's own workflow no longer has
-    _chores: list[Chore] = field(default_factory=list)
+    setup: str = ""  # the policy's
+    ways: Ways | None = None  # if either side has a job for the project
+    _installed: Readiness | None = None
+    _tried: TestRun | None = None  # the run by which the job has shown that its own install is enough
 
     def install(self, runner: Runner) -> Readiness:
         if not (tools := runner.enter(self.project)).ok:
             return tools
-        installed = self.suite.install(runner)
-        if not installed.ok and installed.stage == "install":
+        self._installed = installed = self.suite.install(runner)
+        may_recover = self.ways is not None and self.ways.has_job
+        if not installed.allows_tests and not may_recover:
             return installed
         if not (servers := runner.start_services()).ok:
-            return servers
-        failed: set[str] = set()
-        for step in self.setup:
-            # As on a runner, a workflow's step ends at its first failure.
-            if step.name in failed:
-                continue
-            report = self._run(runner, step)
-            failed.update(() if report.ok else [step.name])
-            output = "" if report.ok else last_lines(report.output)
-            if step.path:
-                self._chores.append(Chore(one_line(step.script, 60), "set-up", report.ok, output, self._obstacle(step)))
-            elif not report.ok:
-                return Readiness(False, output, stage="set-up")
-        return installed
+            return servers if installed.allows_tests else installed
+        job_installed = self.ways.set_up(runner, is_installed=installed.allows_tests) if self.ways else False
+        if not (installed.allows_tests or job_installed):
+            return installed
+        if self.setup and not (set_up := self._run_declared_setup(runner)).ok:
+            return set_up
+        if installed.allows_tests or not self.ways:
+            return installed
+        # Some projects can be installed only in the way that their job does it.
+        self._tried = self.ways.test(runner)
+        return Readiness(True) if self._tried and self._tried.cases and not self._tried.by_exit_code else installed
 
     def shell(self) -> Shell:
         return self.suite.shell()
 
     def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None:
         runner.enter(self.project)
-        if not (run := self.suite.test(runner, only)):
-            return None
-        excuses = (chore.obstacle for chore in self._chores if not chore.ok and not run.exit_ok)
-        return replace(
-            run, chores=(*self._chores, *run.chores), obstacle=run.obstacle or next(filter(None, excuses), None)
-        )
+        if not self.ways:
+            return self.suite.test(runner, only)
+        run = self._tried if self._tried and not only else self.ways.test(runner, only)
+        self._tried = None
+        return replace(run, chores=(*self._install_as_chore(self.ways), *run.chores)) if run else None
 
-    def _run(self, runner: Runner, step: SetupStep) -> StepReport:
-        shell = self.shell()
-        env = {**_VARIABLES, **step.variables, **shell.env}
+    def _install_as_chore(self, ways: Ways) -> list[Chore]:
+        """A job that works without it must not hide that the change broke it, unless the change edits that job."""
+        if not (installed := self._installed) or ways.is_edited:
+            return []
+        return [Chore(_OWN_INSTALL, "install", installed.allows_tests, installed.output, installed.obstacle)]
+
+    def _run_declared_setup(self, runner: Runner) -> Readiness:
+        runner.enter(self.project)
+        shell, name = self.shell(), one_line(self.setup.replace("\n", "; "), 60)
         with runner.setting_up():
-            name = one_line(step.script.replace("\n", "; "), 60)
-            return runner.run(Phase.TEST, name, _PREAMBLE + step.script, cwd=step.folder, env=env, files=shell.files)
-
-    def _obstacle(self, step: SetupStep) -> Cause | None:
-        """A change may rename a script and its step together. Cujo still follows the workflow that is merged."""
-        if step not in self.altered:
-            return None
-        text = f"The change alters this step of {step.path}, and Cujo follows the merged one."
-        return box_lacks(text, "Merge that part first.")
+            report = runner.run(Phase.TEST, name, f"set -e\n{self.setup}", env=shell.env, files=shell.files)
+        return Readiness(report.ok, "" if report.ok else last_lines(report.output), stage="set-up")

@@ -1,22 +1,25 @@
 """An install and a test command: those that an ecosystem found, or those that the policy declares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.command_chains import stops_early
 from cujo_service.scan.ecosystems.commands import Role, commands
 from cujo_service.scan.ecosystems.descriptor import Ecosystem
-from cujo_service.scan.ecosystems.interface import Project, Runner, Shell, Suite, WorkflowCommands
+from cujo_service.scan.ecosystems.interface import Project, Runner, Shell, Suite
 from cujo_service.scan.ecosystems.junit import other_runner
 from cujo_service.scan.model.causes import Cause, box_lacks
 from cujo_service.scan.model.ids import DECLARED, ProjectId
 from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.model.result import Phase
-from cujo_service.scan.model.testing import Readiness, TestRun
+from cujo_service.scan.model.testing import Readiness, TestRun, merged
 from cujo_service.scan.planning.prepared import Prepared
-from cujo_service.scan.planning.recipe import Recipe, SetupStep
+from cujo_service.scan.planning.recipe import Recipe
+from cujo_service.scan.planning.shells import joined
+from cujo_service.scan.planning.ways import SharedByProjects, Ways
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import last_lines, one_line
 
@@ -34,8 +37,8 @@ class Target:
     def id(self) -> ProjectId:
         return ProjectId(self.ecosystem.name, self.folder)
 
-    def project(self, tree: Tree, stated: WorkflowCommands | None = None) -> Project | None:
-        return self.ecosystem.projects.find(tree, self.folder, stated) if self.ecosystem.projects else None
+    def project(self, tree: Tree) -> Project | None:
+        return self.ecosystem.projects.find(tree, self.folder) if self.ecosystem.projects else None
 
     def has_tests(self, tree: Tree) -> bool:
         project = self.project(tree)
@@ -52,22 +55,22 @@ def suites_for(
     targets: Sequence[Target],
     policy: Policy,
     recipes: Mapping[ProjectId, Recipe] | None = None,
-    base: Tree | None = None,
+    base_recipes: Mapping[ProjectId, Recipe] | None = None,
+    on_base: Callable[[ProjectId], TestRun | None] = lambda _project_id: None,
 ) -> dict[ProjectId, Suite]:
-    """What this side runs. A set-up step that several projects share runs with the first."""
-    recipes = recipes or {}
+    """Return what this side runs. Head is given base's recipes, and `on_base` waits for base's run of a project."""
     suites: dict[ProjectId, Suite] = {DECLARED: _declared(tree, targets, policy)} if policy.declares_commands else {}
     for target in targets:
-        project = target.project(tree, recipes.get(target.id, Recipe()).stated)
+        project = target.project(tree)
         if project and not covered_by_policy(target, policy):
             suites[target.id] = project
-    taken: list[SetupStep] = []
-    for project_id, suite in suites.items():
-        setup = [step for step in recipes.get(project_id, Recipe()).setup if step not in taken]
-        taken += setup
-        suites[project_id] = Prepared(
-            project_id, suite, setup, [step for step in setup if step.is_altered(base or tree, tree)]
-        )
+    shared = SharedByProjects(tree, policy)
+    for number, (project_id, suite) in enumerate(suites.items()):
+        recipe, base = (recipes or {}).get(project_id, Recipe()), (base_recipes or {}).get(project_id)
+        has_job = recipe.job or (base and base.job)
+        ways = Ways(project_id, suite, shared, recipe, base, partial(on_base, project_id)) if has_job else None
+        # The policy's set-up is for the whole repository, so it runs with the first project.
+        suites[project_id] = Prepared(project_id, suite, "" if number else policy.setup or "", ways)
     return suites
 
 
@@ -89,44 +92,6 @@ def _declared(tree: Tree, targets: Sequence[Target], policy: Policy) -> "PolicyC
         if policy.install and ecosystem not in at_root and ecosystem.projects and ecosystem.projects.blank:
             projects.append(ecosystem.projects.blank(tree))
     return PolicyCommands(policy, projects, uncovered)
-
-
-def joined(shells: Sequence[Shell]) -> Shell:
-    """One shell with the tools of all. A variable that two of them extend, such as PATH, gets both extensions."""
-    return Shell(
-        env=layered(*(shell.env for shell in shells)),
-        files={path: text for shell in shells for path, text in shell.files.items()},
-        collect=tuple(pattern for shell in shells for pattern in shell.collect),
-        results=lambda report: _merged([shell.results(report) for shell in shells]),
-    )
-
-
-def layered(*layers: Mapping[str, str]) -> dict[str, str]:
-    """Later variables replace earlier ones, or extend them where they name them as `${NAME}`."""
-    env: dict[str, str] = {}
-    for layer in layers:
-        for name, value in layer.items():
-            if name == "PYTHONPATH" and env.get(name, value) != value:
-                value = ":".join(filter(None, (env[name], value)))
-            env[name] = value.replace(f"${{{name}}}", env.get(name, f"${{{name}}}"))
-    return env
-
-
-def _merged(results: Sequence[TestRun | None]) -> TestRun | None:
-    if not (runs := [run for run in results if run]):
-        return None
-    return TestRun(
-        exit_ok=all(run.exit_ok for run in runs),
-        complete=all(run.complete for run in runs),
-        cases=tuple(case for run in runs for case in run.cases),
-        collection_errors=tuple(error for run in runs for error in run.collection_errors),
-        output="\n".join(dict.fromkeys(run.output for run in runs)),
-        obstacle=next((run.obstacle for run in runs if run.obstacle), None),
-        chores=tuple(chore for run in runs for chore in run.chores),
-        by_exit_code=any(run.by_exit_code for run in runs),
-        stops_early=any(run.stops_early for run in runs),
-        is_beyond_box=all(run.is_beyond_box for run in runs),
-    )
 
 
 @dataclass(frozen=True)
@@ -154,7 +119,7 @@ class PolicyCommands:
 
     def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None:
         if not (command := self.policy.test):
-            return _merged([project.test(runner) for project in self.projects])
+            return merged([project.test(runner) for project in self.projects])
         shell = self.shell()
         collect = (*shell.collect, "**/*.xml")
         report = runner.run(

@@ -1,7 +1,9 @@
 """Writes out what a scan would run, as a `.cujo.yml` to start from."""
 
+import json
 import re
 import shlex
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 import yaml
@@ -14,6 +16,7 @@ from cujo_service.scan.planning.tools.versions import alternatives
 from cujo_service.scan.planning.tools.wanted import wanted_by
 from cujo_service.scan.planning.workflows.choice import Workflows
 from cujo_service.scan.repository.tree import Tree
+from cujo_service.scan.workflows.expressions import as_text
 from cujo_service.settings.scan import ScanSettings
 from cujo_service.text import one_line
 
@@ -38,15 +41,37 @@ _EXAMPLES = {
 def starter_policy(tree: Tree, settings: ScanSettings) -> str:
     workflows = Workflows(tree)
     recipes = {each: workflows.recipe(each.ecosystem, each.folder) for each in every_target(tree)[:MAX_PROJECTS]}
-    found = {**_surroundings(tree, recipes), **_commands(tree, recipes)}
-    declared = {key: value for key, value in found.items() if value}
+    declared = {key: value for key, value in _surroundings(tree, recipes).items() if value}
+    commands = {key: value for key, value in _commands(tree, recipes).items() if value}
+    # Declared commands would take the place of the job, so beside one they are only examples.
+    has_job = any(recipe.job for recipe in recipes.values())
+    declared |= {} if has_job else commands
     sources = dict.fromkeys(path for recipe in recipes.values() for path in recipe.read_from)
     notes = [f"Read from {', '.join(sources)}."] if sources else []
     notes += [f"Left out: {each.what}: {each.reason}." for recipe in recipes.values() for each in recipe.skipped]
-    body = _HEADER + "".join(f"# {one_line(note)}\n" for note in dict.fromkeys(notes))
-    body = body + yaml.safe_dump(declared, width=1_000, sort_keys=False) if declared else _NOTHING_FOUND
-    examples = {**_EXAMPLES, "timeout": str(settings.timeout)}
+    notes += [f"Cannot be read: {problem.reason}" for problem in workflows.skipped()]
+    lines = [*(f"# {one_line(note)}" for note in dict.fromkeys(notes)), *_jobs(recipes)]
+    body = (_HEADER if recipes else _NOTHING_FOUND) + "".join(f"{line}\n" for line in lines)
+    body += yaml.safe_dump(declared, width=1_000, sort_keys=False) if declared else ""
+    instead = {key: json.dumps(value) for key, value in commands.items()}
+    examples = {**instead, **_EXAMPLES, "timeout": str(settings.timeout)}
     return body + "".join(f"# {key}: {value}\n" for key, value in examples.items() if key not in declared)
+
+
+def _jobs(recipes: dict[Target, Recipe]) -> Iterator[str]:
+    """Yield, as comments, the `run` steps of the job that tests each project."""
+    for target, recipe in recipes.items():
+        if not recipe.job:
+            continue
+        row = recipe.job.rows[0]
+        values = ", ".join(f"{name}: {as_text(value)}" for name, value in row.job.instance.row.items())
+        title = recipe.job.title + (f" ({values})" if values else "")
+        yield f"# {one_line(f'The {target.ecosystem.title} project{target.id.where} runs {title}:')}"
+        for read in row.steps:
+            script = [line for line in read.step.script.splitlines() if line.strip()]
+            reason = read.why_not_run
+            shown = [f"({read.step.name}: left out, as {reason})"] if script and reason else script
+            yield from (f"#   {' ' if number else '-'} {one_line(line)}" for number, line in enumerate(shown))
 
 
 def _surroundings(tree: Tree, recipes: dict[Target, Recipe]) -> dict[str, object]:
@@ -68,13 +93,12 @@ def _surroundings(tree: Tree, recipes: dict[Target, Recipe]) -> dict[str, object
     }
 
 
-def _commands(tree: Tree, recipes: dict[Target, Recipe]) -> dict[str, object]:
-    commands: dict[str, list[str]] = {"install": [], "setup": [], "test": []}
-    for target, recipe in recipes.items():
-        if project := target.project(tree, recipe.stated):
+def _commands(tree: Tree, targets: Iterable[Target]) -> dict[str, object]:
+    commands: dict[str, list[str]] = {"install": [], "test": []}
+    for target in targets:
+        if project := target.project(tree):
             install, test = project.describe()
             commands["install"] += [_in(target.folder, install)] if install != "true" else []
-            commands["setup"] += [_in(step.folder, step.script) for step in recipe.setup]
             commands["test"] += [_in(target.folder, test)] if test else []
     return {key: lines[0] if len(lines) == 1 else list(dict.fromkeys(lines)) for key, lines in commands.items()}
 

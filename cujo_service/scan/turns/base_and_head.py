@@ -7,7 +7,7 @@ from cujo_service.scan.analysis.comparison import edited_in
 from cujo_service.scan.ecosystems.interface import Shell, Suite
 from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.observations import Side, SideSeen, SmokeSeen
-from cujo_service.scan.planning.projects import joined
+from cujo_service.scan.planning.shells import joined
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.coverage import ChangedCode
 from cujo_service.scan.turns.repeats import prove_leaks

@@ -18,7 +18,7 @@ from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.observations import Side, StepSeen, TurnSeen
 from cujo_service.scan.model.result import BEFORE_USE, Phase
 from cujo_service.scan.model.testing import Readiness
-from cujo_service.scan.planning.projects import layered
+from cujo_service.scan.planning.shells import layered
 from cujo_service.scan.planning.tools.toolset import Toolset
 from cujo_service.scan.request import Progress
 from cujo_service.scan.turns.context import ScanContext
@@ -159,8 +159,12 @@ class BoxRunner:
     def skip(self, skipped: Skipped) -> None:
         self._skipped.append(skipped)
 
-    def enter(self, project_id: ProjectId) -> Readiness:
-        return self._surroundings.enter(project_id)
+    @property
+    def tool_versions(self) -> Mapping[str, str]:
+        return self._surroundings.tool_versions
+
+    def enter(self, project_id: ProjectId, variables: Mapping[str, str] | None = None) -> Readiness:
+        return self._surroundings.enter(project_id, variables)
 
     def start_services(self) -> Readiness:
         if not (names := ", ".join(self._surroundings.service_names)):

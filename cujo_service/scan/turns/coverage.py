@@ -15,7 +15,7 @@ from cujo_service.scan.model.changes import Change
 from cujo_service.scan.model.ids import DECLARED, ProjectId
 from cujo_service.scan.model.observations import SuiteSeen
 from cujo_service.scan.model.result import Coverage, LineRange, Phase
-from cujo_service.scan.planning.projects import joined
+from cujo_service.scan.planning.shells import joined
 from cujo_service.scan.repository.changed_lines import changed_lines
 from cujo_service.scan.repository.folder_kinds import is_copied
 from cujo_service.scan.repository.git import TooLargeError

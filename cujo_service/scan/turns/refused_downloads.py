@@ -9,7 +9,7 @@ from cujo_service.scan.ecosystems.descriptor import Ecosystem
 from cujo_service.scan.ecosystems.interface import Runner, Shell
 from cujo_service.scan.ecosystems.refusals import missed_download, refusals
 from cujo_service.scan.model.ids import PackageId
-from cujo_service.scan.planning.projects import joined
+from cujo_service.scan.planning.shells import joined
 
 MAX_INSTALLS = 6  # after the first. An installer stops at one failed script, so each may show only one more
 

@@ -42,7 +42,9 @@ class Observer:
         known_flaky = self._flaky_memory.known()
         with boxes.threads.side_by_side() as start:
             base = start(partial(self._base, use_cache))
-            head = start(lambda: redacted(run_side(boxes, "head", plan.suites("head"), base.result, known_flaky)))
+            head = start(
+                lambda: redacted(run_side(boxes, "head", plan.suites("head", base.result), base.result, known_flaky))
+            )
             dependencies = self._start_dependencies(start, use_cache)
             opened = self._start_opening(start)
         ages, floating = release_ages(boxes, [each.result() for each in dependencies], self._settings.fresh_days)

@@ -54,7 +54,7 @@ class Supplies:
 
     def fingerprint(self, side: Side) -> str:
         """Text that differs whenever this side's boxes are given other tools, servers, variables or logins."""
-        recipes = sorted(repr(each) for each in self._scan.plan.recipes.items())
+        recipes = sorted(repr(each) for each in self._scan.plan.recipes[side].items())
         given = (self.environment(side).model_dump_json(), self.absent(side).model_dump_json(), *recipes)
         return repr((self._scan.request.registry_logins, *given))
 

@@ -1,6 +1,6 @@
 """Gives each step of a box the tools, variables and servers of the project that it belongs to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -9,8 +9,8 @@ from cujo_sandbox.tools.tool import Tool
 from cujo_service.scan.model.ids import DECLARED, ProjectId
 from cujo_service.scan.model.result import BEFORE_USE, Phase
 from cujo_service.scan.model.testing import Readiness
-from cujo_service.scan.planning.projects import layered
 from cujo_service.scan.planning.services import Service
+from cujo_service.scan.planning.shells import layered
 from cujo_service.scan.planning.tools.toolset import Toolset
 from cujo_service.scan.turns.services import with_services
 
@@ -19,12 +19,17 @@ class Surroundings:
     def __init__(self, toolset: Toolset) -> None:
         self._toolset = toolset
         self._first = self._project_id = next(iter(toolset.wanted), DECLARED)
+        self._variables: Mapping[str, str] | None = None
         self._keeps_data = False
         self._started: set[Service] = set()
 
-    def enter(self, project_id: ProjectId) -> Readiness:
-        self._project_id = project_id
+    def enter(self, project_id: ProjectId, variables: Mapping[str, str] | None = None) -> Readiness:
+        self._project_id, self._variables = project_id, variables
         return self._toolset.readiness(project_id)
+
+    @property
+    def tool_versions(self) -> dict[str, str]:
+        return {tool.name: tool.version for tool in self._toolset.tools_of(self._project_id)}
 
     @property
     def service_names(self) -> list[str]:
@@ -44,7 +49,9 @@ class Surroundings:
         recipe, tools = self._toolset.recipe(project_id), self._toolset.tools_of(project_id)
         is_test = phase not in BEFORE_USE and not self._keeps_data
         path = {"PATH": ":".join([*(folder for tool in tools for folder in tool.path), "${PATH}"])}
-        own = (recipe.variables, recipe.test_variables if is_test else {})
+        own = [recipe.variables, recipe.test_variables if is_test else {}]
+        if self._variables is not None and phase in (Phase.INSTALL, Phase.TEST):
+            own = [self._variables]
         step = replace(step, env=layered(*(tool.variables for tool in reversed(tools)), path, *own, step.env))
         servers = self._servers(project_id)
         if self._keeps_data:

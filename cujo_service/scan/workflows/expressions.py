@@ -1,10 +1,10 @@
-"""Fills in a workflow's `${{ }}`, as far as literals, the matrix and `env` decide them. No code is run."""
+"""Works out a workflow's `${{ }}`, as far as its context decides them. No code is run."""
 
 import json
 import operator
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -13,12 +13,14 @@ MAX_DEPTH = 20  # of brackets
 MAX_TEXT = 32 * 2**10  # characters that are filled in
 _MAX_NAMES = 200  # that are searched for one in another letter case
 
+# A value in it may be a function, which is asked for each of its fields by name.
 Context = Mapping[str, Any]
 
 _EXPRESSION = re.compile(r"\$\{\{((?:[^'{}]|'[^']*')*+)\}\}")
 _TOKEN = re.compile(r"'(?:[^']|'')*+'|[\w-]+|&&|\|\||[=!<>]=|\S")
 # What these lack is known to be empty. What any other lacks is known only to a running workflow.
-_COMPLETE = ("matrix", "env", "inputs", "vars")
+_COMPLETE = ("matrix", "env", "inputs")
+_TOO_LONG = "a value past Cujo's limit"
 _FUNCTIONS: dict[str, Callable[..., object]] = {
     "always": lambda: True,
     "success": lambda: True,
@@ -28,6 +30,9 @@ _FUNCTIONS: dict[str, Callable[..., object]] = {
     "endswith": lambda text, end: as_text(text).lower().endswith(as_text(end).lower()),
     "contains": lambda whole, part: _contains(whole, part),
     "fromjson": lambda text: json.loads(as_text(text)[:MAX_TEXT], parse_int=str, parse_float=str),
+    "tojson": lambda value: json.dumps(value)[:MAX_TEXT],
+    "join": lambda items, between=",": _join(items, as_text(between)),
+    "case": lambda *values: _case(values),
     "format": lambda text, *values: _format(as_text(text), values),
 }
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -49,25 +54,71 @@ class UnknownError(Exception):
         self.name = name
 
 
+@dataclass(frozen=True)
+class Filled:
+    """Names with their values, and those whose value is unknown, with what it would take."""
+
+    values: Mapping[str, str] = field(default_factory=dict)
+    unknown: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def for_context(self) -> dict[str, str | Unknown]:
+        return {**self.values, **{name: Unknown(needed) for name, needed in self.unknown.items()}}
+
+
 def fill(text: str, context: Context, room: int = MAX_TEXT) -> str:
+    """Return the text with each expression's value in its place. Raises `UnknownError` if one has none."""
+
+    def refuse(name: str) -> None:
+        raise UnknownError(name)
+
+    return fill_what_is_known(text, context, refuse, room)
+
+
+def fill_what_is_known(text: str, context: Context, on_unknown: Callable[[str], None], room: int = MAX_TEXT) -> str:
+    """Return the text with each expression's value in its place, or nothing if `on_unknown` had to be told of it."""
+
     def value(match: re.Match[str]) -> str:
         nonlocal room
-        filled = as_text(_Reader(match[1], context, unknown_is_empty=False).read())
-        room -= len(filled)
+        try:
+            known = as_text(_Reader(match[1], context).read())
+        except UnknownError as error:
+            on_unknown(error.name)
+            return ""
+        room -= len(known)
         if room < 0:
-            raise UnknownError("a value past Cujo's limit")
-        return filled
+            on_unknown(_TOO_LONG)
+            return ""
+        return known
 
     return _EXPRESSION.sub(value, text)
 
 
-def holds(condition: object, context: Context, unknown_is_empty: bool = True) -> bool:
-    """For `if`. What earlier steps would have set is empty, as after a cache miss. One that cannot be told holds."""
-    text = condition.strip() if isinstance(condition, str) else ""
+def filled(written: Mapping[str, str], context: Context) -> Filled:
+    """Work out the values of a mapping such as `env` or `with`."""
+    values, unknown, room = {}, {}, MAX_TEXT
+    for name, value in written.items():
+        try:
+            values[name] = fill(value, context, room).replace("\0", "")
+            room -= max(len(values[name]) - len(value), 0)
+        except UnknownError as error:
+            unknown[name] = error.name
+    return Filled(values, unknown)
+
+
+def value_of(text: str, context: Context) -> object:
+    """Return the value of a text that is one expression, which may be a list or a mapping. Raises `UnknownError`."""
+    whole = _EXPRESSION.fullmatch(text.strip())
+    return _Reader(whole[1], context).read() if whole else fill(text, context)
+
+
+def holds(condition: str, context: Context, on_unknown: Callable[[str], None] = lambda _name: None) -> bool:
+    """Return whether an `if` holds. One that cannot be told does, so that a path filter or a switch hides nothing."""
     try:
-        expression = _EXPRESSION.sub(lambda match: f"({match[1]})", text)
-        return not text or _is_true(_Reader(expression, context, unknown_is_empty).read())
-    except UnknownError:
+        expression = _EXPRESSION.sub(lambda match: f"({match[1]})", condition.strip())
+        return not expression or _is_true(_Reader(expression, context).read())
+    except UnknownError as error:
+        on_unknown(error.name)
         return True
 
 
@@ -107,9 +158,21 @@ def _contains(whole: object, part: object) -> bool:
 
 def _format(text: str, values: tuple[object, ...]) -> str:
     if text.count("{") * max((len(as_text(each)) for each in values), default=0) > MAX_TEXT:
-        raise UnknownError("a value past Cujo's limit")
+        raise UnknownError(_TOO_LONG)
     places = {"{{": "{", "}}": "}"} | {f"{{{number}}}": as_text(value) for number, value in enumerate(values)}
     return re.sub(r"\{\{|\}\}|\{\d\}", lambda match: places.get(match[0], ""), text)
+
+
+def _join(items: object, between: str) -> str:
+    if not isinstance(items, list):
+        return as_text(items)
+    return between[:_MAX_NAMES].join(map(as_text, items[:_MAX_NAMES]))
+
+
+def _case(values: tuple[object, ...]) -> object:
+    """Return the value after the first condition that holds, or else the last value."""
+    *pairs, otherwise = values
+    return next((value for test, value in zip(pairs[::2], pairs[1::2], strict=True) if _is_true(test)), otherwise)
 
 
 def _unknown_among(*values: object) -> Unknown | None:
@@ -117,6 +180,10 @@ def _unknown_among(*values: object) -> Unknown | None:
 
 
 def _field(value: object, name: str) -> object:
+    if callable(value):
+        return value(name)
+    if isinstance(value, list) and name.isdecimal():
+        return next(iter(value[int(name[:9]) :]), "")
     if not isinstance(value, Mapping):
         return _unknown_among(value)
     if name in value:
@@ -125,11 +192,10 @@ def _field(value: object, name: str) -> object:
 
 
 class _Reader:
-    def __init__(self, expression: str, context: Context, unknown_is_empty: bool) -> None:
+    def __init__(self, expression: str, context: Context) -> None:
         self._expression = expression.strip()
         self._tokens = _TOKEN.findall(expression)[::-1]
         self._context = context
-        self._unknown_is_empty = unknown_is_empty
         self._depth = 0
 
     def read(self) -> object:
@@ -151,7 +217,7 @@ class _Reader:
         return str(self._tokens.pop())
 
     def _either(self) -> object:
-        """In `secrets.PASSWORD || 'test'` the second is what a fork gets too."""
+        """In `vars.REGION || 'eu'` the second is what the author chose for when the first is missing."""
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise UnknownError(self._expression)
@@ -216,4 +282,4 @@ class _Reader:
             value = _field(value, name)
         if value is None and not (first in _COMPLETE and first in self._context):
             value = Unknown(".".join(names))
-        return None if self._unknown_is_empty and _unknown_among(value) else value
+        return value

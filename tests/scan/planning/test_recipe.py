@@ -1,16 +1,14 @@
 import pytest
 
-from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from cujo_service.scan.model.policy import Policy
-from cujo_service.scan.planning.recipe import Recipe, SetupStep, usable
+from cujo_service.scan.planning.recipe import Recipe
 from cujo_service.scan.planning.services import Service
+from cujo_service.scan.planning.workflows.variables import usable
 
 FOLLOWED = Recipe(
-    stated=WorkflowCommands("ci.yml"),
     services=(Service("postgresql", "ci.yml", "15", ports=(5433,), user="shop"), Service("redis", "", ports=(6379,))),
     variables={"A": "1"},
     test_variables={"B": "2", "C": "3"},
-    setup=(SetupStep("Fill", "./fill", path="ci.yml"),),
 )
 
 
@@ -31,11 +29,6 @@ def test_the_policys_variables_win():
     assert {**recipe.variables, **recipe.test_variables} == {"A": "1", "B": "ours", "C": "3"}
 
 
-@pytest.mark.parametrize(("policy", "scripts"), [(Policy(setup="make db"), ["make db"]), (Policy(test="make"), [])])
-def test_the_policys_commands_replace_the_workflows_steps(policy, scripts):
-    assert [each.script for each in FOLLOWED.under(policy).setup] == scripts
-
-
 @pytest.mark.parametrize(
     ("name", "value", "kept"),
     [
@@ -51,7 +44,7 @@ def test_a_workflows_variable_is_made_to_fit_a_box(name, value, kept):
     assert usable({name: value}).get(name) == kept
 
 
-@pytest.mark.parametrize(("after", "is_altered"), [("run: ./fill # more", False), ("run: ./load", True), (None, True)])
-def test_a_step_is_altered_if_heads_workflow_lacks_it(change_of, after, is_altered):
-    base, head, _ = change_of({"ci.yml": "run: ./fill"}, {"ci.yml": after})
-    assert FOLLOWED.setup[0].is_altered(base, head) == is_altered
+def test_head_keeps_a_kind_of_server_that_only_bases_job_has():
+    head = Recipe(services=(Service("postgresql", "ci.yml", "17", ports=(5432,)),))
+    services = head.with_servers_of(FOLLOWED).services
+    assert [(service.tool, service.version) for service in services] == [("postgresql", "17"), ("redis", "")]

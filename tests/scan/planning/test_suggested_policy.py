@@ -1,5 +1,3 @@
-import subprocess
-
 from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.planning.suggested_policy import starter_policy
 from cujo_service.scan.repository.policy import parse_policy
@@ -26,14 +24,23 @@ def parsed(text):
     return parse_policy(text.encode(), ScanSettings())
 
 
-def test_what_the_workflow_says_is_written_as_a_policy(tree_with, tmp_path):
+def test_what_the_workflow_says_is_written_as_a_policy(tree_with):
     text = starter_policy(tree_with({".github/workflows/ci.yml": WORKFLOW, "test_a.py": ""}), ScanSettings())
     policy = parsed(text)
-    assert (policy.tools, policy.services, policy.env) == ({"python": "3.10"}, ("postgresql:16",), {"DEBUG": "on"})
+    assert (policy.tools, policy.services, policy.env) == (
+        {"python": "3.10"},
+        ("postgresql:16",),
+        {"DEBUG": "on", "KEY": ""},
+    )
     assert "# Left out: the variable KEY: it needs secrets.KEY.\n" in text
-    (tmp_path / "db").mkdir()
-    subprocess.run(["bash", "-c", policy.setup], cwd=tmp_path, check=True)
-    assert (tmp_path / "db/settings").read_text() == "a\n"
+    assert "runs the job test of .github/workflows/ci.yml:\n#   - cat > settings <<END\n#     a\n" in text
+    assert (policy.test, "\n#   - pytest\n" in text, '\n# test: "python -m ' in text) == (None, True, True)
+
+
+def test_a_workflow_that_does_not_parse_is_named_with_its_line(tree_with):
+    text = starter_policy(tree_with({".github/workflows/ci.yml": "on: push\njobs: ]", "test_a.py": ""}), ScanSettings())
+    assert "# Cannot be read: .github/workflows/ci.yml:2: this is not valid YAML" in text
+    assert parsed(text).test
 
 
 def test_with_no_project_it_has_only_examples_and_each_is_valid(tree_with):

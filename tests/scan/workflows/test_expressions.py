@@ -10,6 +10,7 @@ CONTEXT = {
     "matrix": {"python-version": "3.10", "go": "23", "db": {"name": "pg"}, "slow": "false", "tags": ["a", "b"]},
     "env": {"Region": "eu", "BIG": "x" * 20_000},
     "github": {"event_name": "pull_request"},
+    "steps": {"cache": {"outputs": {"cache-hit": ""}}},
 }
 
 
@@ -34,9 +35,13 @@ CONTEXT = {
         ("contains(fromJSON('[3.10]'), matrix.python-version)", "true"),
         ("contains('abc', 'B') && contains(matrix.tags, 'b')", "true"),
         ("format('{{{0}}}-{1}', 'py', matrix.go)", "{py}-23"),
-        ("secrets.PASSWORD || 'test'", "test"),
+        ("vars.PASSWORD || 'test'", "test"),
         ("env.Region || secrets.REGION", "eu"),
         ("matrix.slow && secrets.KEY", "false"),
+        ("join(matrix.tags, '+')", "a+b"),
+        ("matrix.tags[1]", "b"),
+        ("toJSON(matrix.db)", '{"name": "pg"}'),
+        ("case(matrix.slow, 'a', matrix.go == 23, 'b', 'c')", "b"),
     ],
 )
 def test_an_expression_has_githubs_value(expression, value):
@@ -67,22 +72,22 @@ def test_what_cannot_be_known_is_named(expression, needed):
 
 
 @pytest.mark.parametrize(
-    ("condition", "for_a_step", "for_a_job"),
+    ("condition", "expected"),
     [
-        (None, True, True),
-        ("false", False, False),
-        ("${{ !cancelled() }}", True, True),
-        ("failure()", False, False),
-        ("steps.cache.outputs.cache-hit != 'true'", True, True),
-        ("github.event.pull_request.draft == false", True, True),
-        ("github.repository == 'acme/shop'", False, True),
-        ("github.event_name == 'push' || github.head_repo != github.repository", False, True),
-        ("github.repository == 'acme/shop' && github.event_name == 'push'", False, False),
-        ("what is this", True, True),
+        ("", True),
+        ("false", False),
+        ("${{ !cancelled() }}", True),
+        ("failure()", False),
+        ("steps.cache.outputs.cache-hit == 'true'", False),
+        ("steps.filter.outputs.source == 'true'", True),
+        ("vars.RUN_TESTS == 'yes'", True),
+        ("github.event_name == 'push' || github.head_repo != github.repository", True),
+        ("github.repository == 'acme/shop' && github.event_name == 'push'", False),
+        ("what is this", True),
     ],
 )
-def test_conditions(condition, for_a_step, for_a_job):
-    assert (holds(condition, CONTEXT), holds(condition, CONTEXT, unknown_is_empty=False)) == (for_a_step, for_a_job)
+def test_a_condition_holds_unless_it_is_known_not_to(condition, expected):
+    assert holds(condition, CONTEXT) == expected
 
 
 @pytest.mark.parametrize("piece", ["${{", "${{'", "'' ", "${{ env.none }}"])

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cujo_sensors.layout import HOME
+from cujo_sensors.layout import CHECKOUT, HOME
 from cujo_service.scan.analysis.behaviour import Act
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft
@@ -16,6 +16,8 @@ from cujo_service.scan.analysis.watch_lists import GIT_HOOKS, HONEST_DAEMONS
 from cujo_service.scan.model.result import BEFORE_USE, Severity
 from cujo_service.scan.model.rules import Rule
 from cujo_service.text import one_line
+
+_OWN_RUNNER = "A step of the workflow does this itself. Check that it only sets up its runner."
 
 
 def decoy_read(facts: Facts) -> Iterator[Draft]:
@@ -36,6 +38,9 @@ def _charge_read(facts: Facts, act: Act) -> Charge:
     on_its_own = actor.behind.package_id == actor.library
     if act.by_owning_library and on_its_own and actor.library in facts.published:
         return Charge(act, Severity.INFO, f"{deed}, its own file", "")
+    # Opening a tool's settings to write them, as `echo TOKEN > FILE` does, looks the same as reading them.
+    if not credential.is_strict and not actor.chain and _furnishes_runner(facts, act):
+        return Charge(act, Severity.WARN, f"opened {short(act.target)}", _OWN_RUNNER)
     harmless = _subcommand(actor.argv) in credential.harmless_commands
     if (act.by_owning_library and (on_its_own or not for_a_dependency)) or (
         by_owning_program and (harmless or not for_a_dependency)
@@ -44,6 +49,12 @@ def _charge_read(facts: Facts, act: Act) -> Charge:
         return Charge(act, Severity.WARN, deed, advice)
     advice = "This file is a decoy; on a real machine it holds credentials. Do not merge until the read is explained."
     return Charge(act, Severity.CRITICAL, deed, advice)
+
+
+def _furnishes_runner(facts: Facts, act: Act) -> bool:
+    """Return whether a step of an edited workflow did this in its home, which on a runner ends with the job."""
+    is_edited = any(path.startswith(".github/") for path in facts.origins.changed)
+    return act.actor.by_job and is_edited and not act.target.startswith(f"{CHECKOUT}/")
 
 
 def _subcommand(argv: tuple[str, ...]) -> str:
@@ -99,6 +110,8 @@ def _charge_write(facts: Facts, act: Act) -> Charge:
     own_script = actor.behind.package in managers if actor.behind.package else not untraced
     if hooks_as_one(act.target) == GIT_HOOKS[0] and own_script:
         return Charge(act, Severity.WARN, deed, "Hooks run on each contributor's machine. Read what these do.")
+    if _furnishes_runner(facts, act):
+        return Charge(act, Severity.WARN, deed, _OWN_RUNNER)
     advice = "What is written here runs later, on whoever's machine this is. A test should use a temporary folder."
     return Charge(act, Severity.CRITICAL, deed, advice)
 

@@ -54,12 +54,16 @@ def _failed_install(facts: Facts, pair: SuitePair, outcome: Readiness, step: int
 
 
 def chores(facts: Facts) -> Iterator[Draft]:
-    """The tests ran whatever became of these. A linter that fails on both sides is only listed as not checked."""
+    """The tests ran whatever became of these.
+
+    One that fails on both sides is only listed if it is a linter or an install, or if it lacked something.
+    """
     for pair in facts.suites:
         for chore in pair.head.chores if pair.head else ():
             worked = pair.worked_on_base(chore)
             step = facts.step_of(pair, chore)
-            if not chore.ok and facts.finished(step) and not (chore.kind == "check" and worked is False):
+            is_minor = chore.kind in ("check", "install") or chore.obstacle is not None
+            if not chore.ok and facts.finished(step) and not (is_minor and worked is False):
                 yield _failed_chore(facts, pair, chore, step, worked)
 
 

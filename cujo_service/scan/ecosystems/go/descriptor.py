@@ -3,6 +3,7 @@
 from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects
 from cujo_service.scan.ecosystems.go import credentials, discovery
 from cujo_service.scan.ecosystems.go.install import MODULES
+from cujo_service.scan.ecosystems.go.job_support import JOB_SUPPORT
 from cujo_service.scan.ecosystems.go.one_package import ONE_PACKAGE
 from cujo_service.scan.ecosystems.go.waking import LANGUAGE
 from cujo_service.scan.model.traits import Traits
@@ -23,6 +24,7 @@ GO = Ecosystem(
         links_libraries=True,
         installers=("go",),
     ),
+    jobs=JOB_SUPPORT,
     projects=Projects(discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents),
     dependencies=Dependencies(discovery.dependency_folders, discovery.resolve, discovery.reads),
     coverage=LANGUAGE,

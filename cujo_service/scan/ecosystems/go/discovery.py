@@ -11,7 +11,7 @@ from cujo_service.scan.ecosystems.go.install import MODULES
 from cujo_service.scan.ecosystems.go.locks import packages_of
 from cujo_service.scan.ecosystems.go.manifests import MANIFEST, Module, module_files
 from cujo_service.scan.ecosystems.go.project import GoProject
-from cujo_service.scan.ecosystems.interface import Need, Runner, WorkflowCommands
+from cujo_service.scan.ecosystems.interface import Need, Runner
 from cujo_service.scan.ecosystems.version_files import nearest, preference
 from cujo_service.scan.model.accounting import Skipped
 from cujo_service.scan.repository.folder_kinds import is_copied, kind_of
@@ -30,8 +30,8 @@ _ROLES = {
 }
 
 
-def find_project(tree: Tree, folder: str, stated: WorkflowCommands | None = None) -> GoProject | None:
-    return GoProject(Module(tree, folder), stated) if posixpath.join(folder, MANIFEST) in tree else None
+def find_project(tree: Tree, folder: str) -> GoProject | None:
+    return GoProject(Module(tree, folder)) if posixpath.join(folder, MANIFEST) in tree else None
 
 
 def needed_tools(tree: Tree, folder: str) -> list[Need]:
@@ -52,13 +52,17 @@ def role(tree: Tree, command: Command) -> Role | None:
         return Role.TEST
     if command.program not in ("go", "richgo") or len(command.words) < 2:
         return None
-    if command.words[1] == "build" and "-o" not in command.words:
-        return Role.CHECK
+    if command.words[1] == "build":
+        return Role.BUILD
+    if command.words[1] in ("run", "tool") and "gotestsum" in "".join(command.words[2:3]):
+        return Role.TEST
     if command.words[1] == "test" and not _is_ordinary(command):
         return Role.CHECK
-    # What it installs from elsewhere is a tool of the workflow's, such as a linter.
-    if command.words[1] in ("install", "run") and any("@" in word for word in command.words):
-        return Role.INSTALL
+    if command.words[1] in ("install", "run") and (tool := next((w for w in command.words if "@" in w), None)):
+        # A linter takes minutes to build, and the tests do not need it.
+        if Command((tool.partition("@")[0],)).is_check:
+            return Role.CHECK
+        return Role.INSTALL if command.words[1] == "install" else None
     return _ROLES.get(command.words[1])
 
 

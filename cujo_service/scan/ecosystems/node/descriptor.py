@@ -3,6 +3,7 @@
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects, RegistrySetting
 from cujo_service.scan.ecosystems.node import credentials, discovery
+from cujo_service.scan.ecosystems.node.job_support import JOB_SUPPORT
 from cujo_service.scan.ecosystems.node.locks.mismatches import mismatches, swaps
 from cujo_service.scan.ecosystems.node.one_package import ONE_PACKAGE
 from cujo_service.scan.ecosystems.node.scripts import FETCHER, forgiving
@@ -62,6 +63,7 @@ NODE = Ecosystem(
             "scarf.sh",
         ),
     ),
+    jobs=JOB_SUPPORT,
     projects=Projects(
         discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents, forgiving=forgiving
     ),

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.commands import Command, Role
-from cujo_service.scan.ecosystems.interface import Need, Runner, WorkflowCommands
+from cujo_service.scan.ecosystems.interface import Need, Runner
 from cujo_service.scan.ecosystems.node.deno import DenoProject
 from cujo_service.scan.ecosystems.node.dependencies.resolution import NodeResolution
 from cujo_service.scan.ecosystems.node.dependencies.resolver import Resolver
@@ -33,7 +33,7 @@ _PATCHES = (".patch", ".diff")
 _ARCHIVES = (".tgz", ".tar.gz", ".tar")
 
 
-def find_project(tree: Tree, folder: str, stated: WorkflowCommands | None = None) -> NodeProject | DenoProject | None:
+def find_project(tree: Tree, folder: str) -> NodeProject | DenoProject | None:
     if not any(posixpath.join(folder, name) in tree for name in (MANIFEST, PNPM_WORKSPACE)):
         is_deno = any(posixpath.join(folder, name) in tree for name in DENO_FILES)
         return DenoProject(Workspace(tree, folder)) if is_deno else None
@@ -46,7 +46,7 @@ def find_project(tree: Tree, folder: str, stated: WorkflowCommands | None = None
     # One that holds only {"type": "module"} says how to load the files beside it.
     fields = workspace.root.fields.keys() & {"scripts", "workspaces", *SECTIONS}
     is_project = fields or workspace.root.problem or workspace.has(PNPM_WORKSPACE)
-    return NodeProject(workspace, stated) if is_project else None
+    return NodeProject(workspace) if is_project else None
 
 
 def needed_tools(tree: Tree, folder: str) -> list[Need]:

@@ -1,10 +1,9 @@
 """Which package manager a project uses, and how the box gets and runs it."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from cujo_service.scan.ecosystems.commands import Command
 from cujo_service.scan.ecosystems.node.manifests.package_json import PNPM_WORKSPACE, Workspace
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
 from cujo_service.scan.repository.fields import mapping, strings
@@ -18,6 +17,7 @@ LOCK_FILES = {
     "bun.lock": "bun",
 }
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
+PNPM_VARIABLE = "CI_PNPM_VERSION"
 _PNPM_DEFAULT = "10"
 # It reads every newer lock file, and being a native program it runs beside any Node.
 _PNPM_NEWEST = "12"
@@ -42,17 +42,17 @@ class Manager:
     providers: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     before_install: str = ""
+    version_variable: str = ""  # by which a workflow's set-up action may name a version that is tried first
 
 
-def choose_manager(workspace: Workspace, stated: Mapping[str, str] | None = None) -> Manager:
-    """`stated` holds the versions that a workflow sets up."""
+def choose_manager(workspace: Workspace) -> Manager:
     name, version = _pinned(workspace)
     locks = LOCK_FILES | {"bun.lockb": "bun"}
     name = name or next((manager for file, manager in locks.items() if workspace.has(file)), "")
     engines = strings(workspace.root.fields.get("engines"))
     # npm only warns of a version outside `engines`, where the others refuse to run.
     exact = "" if name == "npm" or engines.get(name, "").startswith(">") else engines.get(name, "")
-    version = version or _version((stated or {}).get(name) or exact)
+    version = version or _version(exact)
     if name == "bun":
         return Manager("bun", "bun install", env={"BUN_CONFIG_REGISTRY": "${npm_config_registry}"})
     if name == "pnpm" or (not name and workspace.has(PNPM_WORKSPACE)):
@@ -60,16 +60,6 @@ def choose_manager(workspace: Workspace, stated: Mapping[str, str] | None = None
     if name == "yarn":
         return _yarn(version, workspace)
     return Manager("npm", "npm install --no-save", (f"npm@{version}",) if version else ())
-
-
-def with_stated_options(manager: Manager, installs: Sequence[Command]) -> Manager:
-    """Some projects can be installed only in the way that their workflow does it."""
-    words = {word for command in installs if command.program == manager.name for word in command.words}
-    options = [each for each in ("--legacy-peer-deps", "--force") if each in words and manager.name == "npm"]
-    install = " ".join([manager.install, *options])
-    # The scripts still get their chance, since they run for whoever else installs the project.
-    without_scripts = f" || {install} --ignore-scripts" if "--ignore-scripts" in words else ""
-    return replace(manager, install=install + without_scripts)
 
 
 def _pinned(workspace: Workspace) -> tuple[str, str]:
@@ -94,7 +84,13 @@ def _pnpm(version: str, lock: str) -> Manager:
     versions = dict.fromkeys((version or for_lock, _PNPM_NEWEST))
     # pnpm took npm's variables until version 11.
     env = {f"{tool}_config_{key}": value for tool in ("npm", "pnpm") for key, value in _PNPM_SETTINGS.items()}
-    return Manager("pnpm", "pnpm install --no-frozen-lockfile", tuple(f"pnpm@{each}" for each in versions), env)
+    return Manager(
+        "pnpm",
+        "pnpm install --no-frozen-lockfile",
+        tuple(f"pnpm@{each}" for each in versions),
+        env,
+        version_variable="" if version else PNPM_VARIABLE,
+    )
 
 
 def _yarn(version: str, workspace: Workspace) -> Manager:

@@ -7,33 +7,30 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
+from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.command_chains import stops_early
-from cujo_service.scan.ecosystems.commands import Command, Role, statements
-from cujo_service.scan.ecosystems.interface import Runner, Shell, WorkflowCommands
+from cujo_service.scan.ecosystems.commands import statements
+from cujo_service.scan.ecosystems.interface import Runner, Shell
 from cujo_service.scan.ecosystems.junit import other_runner
 from cujo_service.scan.ecosystems.node.failures import NO_BROWSER, NO_NODE, Runtime, explain, lacks_browser
-from cujo_service.scan.ecosystems.node.install import choose_manager, with_stated_options
+from cujo_service.scan.ecosystems.node.install import choose_manager
 from cujo_service.scan.ecosystems.node.manifests.package_json import Manifest, Workspace
 from cujo_service.scan.ecosystems.node.scripts import FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
-from cujo_service.scan.ecosystems.node.tasks import Tasks
 from cujo_service.scan.ecosystems.node.tests.reporters import with_reporters
-from cujo_service.scan.ecosystems.node.tests.script import CHECKS, TestScript
-from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.ecosystems.node.tests.script import CHECKS, TestScript, note_browser_suites
+from cujo_service.scan.model.accounting import Effect
 from cujo_service.scan.model.causes import box_lacks
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import Chore, Readiness, TestRun
-from cujo_service.text import one_line
 
 _JUNIT = ("*.xml", "*/*.xml", "test-results/**/*.xml", "reports/**/*.xml")
 
 
 class NodeProject:
-    def __init__(self, workspace: Workspace, stated: WorkflowCommands | None = None) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._stated = stated
-        manager = choose_manager(workspace, stated.managers if stated else None)
-        self._manager = with_stated_options(manager, stated.installs if stated else ())
+        self._manager = choose_manager(workspace)
         # Each project's own, since two may pin different versions of one manager.
         self._tools = f"{TOOLS}/{hashlib.sha256(workspace.folder.encode()).hexdigest()[:8]}"
         self._env = {
@@ -63,9 +60,13 @@ class NodeProject:
         if not providers:
             return Readiness(True)
         # Away from the checkout, whose settings must not choose what we install.
-        attempts = (
+        attempts = [
             f"{{ npm install --global --prefix {self._tools} {each} && {name} --version; }}" for each in providers
-        )
+        ]
+        if variable := self._manager.version_variable:
+            attempts.insert(
+                0, f'{{ [ -n "${variable}" ] && {attempts[0].replace(providers[0], f"{name}@${variable}")}; }}'
+            )
         report = runner.run(Phase.INSTALL, f"install {name}", " || ".join(attempts), cwd=TOOLS, env=self._env)
         if not report.ok:
             remedy = "Check the registry, or name a newer Node."
@@ -85,16 +86,22 @@ class NodeProject:
 
     def shell(self) -> Shell:
         path = f"{posixpath.join(CHECKOUT, self.folder, 'node_modules/.bin')}:{TOOLS}/shim:{self._env['PATH']}"
-        return with_reporters(self._env | {"PATH": path}, self._workspace)
+        shell = with_reporters(self._env | {"PATH": path}, self._workspace)
+
+        def results(report: StepReport) -> TestRun | None:
+            run = shell.results(report)
+            return replace(run, obstacle=self._runtime.test_obstacle(run)) if run else None
+
+        return replace(shell, results=results)
 
     def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None:
         """A rerun runs everything, since only the script knows how to reach the runner."""
         if not (lines := self._test_lines()):
             return None
         is_first, self._has_run = not self._has_run, True
-        script = TestScript(self._workspace.tree, with_checks=is_first)
+        script = TestScript(self._workspace.tree)
         command = script.write(lines)
-        self._note_browser_suites(runner, script.browser_suites, Effect.NONE if script.suites else Effect.WARN)
+        note_browser_suites(runner, script.browser_suites, Effect.NONE if script.suites else Effect.WARN)
         if script.browser_suites and not script.suites:
             return None
         build = [self._build(runner, each) for each in [self._build_command()] if each and is_first]
@@ -112,11 +119,6 @@ class NodeProject:
         report = runner.run(Phase.TEST, name, command, cwd=self._cwd, env=self._env)
         return Chore(name, "build", report.ok, "" if report.ok else explain(report))
 
-    def _note_browser_suites(self, runner: Runner, suites: list[str], effect: Effect) -> None:
-        for text in suites:
-            what = f"`{one_line(text, 60)}` in {self._workspace.root.path}"
-            runner.skip(Skipped(what, "it needs a browser, which a box does not download", effect))
-
     def _unopened(self) -> list[str]:
         """Scripts whose suites could not be told apart."""
         tests = [manifest.scripts.get("test", "") for manifest in self._tested()]
@@ -129,21 +131,7 @@ class NodeProject:
     def _test_lines(self) -> list[tuple[str, str]]:
         """Each command, with the folder that it runs in."""
         verb = "run test" if self._manager.name == "bun" else "test"
-        usual = [(f"{self._manager.name} {verb}", manifest.folder) for manifest in self._tested()]
-        return self._stated_lines(has_usual=bool(usual)) or usual
-
-    def _stated_lines(self, has_usual: bool) -> list[tuple[str, str]]:
-        """The workflow's commands, unless they are only part of the tests, or this commit no longer has them."""
-        if not self._stated or (has_usual and not self._stated.is_whole):
-            return []
-        tasks = Tasks(self._workspace.tree)
-        tests = [each for each in self._stated.tests if each.folder == self.folder and tasks.role(each) is Role.TEST]
-        is_literal = not any("$" in word for each in tests for word in each.words)
-        # A manager's own word for a script that is gone reads as a test too.
-        exist = all(tasks.call(each) or "run" not in each.words[1:2] for each in tests)
-        if not is_literal or not exist or len(tests) < len(self._stated.tests):
-            return []
-        return list(dict.fromkeys((_as_written(each), each.folder) for each in tests))
+        return [(f"{self._manager.name} {verb}", manifest.folder) for manifest in self._tested()]
 
     def _describe_tests(self) -> str | None:
         lines = self._test_lines()
@@ -153,9 +141,7 @@ class NodeProject:
         return "; ".join(["failed=0", *runs, "exit $failed"]) if runs else None
 
     def _build_command(self) -> str | None:
-        """Tests that import a package by its entry point need the build that writes it. A workflow says for itself."""
-        if self._stated and self._stated.is_self_contained and self._stated_lines(has_usual=True):
-            return None
+        """Tests that import a package by its entry point need the build that writes it."""
         root, *members = self._workspace.manifests
         unbuilt = [manifest for manifest in (root, *members) if self._lacks_entry_point(manifest)]
         if not unbuilt or re.search(r"\bbuild\b", root.scripts.get("pretest", "") + " " + root.scripts.get("test", "")):
@@ -181,10 +167,3 @@ class NodeProject:
     def _in(self, folder: str, command: str) -> str:
         relative = posixpath.relpath(folder or ".", self._cwd)
         return f"(cd {shlex.quote(f'./{relative}')} && {command})"
-
-
-def _as_written(command: Command) -> str:
-    """A pattern is left for the shell to expand."""
-    return " ".join(
-        word if re.fullmatch(r"[\w./*-]+", word) and "**" not in word else shlex.quote(word) for word in command.words
-    )

@@ -7,6 +7,7 @@ from cujo_service.scan.ecosystems.python import credentials, discovery
 from cujo_service.scan.ecosystems.python.conda import conda_notices
 from cujo_service.scan.ecosystems.python.dependencies.locations import package_at
 from cujo_service.scan.ecosystems.python.honest_hooks import is_honest_hook
+from cujo_service.scan.ecosystems.python.job_support import JOB_SUPPORT
 from cujo_service.scan.ecosystems.python.locks.mismatches import mismatches
 from cujo_service.scan.ecosystems.python.manifests.dependents import dependents
 from cujo_service.scan.ecosystems.python.one_package import ONE_PACKAGE
@@ -46,6 +47,7 @@ PYTHON = Ecosystem(
         hook_managers=("pre_commit", "pre-commit"),
         noted_hosts=("www.python.org", "download.pytorch.org"),
     ),
+    jobs=JOB_SUPPORT,
     projects=Projects(discovery.find_project, discovery.needed_tools, discovery.role, dependents, discovery.blank),
     dependencies=Dependencies(
         discovery.dependency_folders,

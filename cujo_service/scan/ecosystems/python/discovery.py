@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterator
 
 from cujo_service.scan.ecosystems.commands import Command, Role
-from cujo_service.scan.ecosystems.interface import Need, Project, Resolution, Runner, WorkflowCommands
+from cujo_service.scan.ecosystems.interface import Need, Project, Resolution, Runner
 from cujo_service.scan.ecosystems.python import tasks
 from cujo_service.scan.ecosystems.python.dependencies.resolution import PythonResolution
 from cujo_service.scan.ecosystems.python.manifests.changes import inputs_by_folder
@@ -20,8 +20,8 @@ from cujo_service.scan.ecosystems.python.project import PythonProject
 from cujo_service.scan.repository.tree import Tree
 
 
-def find_project(tree: Tree, folder: str, stated: WorkflowCommands | None = None) -> Project | None:
-    return PythonProject(tree, folder, stated) if is_project(tree, folder) else None
+def find_project(tree: Tree, folder: str) -> Project | None:
+    return PythonProject(tree, folder) if is_project(tree, folder) else None
 
 
 def needed_tools(tree: Tree, folder: str) -> list[Need]:

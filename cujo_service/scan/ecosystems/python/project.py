@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.ecosystems.interface import Runner, Shell, WorkflowCommands
+from cujo_service.scan.ecosystems.interface import Runner, Shell
 from cujo_service.scan.ecosystems.python import uv
 from cujo_service.scan.ecosystems.python.boxed.recorder import RESULTS_VARIABLE
 from cujo_service.scan.ecosystems.python.install import Installer, outcome
@@ -16,7 +16,6 @@ from cujo_service.scan.ecosystems.python.tests.discovery import TestCommands, fi
 from cujo_service.scan.ecosystems.python.tests.missing_imports import overlooked
 from cujo_service.scan.ecosystems.python.tests.requirements import Selection, select
 from cujo_service.scan.ecosystems.python.tests.results import read_results
-from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import Readiness, TestRun
 from cujo_service.scan.repository.tree import Tree
@@ -27,9 +26,8 @@ _NO_TESTS = 5  # the exit code of pytest, and of unittest since Python 3.12
 
 
 class PythonProject:
-    def __init__(self, tree: Tree, folder: str, stated: WorkflowCommands | None = None) -> None:
+    def __init__(self, tree: Tree, folder: str) -> None:
         self.folder = folder
-        self._stated = stated
         self._tree = tree
         self._home = home_of(folder)
         self._venv = f"{self._home}/venv"
@@ -43,7 +41,7 @@ class PythonProject:
 
     @cached_property
     def _selection(self) -> Selection:
-        return select(self._manifests, self._stated)
+        return select(self._manifests)
 
     @cached_property
     def _suite(self) -> TestCommands | None:
@@ -58,22 +56,13 @@ class PythonProject:
         return self._installer.describe(), test
 
     def install(self, runner: Runner) -> Readiness:
-        installed = self._installer.run(runner)
-        if installed.ok or installed.obstacle or not self._stated:
-            return installed
-        # A workflow installs in several steps, which may overrule each other. As one, they can contradict.
-        plain = select(self._manifests)
-        if plain.group == self._selection.group:
-            return installed
-        again = Installer(self._manifests, plain, self._suite.tools if self._suite else (), self._home).run(runner)
-        if again.ok:
-            reason = "its packages could not be installed together, so those of the manifests were"
-            runner.skip(Skipped(f"the install of {self._stated.path}", reason, Effect.NONE, path=self._stated.path))
-        return again
+        return self._installer.run(runner)
 
     def prepare(self, runner: Runner) -> Readiness:
         self._lacks_tools = True
-        command = f"{uv.create_venv(self._manifests, self._venv, '--seed')} && {uv.extend_path(self._venv, HOOKS)}"
+        command = f"{uv.create_venv(self._manifests, self._venv)} && {uv.extend_path(self._venv, HOOKS)}"
+        # Another project's job may use this environment after the project itself was installed in it.
+        command = f"[ -d {self._venv} ] || {{ {command}; }}"
         return outcome(runner.run(Phase.INSTALL, "uv venv", command, cwd=self.folder, env=uv.UV_ENV))
 
     def shell(self) -> Shell:

@@ -24,11 +24,12 @@ def script(name: str) -> str:
 
 
 def hook_files() -> dict[str, str]:
-    modules = ("__init__", "recorder", "seeds", "hangs", "suspects", "pytest_plugin", "unittest_hook")
+    modules = ("__init__", "recorder", "seeds", "hangs", "suspects", "pytest_plugin", "unittest_hook", "tox_plugin")
     files = {f"{HOOKS}/ci_hooks/{name}.py": script(f"{name}.py") for name in modules}
     # By an entry point, pytest loads the plugin where it can find it and is none the worse where it cannot.
+    entry_points = f"[pytest11]\n{PLUGIN} = {PLUGIN}\n[tox]\nci_hooks = ci_hooks.tox_plugin\n"
     return files | {
         f"{HOOKS}/ci_hooks-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: ci-hooks\nVersion: 1\n",
-        f"{HOOKS}/ci_hooks-1.dist-info/entry_points.txt": f"[pytest11]\n{PLUGIN} = {PLUGIN}\n",
+        f"{HOOKS}/ci_hooks-1.dist-info/entry_points.txt": entry_points,
         f"{HOOKS}/unittest/__init__.py": script("unittest_shim.py"),
     }

@@ -47,7 +47,9 @@ def role(command: Command) -> Role | None:
         return Role.TEST
     if _is_install(inner):
         return Role.INSTALL
-    if inner.is_check or inner.program in ("coverage", "build", "compileall") or inner.words[:2] == ("uv", "build"):
+    if inner.program == "build" or (inner.program in _MANAGERS and inner.words[1:2] == ("build",)):
+        return Role.BUILD
+    if inner.is_check or inner.program in ("coverage", "compileall"):
         return Role.CHECK
     return _task_role(inner, is_wrapped=inner is not command)
 
@@ -92,7 +94,7 @@ def _task_role(command: Command, is_wrapped: bool) -> Role | None:
     if command.program == "hatch":
         if "pip" in names or "ensurepip" in names or "env" in names:
             return Role.INSTALL
-        return role_by_name(" ".join(names)) or Role.CHECK
+        return role_by_name(" ".join(names))
     if command.program in ("poe", "task", "invoke", "inv", "duty"):
         return role_by_name(" ".join(names)) or (Role.CHECK if "check" in names else None)
     # As in `pdm run test`.

@@ -39,10 +39,11 @@ _OBSTACLES = {
 }
 
 
-def create_venv(manifests: Manifests, venv: str, *flags: str) -> str:
-    """The Python that was chosen for the project is the first on PATH."""
+def create_venv(manifests: Manifests, venv: str) -> str:
+    """Return the command that makes an environment of the Python first on PATH, with pip if the registry has that."""
     request = manifests.requires_python or "python3"
-    return shlex.join(["uv", "venv", "--quiet", "--no-project", "--clear", *flags, venv, "--python", request])
+    command = shlex.join(["uv", "venv", "--quiet", "--no-project", "--clear", venv, "--python", request])
+    return f"{{ UV_HTTP_RETRIES=0 {command} --seed 2> /dev/null || {command}; }}"
 
 
 def extend_path(venv: str, *folders: str) -> str:

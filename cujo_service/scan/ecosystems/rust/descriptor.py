@@ -3,6 +3,7 @@
 from cujo_service.scan.ecosystems.descriptor import Dependencies, Ecosystem, Projects, RegistrySetting
 from cujo_service.scan.ecosystems.rust import credentials, discovery
 from cujo_service.scan.ecosystems.rust.install import CARGO_HOME
+from cujo_service.scan.ecosystems.rust.job_support import JOB_SUPPORT
 from cujo_service.scan.ecosystems.rust.one_package import ONE_PACKAGE
 from cujo_service.scan.ecosystems.rust.waking import LANGUAGE
 from cujo_service.scan.model.traits import Traits
@@ -28,6 +29,7 @@ RUST = Ecosystem(
         installers=("cargo",),
         noted_hosts=("static.rust-lang.org",),
     ),
+    jobs=JOB_SUPPORT,
     projects=Projects(discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents),
     dependencies=Dependencies(discovery.dependency_folders, discovery.resolve, discovery.reads),
     coverage=LANGUAGE,

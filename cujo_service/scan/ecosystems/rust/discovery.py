@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from cujo_service.scan.ecosystems.commands import Command, Role
 from cujo_service.scan.ecosystems.descriptor import past_the_limit
-from cujo_service.scan.ecosystems.interface import Need, Runner, WorkflowCommands
+from cujo_service.scan.ecosystems.interface import Need, Runner
 from cujo_service.scan.ecosystems.rust.examine import RustResolution
 from cujo_service.scan.ecosystems.rust.install import CARGO_HOME
 from cujo_service.scan.ecosystems.rust.manifests import LOCK, MANIFEST, MAX_CRATES, Workspace, root_of
@@ -30,7 +30,7 @@ _BINDINGS = {"pyo3", "napi", "neon"}
 _SPECIAL_FLAGS = re.compile(r"--cfg[ =](loom|shuttle|fuzzing|miri)|(^|\s)-Z|panic=abort")
 
 
-def find_project(tree: Tree, folder: str, stated: WorkflowCommands | None = None) -> RustProject | None:
+def find_project(tree: Tree, folder: str) -> RustProject | None:
     if posixpath.join(folder, MANIFEST) not in tree or root_of(tree, folder) != folder:
         return None
     workspace = Workspace(tree, folder)
@@ -40,7 +40,7 @@ def find_project(tree: Tree, folder: str, stated: WorkflowCommands | None = None
     # Its other language's project builds and tests an extension. A fuzzer has no tests, and needs nightly Rust.
     if is_extension or mapping(root.package.get("metadata")).get("cargo-fuzz"):
         return None
-    return RustProject(workspace, stated)
+    return RustProject(workspace)
 
 
 def needed_tools(tree: Tree, folder: str) -> list[Need]:
@@ -53,6 +53,12 @@ def role(tree: Tree, command: Command) -> Role | None:
         return Role.INSTALL
     if command.program != "cargo" or not words or words[0] in ("run", "xtask"):
         return None
+    if words[0] in ("fetch", "update", "generate-lockfile", "install"):
+        return Role.INSTALL
+    if words[0] == "build" and _is_ordinary(command):
+        return Role.BUILD
+    if words[0] == "llvm-cov" and {"clean", "report", "show-env"}.intersection(words):
+        return Role.CHECK
     is_test = words[0] in ("test", "nextest", "llvm-cov", "tarpaulin") or words[:2] == ["hack", "test"]
     return Role.TEST if is_test and _is_ordinary(command) else Role.CHECK
 

@@ -11,12 +11,14 @@ from typing import Literal
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.rust.install import RECORDER, first_error
+from cujo_service.scan.ecosystems.rust.nextest import nextest_cases
 from cujo_service.scan.model.testing import TestCase, TestRun
 from cujo_service.scan.repository.fields import mapping, text
 from cujo_service.text import clip, last_lines
 
 MAX_MESSAGE = 2_000
 _STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
+_NEXTEST = ".nextest"  # how the names of its logs end
 _START = re.compile(r" +(?:Running (?:unittests )?(\S+)(?: \((\S+)\))?|Doc-tests (\S+))$")
 _VERBOSE_START = re.compile(r" +Running `(.*)`$")
 _TEST = re.compile(r"test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. ?(.*)")
@@ -44,23 +46,27 @@ class _Program:
 
 
 def read_results(report: StepReport, folder: str) -> TestRun | None:
-    logs = [content for path, content in report.collected.items() if path.startswith(RECORDER.results)]
-    if not logs:
+    written = {path: content for path, content in report.collected.items() if path.startswith(RECORDER.results)}
+    if not written:
         return None
+    logs = [content for path, content in written.items() if not path.endswith(_NEXTEST)]
+    by_nextest = [
+        case for path, log in written.items() if path.endswith(_NEXTEST) for case in nextest_cases(log, folder)
+    ]
     programs = [program for log in logs for program in _programs(log.split("\n"), folder)]
     for program in programs if not report.ok else ():
         # What a test prints can look like a later result for one that failed.
         program.ends |= dict.fromkeys(program.said_to_fail, "FAILED")
-    cases = tuple(case for program in programs for case in _cases(program, folder))
+    cases = (*by_nextest, *(case for program in programs for case in _cases(program, folder)))
     # A crash, or a program with a harness of its own.
     unexplained = [each for each in programs if each.has_failed and "FAILED" not in each.ends.values()]
     errors = tuple(TestCase(each.file, "failed", last_lines("\n".join(each.printed[""]))) for each in unexplained)
     return TestRun(
         exit_ok=report.ok,
-        complete=report.exit_code is not None and bool(programs or report.ok),
+        complete=report.exit_code is not None and bool(programs or by_nextest or report.ok),
         cases=cases,
         collection_errors=errors,
-        output=last_lines(report.output) if programs else first_error(report.output),
+        output=last_lines(report.output) if programs or by_nextest else first_error(report.output),
         stops_early=any(each.ends and not each.is_finished for each in programs),
     )
 

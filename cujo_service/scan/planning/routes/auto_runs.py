@@ -134,7 +134,7 @@ class AutoRuns:
 
     def _starts(self, run: AutoRun, changed: Collection[str]) -> bool:
         direct = [replace(each, words=_relative(each)) for each in commands(run.command, run.folder)]
-        started = ((each.folder, word) for each in programs_run(self._tree, direct) for word in _started(each))
+        started = ((each.folder, word) for each, _ in programs_run(self._tree, direct) for word in _started(each))
         return any(within(folder, word) in changed for folder, word in started)
 
     def _read(self, path: str, folder: str, read: Callable[[dict[str, Any]], Iterator[str]]) -> Iterator[AutoRun]:

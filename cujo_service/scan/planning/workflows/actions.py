@@ -1,56 +1,68 @@
-"""What well-known actions set up: a tool, or a server."""
+"""What well-known actions and container images set up: a tool, or a server."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
+from cujo_sandbox.tools.catalogue import TOOLS
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.commands import within
 from cujo_service.scan.ecosystems.interface import Need
 from cujo_service.scan.ecosystems.version_files import first_line
 from cujo_service.scan.planning.services import PORTS, Service, from_image
-from cujo_service.scan.planning.workflows.jobs import Step
 from cujo_service.scan.repository.tree import Tree
+from cujo_service.scan.workflows.walk import ReadyStep
 
-# The tool, and the input that holds its version.
-_TOOLS = {
-    "actions/setup-python": ("python", "python-version"),
-    "astral-sh/setup-uv": ("python", "python-version"),
-    "pdm-project/setup-pdm": ("python", "python-version"),
-    "conda-incubator/setup-miniconda": ("python", "python-version"),
-    "actions/setup-node": ("node", "node-version"),
-    "ljharb/actions/node/install": ("node", "node-version"),
-    "oven-sh/setup-bun": ("bun", "bun-version"),
-    "denoland/setup-deno": ("deno", "deno-version"),
-    "actions/setup-go": ("go", "go-version"),
-    "dtolnay/rust-toolchain": ("rust", "toolchain"),
-    "actions-rs/toolchain": ("rust", "toolchain"),
-    "actions-rust-lang/setup-rust-toolchain": ("rust", "toolchain"),
-}
 SERVERS = re.compile(r"postgres|mysql|mariadb|redis|valkey|mongo")
 # The tests need nothing of these, or Cujo does the same in its own way.
-_NEEDLESS = re.compile(
-    r"checkout|cache|artifact|harden-runner|codecov|coveralls|install-poetry|setup-poetry|npm-install|action-setup"
-    r"|setup-(nox|tox|hatch|rye|pixi)|^pypa/hatch|^wntrblm/nox|mise-action|asdf-vm|lint|ruff|pre-commit|^\./"
-)
+_NEEDLESS = r"cache|upload-artifact|harden-runner|codecov|coveralls|mise-action|asdf-vm|lint|pre-commit|paths-filter"
 
 
-def tool_of(tree: Tree, step: Step, path: str) -> Need | None:
-    if step.action not in _TOOLS:
+@dataclass(frozen=True)
+class SetUp:
+    needs: list[Need] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+def set_up_by(tree: Tree, step: ReadyStep, path: str) -> SetUp | None:
+    """Return what the step asks for, if it uses an action that only installs a tool."""
+    if not (uses := step.written.uses):
         return None
-    tool, key = _TOOLS[step.action]
-    versions = step.inputs.get(key, "").split("\n")
+    known = (ecosystem.jobs.setup_actions.get(uses.name) for ecosystem in ECOSYSTEMS)
+    if not (action := next(filter(None, known), None)):
+        return _by_installer(step, path) if uses.name == "taiki-e/install-action" else None
+    versions = step.inputs.get(action.version_input, "").split("\n")
     version = next(filter(None, map(str.strip, reversed(versions))), "")  # the last of several is the default
-    if not version and tool == "rust" and re.fullmatch(r"1\.[\d.]+|stable", step.action_version):
-        version = step.action_version
-    file = within("", step.inputs.get(f"{key}-file", ""))
+    if action.variable:
+        number = re.match(r"\d+(\.\d+){0,2}", version)
+        return SetUp(variables={action.variable: number[0]} if number else {})
+    if not version and action.ref_is_version and re.fullmatch(r"\d+\.[\d.]+|stable", uses.ref):
+        version = uses.ref
+    file = within("", step.inputs.get(f"{action.version_input}-file", ""))
     # Manifests and version managers' files are read in any case.
     if not version and file and not file.endswith((".toml", ".json", ".mod", ".work", ".tool-versions")):
-        return Need(tool, first_line(tree.text(file) or ""), file, is_preference=True)
-    return Need(tool, version, path, is_preference=True)
+        return SetUp([Need(action.tool, first_line(tree.text(file) or ""), file, is_preference=True)])
+    return SetUp([Need(action.tool, version, path, is_preference=True)])
 
 
-def service_of(step: Step, path: str) -> Service | None:
-    """Such actions name their inputs alike: `redis-port`, `postgresql user`, `database`."""
-    server = SERVERS.search(step.action.partition("/")[2])
+def _by_installer(step: ReadyStep, path: str) -> SetUp | None:
+    """This action installs the tools that its `tool` input names, or else the one that its ref names."""
+    written = step.inputs.get("tool") or (step.written.uses.ref if step.written.uses else "")
+    names = [name.partition("@")[0] for name in re.split(r"[\s,]+", written.strip())]
+    tools = [next((tool for tool in TOOLS if name == tool or name in TOOLS[tool].packages), "") for name in names]
+    return SetUp([Need(tool, "", path, is_preference=True) for tool in tools]) if all(tools) else None
+
+
+def tool_in_image(image: str, path: str) -> Need | None:
+    """Return the tool of a language's official image, with the version in its tag."""
+    name, _, tag = image.partition("@")[0].rpartition("/")[2].lower().partition(":")
+    tool = next((ecosystem.jobs.images[name] for ecosystem in ECOSYSTEMS if name in ecosystem.jobs.images), None)
+    version = re.match(r"\d+(\.\d+){0,2}|lts|latest", tag)
+    return Need(tool, version[0] if version else "", path, is_preference=True) if tool else None
+
+
+def service_of(step: ReadyStep, path: str) -> Service | None:
+    """Return the server that an action starts. Such actions name their inputs alike: `redis-port`, `database`."""
+    server = SERVERS.search(step.written.uses.name.partition("/")[2]) if step.written.uses else None
     if not server:
         return None
     inputs = {
@@ -71,5 +83,14 @@ def service_of(step: Step, path: str) -> Service | None:
     )
 
 
-def is_needless(step: Step) -> bool:
-    return bool(_NEEDLESS.search(step.action))
+def why_missed(step: ReadyStep) -> str:
+    """Return why the tests may miss an action that is not run; nothing if they cannot."""
+    name = step.written.uses.name if step.written.uses else ""
+    if name == "actions/checkout":
+        other = step.inputs.get("repository")
+        return f"a box does not get the repository {other}" if other else ""
+    if "download-artifact" in name:
+        return "it needs what another job built"
+    patterns = (_NEEDLESS, *(ecosystem.jobs.needless_actions for ecosystem in ECOSYSTEMS))
+    is_needless = any(re.search(pattern, name) for pattern in patterns)
+    return "" if is_needless else "Cujo runs no actions before the tests, and does not know what this one sets up"

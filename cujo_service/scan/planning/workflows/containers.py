@@ -9,11 +9,12 @@ from typing import Any
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.commands import Command, within
 from cujo_service.scan.planning.services import Service, from_image, tool_for
-from cujo_service.scan.planning.workflows.jobs import Job, filled
 from cujo_service.scan.repository.fields import listed, mapping, strings, text
 from cujo_service.scan.repository.policy import MAX_SERVICES
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.repository.yaml_file import load_settings_file
+from cujo_service.scan.workflows.expressions import filled
+from cujo_service.scan.workflows.instances import JobInstance
 
 # A service, or the name of a container that a box cannot stand in for.
 Found = Service | str
@@ -29,14 +30,14 @@ _VARIABLE = re.compile(r"\$\$|\$(\w+)|\$\{(\w+)(?:(:?[-?+])([^{}]*))?\}")
 _MAX_VALUE = 1_000  # characters of a variable that is filled in
 
 
-def of_job(job: Job) -> Iterator[Found]:
-    for name, each in mapping(job.fields.get("services")).items():
-        fields = mapping(each)
-        image = filled({"image": fields.get("image", each)}, job.context).values.get("image", name)
-        ports = filled(dict(enumerate(listed(fields.get("ports")))), job.context).values.values()
-        env = filled(fields.get("env"), job.context).values
+def of_job(instance: JobInstance) -> Iterator[Found]:
+    context = instance.context()
+    for name, container in list(instance.job.services.items())[:_MAX_CONTAINERS]:
+        image = filled({"image": container.image}, context).values.get("image", name)
+        ports = filled({port: port for port in container.ports}, context).values.values()
+        env = filled(container.env, context).values
         if image:  # an empty one is how a matrix switches a service off
-            yield from_image(image, job.path, name, env, ports) or name
+            yield from_image(image, instance.job.path, name, env, ports) or name
 
 
 def of_command(tree: Tree, command: Command, path: str, env: Mapping[str, str]) -> list[Found] | None:
@@ -71,7 +72,7 @@ def _of_compose(tree: Tree, command: Command, arguments: Sequence[str], env: Map
     if not paths or paths[0] not in tree:
         raise CujoError("the file is not in the repository")
     folder = posixpath.dirname(paths[0])
-    variables = {**_env_file(tree, within(folder, ".env")), **env}
+    variables = {**env_file(tree, within(folder, ".env")), **env}
     services = _merged(tree, paths)
     wanted = [name for name in services if name in arguments]
     wanted = wanted or [name for name, each in services.items() if not each.get("profiles")]
@@ -105,7 +106,7 @@ def _container_env(tree: Tree, folder: str, fields: dict[str, Any], variables: M
     files = fields.get("env_file")
     env: dict[str, str] = {}
     for each in (listed(files) or [files])[:8]:
-        env |= _env_file(tree, within(folder, text(each) or text(mapping(each).get("path"))))
+        env |= env_file(tree, within(folder, text(each) or text(mapping(each).get("path"))))
     own = fields["environment"].items()
     return env | {name: _substitute(value, variables) or variables.get(name, "") for name, value in own}
 
@@ -119,7 +120,7 @@ def _port(value: object) -> str:
     return text(value) or f"{fields.get('published', '')}:{fields.get('target', '')}"
 
 
-def _env_file(tree: Tree, path: str) -> dict[str, str]:
+def env_file(tree: Tree, path: str) -> dict[str, str]:
     from dotenv import dotenv_values
 
     # Without `interpolate=False` it would fill in this process's own variables.

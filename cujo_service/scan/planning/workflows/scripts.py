@@ -33,14 +33,13 @@ def called_script(tree: Tree, command: Command) -> Command | None:
     return None
 
 
-def programs_run(tree: Tree, direct: list[Command]) -> list[Command]:
-    """The commands, each followed by those of the script that it calls."""
+def programs_run(tree: Tree, direct: list[Command]) -> list[tuple[Command, bool]]:
+    """Return the commands, each with whether it calls a script, whose commands then follow it."""
     found, pending, opened, room = [], direct[::-1], 0, MAX_READ
     while pending:
-        found.append(command := pending.pop())
-        if opened >= MAX_OPENED or room < 0:
-            continue
-        script = called_script(tree, command)
+        command = pending.pop()
+        script = called_script(tree, command) if opened < MAX_OPENED and room >= 0 else None
+        found.append((command, script is not None))
         if script or command.program == "make":
             opened += 1
         if script:

@@ -4,23 +4,15 @@ import re
 from dataclasses import dataclass, field, replace
 
 from cujo_sandbox.tools.catalogue import DEBIAN_PACKAGES
-from cujo_service.scan.ecosystems.commands import Command, commands, within
+from cujo_service.scan.ecosystems.commands import Command, within
 from cujo_service.scan.ecosystems.interface import Need
-from cujo_service.scan.planning.recipe import SetupStep
 from cujo_service.scan.planning.services import Service, from_image
-from cujo_service.scan.planning.workflows.scripts import programs_run
-from cujo_service.scan.repository.tree import Tree
 
 _SERVER = re.compile(
     r"(postgresql|mysql|mariadb|redis|valkey|mongo)(?:db)?(?:-server|-org|d)?(?:-(\d+))?(?:\.service)?"
 )
 # Every box has these.
 _PRESENT = re.compile(r"build-essential|g(cc|\+\+)|make|git|curl|ca-certificates|python3(-\w+)?")
-_LACKED = {
-    "root": ("sudo", "su", "brew", "snap", "choco"),
-    "Docker": ("docker", "docker-compose", "podman", "kind", "minikube"),
-    "the internet": ("curl", "wget", "gh", "conda", "mamba", "micromamba", "rustup", "nvm", "aws", "gcloud"),
-}
 
 
 @dataclass(frozen=True)
@@ -28,6 +20,7 @@ class Provided:
     services: list[Service]  # those of before, with any that it adds
     needs: list[Need] = field(default_factory=list)
     lacking: list[str] = field(default_factory=list)
+    packages: list[str] = field(default_factory=list)  # all that it names
 
 
 def provided_by(command: Command, path: str, services: list[Service]) -> Provided | None:
@@ -53,6 +46,7 @@ def _installed(packages: list[str], path: str, services: list[Service]) -> Provi
         _with_servers(packages, path, services),
         [Need(DEBIAN_PACKAGES[name], "", path, is_preference=True) for name in others if name in DEBIAN_PACKAGES],
         [name for name in others if name not in DEBIAN_PACKAGES],
+        packages,
     )
 
 
@@ -65,22 +59,3 @@ def _with_servers(names: list[str], path: str, services: list[Service]) -> list[
             root_password = "root" if service.tool == "mysql" else ""
             found.append(replace(service, tls=service.tool == "postgresql", root_password=root_password))
     return found
-
-
-def lacked_by(tree: Tree, step: SetupStep) -> str:
-    """What a set-up step needs that no box has."""
-    for command in programs_run(tree, commands(step.script, step.folder)):
-        for lacked, programs in _LACKED.items():
-            if command.program in programs:
-                return lacked
-        words = set(command.words)
-        downloads_browser = "install" in words and words & {"playwright", "cypress", "puppeteer"}
-        fetches = command.program == "git" and words & {"clone", "fetch", "pull", "push", "submodule", "lfs"}
-        if downloads_browser or fetches:
-            return "the internet"
-    return ""
-
-
-def is_plain_npm_install(everything: list[Command]) -> bool:
-    """Another language's tests may need its packages, and every box can run it."""
-    return all(each.words[:2] in (("npm", "ci"), ("npm", "install")) for each in everything)

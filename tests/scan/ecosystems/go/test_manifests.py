@@ -6,7 +6,6 @@ from cujo_service.scan.ecosystems.go.descriptor import GO
 from cujo_service.scan.ecosystems.go.install import MODULES
 from cujo_service.scan.ecosystems.go.locks import packages_of
 from cujo_service.scan.ecosystems.go.manifests import Module
-from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from tests.scan.shapes import as_on_windows, few, soup
 
 MOD = """\
@@ -93,13 +92,9 @@ def test_a_workspace_counts_only_for_the_modules_that_it_lists(tree_with):
     assert [GO.projects.find(tree, folder).shell().env.get("GOWORK") for folder in ("", "kit")] == ["off", None]
 
 
-def test_tests_run_with_the_options_that_choose_them(tree_with):
-    tree, stated = (
-        tree_with(FILES),
-        WorkflowCommands("ci.yml", tests=tuple(commands("go test -race -short -tags db -skip $X ./a"))),
-    )
-    assert GO.projects.find(tree, "kit", stated).describe()[1] == "go test -tags=db -short ./..."
-    assert GO.projects.find(tree, "").describe()[1] is None
+def test_a_module_has_tests_only_if_its_own_files_hold_some(tree_with):
+    tree = tree_with(FILES)
+    assert [GO.projects.find(tree, folder).describe()[1] for folder in ("kit", "")] == ["go test ./...", None]
 
 
 def test_benchmarks_are_no_tests(tree_with):
@@ -113,9 +108,9 @@ def test_benchmarks_are_no_tests(tree_with):
         ("go test ./...", Role.TEST),
         ("GOARCH=386 go test ./...", Role.CHECK),
         ("go test -fuzz=Parse -tags fuzz", Role.CHECK),
-        ("go build ./...", Role.CHECK),
+        ("go build ./...", Role.BUILD),
         ("go install code.invalid/lint@v1", Role.INSTALL),
-        ("go build -o bin/shop", None),
+        ("go install example.invalid/cmd/staticcheck@v1", Role.CHECK),
         ("go generate", None),
     ],
 )

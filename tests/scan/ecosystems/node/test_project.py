@@ -2,8 +2,6 @@ import json
 
 import pytest
 
-from cujo_service.scan.ecosystems.commands import commands
-from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from cujo_service.scan.ecosystems.node.descriptor import NODE
 from cujo_service.scan.model.result import Phase
 from tests.scan.ecosystems.node.support import box_with, manifest, tarball
@@ -77,20 +75,6 @@ def declared(runner, project, command):
     shell = project.shell()
     report = runner.run(Phase.TEST, "test", command, env=shell.env, files=shell.files, collect=shell.collect)
     return shell.results(report)
-
-
-@pytest.mark.parametrize(
-    ("script", "options"),
-    [
-        ("npm ci --legacy-peer-deps -q", " --legacy-peer-deps"),
-        ("npm ci --ignore-scripts", " || npm install --no-save --ignore-scripts"),
-        ("npm i; pip install --force a", ""),
-    ],
-)
-def test_the_install_has_the_workflows_options(tree_with, script, options):
-    stated = WorkflowCommands("ci.yml", installs=tuple(commands(script)))
-    project = NODE.projects.find(tree_with({"package.json": manifest(scripts={"test": "mocha"})}), "", stated)
-    assert project.describe()[0] == f"npm install --no-save{options}"
 
 
 @pytest.fixture(scope="module")

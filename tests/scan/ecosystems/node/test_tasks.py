@@ -42,9 +42,9 @@ def test_what_a_command_is_for(tree, text, expected):
     assert Tasks(tree).role(commands(text)[0]) == expected
 
 
-def written(tree_with, scripts, with_checks=True, **others):
+def written(tree_with, scripts, **others):
     files = {f"{folder}/package.json": manifest(scripts=each) for folder, each in others.items()}
-    writer = script.TestScript(tree_with({"package.json": manifest(scripts=scripts), **files}), with_checks)
+    writer = script.TestScript(tree_with({"package.json": manifest(scripts=scripts), **files}))
     return writer, writer.write([("npm test", "")])
 
 
@@ -72,7 +72,8 @@ def test_one_plain_suite_is_left_to_the_package_manager(tree_with):
 
 
 def test_a_rerun_leaves_the_linters_out(tree_with):
-    assert "eslint" not in written(tree_with, {"test": "eslint . && jest"}, with_checks=False)[1]
+    [line] = [line for line in written(tree_with, {"test": "eslint . && jest"})[1].splitlines() if "eslint" in line]
+    assert line.startswith('[ -n "$CI_TEST_RERUN" ] ||')
 
 
 def test_a_script_that_moves_calls_the_scripts_of_that_folder(tree_with):

@@ -16,7 +16,8 @@ ROLES = {
         "./manage.py test",
     ],
     Role.INSTALL: ["python -m pip install pytest", "uv sync", "poetry install", ". .venv/bin/activate"],
-    Role.CHECK: ["uv run ruff check", "TOXENV=docs tox", "tox --notest", "coverage report", "python -m build"],
+    Role.CHECK: ["uv run ruff check", "TOXENV=docs tox", "tox --notest", "coverage report"],
+    Role.BUILD: ["python -m build", "poetry build"],
     None: ["python manage.py migrate", "pytest --version", "python -c pytest", "uv run ./fill.sh", "echo pytest"],
 }
 

@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 
 from cujo_service.scan.ecosystems.commands import Role, commands
-from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from cujo_service.scan.ecosystems.rust.descriptor import RUST
 from cujo_service.scan.ecosystems.rust.install import CARGO_HOME, TARGET
 from cujo_service.scan.ecosystems.rust.locks import Lock
@@ -103,19 +102,6 @@ def test_the_toolchain_has_floors_and_may_be_pinned(tree_with, files, pinned):
     tree = tree_with(FILES | files)
     assert [each.versions for each in RUST.projects.needs(tree, "")] == ["", ">=1.70", ">=1.85", *pinned]
     assert ("RUSTC_BOOTSTRAP" in RUST.projects.find(tree, "").shell().env) == (pinned == ["nightly"])
-
-
-@pytest.mark.parametrize(
-    ("script", "options"),
-    [
-        ("cargo test --features 'fast gone' --exclude kit", " --features=fast --exclude=kit"),
-        ("cargo test; cargo test --all-features", " --all-features"),
-        ("cargo test --no-default-features -F fast", ""),
-    ],
-)
-def test_tests_run_with_the_workflows_features(tree_with, script, options):
-    project = RUST.projects.find(tree_with(FILES), "", WorkflowCommands("ci.yml", tests=tuple(commands(script))))
-    assert project.describe()[1] == f"cargo test --workspace{options}"
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_each_project_has_its_own_job_or_one_above_it(chosen):
 )
 def test_a_file_as_people_save_it_means_the_same(tree_with, text):
     recipe = Workflows(tree_with({CI: text})).recipe(PYTHON, "")
-    assert (recipe.variables, recipe.stated.tests[0].words) == ({"V": "3.10"}, ("pytest",))
+    assert (recipe.variables, recipe.job.rows[0].steps[0].step.script) == ({"V": "3.10"}, "pytest\n")
 
 
 @pytest.mark.parametrize(
@@ -98,14 +98,16 @@ def test_a_bad_file_is_on_record_and_hides_no_other(tree_with, text, reason):
         workflows = Workflows(tree_with({".github/workflows/a.yml": text, CI: PLAIN}))
     [skipped] = workflows.skipped()
     assert (skipped.path, reason in skipped.reason) == (".github/workflows/a.yml", True)
-    assert workflows.recipe(PYTHON, "").stated.path == CI
+    assert workflows.recipe(PYTHON, "").read_from == (CI,)
 
 
 def test_reading_that_takes_too_long_is_given_up_and_on_record(tree_with):
-    workflow = json.dumps({"on": "push", "jobs": job("test", "./a.sh\n" * 1_000)})
+    workflow = json.dumps(
+        {"on": "push", "jobs": {f"t{number}": {"steps": [{"run": "./a.sh\n" * 100}] * 20} for number in range(30)}}
+    )
     with quickly():
         recipe = Workflows(tree_with({CI: workflow, "a.sh": "./a.sh\n" * 100}), Deadline(0.2)).recipe(PYTHON, "")
-    assert (recipe.stated, [each.what for each in recipe.skipped]) == (None, ["the workflows"])
+    assert (recipe.job, [each.what for each in recipe.skipped]) == (None, ["the workflows"])
 
 
 @few

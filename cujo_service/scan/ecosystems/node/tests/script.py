@@ -8,8 +8,10 @@ from dataclasses import replace
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.commands import Command, Role, commands, destination, statements, within
+from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
 from cujo_service.scan.ecosystems.node.tasks import Call, Tasks, named
+from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.testing import Chore, TestCase, TestRun
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import last_lines, one_line
@@ -21,9 +23,8 @@ MAX_OPENED = 50  # scripts that are taken apart; the rest run as they are writte
 class TestScript:
     """A script that holds one suite and no linter is left for its package manager to run."""
 
-    def __init__(self, tree: Tree, with_checks: bool) -> None:
+    def __init__(self, tree: Tree) -> None:
         self._tasks = Tasks(tree)
-        self._with_checks = with_checks
         self._opened = 0
         self._checks: list[str] = []
         self.suites: list[str] = []
@@ -86,11 +87,10 @@ class TestScript:
 
     def _check(self, text: str) -> str:
         """It still runs, and is watched: its name is the pull request's to choose."""
-        if not self._with_checks:
-            return ":"
         self._checks.append(one_line(text, 60))
         log = f"{CHECKS}/{len(self._checks) - 1}.log"
-        return f"( {text}\n) 2>&1 | tail -n 40 > {log}; printf '\\n%s' ${{PIPESTATUS[0]}} >> {log}"
+        run = f"( {text}\n) 2>&1 | tail -n 40 > {log}; printf '\\n%s' ${{PIPESTATUS[0]}} >> {log}"
+        return f'[ -n "$CI_TEST_RERUN" ] || {{ {run}; }}'
 
     def _open(self, call: Call, command: Command) -> str:
         """Runs the scripts with what a package manager would give them."""
@@ -107,6 +107,11 @@ class TestScript:
         scripts = [(text + arguments if name in call.names else text, name) for name, text in call.scripts()]
         start = f'{_enter(manifest.folder)}; {exports} PATH="$PWD/node_modules/.bin:$PATH"'
         return f"{start}\n{self._sequence(scripts, manifest.folder)}"
+
+
+def note_browser_suites(runner: Runner, suites: list[str], effect: Effect) -> None:
+    for text in suites:
+        runner.skip(Skipped(f"`{one_line(text, 60)}`", "it needs a browser, which a box does not download", effect))
 
 
 def _enter(folder: str) -> str:

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 
 from cujo_service.scan.ecosystems.commands import Command
-from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from cujo_service.scan.ecosystems.python import tasks
 from cujo_service.scan.repository.tree import Tree
 
@@ -12,19 +11,19 @@ MAX_NOXFILE = 256 * 2**10  # characters
 _USUAL_NAMES = ("tests", "test", "pytest", "unit")
 
 
-def read_nox(tree: Tree, path: str, folder: str) -> WorkflowCommands | None:
+def read_nox(tree: Tree, path: str, folder: str) -> list[Command]:
     text = tree.text(path) or ""
     try:
         module = ast.parse(text if len(text) <= MAX_NOXFILE else "")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+        return []
     sessions = [each for each in module.body if isinstance(each, ast.FunctionDef) and each.decorator_list]
     for session in sorted(sessions, key=lambda each: each.name not in _USUAL_NAMES):
         commands = list(_commands(session, folder))
         if any(tasks.is_pytest(tasks.unwrapped(each)) for each in commands):
             # Its pytest arguments are mostly computed, so only what it installs is taken.
-            return WorkflowCommands(path, installs=tuple(commands))
-    return None
+            return commands
+    return []
 
 
 def _commands(session: ast.FunctionDef, folder: str) -> Iterator[Command]:

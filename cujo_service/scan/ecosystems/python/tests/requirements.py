@@ -4,13 +4,12 @@ import re
 from dataclasses import dataclass
 
 from cujo_service.scan.ecosystems.commands import commands
-from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from cujo_service.scan.ecosystems.python import tasks
 from cujo_service.scan.ecosystems.python.manifests.declared import Environment, Group
+from cujo_service.scan.ecosystems.python.manifests.install_commands import environment_of
 from cujo_service.scan.ecosystems.python.manifests.nox import read_nox
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.python.manifests.requirements import requirement
-from cujo_service.scan.ecosystems.python.manifests.stated import stated_environment
 from cujo_service.scan.ecosystems.python.manifests.workspace import members
 
 _TEST_WORDS = frozenset({"test", "tests", "testing", "pytest", "unit", "unittest", "unittests"})
@@ -28,12 +27,12 @@ class Selection:
     environment: Environment
 
 
-def select(manifests: Manifests, stated: WorkflowCommands | None = None) -> Selection:
-    """What the workflow, tox, Hatch or nox installs for the tests; else what is named for tests, or for development."""
+def select(manifests: Manifests) -> Selection:
+    """What tox, Hatch or nox installs for the tests; else what is named for tests, or for development."""
     named = manifests.named
-    environment = _stated_environment(manifests, stated) or _test_environment(manifests, _chosen_names(stated))
+    environment = _test_environment(manifests)
     groups = [named[key] for name in environment.dependency_groups if (key := ("group", name)) in named]
-    groups += [environment.group, *_added_to_hatch(manifests, stated)]
+    groups.append(environment.group)
     extras = environment.extras
     if not _is_complete(manifests, environment):
         groups += _named(manifests, _TEST_WORDS) or _named(manifests, _DEV_WORDS)
@@ -63,33 +62,12 @@ def _from_workspace(manifests: Manifests) -> list[Group]:
     return [Group("runtime", "", [requirement(f"./{each}", "", root.path, None, editable=True) for each in built])]
 
 
-def _stated_environment(manifests: Manifests, stated: WorkflowCommands | None) -> Environment | None:
-    """None where the workflow leaves the install to a task runner such as tox."""
-    is_hatch = stated and any(map(tasks.hatch_environment, stated.tests))
-    environment = stated_environment(manifests, stated) if stated and not is_hatch else None
-    return environment if environment and environment.commands else None
-
-
-def _chosen_names(stated: WorkflowCommands | None) -> list[str]:
-    """The environments of tox or Hatch that the workflow runs."""
-    tests = stated.tests if stated else ()
-    tox = [each for each in map(tasks.unwrapped, tests) if each.program == "tox"]
-    chosen = [f"testenv:{name}" for each in tox for names in each.values("-e") for name in names.split(",")]
-    return [*chosen, *filter(None, map(tasks.hatch_environment, tests))]
-
-
-def _added_to_hatch(manifests: Manifests, stated: WorkflowCommands | None) -> list[Group]:
-    """A workflow may install one row's version of a package into Hatch's environment."""
-    installs = tuple(filter(tasks.hatch_environment, stated.installs if stated else ()))
-    return [stated_environment(manifests, WorkflowCommands(stated.path, installs)).group] if stated and installs else []
-
-
-def _test_environment(manifests: Manifests, preferred: list[str]) -> Environment:
+def _test_environment(manifests: Manifests) -> Environment:
     environments = manifests.environments
     names = sorted(filter(_TEST_ENVIRONMENT.fullmatch, environments), key=lambda name: not name.startswith("testenv"))
-    found = [environments[name] for name in (*preferred, *names, "default") if name in environments]
+    found = [environments[name] for name in (*names, "default") if name in environments]
     if nox := read_nox(manifests.tree, manifests.path("noxfile.py"), manifests.folder):
-        found.append(stated_environment(manifests, nox))
+        found.append(environment_of(manifests, nox, manifests.path("noxfile.py")))
     complete = (each for each in found if _is_complete(manifests, each))
     return next(complete, found[0] if found else Environment(Group("environment", "")))
 
@@ -97,7 +75,7 @@ def _test_environment(manifests: Manifests, preferred: list[str]) -> Environment
 def _is_complete(manifests: Manifests, environment: Environment) -> bool:
     """Some only install a tool, such as Poetry, that installs the rest."""
     if environment.extras or environment.dependency_groups:
-        # A workflow may name only the extras for one of its steps.
+        # A session may name only the extras for one of its steps.
         return environment.group.name in manifests.environments or _brings_pytest(manifests, environment)
     has_pytest = any("pytest" in each.text or each.extras & _TEST_WORDS for each in environment.group.requirements)
     return (

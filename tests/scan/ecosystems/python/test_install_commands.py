@@ -1,11 +1,10 @@
 import pytest
 
 from cujo_service.scan.ecosystems.commands import commands
-from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from cujo_service.scan.ecosystems.python.descriptor import PYTHON
+from cujo_service.scan.ecosystems.python.manifests.install_commands import environment_of
 from cujo_service.scan.ecosystems.python.manifests.nox import read_nox
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
-from cujo_service.scan.ecosystems.python.manifests.stated import stated_environment
 from tests.scan.shapes import as_on_windows
 
 PYPROJECT = """\
@@ -51,29 +50,15 @@ def manifests(tree_with):
     ],
 )
 def test_what_the_install_commands_ask_for(manifests, script, requirements, extras, groups):
-    found = stated_environment(manifests, WorkflowCommands("ci.yml", installs=tuple(commands(script))))
+    found = environment_of(manifests, commands(script), "noxfile.py")
     texts = [each.text for each in found.group.requirements]
     assert (texts, found.extras, found.dependency_groups) == (requirements, extras, groups)
 
 
-@pytest.mark.parametrize(
-    ("script", "is_whole", "expected"),
-    [
-        ("uv run pytest -m 'not slow'", True, ["pytest -m 'not slow'"]),
-        ("pytest tests/a", False, ["pytest"]),
-        ("python manage.py test", True, ["python manage.py test"]),
-        ("cd api && pytest", True, []),
-    ],
-)
-def test_arguments_are_kept_only_if_they_choose_all_of_the_tests(manifests, script, is_whole, expected):
-    stated = WorkflowCommands("ci.yml", tests=tuple(commands(script)), is_whole=is_whole)
-    assert stated_environment(manifests, stated).commands == expected
-
-
 @pytest.mark.parametrize("save", [str, as_on_windows])
 def test_a_noxfiles_test_session_gives_its_literal_installs_in_order(tree_with, save):
-    stated = read_nox(tree_with({"noxfile.py": save(NOXFILE)}), "noxfile.py", "")
-    assert [" ".join(each.words) for each in stated.installs] == [
+    found = read_nox(tree_with({"noxfile.py": save(NOXFILE)}), "noxfile.py", "")
+    assert [" ".join(each.words) for each in found] == [
         "pip install django<5 $unknown $unknown",
         "pip install -e .[fast]",
         "python -m pytest",
@@ -82,7 +67,7 @@ def test_a_noxfiles_test_session_gives_its_literal_installs_in_order(tree_with, 
 
 @pytest.mark.parametrize("text", ["def (", "\0", "a" + ".b" * 50_000, NOXFILE.replace("pytest", "mypy")], ids=range(4))
 def test_a_noxfile_with_no_tests_to_read_states_nothing(tree_with, text):
-    assert read_nox(tree_with({"noxfile.py": text}), "noxfile.py", "") is None
+    assert read_nox(tree_with({"noxfile.py": text}), "noxfile.py", "") == []
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,11 @@
-"""Turns the install and test commands of a workflow or a noxfile into an environment like those of tox."""
+"""Turns the install commands of a noxfile into an environment like those of tox."""
 
 import re
-import shlex
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from packaging.utils import canonicalize_name
 
 from cujo_service.scan.ecosystems.commands import Command, within
-from cujo_service.scan.ecosystems.interface import WorkflowCommands
 from cujo_service.scan.ecosystems.python import tasks
 from cujo_service.scan.ecosystems.python.manifests.declared import Environment, Group, PipRequirement, declare, strings
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
@@ -24,29 +22,18 @@ _INSTALLERS = re.compile(r"pip|uv|poetry(-.*)?|pdm|pipenv|pipx|hatch|flit|[nt]ox
 _LOCAL = re.compile(r"(\.[\w./-]*|[\w.-]+/[\w./-]*)(?:\[([\w, .-]*)\])?")
 
 
-def stated_environment(manifests: Manifests, stated: WorkflowCommands) -> Environment:
-    """What names a file, extra or group that this commit lacks is passed over: the change may have renamed it."""
-    environment = Environment(Group("environment", stated.path))
-    for command in (*stated.installs, *stated.tests):
+def environment_of(manifests: Manifests, commands: Sequence[Command], path: str) -> Environment:
+    """Return what the commands of the file at `path` install, but for a file, extra or group that does not exist."""
+    environment = Environment(Group("environment", path))
+    for command in commands:
         inner = tasks.unwrapped(command)
         if "install" in inner.words and (inner.program.startswith("pip") or inner.words[:2] == ("uv", "pip")):
-            _add_pip(environment, manifests, inner, stated.path)
+            _add_pip(environment, manifests, inner, path)
         if command.program in ("uv", "poetry", "pdm"):
-            _add_manager(environment, manifests, command, stated.path)
+            _add_manager(environment, manifests, command, path)
     environment.extras = _known(manifests, "extra", environment.extras)
     environment.dependency_groups = _known(manifests, "group", environment.dependency_groups)
-    environment.commands = list(_test_commands(manifests, stated))
     return environment
-
-
-def _test_commands(manifests: Manifests, stated: WorkflowCommands) -> Iterator[str]:
-    """Arguments that choose tests are kept only where they choose all that the repository's CI runs."""
-    here = [command for command in stated.tests if command.folder == manifests.folder]
-    for command in here:
-        if tasks.is_pytest(inner := tasks.unwrapped(command)):
-            yield shlex.join(inner.words) if stated.is_whole and len(stated.tests) == 1 else "pytest"
-        elif (words := tasks.own_runner(command)) and stated.is_whole:
-            yield shlex.join(words)
 
 
 def _known(manifests: Manifests, kind: str, names: list[str]) -> list[str]:

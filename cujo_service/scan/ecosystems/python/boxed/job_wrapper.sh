@@ -1,0 +1,27 @@
+# Stands before Python's installers and task runners in a job's step. The box's Python is the project's environment.
+arguments=()
+for argument; do
+  case $program:$argument in
+    # A lock file names the registry that made it, so with a mirror it always counts as out of date.
+    uv:--system | uv:--locked | pip:--user | pip3:--user) ;;
+    *) arguments+=("$argument") ;;
+  esac
+done
+case $program in
+  uv)
+    [[ $1 == python && ($2 == install || $2 == pin) || $1 == self ]] && exit 0
+    if [[ $1 == venv && (" $* " == *" .venv "* || $# == 1 || $2 == -*) && $VIRTUAL_ENV && ! -d .venv/ ]]; then
+      exec ln -s "$VIRTUAL_ENV" .venv
+    fi
+    [[ $1 == venv && -L .venv && (" $* " == *" .venv "* || $# == 1 || $2 == -*) ]] && exit 0
+    # As the set-up action does, so that it counts before `.python-version`.
+    UV_PYTHON=$(command -v python) && export UV_PYTHON
+    ;;
+  pipx)
+    [[ $1 == ensurepath || $1 == inject ]] && exit 0
+    [[ $1 == install || $1 == run ]] && exec uv tool "${@/#--spec/--from}"
+    ;;
+  pip | pip3) ;;
+  *) command -v "$program" > /dev/null || exec uv tool run --quiet "$program" "$@" ;;
+esac
+exec "$program" "${arguments[@]}"
