@@ -6,14 +6,14 @@ repository of ours, with a copy of the index and only the settings listed here.
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
 from cujo_sandbox.scratch import scratch_folder
 from cujo_service.scan.repository.commits import Repository
-from cujo_service.scan.repository.git import TooLargeError, git
+from cujo_service.scan.repository.git import TooLargeError, Variables, git
 
 MAX_BYTES = 2**30  # of all uncommitted files
 
@@ -35,19 +35,24 @@ _HOME_VARIABLES = ("HOME", "XDG_CONFIG_HOME")
 class Worktree:
     """Reads the checkout, and writes only objects, as `git stash create` does."""
 
-    def __init__(self, repository: Repository, head: str, variables: dict[str, str]) -> None:
-        self._folder, self._head, self._variables = repository.path, head, variables
+    def __init__(self, repository: Repository, variables: dict[str, str], submodules: Mapping[str, "Worktree"]) -> None:
+        self._folder, self._head, self._variables = repository.path, repository.commit("HEAD"), variables
+        self._submodules = submodules
 
     @classmethod
     @contextmanager
     def open(cls, repository: Repository) -> Iterator["Worktree"]:
-        with scratch_folder() as scratch:
-            yield cls(repository, repository.commit("HEAD"), _borrow(repository, scratch))
+        with scratch_folder() as scratch, ExitStack() as stack:
+            variables = _borrow(repository, scratch)
+            checkouts = checked_out_submodules(repository, variables)
+            submodules = {path: stack.enter_context(cls.open(inner)) for path, inner in checkouts.items()}
+            yield cls(repository, variables, submodules)
 
     def changed_paths(self) -> list[str]:
         """Every file that is staged, edited, deleted or new, and that `commit` would take."""
         staged = self._paths("diff-index", "-z", "--cached", "--name-only", self._head)
-        return sorted({*staged, *self._unstaged} - set(self.left_out))
+        inside = (f"{folder}/{path}" for folder, inner in self._submodules.items() for path in inner.changed_paths())
+        return sorted({*staged, *self._unstaged, *inside} - set(self.left_out))
 
     @cached_property
     def left_out(self) -> list[str]:
@@ -57,7 +62,8 @@ class Worktree:
         """
         fields = self._paths("check-attr", "-z", "--stdin", "filter", given=self._unstaged)
         filters = zip(fields[::3], fields[2::3], strict=True)
-        return [path for path, name in filters if path.endswith("/") or name not in ("unspecified", "unset")]
+        own = [path for path, name in filters if path.endswith("/") or name not in ("unspecified", "unset")]
+        return own + [f"{folder}/{path}" for folder, inner in self._submodules.items() for path in inner.left_out]
 
     def commit(self) -> str:
         """A child of HEAD that holds the checkout's files, or HEAD itself if they are the same."""
@@ -66,6 +72,8 @@ class Worktree:
             limit = f"{MAX_BYTES // 2**30} GB, which is Cujo's limit"
             raise TooLargeError(f"The uncommitted files hold more than {limit}. Put the large ones in .gitignore.")
         self._paths("update-index", "--add", "--remove", "--replace", "-z", "--stdin", given=paths)
+        pins = [f"160000 {inner.commit()}\t{folder}" for folder, inner in self._submodules.items()]
+        self._paths("update-index", "-z", "--index-info", given=pins)
         tree = self._line("write-tree", "--missing-ok")
         if tree == self._line("rev-parse", f"{self._head}^{{tree}}"):
             return self._head
@@ -91,6 +99,19 @@ class Worktree:
 def has_checkout(repository: Repository) -> bool:
     """False for a bare repository."""
     return git(repository.path, "rev-parse", "--is-inside-work-tree").strip() == b"true"
+
+
+def checked_out_submodules(repository: Repository, variables: Variables | None = None) -> dict[str, Repository]:
+    """Returns, by path, the submodules of the index that have a checkout with a commit. No link is followed."""
+    rows = os.fsdecode(git(repository.path, "ls-files", "-z", "--stage", env=variables)).split("\0")
+    found = {}
+    for path in (row.partition("\t")[2] for row in rows if row.startswith("160000 ")):
+        inner = Repository(repository.path.resolve() / path)
+        is_there = os.path.realpath(inner.path) == str(inner.path) and (inner.path / ".git").exists()
+        # Where `.git` is no repository, git goes on to the outer one.
+        if is_there and inner.find("HEAD") and not git(inner.path, "rev-parse", "--show-cdup").strip():
+            found[path] = inner
+    return found
 
 
 def _borrow(repository: Repository, scratch: Path) -> dict[str, str]:

@@ -108,3 +108,20 @@ def test_too_much_is_refused_before_it_is_stored(repo, monkeypatch):
     with pytest.raises(TooLargeError, match="gitignore"):
         snapshot(repo)
     assert git(repo, "count-objects") == objects
+
+
+def test_work_inside_a_submodule_is_named_and_taken(repo, tmp_path):
+    library = make_repo(tmp_path / "library", {"kit.py": "1\n", ".gitattributes": "*.key filter=crypt\n"})
+    git(repo, "-c", "protocol.file.allow=always", "submodule", "add", str(library), "inner")
+    git(repo, "commit", "-m", "Add the library")
+    with Worktree.open(Repository(repo)) as work:
+        assert (work.changed_paths(), work.commit()) == ([], git(repo, "rev-parse", "HEAD"))
+    (repo / "inner/kit.py").write_text("2\n")
+    (repo / "inner/a.key").write_text("plaintext\n")
+    before = git_files(repo)
+    with Worktree.open(Repository(repo)) as work:
+        assert (work.changed_paths(), work.left_out) == (["inner/kit.py"], ["inner/a.key"])
+        pinned = Repository(repo).tree(work.commit()).entries["inner"].id
+    taken = Repository(repo / "inner").tree(pinned)
+    assert (taken.text("kit.py"), taken.text("a.key")) == ("2\n", None)
+    assert git_files(repo) == before
