@@ -1,9 +1,9 @@
 """The tools that `cujo mcp` serves to a coding agent: scan a folder, try a package, and read any run."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, contextmanager
 from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
@@ -15,8 +15,9 @@ from pydantic import Field
 
 from cujo_service.authority import audit
 from cujo_service.authority.principal import MCP_CLIENT
+from cujo_service.cli.allowed_folders import AllowedFolders
 from cujo_service.cli.local_run import LocalRun
-from cujo_service.cli.target import local_repository, request_for, trial_for, uncommitted_notice
+from cujo_service.cli.target import request_for, trial_for, uncommitted_notice
 from cujo_service.errors import CujoError
 from cujo_service.report.logs import logged_steps, steps_named
 from cujo_service.report.uncovered import excerpts
@@ -41,11 +42,10 @@ type Subject = AbstractContextManager[tuple[ScanRequest, str]]
 
 
 def serve_agent(settings: Settings, folders: Sequence[Path]) -> None:
-    roots = [folder.resolve() for folder in folders]
     stop = Event()
     with closing(Database.open(settings)) as db, ThreadPoolExecutor(1, "scan") as pool:
         try:
-            AgentTools(settings, db, roots, pool, stop).server().run()
+            AgentTools(settings, db, folders, pool, stop).server().run()
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
@@ -55,7 +55,8 @@ class AgentTools:
     def __init__(
         self, settings: Settings, db: Database, folders: Sequence[Path], pool: ThreadPoolExecutor, stop: Event
     ) -> None:
-        self._settings, self._db, self._folders, self._pool, self._stop = settings, db, folders, pool, stop
+        self._settings, self._db, self._pool, self._stop = settings, db, pool, stop
+        self._folders = AllowedFolders(folders)
         self._scans: dict[str, Future[str]] = {}  # by run; each gives a notice for its account
 
     def server(self) -> ToolServer:
@@ -69,8 +70,7 @@ class AgentTools:
         `folder` may be left out if the user named only one. Without `head`, the files are scanned as they are now,
         committed or not. `base` is the default branch unless named. If the answer is that it still runs, call read_run.
         """
-        root = str(self._allowed_repository(folder))
-        return self._start(request_for(self._settings, root, base or None, head or None, True, worktree=not head))
+        return self._start(self._folder_subject(self._folders.repository(folder), base, head))
 
     def try_package(self, spec: Name, from_version: Name = "") -> str:
         """Install, import and call a package in throwaway boxes, to see whether it is safe to add. It needs no folder.
@@ -129,21 +129,11 @@ class AgentTools:
                 raise CujoError(f"Run {run.id} has no result: it is {run.outcome}. {run.error}".strip())
         return result
 
-    def _allowed_repository(self, folder: str) -> Path:
-        """The repository's root, with links followed. All of it goes into the box, so all of it must be allowed."""
-        if not self._folders:
-            raise CujoError("No folder may be scanned. The user has to start `cujo mcp` with --folder.")
-        allowed = ", ".join(map(str, self._folders))
-        if not folder and self._folders[1:]:
-            raise CujoError(f"Name the folder to scan. These are allowed: {allowed}")
-        path = (self._folders[0] / folder).resolve()
-        # Outside them, not even git is run, and the answer does not tell what exists.
-        if not self._is_allowed(path) or not self._is_allowed(root := local_repository(path).path):
-            raise CujoError(f"That is no repository within the folders that the user allowed: {allowed}")
-        return root
-
-    def _is_allowed(self, path: Path) -> bool:
-        return any(path.is_relative_to(folder) for folder in self._folders)
+    @contextmanager
+    def _folder_subject(self, root: Path, base: str, head: str) -> Iterator[tuple[ScanRequest, str]]:
+        target = str(self._folders.repository(str(root)))  # it may have changed while the scan waited for its turn
+        with request_for(self._settings, target, base or None, head or None, True, worktree=not head) as subject:
+            yield subject
 
     def _start(self, subject: Subject) -> str:
         if sum(not scan.done() for scan in list(self._scans.values())) >= MAX_WAITING:

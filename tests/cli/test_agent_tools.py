@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -11,10 +12,11 @@ from mcp import Client, StdioServerParameters
 
 from cujo_service.cli import agent_tools
 from cujo_service.cli.agent_tools import AgentTools
+from cujo_service.cli.allowed_folders import AllowedFolders
 from cujo_service.errors import CujoError
 from cujo_service.review.tools.server import text_of
 from cujo_service.settings import Settings
-from tests.repos import BROKEN_ROUNDING, UNITTEST_PROJECT, make_repo
+from tests.repos import BROKEN_ROUNDING, UNITTEST_PROJECT, git, make_repo
 from tests.sandbox.helpers import CUJO
 from tests.standins.npm_registry import npm_registry
 
@@ -82,6 +84,37 @@ def test_only_repositories_wholly_within_the_named_folders_are_scanned(tools_for
         tools_for(private / "tests").scan_folder()
     with pytest.raises(CujoError, match="No folder may be scanned"):
         tools_for().scan_folder(str(allowed))
+
+
+@pytest.mark.parametrize("way", ["link", "file", "alternates", "packs", "submodule"])
+def test_a_git_folder_cannot_lead_to_another_repository(tmp_path, way):
+    allowed, private = (make_repo(tmp_path / name, {"name": name}) for name in ("work", "private"))
+    if way in ("link", "file"):
+        shutil.rmtree(allowed / ".git")
+    if way == "link":
+        (allowed / ".git").symlink_to(private / ".git")
+    elif way == "file":
+        (allowed / ".git").write_text("gitdir: ../private/.git\n")
+    elif way == "alternates":
+        (allowed / ".git/objects/info/alternates").write_text("../../../private/.git/objects\n")
+    elif way == "packs":
+        (allowed / ".git/objects/pack").rmdir()
+        (allowed / ".git/objects/pack").symlink_to(private / ".git/objects/pack")
+    else:
+        git(allowed, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},inner")
+        (allowed / "inner").mkdir()
+        (allowed / "inner/.git").write_text("gitdir: ../../private/.git\n")
+    with pytest.raises(CujoError, match="within the folders that the user allowed"):
+        AllowedFolders([allowed]).repository("")
+    assert AllowedFolders([allowed, private]).repository(str(allowed)) == allowed
+
+
+def test_a_linked_worktree_and_a_submodule_may_keep_their_history_elsewhere(tmp_path):
+    main, library = (make_repo(tmp_path / name, {"name": name}) for name in ("main", "library"))
+    git(main, "worktree", "add", str(tmp_path / "linked"), "pr")
+    git(main, "-c", "protocol.file.allow=always", "submodule", "add", str(library), "inner")
+    for folder in (tmp_path / "linked", main / "inner", main):
+        assert AllowedFolders([folder]).repository("") == folder
 
 
 def test_a_call_returns_while_its_scan_waits_and_only_so_many_can(tools_for, monkeypatch):
