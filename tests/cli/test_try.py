@@ -37,7 +37,10 @@ def test_an_update_to_the_newest_version_is_blocked_and_recorded(try_package, cu
         ("decoy-read", "pad")
     ]
     assert [(package["previous"], package["version"]) for package in result["dependencies"]] == [("1.0.0", "1.1.0")]
-    assert "Do not install this" in cujo("show", result["run_id"]).stdout
+    shown = cujo("show", result["run_id"]).stdout
+    assert "Do not install this" in shown
+    assert [word for word in ("merge", ".cujo.yml", "package.json") if word in shown] == []
+    assert {(row["path"], row["line"]) for row in (*result["findings"], *result["dependencies"])} == {(None, None)}
 
 
 @pytest.mark.sandbox

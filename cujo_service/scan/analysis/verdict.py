@@ -13,6 +13,7 @@ from cujo_service.scan.analysis.package_acts import package_acts
 from cujo_service.scan.analysis.rules import apply_rules
 from cujo_service.scan.analysis.rules.reruns import second_look
 from cujo_service.scan.analysis.timeline import turn_records
+from cujo_service.scan.analysis.trial_wording import for_trial
 from cujo_service.scan.model.causes import Cause, CauseKind
 from cujo_service.scan.model.observations import Observations, SideSeen
 from cujo_service.scan.model.result import (
@@ -39,7 +40,7 @@ def judge_with(seen: Observations, traits: Mapping[str, Traits]) -> ScanResult:
     findings, evidence = _numbered(apply_rules(facts), facts.evidence)
     findings.sort(key=lambda finding: finding.severity.rank)
     finished = tuple(map(_finished, _capped(findings)))
-    return ScanResult(
+    result = ScanResult(
         run_id=seen.run_id,
         tried=seen.tried,
         verdict=verdict(findings),
@@ -59,6 +60,7 @@ def judge_with(seen: Observations, traits: Mapping[str, Traits]) -> ScanResult:
         environment=seen.environment,
         coverage=seen.head.coverage,
     )
+    return for_trial(result) if seen.tried else result
 
 
 def _numbered(drafts: Iterable[Draft], sensed: Iterable[Evidence]) -> tuple[list[Finding], list[Evidence]]:
