@@ -39,7 +39,9 @@ class PackageReports:
     ) -> None:
         self._cache = cache
         toolset, policy = boxes.supplies.toolset("head"), boxes.plan.policy
-        hosts = sorted({*policy.allow_hosts, *boxes.plan.code_hosts, *(each.host for each in boxes.request.exceptions)})
+        # A script goes further where its host is open, and a step records which of the open hosts need no finding.
+        open_to_some = {*(exception.host for exception in boxes.request.exceptions), *policy.hosts_for_some(boxes.day)}
+        hosts = [sorted(policy.allow_hosts), sorted(boxes.plan.code_hosts), sorted(open_to_some)]
         variables = dict(sorted(toolset.recipe(project_id).variables.items()))
         tools = repr(toolset.tools_of(project_id))
         box = [boxes.sandbox.fingerprint, tools, variables, hosts, boxes.request.registry_logins]
