@@ -71,12 +71,23 @@ def _without_result(facts: Facts) -> Iterator[tuple[str, str]]:
         yield from ((f"the rest of `{one_line(command, 80)}`", "it hung, and the box stopped it") for command in hung)
         broken = (each for each in pair.head.chores if not each.ok and pair.worked_on_base(each) is False)
         yield from ((f"{each.name}{pair.where}", "it fails on base too") for each in broken)
+    yield from _cut_in_sinkhole(seen)
     unexamined = (notice for notice in seen.notices if notice.rule is Rule.NOT_EXAMINED)
     yield from ((f"{notice.package} {notice.subject}", notice.why_not_examined) for notice in unexamined)
     missed = [change.examined for turns in seen.dependencies for change in turns.changed if change.examined.reason]
     yield from ((label_of(examined), examined.reason) for examined in missed if not examined.other_platform)
     if elsewhere := [examined for examined in missed if examined.other_platform]:
         yield for_other_platforms(elsewhere)
+
+
+def _cut_in_sinkhole(seen: Observations) -> Iterator[tuple[str, str]]:
+    """Yield a row for each step in the sinkhole that met a cap. No rule warns of it, since made-up calls may be why."""
+    steps = (step for turn in seen.turns if turn.side == "head" for step in turn.steps if step.sinkhole)
+    for step in steps:
+        if step.report.cuts:
+            yield f"some of what `{step.name}` did", f"a cap cut its {step.report.cuts[0].what}"
+        elif step.report.exhausted:
+            yield f"the rest of `{step.name}`", f"the box ran out of {step.report.exhausted[0]}"
 
 
 def label_of(examined: Examined) -> str:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cujo_sandbox.reports import Event, GatewayRow
+from cujo_sandbox.reports import Cut, Event, GatewayRow
 from cujo_service.scan.model import testing
 from cujo_service.scan.model.accounting import Effect, Planned, Skipped
 from cujo_service.scan.model.causes import box_lacks
@@ -187,3 +187,11 @@ def test_a_release_that_the_registry_lacks_is_the_cause_only_on_both_sides(outpu
 def test_a_repository_in_a_language_that_cujo_lacks_is_told_so(language, words):
     [finding] = judged(base={"tests": None}, tests=None, others={"foreign_language": language}).notable
     assert (finding.rule, words in finding.title) == ("no-tests", True)
+
+
+@pytest.mark.parametrize("cap", [{"cuts": [Cut(what="connect events", dropped=9)]}, {"exhausted": ["memory"]}])
+def test_waking_that_met_a_cap_is_listed(cap):
+    woken = step("wake kit", "wake", **cap).model_copy(update={"sinkhole": True})
+    result = judged(then=[woken])
+    assert result.verdict == "pass"
+    assert ["`wake kit`" in row.what for row in result.not_checked] == [True]
