@@ -11,14 +11,14 @@ from cujo_service.scan.analysis.pairing import file_of, function_of
 from cujo_service.scan.ecosystems.interface import Suite
 from cujo_service.scan.model.changes import renames_in
 from cujo_service.scan.model.ids import ProjectId
-from cujo_service.scan.model.observations import SideSeen, SuiteSeen, TurnSeen
+from cujo_service.scan.model.observations import SideSeen, StepSeen, SuiteSeen, TurnSeen
 from cujo_service.scan.model.reruns import Rerun, Scope
 from cujo_service.scan.model.testing import TestCase, TestRun
 from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.repository.git import TooLargeError
 from cujo_service.scan.turns.box_runner import BoxRunner
 from cujo_service.scan.turns.boxes import Boxes
-from cujo_service.scan.turns.suites import run_tests
+from cujo_service.scan.turns.suites import run_tests, usual_patience
 
 MAX_NAMESAKES = 100  # failing tests whose text is compared with a namesake's on base
 MAX_AT_ONCE = 20  # suspects in each rerun after the first
@@ -92,7 +92,7 @@ class Retrial:
         moved = tuple(new.id for old, new in namesakes if _has_moved(plan, old, new))
         suspects = suspects_in(compare(before, first, renames, edited, moved), first, project_id.where)
         suspects = [suspect for suspect in suspects if not suspect.is_allowed(plan.policy, self.boxes.day)]
-        patience = self._patience(base_id)
+        patience = self._patience(base_id, seen)
         seconds = 0.0
 
         def rerun(wanted: Wanted, chosen: Sequence[Suspect]) -> Rerun | None:
@@ -119,14 +119,14 @@ class Retrial:
             update={"moved": moved, "reruns": tuple(gather_evidence(suspects, rerun, self.known_flaky))}
         )
 
-    def _patience(self, base_id: ProjectId | None) -> float | None:
-        """Return twice what base's tests took: no honest wait is longer, and each rerun of a hang costs this much."""
+    def _patience(self, base_id: ProjectId | None, on_head: SuiteSeen) -> float | None:
         base = self.base()
-        suite = base.suites[base_id] if base_id else None
-        if not suite or suite.test_step is None:
+        on_base = base.suites[base_id] if base_id else None
+        if not on_base or on_base.test_step is None:
             return None
-        steps = base.turn.steps[(suite.install_step or 0) : suite.test_step + 1]
-        return max(MIN_PATIENCE, 2 * sum(step.report.seconds for step in steps))
+        return rerun_patience(
+            _seconds_of(on_base, base.turn.steps), _seconds_of(on_head, self.head.steps), self.head.timeout
+        )
 
     def _installed_on_base(self, project_id: ProjectId) -> BoxRunner | None:
         """Return base's box with this project installed, and those before it, whose set-up it may share."""
@@ -137,6 +137,20 @@ class Retrial:
             if project_id not in self._installed and base_id not in self._installed:
                 self._installed[base_id] = suite.install(self._base_runner).allows_tests
         return self._base_runner if self._installed[project_id] else None
+
+
+def rerun_patience(base_seconds: float, head_seconds: float, timeout: float) -> float:
+    """Return how long tests may do nothing in a rerun, given how long each side's first run took.
+
+    Each rerun of a hang costs this much. A run that was too short to hold a hang holds only honest waits.
+    """
+    honest_seconds = max(base_seconds, head_seconds) if head_seconds < usual_patience(timeout) else base_seconds
+    return max(MIN_PATIENCE, 2 * honest_seconds)
+
+
+def _seconds_of(suite: SuiteSeen, steps: Sequence[StepSeen]) -> float:
+    """Return how long a project's first run took, from the last step of its install."""
+    return sum(step.report.seconds for step in steps[suite.install_step or 0 : (suite.test_step or 0) + 1])
 
 
 def _narrowed(ids: Collection[str], scope: Scope) -> list[str]:

@@ -13,6 +13,11 @@ MIN_PATIENCE = 60  # seconds for which tests may do nothing
 PATIENCE_SHARE = 1 / 8  # of a step's timeout, if that is more
 
 
+def usual_patience(timeout: float) -> float:
+    """Return the seconds for which tests may do nothing in their first run."""
+    return max(MIN_PATIENCE, timeout * PATIENCE_SHARE)
+
+
 def run_suite(runner: BoxRunner, project_id: ProjectId, suite: Suite) -> SuiteSeen:
     install = suite.install(runner)
     install_step = runner.last_step
@@ -24,7 +29,7 @@ def run_tests(
     runner: BoxRunner, project_id: ProjectId, suite: Suite, only: Sequence[str] = (), patience: float | None = None
 ) -> TestRun | None:
     """Run the project's tests, or `only` these. Ids, given and returned, start at the repository's root."""
-    usual = max(MIN_PATIENCE, runner.timeout * PATIENCE_SHARE)
+    usual = usual_patience(runner.timeout)
     own_ids = [test_id.removeprefix(project_id.prefix) for test_id in only]
     steps_before = len(runner.steps)
     with runner.testing(min(usual, patience or usual), own_ids):

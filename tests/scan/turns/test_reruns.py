@@ -7,6 +7,7 @@ from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.request import ScanRequest
 from cujo_service.scan.turns.cache import ReportCache
 from cujo_service.scan.turns.flaky_memory import FlakyMemory
+from cujo_service.scan.turns.reruns import MIN_PATIENCE, rerun_patience
 from tests.repos import make_repo
 from tests.scan.findings import loud, unittest_file
 
@@ -36,6 +37,11 @@ def test_a_test_that_flakes_on_base_too_is_a_note(scanner, tmp_path):
     base = QUIET | {"test_a.py": tests, "rate.py": "GOOD = [1]"}
     result = scan(scanner, make_repo(tmp_path, base, {"rate.py": "GOOD = [0]"}))
     assert (loud(result), result.tests.flaky) == ({}, ("test_a.py::Sample::test_slot",))
+
+
+def test_a_rerun_sits_out_a_wait_that_the_change_adds_and_not_a_hang():
+    assert rerun_patience(base_seconds=1, head_seconds=25, timeout=600) > 25
+    assert rerun_patience(base_seconds=1, head_seconds=80, timeout=600) == MIN_PATIENCE
 
 
 def test_a_flake_is_remembered_for_changes_to_other_files_of_the_same_repository(tmp_path):
