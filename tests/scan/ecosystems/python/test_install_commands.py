@@ -3,8 +3,9 @@ import pytest
 from cujo_service.scan.ecosystems.commands import commands
 from cujo_service.scan.ecosystems.python.descriptor import PYTHON
 from cujo_service.scan.ecosystems.python.manifests.install_commands import environment_of
-from cujo_service.scan.ecosystems.python.manifests.nox import read_nox
+from cujo_service.scan.ecosystems.python.manifests.nox import MAX_NOXFILE, read_nox
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
+from cujo_service.scan.ecosystems.python.tests.requirements import select
 from tests.scan.shapes import as_on_windows
 
 PYPROJECT = """\
@@ -81,3 +82,10 @@ def test_a_noxfile_with_no_tests_to_read_states_nothing(tree_with, text):
 )
 def test_an_extension_needs_its_compiler(tree_with, files, tools):
     assert [each.tool for each in PYTHON.projects.needs(tree_with(files), "")] == tools
+
+
+def test_a_noxfile_past_the_limit_is_named_as_unread(tree_with):
+    tree = tree_with({"pyproject.toml": PYPROJECT, "noxfile.py": NOXFILE + "#" * MAX_NOXFILE})
+    [unread] = [line for line in select(Manifests(tree, "")).group.requirements if line.problem]
+    assert unread.is_past_limit
+    assert unread.problem.startswith("noxfile.py cannot be read: it is longer than")

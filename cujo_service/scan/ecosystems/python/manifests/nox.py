@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from cujo_service.scan.ecosystems.commands import Command
 from cujo_service.scan.ecosystems.python import tasks
+from cujo_service.scan.ecosystems.python.manifests.declared import PastLimitError
 from cujo_service.scan.repository.tree import Tree
 
 MAX_NOXFILE = 256 * 2**10  # characters
@@ -13,8 +14,10 @@ _USUAL_NAMES = ("tests", "test", "pytest", "unit")
 
 def read_nox(tree: Tree, path: str, folder: str) -> list[Command]:
     text = tree.text(path) or ""
+    if len(text) > MAX_NOXFILE:
+        raise PastLimitError(f"it is longer than {MAX_NOXFILE:,} characters")
     try:
-        module = ast.parse(text if len(text) <= MAX_NOXFILE else "")
+        module = ast.parse(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
     sessions = [each for each in module.body if isinstance(each, ast.FunctionDef) and each.decorator_list]

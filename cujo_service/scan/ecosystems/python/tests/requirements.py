@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cujo_service.scan.ecosystems.commands import commands
 from cujo_service.scan.ecosystems.python import tasks
-from cujo_service.scan.ecosystems.python.manifests.declared import Environment, Group
+from cujo_service.scan.ecosystems.python.manifests.declared import Environment, Group, PastLimitError, broken
 from cujo_service.scan.ecosystems.python.manifests.install_commands import environment_of
 from cujo_service.scan.ecosystems.python.manifests.nox import read_nox
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
@@ -66,8 +66,12 @@ def _test_environment(manifests: Manifests) -> Environment:
     environments = manifests.environments
     names = sorted(filter(_TEST_ENVIRONMENT.fullmatch, environments), key=lambda name: not name.startswith("testenv"))
     found = [environments[name] for name in (*names, "default") if name in environments]
-    if nox := read_nox(manifests.tree, manifests.path("noxfile.py"), manifests.folder):
-        found.append(environment_of(manifests, nox, manifests.path("noxfile.py")))
+    noxfile = manifests.path("noxfile.py")
+    try:
+        if nox := read_nox(manifests.tree, noxfile, manifests.folder):
+            found.append(environment_of(manifests, nox, noxfile))
+    except PastLimitError as error:
+        found.append(Environment(Group("environment", "", [broken("", noxfile, None, error)])))
     complete = (each for each in found if _is_complete(manifests, each))
     return next(complete, found[0] if found else Environment(Group("environment", "")))
 
