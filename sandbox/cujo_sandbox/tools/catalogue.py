@@ -4,6 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 
+from cujo_sensors.layout import SCRATCH
+
+GEM_HOME = f"{SCRATCH}/ruby/home"
+
 
 @dataclass(frozen=True)
 class ToolSource:
@@ -33,6 +37,8 @@ TOOLS: Mapping[str, ToolSource] = MappingProxyType(
         # conda-forge's Go has the names of conda's compilers built in.
         "go": ToolSource(("go",), ("go", "version"), variables={"CC": "gcc", "CXX": "g++", "CGO_ENABLED": "1"}),
         "rust": ToolSource(("rust",), ("rustc", "--version")),
+        # Ruby's own folder of gems is read-only. Bundler would download the version of itself that a lock file names.
+        "ruby": ToolSource(("ruby",), variables={"GEM_HOME": GEM_HOME, "BUNDLE_VERSION": "system"}),
         "maven": ToolSource(("maven",), without=("openjdk",)),
         "gradle": ToolSource(("gradle",), without=("openjdk",)),
         "postgresql": ToolSource(("postgresql", "libpq"), ("postgres", "--version"), ("/usr/lib/postgresql/*/bin",)),
@@ -86,6 +92,7 @@ DEBIAN_PACKAGES: Mapping[str, str] = MappingProxyType(
         **dict.fromkeys(("libpq-dev", "postgresql-client", "postgresql-contrib"), "postgresql"),
         **dict.fromkeys(("redis-server", "redis-tools"), "redis"),
         **dict.fromkeys(("valkey-server", "valkey-tools"), "valkey"),
+        **dict.fromkeys(("bundler", "ruby", "ruby-bundler", "ruby-dev", "ruby-full"), "ruby"),
         "ninja-build": "ninja",
         "poppler-utils": "poppler",
         "protobuf-compiler": "protoc",

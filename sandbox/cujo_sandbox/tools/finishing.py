@@ -23,6 +23,8 @@ def finish(name: str, folder: Path, prefix: str) -> None:
         restamp(folder)
     else:
         _link_programs(name, folder)
+    if name == "ruby":
+        _build_gems_with_system_compilers(folder)
     open_to_all(folder)
 
 
@@ -45,6 +47,14 @@ def _use_system_compilers(folder: Path, prefix: str) -> None:
         path.write_text(text)
         for compiled in path.parent.glob(f"__pycache__/{path.stem}.*"):
             compiled.unlink()
+
+
+def _build_gems_with_system_compilers(folder: Path) -> None:
+    """Take conda's prefix off the names of the compilers, and of the other programs that build an extension."""
+    for path in folder.glob("lib/ruby/*/*/rbconfig.rb"):
+        text = re.sub(r'(?<=\] = ")[^"\s]*-conda\w*-linux-gnu-', "", path.read_text())
+        path.unlink()  # it may be a hard link into rattler's cache
+        path.write_text(text)
 
 
 def open_to_all(folder: Path) -> None:
