@@ -76,18 +76,40 @@ def diff_behaviour(seen: Observations, origins: Origins) -> list[Act]:
     # What base does only when it is woken excuses nothing that head does by itself.
     when_woken = usual | {_key(act, renames) for act in on_base if act.actor.program}
     hosts = {deed_of(act) for act in on_base if act.kind in EGRESS and not act.is_woken}
+    repeated = _RepeatedOnBase(seen, on_base)
 
     def is_new(act: Act) -> bool:
         if act.turn.side == "base" or _key(act, {}) in (when_woken if act.is_woken else usual):
             return False
-        if act.is_sunk and not act.is_woken:  # base's steps are not repeated in the sinkhole
-            return _host_deed(act.detail) not in hosts
-        if act.kind == "remote-code" and not act.is_woken:
-            return _host_deed(act.target) not in hosts
+        if (act.is_sunk or act.kind == "remote-code") and not act.is_woken:
+            host = _host_deed(act.detail if act.is_sunk else act.target)
+            # Unless base's step was repeated in the sinkhole too, all that is known of it is where it calls.
+            return not repeated.may_do(act, host) if repeated.has(act.step.packages) else host not in hosts
         # A rerun cannot name its actors, and the first run, which could, has already answered for them.
         return not (act.step.rerun and deed_of(act) in hosts)
 
     return [replace(act, new=is_new(act)) for act in acts]
+
+
+class _RepeatedOnBase:
+    """What the old versions of packages did when their installs and imports were repeated in the sinkhole."""
+
+    def __init__(self, seen: Observations, on_base: list[Act]) -> None:
+        steps = (step for turns in seen.dependencies for step in turns.base.steps if step.sinkhole and step.packages)
+        repeats = {(step.packages, step.phase) for step in steps if step.phase is not Phase.WAKE}
+        self._packages = {packages for packages, _ in repeats}
+        self._deeds = {
+            (act.step.packages, deed_of(act))
+            for act in on_base
+            if not act.is_woken and (act.step.sinkhole or (act.step.packages, act.step.phase) not in repeats)
+        }
+
+    def has(self, packages: tuple[str, ...]) -> bool:
+        return packages in self._packages
+
+    def may_do(self, act: Act, host: tuple[str, str]) -> bool:
+        """Return whether the old version did the same, or reached that host in a step that was not repeated."""
+        return any((act.step.packages, deed) in self._deeds for deed in (deed_of(act), host))
 
 
 def _key(act: Act, renames: dict[str, str]) -> tuple[object, ...]:

@@ -45,7 +45,11 @@ def run_dependencies(
         is_proven = True
         if boxes.plan.policy.wake:
             old_box.wake_budget = new_box.wake_budget
-            is_proven = prove_leaks(new_box, lambda: old_box.steps)
+            # An update may misuse a host that its old version reaches too, so both are repeated.
+            is_proven = prove_leaks(new_box, lambda: ())
+            if not prove_leaks(old_box, lambda: ()):
+                is_proven = False
+                new_box.skip(Skipped("what the old versions send", new_box.wake_budget.reason, Effect.NONE))
             for bump in bumps:
                 bump.wake(old_box, new_box)
         turn = new_box.seen()
