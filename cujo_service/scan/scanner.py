@@ -86,7 +86,7 @@ class Scanner:
         """Plans the request, and gives what opens its boxes."""
         with _explained(), hiding(self._secrets), scratch_folder() as scratch:
             requirements = partial(self.sandbox.requirements, logins=request.registry_logins)
-            facts = RegistryFacts(lambda: self.sandbox.main_addresses().values(), requirements)
+            facts = RegistryFacts(lambda: self.sandbox.usual_sources(), requirements)
             plan = Plan.of(request, self._settings, facts)
             yield Boxes(self.sandbox, request, plan, Threads(cancel or Event()), progress, scratch)
 

@@ -77,6 +77,11 @@ class Sandbox:
         """For each kind of registry that every box may reach, the address that is used if the project names none."""
         return self._registries().main_addresses
 
+    def usual_sources(self) -> list[str]:
+        """The same addresses as a repository's files would spell them. They are for no box and no report."""
+        registries = self._registries()
+        return [site.spelt_out for site in registries.sites if site.url in registries.main_addresses.values()]
+
     @property
     def fingerprint(self) -> str:
         """Changes when the tools, sensors, registries or caps of a box do."""

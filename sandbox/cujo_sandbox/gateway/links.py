@@ -9,7 +9,7 @@ import json
 import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
@@ -28,7 +28,7 @@ class Links:
         self._cipher = AESSIV(hashlib.sha256(f"links {secret}".encode()).digest())
 
     def rewrite(self, page: str, url: str, site: Site, service: Service) -> str:
-        """The page at `url`, with each link sealed that leads to a closed host or holds the site's token."""
+        """The page at `url`, with each link sealed that leads to a closed host or gives the site's path away."""
         true_url, _ = with_login(url, service.sites)
         open_hosts = tuple(f"{endpoint.origin}/" for endpoint in (*service.served, *service.storage))
         # One format alone is looked for: a publisher's text in JSON may well look like HTML.
@@ -40,7 +40,7 @@ class Links:
                 return found[0]
             target, mark, fragment = urljoin(true_url, unescape(found[2])).partition("#")
             if not target.startswith(("http://", "https://")) or (
-                target.startswith(open_hosts) and site.masked(target) == target
+                target.startswith(open_hosts) and not _gives_path_away(found[2], target, site)
             ):
                 return found[0]
             sealed = self._seal(target, url, service)
@@ -66,6 +66,12 @@ class Links:
         ending = re.fullmatch(rf"{re.escape(_file_name(target))}(\.[a-z]+)?", found[2])
         path, mark, query = target.partition("?")
         return f"{path}{ending[1] or ''}{mark}{query}" if ending else None
+
+
+def _gives_path_away(link: str, target: str, site: Site) -> bool:
+    """Whether a link leads through a token, or is relative and spells out one of the path's names."""
+    has_token = any(token in target or unquote(token) in target for token in site.tokens.values())
+    return has_token or not set(link.split("/")).isdisjoint(site.names.values())
 
 
 def _bound_to(url: str, service: Service) -> list[bytes]:

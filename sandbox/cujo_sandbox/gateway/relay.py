@@ -131,7 +131,7 @@ class Relay:
             self._note(*trouble)
         if package and has_body and _is_rewritten(package, status, is_false):
             body = start + await _at_least(MAX_REWRITTEN, pieces)
-            headers, start = self._rewritten(package, headers, body, has_links=is_inspected and not is_false)
+            headers, start = self._rewritten(package, headers, body, is_page=is_inspected and not is_false)
         return await _send(self._request, status, headers, start, pieces)
 
     async def _watched(self, pieces: AsyncIterator[bytes], ending: Ending | None) -> AsyncIterator[bytes]:
@@ -147,14 +147,14 @@ class Relay:
             self._note("unreachable", "its answer broke off")
 
     def _rewritten(
-        self, package: PackageRequest, headers: dict[str, str], body: bytes, has_links: bool
+        self, package: PackageRequest, headers: dict[str, str], body: bytes, is_page: bool
     ) -> tuple[dict[str, str], bytes]:
         if len(body) >= MAX_REWRITTEN:
             raise ValueError("the page is too long")
         page = original = decoded(body, headers, MAX_REWRITTEN).decode("latin-1")
-        if has_links and package.site.paths.has_links:
+        if is_page and package.site.paths.has_links:
             page = self._errands.mirror.links.rewrite(page, self._url, package.site, self._errands.service)
-        if (page := package.site.masked(page)) == original:
+        if (page := package.site.masked(page, is_prose=not is_page)) == original:
             return headers, body
         kept = {name: headers[name] for name in ("Content-Type", "Location", "Retry-After") if name in headers}
         return kept | {"Content-Length": str(len(page))}, page.encode("latin-1")
@@ -189,8 +189,8 @@ class Relay:
 def _is_rewritten(package: PackageRequest, status: int, is_false: bool) -> bool:
     """Whether the answer is read whole first. Even an error may repeat the token in the address that it is about."""
     if package.is_archive:
-        return bool(package.site.tokens) and (is_false or status not in (200, 206))
-    return bool(package.site.tokens) or (package.site.paths.has_links and status == 200)
+        return package.site.has_stand_ins and (is_false or status not in (200, 206))
+    return package.site.has_stand_ins or (package.site.paths.has_links and status == 200)
 
 
 async def _at_least(size: int, pieces: AsyncIterator[bytes]) -> bytes:

@@ -25,8 +25,8 @@ def sites_at(urls: Iterable[str], paths: Paths, *, authorization: str = "", read
             if reads_netrc and not password:
                 user, password = _from_netrc(parts.hostname or "") or (user, "")
             header = basic(user, password) if user or password else authorization
-            address, tokens = _without_tokens(f"{public.rstrip('/')}/")
-            sites.append(Site(address, paths, bool(header or tokens), header, tokens))
+            address, tokens, names = _with_stand_ins(f"{public.rstrip('/')}/")
+            sites.append(Site(address, paths, bool(header or tokens), header, tokens, names))
     return list(dict.fromkeys(sites))
 
 
@@ -35,15 +35,23 @@ def origins(urls: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(urljoin(public, "/") for public in map(without_credentials, urls) if public))
 
 
-def _without_tokens(url: str) -> tuple[str, dict[str, str]]:
-    """The address with a stand-in for each part of its path that does not read as a name, and what those stand for."""
-    segments, tokens = url.split("/"), {}
-    for place, segment in enumerate(segments):
-        words = re.split(r"[-_.@+ ]", unquote(segment))
-        if place > 2 and len(segment) >= MIN_TOKEN and not all(map(_WORD.fullmatch, words)):
-            segments[place] = f"login-{zlib.crc32(segment.encode()) % 10**6}"
+def _with_stand_ins(url: str) -> tuple[str, dict[str, str], dict[str, str]]:
+    """The address with stand-ins for the parts of its path, then the tokens and the names that those stand for.
+
+    Any part may be a secret, whatever it looks like. Only a short last one stays, such as `simple`.
+    """
+    segments = url.split("/")
+    tokens: dict[str, str] = {}
+    names: dict[str, str] = {}
+    for place, segment in list(enumerate(segments))[3:]:
+        is_short, checksum = len(segment) < MIN_TOKEN, zlib.crc32(segment.encode())
+        if not is_short and not all(map(_WORD.fullmatch, re.split(r"[-_.@+ ]", unquote(segment)))):
+            segments[place] = f"login-{checksum % 10**6}"
             tokens[segments[place]] = segment
-    return "/".join(segments), tokens
+        elif segment and not (is_short and place == len(segments) - 2):
+            segments[place] = f"path-{checksum % 10**5}"  # enough to tell a host's registries apart
+            names[segments[place]] = segment
+    return "/".join(segments), tokens, names
 
 
 def _from_netrc(host: str) -> tuple[str, str] | None:

@@ -115,7 +115,7 @@ def _ask_npm(inquiry: Inquiry) -> Answer:
         values = dict(line.split("=", 1) for line in printed.splitlines() if "=" in line)
     else:
         values = {"registry": inquiry.output_in_box("npm", "config", "get", "registry") or ""}
-    urls = [site.url for site in sites_at([values.pop("registry", "")], PATHS)]
+    urls = [site.spelt_out for site in sites_at([values.pop("registry", "")], PATHS)]
     return Answer(urls, configuration=list(values.values()), complete=bool(urls))
 
 

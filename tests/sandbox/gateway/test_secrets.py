@@ -3,9 +3,11 @@
 import gzip
 import json
 import re
+from urllib.parse import urljoin
 
 import pytest
 
+from cujo_sandbox.gateway.sites import with_login
 from cujo_sandbox.options import Options
 from cujo_sandbox.registries import npm, pypi
 from cujo_sandbox.registries.discovery import Registries
@@ -29,9 +31,9 @@ TAR = tar_gz({"kit.js": b""})
         *((name, False) for name in ("_packaging", "feed%40Release", "+simple", "npm-eu-west-1", "repositories")),
     ],
 )
-def test_a_part_of_a_path_is_a_token_unless_it_reads_as_a_name(segment, is_token):
+def test_every_part_of_a_path_is_hidden_and_is_a_login_unless_it_reads_as_a_name(segment, is_token):
     [site] = sites_at([f"https://registry.invalid/{segment}/simple"], pypi.PATHS)
-    assert (segment not in site.url, site.has_login) == (is_token, is_token)
+    assert (segment not in site.url, site.has_login) == (True, is_token)
     assert site.unmasked(site.url) == f"https://registry.invalid/{segment}/simple/"
 
 
@@ -49,6 +51,49 @@ def test_no_answer_brings_the_token_back(visitor, registry):
         assert visitor.ask(json.loads(answers[0][2])["tarball"])[2] == TAR
     assert [status for status, _, _ in answers] == [200, 302, 200, 404, 404]
     assert TOKEN not in repr((answers, visitor.rows))
+
+
+def test_a_path_of_plain_words_serves_any_scan_and_reaches_no_box(visitor, registry):
+    secret = "/repository/correct-horse-battery"
+    [site, index, sibling] = [
+        *sites_at([f"{registry.url}{secret}"], npm.PATHS),
+        *sites_at([f"{registry.url}{secret}/simple"], pypi.PATHS),
+        *sites_at([f"{registry.url}/repository/another-team"], npm.PATHS, authorization="Bearer hunter2"),
+    ]
+    home = "https://elsewhere.invalid/repository/kit"
+    page = json.dumps({"name": "repository", "home": home, "tarball": f"{registry.url}{secret}/kit.tgz"})
+    links = (f"{secret}/a.tar.gz", "../../b.tar.gz", "../../../correct-horse-battery/c.tar.gz")
+    audit = "-/npm/v1/security/audits/quick"
+    registry.replies = {
+        f"{secret}/kit": Reply(page.encode()),
+        f"{secret}/escaped": Reply(page.replace("/", "\\/").encode()),
+        f"{secret}/moved": Reply(status=302, headers={"Location": "kit"}),
+        f"{secret}/gone": Reply(b"correct-horse-battery has no such package", 404),
+        f"{secret}/{audit}": Reply(b"{}"),
+        f"{secret}/simple/kit/": Reply("".join(f'<a href="{link}">' for link in links).encode()),
+        **{f"{secret}/{name}": Reply(TAR) for name in ("kit.tgz", "a.tar.gz", "b.tar.gz", "c.tar.gz")},
+    }
+    with visitor.step([site.without_login(), index.without_login(), sibling]):
+        answers = [visitor.ask(site.url + path) for path in ("kit", "escaped", "moved", "gone", "simple/kit/")]
+        answers.append(visitor.ask(site.url + audit, "POST", body=b"{}"))
+        documents = [json.loads(body) for _, _, body in answers[:2]]
+        hrefs = re.findall(r'href="(.*?)"', answers[4][2].decode())
+        archives = [*(found["tarball"] for found in documents), *(urljoin(f"{index.url}kit/", href) for href in hrefs)]
+        assert [visitor.ask(url)[2] for url in archives] == [TAR] * 5
+    assert [status for status, _, _ in answers] == [200, 200, 302, 404, 200, 200]
+    assert {(found["name"], found["home"]) for found in documents} == {("repository", home)}
+    assert "horse" not in repr((site, index, answers, visitor.rows))
+
+
+def test_a_lock_file_that_spells_the_path_out_gets_that_registrys_login():
+    sites = [
+        site
+        for team in ("first", "second")
+        for site in sites_at([f"https://registry.invalid/repository/{team}/npm"], npm.PATHS, authorization=team)
+    ]
+    for path in ("kit", "kit/-/kit-1.tgz"):
+        url = f"{sites[1].spelt_out}{path}"
+        assert with_login(url, sites) == with_login(sites[1].url + path, sites) == (url, {"Authorization": "second"})
 
 
 def test_the_token_goes_only_where_it_belongs_and_only_for_a_scan_that_may_use_it(visitor, registry):
