@@ -11,6 +11,7 @@ from cujo_sandbox.environment import box_environment
 from cujo_sandbox.gateway.policy import Endpoint, endpoint_of
 from cujo_sandbox.gateway.sites import Paths
 from cujo_sandbox.options import Options
+from cujo_sandbox.registries import inquiry
 from cujo_sandbox.registries.discovery import discover
 from cujo_sandbox.registries.logins import sites_at
 from tests.sandbox.gateway.scripted import Reply, scripted_registry
@@ -115,3 +116,11 @@ def test_a_maintenance_page_is_not_remembered_as_an_index_without_file_hosts(use
         index.replies["/simple/pip/"] = Reply(b"<html>Back soon</html>")
         assert not discover(Options(home=user, registries={"pypi": (f"{index.url}/simple",), **NO_NPM})).complete
     assert not list(user.glob("boxes/*pypi*"))
+
+
+@pytest.mark.parametrize(("address", "is_served"), [("1.1.1.1", False), ("10.0.0.1", True)])
+def test_only_a_private_index_opens_a_file_host_at_a_private_address(user, index, monkeypatch, address, is_served):
+    """The addresses are only on record: nothing connects to them."""
+    monkeypatch.setattr(inquiry, "_addresses", lambda url: ["10.0.0.2" if "files.invalid" in url else address])
+    registries = discover(Options(registries={"pypi": (f"http://{index.host}/simple",), **NO_NPM}))
+    assert ("files.invalid" in registries.hosts) == is_served

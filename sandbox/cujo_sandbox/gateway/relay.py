@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
@@ -16,6 +16,7 @@ from cujo_sandbox.gateway.mirror import Mirror
 from cujo_sandbox.gateway.policy import Policy, endpoint_of
 from cujo_sandbox.gateway.service import Service
 from cujo_sandbox.gateway.sites import PackageRequest, is_private, package_request, without_credentials
+from cujo_sandbox.gateway.upstream import service_for_link
 
 if TYPE_CHECKING:
     from cujo_sandbox.reports import Cause
@@ -79,7 +80,7 @@ class Relay:
             headers["Accept-Encoding"] = "gzip" if "gzip" in headers.get("Accept-Encoding", "") else "identity"
         if package and package.is_archive:
             if target := mirror.links.target(url, service):
-                url, service = target, replace(service, storage=(*service.storage, endpoint_of(target)))
+                url, service = target, await service_for_link(service, url, target)
             if mirror.shelf:
                 async with mirror.shelf.answer(request, url, package, service) as kept:
                     if kept:

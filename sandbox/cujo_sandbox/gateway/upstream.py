@@ -4,6 +4,7 @@ import asyncio
 import socket
 import ssl
 from collections.abc import Mapping
+from dataclasses import replace
 from ipaddress import ip_address
 
 import aiohttp
@@ -29,6 +30,14 @@ async def resolve(host: str) -> list[str]:
         return []
     # IPv4 first: a host with a broken IPv6 route would wait out each address.
     return [str(address[0]) for _, _, _, _, address in sorted(found, key=lambda answer: answer[0])]
+
+
+async def service_for_link(service: Service, index: str, target: str) -> Service:
+    """Returns the service with which to fetch an index's link. Only an index at a private address may link to one."""
+    addresses = await resolve(endpoint_of(index).host)
+    if not addresses or any(map(is_public, addresses)):
+        return service
+    return replace(service, storage=(*service.storage, endpoint_of(target)))
 
 
 class _PublicResolver(aiohttp.ThreadedResolver):

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import tomli
 
 from cujo_sandbox.gateway.sites import Paths, Site, without_credentials
-from cujo_sandbox.registries.inquiry import Answer, Inquiry
+from cujo_sandbox.registries.inquiry import Answer, Inquiry, may_lead_to
 from cujo_sandbox.registries.interface import TAR, Access, RegistryKind, Setting
 from cujo_sandbox.registries.logins import sites_at
 
@@ -64,7 +64,8 @@ def _downloads(index: Site, inquiry: Inquiry) -> Answer:
         template = without_credentials(settings["dl"])
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return Answer(complete=False)
-    return Answer([template] if template else [], need_login=settings.get("auth-required") is True)
+    templates = [template] if template and may_lead_to(index.url, template) else []
+    return Answer(templates, need_login=settings.get("auth-required") is True)
 
 
 def _download_site(template: str, index: Site, need_login: bool) -> Site:

@@ -6,16 +6,22 @@ import mmap
 import os
 import re
 import shutil
+import socket
 import ssl
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from cujo_sandbox.gateway.policy import endpoint_of, is_public
 from cujo_sandbox.gateway.sites import Site, with_login
 from cujo_sandbox.options import Options
 from cujo_sandbox.tools.tool import Tool
+
+if TYPE_CHECKING:
+    import httpx
 
 CACHE_SECONDS = 24 * 3600
 PAGE_SECONDS = 5
@@ -30,6 +36,7 @@ class Answer:
     configuration: list[str] = field(default_factory=list)  # the files that the tool reads, or would
     complete: bool = True
     need_login: bool = False  # those addresses want the registry's login too
+    refusers: list[str] = field(default_factory=list)  # the registries that answer 403 for a package that they lack
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,18 @@ class Inquiry:
 
     def read_page(self, url: str, sites: Iterable[Site]) -> tuple[str, str | None]:
         """Where a page was found, and how it starts if it is there. Raises OSError if the registry is down."""
+        with self._asking(url, sites) as response:
+            if response.status_code in (401, 404):  # a private index need not have the page
+                return url, None
+            return str(response.url), next(response.raise_for_status().iter_text(MAX_PAGE_START), "")
+
+    def status(self, url: str, sites: Iterable[Site]) -> int:
+        """The status of a page. Raises OSError if there is no answer."""
+        with self._asking(url, sites) as response:
+            return response.status_code
+
+    @contextmanager
+    def _asking(self, url: str, sites: Iterable[Site]) -> Iterator["httpx.Response"]:
         import httpx
 
         trust = ssl.create_default_context(cadata=self.certificates())
@@ -73,9 +92,7 @@ class Inquiry:
             with httpx.stream(
                 "GET", address, headers=headers, verify=trust, timeout=PAGE_SECONDS, follow_redirects=True
             ) as response:
-                if response.status_code in (401, 404):  # a private index need not have the page
-                    return url, None
-                return str(response.url), next(response.raise_for_status().iter_text(MAX_PAGE_START), "")
+                yield response
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise OSError(f"{url} does not answer") from error
 
@@ -84,7 +101,7 @@ class Inquiry:
 
         A hiccup must not leave a file host unknown: it would look like a stranger to every install.
         """
-        path = self.options.home / "boxes" / f"registries-{self.kind}-v3.json" if self.options.home else None
+        path = self.options.home / "boxes" / f"registries-{self.kind}-v4.json" if self.options.home else None
         earlier = None
         with suppress(OSError, ValueError, TypeError, KeyError):
             if path:
@@ -100,6 +117,21 @@ class Inquiry:
             with suppress(OSError):
                 path.write_text(json.dumps({"key": _key(question, answer), "answer": asdict(answer)}))
         return answer
+
+
+def may_lead_to(registry: str, url: str) -> bool:
+    """Whether a host that a registry names may be served to boxes. Only a private registry may name a private one."""
+    if endpoint_of(registry).host == endpoint_of(url).host or all(map(is_public, _addresses(url))):
+        return True
+    own = _addresses(registry)
+    return bool(own) and not any(map(is_public, own))
+
+
+def _addresses(url: str) -> list[str]:
+    try:
+        return [str(address[0]) for *_, address in socket.getaddrinfo(endpoint_of(url).host, None)]
+    except (OSError, UnicodeError):
+        return []
 
 
 def _key(question: object, answer: Answer) -> str:

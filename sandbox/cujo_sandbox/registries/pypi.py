@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from types import MappingProxyType
@@ -15,7 +16,7 @@ from urllib.parse import urljoin, urlsplit
 from uv import find_uv_bin
 
 from cujo_sandbox.gateway.sites import Paths, Site
-from cujo_sandbox.registries.inquiry import Answer, Inquiry
+from cujo_sandbox.registries.inquiry import Answer, Inquiry, may_lead_to
 from cujo_sandbox.registries.interface import TAR, ZIP, Access, RegistryKind, Setting
 from cujo_sandbox.registries.logins import origins, sites_at
 
@@ -23,6 +24,8 @@ from cujo_sandbox.registries.logins import origins, sites_at
 _PROJECT_PAGE = r"""(?i)"files"\s*:|pypi:repository-version|Links for|\.(whl|tar\.\w+|tgz|zip|egg)["'#?<]"""
 _ARCHIVES = {r"\.(whl|zip)": ZIP, r"\.(tar\.gz|tar\.bz2|tgz)": TAR, r"\.whl\.metadata": "(?im)^Metadata-Version:"}
 PATHS = Paths(pages={r"\w[\w.-]*/?": _PROJECT_PAGE}, archives=_ARCHIVES, has_links=True)
+_REFUSERS_PATHS = replace(PATHS, guesses="/?")  # a client asks every index for every package
+_NO_SUCH_PAGE = "cujo-asks-for-no-such-package/"
 
 
 class PythonIndex(RegistryKind):
@@ -49,19 +52,25 @@ class PythonIndex(RegistryKind):
         indexes = sites_at(configured, PATHS, reads_netrc=True)
         addresses = tuple(index.url for index in indexes)
         files = inquiry.remembered(addresses, lambda: self._file_hosts(indexes, inquiry))
+        indexes = [replace(index, paths=_REFUSERS_PATHS) if index.url in files.refusers else index for index in indexes]
         sites = (*indexes, *sites_at(files.urls, Paths(archives=_ARCHIVES)))
         return Access(sites, addresses, variables=_variables(configured), complete=files.complete)
 
     def _file_hosts(self, indexes: list[Site], inquiry: Inquiry) -> Answer:
-        """Where the indexes send those who want a package that every mirror has."""
+        """Where the indexes send those who want a package that every mirror has, and which say no with 403."""
         answer = Answer()
         for index in indexes:
             try:
+                if index is not indexes[0] and _says_no_with_403(index, inquiry):
+                    answer.refusers.append(index.url)
+                    if inquiry.status(index.url + self.usual_page, indexes) == 403:
+                        continue
                 url, text = inquiry.read_page(index.url + self.usual_page, indexes)
                 if text is not None and not re.search(_PROJECT_PAGE, text):
                     raise ValueError("it is a maintenance page, or the like")
                 links = re.findall(r"""href=["']([^"'#?]{1,2000}\.(?:whl|tar\.gz))["'#?]""", text or "")
-                answer.urls += origins(urljoin(url, link) for link in ("", *links))
+                hosts = origins(urljoin(url, link) for link in ("", *links))
+                answer.urls += [host for host in hosts if may_lead_to(index.url, host)]
             except (OSError, ValueError):
                 answer.complete = False
         return answer
@@ -86,6 +95,14 @@ class PythonIndex(RegistryKind):
         from packaging.utils import canonicalize_version
 
         return canonicalize_version(version)
+
+
+def _says_no_with_403(index: Site, inquiry: Inquiry) -> bool:
+    """Whether an index that works answers 403 for what it lacks, as object stores do. One that is closed does not."""
+    if inquiry.status(index.url + _NO_SUCH_PAGE, [index]) != 403:
+        return False
+    with_list = replace(index, paths=Paths(pages={"": ""}))  # so that its list of projects gets the login
+    return inquiry.status(index.url, [with_list]) == 200
 
 
 def _variables(configured: list[str]) -> dict[str, str]:

@@ -1,12 +1,16 @@
 """What must not pass the gateway: a token in a registry's path, private modules' names, and signed links."""
 
+import asyncio
 import gzip
 import json
 import re
+import ssl
 from urllib.parse import urljoin
 
 import pytest
 
+from cujo_sandbox.gateway import upstream
+from cujo_sandbox.gateway.service import Service
 from cujo_sandbox.gateway.sites import with_login
 from cujo_sandbox.options import Options
 from cujo_sandbox.registries import npm, pypi
@@ -124,6 +128,25 @@ def test_a_linked_host_gives_only_the_archives_that_the_index_names(visitor, reg
         assert visitor.ask(link)[0] == 404
     assert file["yanked"] == planted
     assert storage.asked == [("GET", "/kit-1.tar.gz?signature=a&b", None)]
+
+
+@pytest.mark.parametrize("addresses", [["1.1.1.1"], ["10.0.0.1", "1.1.1.1"], []], ids=["public", "both", "unknown"])
+def test_a_public_index_cannot_link_to_a_private_address(storage, monkeypatch, addresses):
+    """The index's addresses are only on record: nothing connects to them."""
+
+    async def resolve(_host):
+        return addresses
+
+    async def fetch(target):
+        service = await upstream.service_for_link(Service((), "", ""), "https://index.invalid/simple/", target)
+        client = upstream.Upstream(ssl.get_default_verify_paths().cafile)
+        async with client._to_registries, client._to_storage:
+            await client.follow(service, "GET", target, {})
+
+    monkeypatch.setattr(upstream, "resolve", resolve)
+    with pytest.raises(ValueError, match="only to a public host"):
+        asyncio.run(fetch(f"{storage.url}/kit-1.tar.gz"))
+    assert storage.asked == []
 
 
 @pytest.mark.parametrize(("no_proxy", "is_withheld"), [("", True), ("none", False)])

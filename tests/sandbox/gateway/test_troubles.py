@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 
 from cujo_sandbox.gateway.inspection import Ending
 from cujo_sandbox.gateway.ledger import STALL_SECONDS
+from cujo_sandbox.options import Options
 from cujo_sandbox.registries import crates, go, npm, pypi
+from cujo_sandbox.registries.discovery import discover
 from cujo_sandbox.registries.logins import sites_at
 from tests.sandbox.gateway.scripted import Reply, tar_gz
 
@@ -80,6 +82,23 @@ def test_a_bad_answer_is_the_registrys_trouble_and_is_not_kept(visitor, registry
     # Go guesses at modules' names with `list` and `.info`, and some proxies say no with 403.
     guesses = 2 if reply.status == 403 else 0
     assert [row.count for row in visitor.rows if row.cause] == [len(TRUE_ANSWERS) - guesses]
+
+
+@pytest.mark.parametrize(
+    ("own_list", "absent", "is_trouble"),
+    [(200, 403, False), (403, 403, True), (200, 404, True)],
+    ids=["its way to say no", "closed to us", "it usually says 404"],
+)
+def test_an_extra_indexs_403_is_no_trouble_if_that_is_how_it_says_no(
+    visitor, registry, storage, own_list, absent, is_trouble
+):
+    storage.replies = {f"/extra/{name}/": Reply(status=absent) for name in ("pip", "cujo-asks-for-no-such-package")}
+    storage.replies |= {"/extra/": Reply(status=own_list, login="Basic bWU6cHc="), "/extra/kit/": Reply(status=403)}
+    extra = f"{storage.url.replace('//', '//me:pw@')}/extra"
+    found = discover(Options(registries={"pypi": (f"{registry.url}/simple", extra), "npm": ("https://npm.invalid",)}))
+    with visitor.step(found.sites):
+        assert visitor.ask(f"{storage.url}/extra/kit/")[0] == 403
+    assert (bool(visitor.troubles), found.by_kind["pypi"].complete) == (is_trouble, own_list == 200)
 
 
 @pytest.mark.parametrize("framing", ["close", "chunked"])
