@@ -109,6 +109,8 @@ impl<'a, T: Clone> Client<'a, T> {
         if self.is_open == 7 && done(1) { reach("method") }
     }
 }
+pub struct Pipe<R>(R);
+impl<R: Read> Pipe<R> { pub fn drain(self) { reach("bound") } }
 mod hidden {
     enum Level { Low }
     trait Loud { fn shout(&self) { crate::reach("trait") } }
@@ -217,7 +219,7 @@ def test_each_kind_of_go_function_is_called(go):
 
 
 def test_each_kind_of_rust_function_is_called(rust):
-    assert reached(rust) >= {"file", "method", "trait", "drop", "format", "timer", "date", "macro"}
+    assert reached(rust) >= {"file", "method", "bound", "trait", "drop", "format", "timer", "date", "macro"}
 
 
 def test_an_update_that_sends_its_secret_argument_blocks(go):

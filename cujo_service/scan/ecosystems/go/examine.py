@@ -29,7 +29,7 @@ class _ProbeAnswer(BaseModel):
 
     programs: list[str] = []
     root: str = ""  # the folder of its code
-    commands: list[str] = []  # the import paths of those among the programs
+    linked: list[str] = []  # the import paths of its packages in the programs
     problem: str = ""
     unused: str = ""  # why no build of the project for Linux can take it
 
@@ -83,7 +83,7 @@ class GoResolution(Resolution):
         for name, shortfall in started.items():
             if not shortfall.reason:
                 self._built[packages[name]] = BuiltModule(
-                    module, probes[name], answers[name].root, answers[name].commands
+                    module, probes[name], answers[name].root, answers[name].linked
                 )
         unbuilt = Shortfall(step_failure("its build", report))
         return {package: started.get(name, unbuilt) for name, package in packages.items()}

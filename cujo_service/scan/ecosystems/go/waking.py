@@ -30,7 +30,7 @@ class BuiltModule:
     required_by: Module
     probe: str  # a folder of its own in the box
     root: str  # of its code
-    commands: list[str]  # the import paths of those that the project may run
+    linked: list[str]  # the import paths of its packages that the project's builds take
 
 
 def wake_targets(
@@ -44,7 +44,7 @@ def wake_targets(
             continue
         old, settings = f"{module.probe}/old", f"{module.probe}/settings"
         variables = {name: value for name, value in probe_variables(module.required_by).items() if name != "PATH"}
-        files[settings] = json.dumps({"module": package.name, "variables": variables, "commands": module.commands})
+        files[settings] = json.dumps({"module": package.name, "variables": variables, "linked": module.linked})
         sites = (f"{CHECKOUT}/{module.required_by.folder}", settings)
         targets.append(WakeTarget(module.root, package.name, (".go",), old, sites=sites, version=package.version))
         if other and other != package.version and not module.required_by.replacement_of(package.name, package.version):

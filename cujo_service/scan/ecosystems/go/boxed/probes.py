@@ -39,9 +39,7 @@ def probe(module: str, used: list[dict[str, Any]], folder: str, is_vendored: boo
         return build_probes(packages, folder)
     if not is_vendored and (fetched := go("mod", "download", module)).returncode:
         return {"problem": fetched.stderr}
-    listed = list_packages(module)
-    if not any(map(is_importable, buildable(module, listed))):
-        listed = list_packages(f"{module}/...")
+    listed = list_packages(f"{module}/...")
     packages = buildable(module, listed)
     if chosen := [*filter(is_importable, packages)][:MAX_UNUSED] or packages[:MAX_UNUSED_COMMANDS]:
         return build_probes(chosen, folder)
@@ -65,9 +63,11 @@ def build_probes(packages: list[dict[str, Any]], folder: str) -> dict[str, Any]:
             programs.append(f"{folder}/{len(programs)}/probe")
             imports = "" if package["Name"] == "main" else f"import _ {json.dumps(package['ImportPath'])}\n"
             problems.append(build_with(package, {}, _STOP.format(imports=imports), programs[-1]))
-    commands = [package["ImportPath"] for package in packages if package["Name"] == "main"]
-    root = packages[0]["Dir"].removesuffix(packages[0]["ImportPath"].removeprefix(packages[0]["Module"]["Path"]))
-    return {"problem": next(filter(None, problems), ""), "programs": programs, "root": root, "commands": commands}
+    own_path = packages[0]["Module"]["Path"]
+    linked = {path for package in packages for path in (package["ImportPath"], *package.get("Deps", ()))}
+    root = packages[0]["Dir"].removesuffix(packages[0]["ImportPath"].removeprefix(own_path))
+    own = sorted(path for path in linked if path.startswith(own_path))
+    return {"problem": next(filter(None, problems), ""), "programs": programs, "root": root, "linked": own}
 
 
 def explain_nothing_built(module: str, listed: list[dict[str, Any]], is_vendored: bool) -> dict[str, str]:
@@ -89,6 +89,13 @@ def main() -> None:
     orders_file, answers_file = sys.argv[1:]
     orders = json.loads(Path(orders_file).read_text())
     used = list_packages("-deps", "-test", *orders["patterns"])
+    # Of a module that comes with one which the project does not import yet, take what that one imports.
+    imported = {package.get("Module", {}).get("Path") for package in used}
+    if new := [module for module in orders["folders"] if module not in imported]:
+        roots = (package for package in list_packages(*new) if can_be_built(package) and is_importable(package))
+        paths = [package["ImportPath"] for package in roots]
+        brought = list_packages("-deps", *paths) if paths else []
+        used += (package for package in brought if package.get("Module", {}).get("Path") in new)
     answers = {
         module: probe(module, used, folder, orders["is_vendored"]) for module, folder in orders["folders"].items()
     }

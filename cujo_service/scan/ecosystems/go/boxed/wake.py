@@ -1,7 +1,7 @@
 """Builds a caller for each Go package of a task: the package itself, with a file that lists its functions.
 
 A dependency's task has two `sites`: the folder of the module that requires it, and a
-file with the dependency's `module` path, the `variables` for building it, and the `commands` that the project may run.
+file with the dependency's `module` path, the `variables` for building it, and its `linked` packages.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from ...boxed.wake_task import Task
 from .programs import build_with, can_be_built, errors_of, go, list_packages, undo_edits
 
 MAX_BUILDS = 4  # of one package; each leaves out the calls that the one before could not compile
+MAX_UNLINKED = 10  # packages of a module that are woken though the project does not use them
 _HERE = Path(__file__).parent
 _CONSTRUCTOR = re.compile(r"(?i)new|open|default|make|create|parse|from")
 _LISTING = "ci_functions.go"
@@ -32,6 +33,15 @@ class GoBuilder:
         self._task, self._store, self._is_dependency = task, store, is_dependency
         self._settings = json.loads(Path(task.sites[1]).read_text()) if is_dependency else {}
         os.environ.update(self._settings.get("variables", {}))
+        units = dict.fromkeys(filter(None, (self.unit_of(file["path"]) for file in task.files)))
+        linked = self._settings.get("linked", ())
+        # The files come with the most suspect first.
+        unlinked = [unit for unit in units if is_dependency and self._pattern(unit) not in linked]
+        self._left_out = set(unlinked[MAX_UNLINKED:])
+
+    def _pattern(self, unit: str) -> str:
+        """Return what `go list` calls the package in this folder."""
+        return str(self._settings["module"]) + unit.removeprefix(self._task.root) if self._is_dependency else "."
 
     def unit_of(self, path: str) -> str:
         *folders, name = os.path.relpath(path, self._task.root).split("/")
@@ -39,12 +49,13 @@ class GoBuilder:
         return "" if self._is_dependency and (is_passed_over or name.endswith("_test.go")) else os.path.dirname(path)
 
     def build(self, unit: str, paths: list[str], folder: Path) -> Callers:
+        if unit in self._left_out:
+            return Callers([], {}, dict.fromkeys(paths, "no build of the project for Linux takes its package"))
         start = os.getcwd()
         os.chdir(self._task.sites[0] if self._is_dependency else unit)
         try:
             undo_edits()
-            pattern = self._settings["module"] + unit.removeprefix(self._task.root) if self._is_dependency else "."
-            [package] = list_packages(pattern) or [{"Error": {"Err": "it is in no module"}}]
+            [package] = list_packages(self._pattern(unit)) or [{"Error": {"Err": "it is in no module"}}]
             return self._build(package, paths, folder)
         finally:
             os.chdir(start)
@@ -53,7 +64,7 @@ class GoBuilder:
         if (
             self._is_dependency
             and package.get("Name") == "main"
-            and package["ImportPath"] not in self._settings["commands"]
+            and package["ImportPath"] not in self._settings["linked"]
         ):
             return Callers([], {}, {})  # an example or a generator, which no build of the project runs
         names = (*package.get("GoFiles", ()), *package.get("CgoFiles", ()))

@@ -125,6 +125,7 @@ class Crate:
         for callee in sorted(self.callees(), key=lambda callee: callee.item["name"] != "new"):
             if callee.owner and _is_constructor(callee.item, callee.owner):
                 by_type[next(_type_ids(callee.owner["inner"]["impl"]["for"]), "")].append(callee)
+        yield from self._literals_for_generic_impls(callees, kind_of)
         needed = list(dict.fromkeys(type_id for callee in callees for type_id in _needs(callee)))
         for type_id in needed:
             more = []
@@ -136,13 +137,26 @@ class Crate:
                 more += _type_ids(fields)
             needed += [other for other in dict.fromkeys(more) if other not in needed]
 
-    def _literals(self, type_id: str, kind_of: Callable[[str], str]) -> Iterator[tuple[Statement, list[Item]]]:
+    def _literals_for_generic_impls(self, callees: list[Callee], kind_of: Callable[[str], str]) -> Iterator[Statement]:
+        """An `impl` may have stricter bounds than its type, and so call for other guesses."""
+        for impl in {callee.owner["id"]: callee.owner for callee in callees if callee.owner}.values():
+            fields = impl["inner"]["impl"]
+            if _parameters(fields["generics"]) and "resolved_path" in fields["for"]:
+                yield from (statement for statement, _ in self._literals(next(_type_ids(fields["for"])), kind_of, impl))
+
+    def _literals(
+        self, type_id: str, kind_of: Callable[[str], str], impl: Item | None = None
+    ) -> Iterator[tuple[Statement, list[Item]]]:
+        """Each literal of a type, with its fields. With `impl`, it stands after that and has its generic arguments."""
         item = self._index.get(type_id)
         if not (item and (span := self.span(item)) and re.search(rf"\b(struct|enum)\s+{item['name']}\b", span.text)):
             return
         [inner] = item["inner"].values()
         arguments = ", ".join(parameter["name"] for parameter in _parameters(inner["generics"]))
-        name = f"{item['name']}::<{arguments}>"
+        name, generics = f"{item['name']}::<{arguments}>", inner["generics"]
+        if impl:
+            name, generics = self._header(impl)[1].replace("<", "::<", 1), impl["inner"]["impl"]["generics"]
+            span = self.span(impl) or span
         variants = [self._index[str(variant)] for variant in inner.get("variants", ())[:MAX_CONSTRUCTORS]]
         shapes = {f"{name}::{variant['name']}": variant["inner"]["variant"]["kind"] for variant in variants}
         for path, shape in shapes.items() or [(name, inner.get("kind"))]:
@@ -150,7 +164,7 @@ class Crate:
             fields = [self._index[str(field)] for field in (listed["fields"] if isinstance(listed, dict) else listed)]
             values = "".join(f"{_raw(field['name'])}: {_argument(kind_of(field['name']))}, " for field in fields)
             action = _constructor(MAX_CONSTRUCTORS).replace("CALL", f"{path} {{ {values}}}")
-            yield Statement(span, _at_start(self._aliases(inner["generics"]), action)), fields
+            yield Statement(span, _at_start(self._aliases(generics), action)), fields
 
     def _registered(self, callee: Callee, kind_of: Callable[[str], str], action: str) -> Statement:
         function = callee.item["inner"]["function"]

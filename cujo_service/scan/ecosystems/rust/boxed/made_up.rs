@@ -196,6 +196,8 @@ usual! { kind;
     [P: std::ops::Deref] std::pin::Pin<P> = unsafe { std::pin::Pin::new_unchecked(made(kind)?) };
     [T] Option<T> = made(kind);
     [T, E] Result<T, E> = Ok(made(kind)?);
+    [] std::num::NonZeroUsize = std::num::NonZeroUsize::new(2)?;
+    [T] std::ptr::NonNull<T> = std::ptr::NonNull::new(made(kind)?)?;
     [T] *const T = made::<*mut T>(kind)?;
     [T] *mut T = leaked([0u128; 256]).as_mut_ptr().cast();
     [T] std::ops::Range<T> = made(kind)?..made(kind)?;
