@@ -63,6 +63,7 @@ TOOLS: Mapping[str, ToolSource] = MappingProxyType(
         "java": ToolSource(("openjdk",), variables={"JAVA_HOME": "{prefix}/lib/jvm"}),
         "jq": _program("jq"),
         "nasm": _program("nasm"),
+        "nextest": _program("cargo-nextest"),
         "ninja": _program("ninja"),
         "pandoc": _program("pandoc"),
         "poppler": _program("pdftotext", "poppler", "-v"),

@@ -95,6 +95,16 @@ def test_toxs_environment_gives_a_result_for_each_test(scan_repo, tmp_path):
     assert (result.verdict, result.tests.head.passed) == ("pass", 2)
 
 
+def test_nextest_gives_a_result_for_each_test(scan_repo, tmp_path):
+    once = "static ONCE: std::sync::OnceLock<u8> = std::sync::OnceLock::new();\n"
+    tests = once + "".join(f"#[test]\nfn {name}() {{ ONCE.set(1).unwrap(); }}\n" for name in ("first", "second"))
+    files = {"Cargo.toml": '[package]\nname = "the-shop"\nversion = "1.0.0"\nedition = "2021"\n'}
+    files |= {"src/lib.rs": tests + "#[test]\nfn rate() { assert_eq!(20, 20); }\n"} | workflow("cargo nextest run")
+    result = scan_repo(make_repo(tmp_path, files, {"src/lib.rs": files["src/lib.rs"].replace("20, 20", "20, 2")}))
+    assert regressions(result) == ["src/lib.rs::rate passes on base and fails on head"]
+    assert result.tests.head.passed == 2
+
+
 def test_a_new_step_may_furnish_its_runner_and_a_script_that_it_calls_may_not(scan_repo, tmp_path):
     base = PROJECT | {"test_a.py": suite(a="True")}
     own = f"{SH_GUARD}\necho true >> ~/.bashrc; echo fund=false >> ~/.npmrc"
