@@ -6,6 +6,13 @@ from pydantic import BaseModel, ConfigDict
 
 from cujo_sandbox.reports import FreeText
 
+# A pattern, in any letter case, for how programs say that there is no Docker.
+NO_DOCKER_SIGN = (
+    r"Docker(Exception| daemon| environment)|docker\.sock|working container runtime|Docker not found|has no Docker"
+    r"|\bdocker(-compose)?\b['\"]?(: (command )?not found|: executable file not found| ENOENT)"
+    r"|No such file or directory: 'docker(-compose)?'|while fetching server API version"
+)
+
 
 class CauseKind(StrEnum):
     """Why a scan could not look. An earlier one often brings on the later ones, so it leads."""

@@ -7,6 +7,7 @@ from cujo_service.scan.ecosystems.interface import Runner, Shell, Suite
 from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import Chore, Readiness, TestRun
+from cujo_service.scan.planning.beyond_box import marked_if_beyond_box
 from cujo_service.scan.planning.ways import Ways
 from cujo_service.text import last_lines, one_line
 
@@ -53,10 +54,11 @@ class Prepared:
     def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None:
         runner.enter(self.project)
         if not self.ways:
-            return self.suite.test(runner, only)
-        run = self._tried if self._tried and not only else self.ways.test(runner, only)
+            run = self.suite.test(runner, only)
+        elif run := self._tried if self._tried and not only else self.ways.test(runner, only):
+            run = replace(run, chores=(*self._install_as_chore(self.ways), *run.chores))
         self._tried = None
-        return replace(run, chores=(*self._install_as_chore(self.ways), *run.chores)) if run else None
+        return marked_if_beyond_box(run) if run else None
 
     def _install_as_chore(self, ways: Ways) -> list[Chore]:
         """A job that works without it must not hide that the change broke it, unless the change edits that job."""

@@ -24,6 +24,23 @@ def _program(name: str, package: str = "", flag: str = "--version") -> ToolSourc
     return ToolSource((package or name,), (name, flag))
 
 
+def _library(packages: tuple[str, ...], probe: tuple[str, ...], **variables: str) -> ToolSource:
+    """Return a C library, with the variables by which a build finds it and what was built loads it."""
+    usual = {
+        "CPPFLAGS": "-I{prefix}/include ${{CPPFLAGS}}",
+        "LDFLAGS": "-L{prefix}/lib -Wl,-rpath,{prefix}/lib ${{LDFLAGS}}",
+        "LD_RUN_PATH": "{prefix}/lib:${{LD_RUN_PATH}}",
+        "PKG_CONFIG_PATH": "{prefix}/lib/pkgconfig:${{PKG_CONFIG_PATH}}",
+    }
+    return ToolSource(packages, probe, variables=usual | variables)
+
+
+# Python's driver asks pkg-config without them, which a box may lack.
+_MYSQL_FLAGS = {
+    "MYSQLCLIENT_CFLAGS": "-I{prefix}/include/mysql",
+    "MYSQLCLIENT_LDFLAGS": "-L{prefix}/lib -Wl,-rpath,{prefix}/lib -lmysqlclient",
+}
+
 # The programs that a box is expected to have, and whether the store supplies one that it lacks.
 BOX_PROGRAMS = {name: name in ("node", "npm") for name in ("python3", "uv", "node", "npm", "git", "curl", "cc", "make")}
 
@@ -42,14 +59,14 @@ TOOLS: Mapping[str, ToolSource] = MappingProxyType(
         "maven": ToolSource(("maven",), without=("openjdk",)),
         "gradle": ToolSource(("gradle",), without=("openjdk",)),
         "postgresql": ToolSource(("postgresql", "libpq"), ("postgres", "--version"), ("/usr/lib/postgresql/*/bin",)),
-        # A system's `mysqld` may be MariaDB, which starts otherwise. Python's driver is built against the library.
-        "mysql": ToolSource(
-            ("mysql-server", "mysql-client", "mysql-devel"),
-            variables={
-                "MYSQLCLIENT_CFLAGS": "-I{prefix}/include/mysql",
-                "MYSQLCLIENT_LDFLAGS": "-L{prefix}/lib -Wl,-rpath,{prefix}/lib -lmysqlclient",
-            },
-        ),
+        # A system's `mysqld` may be MariaDB, which starts otherwise.
+        "mysql": ToolSource(("mysql-server", "mysql-client", "mysql-devel"), variables=_MYSQL_FLAGS),
+        "libcurl": _library(("libcurl",), ("curl-config", "--version")),
+        "libmysql": _library(("mysql-devel",), ("pkg-config", "--modversion", "mysqlclient"), **_MYSQL_FLAGS),
+        "libpq": _library(("libpq",), ("pg_config", "--version")),
+        "libxml2": _library(("libxml2-devel",), ("xml2-config", "--version")),
+        "libxslt": _library(("libxslt",), ("xslt-config", "--version")),
+        "openssl": _library(("openssl",), ("pkg-config", "--modversion", "openssl"), OPENSSL_DIR="{prefix}"),
         "redis": _program("redis-server"),
         "valkey": _program("valkey-server"),
         "mongodb": ToolSource(("mongodb",), extras=("mongo-tools",)),
@@ -89,7 +106,11 @@ DEBIAN_PACKAGES: Mapping[str, str] = MappingProxyType(
         **{name: name for name in _SAME_NAME},
         **dict.fromkeys(("default-jdk", "default-jdk-headless", "default-jre", "default-jre-headless"), "java"),
         **dict.fromkeys(("default-mysql-client", "mariadb-client", "mysql-client", "mysql-server"), "mysql"),
-        **dict.fromkeys(("default-libmysqlclient-dev", "libmariadb-dev", "libmysqlclient-dev"), "mysql"),
+        **dict.fromkeys(("default-libmysqlclient-dev", "libmariadb-dev", "libmysqlclient-dev"), "libmysql"),
+        **dict.fromkeys(("libcurl4-openssl-dev", "libcurl4-gnutls-dev", "libcurl-dev"), "libcurl"),
+        **dict.fromkeys(("libxslt1-dev", "libxslt-dev"), "libxslt"),
+        "libssl-dev": "openssl",
+        "libxml2-dev": "libxml2",
         **dict.fromkeys(("libpq-dev", "postgresql-client", "postgresql-contrib"), "postgresql"),
         **dict.fromkeys(("redis-server", "redis-tools"), "redis"),
         **dict.fromkeys(("valkey-server", "valkey-tools"), "valkey"),

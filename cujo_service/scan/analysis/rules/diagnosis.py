@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cujo_service.scan.model.causes import Cause, CauseKind
+from cujo_service.scan.model.causes import NO_DOCKER_SIGN, Cause, CauseKind
 from cujo_service.text import one_line, visible
 
 MAX_LINES = 400
@@ -28,11 +28,7 @@ class Sign(NamedTuple):
 _SIGNS = (
     Sign(
         CauseKind.TOOL,
-        (
-            r"Docker(Exception| daemon| environment)|docker\.sock|working container runtime|Docker not found",
-            r"\bdocker(-compose)?\b['\"]?(: (command )?not found|: executable file not found| ENOENT)",
-            r"No such file or directory: 'docker(-compose)?'|while fetching server API version",
-        ),
+        (NO_DOCKER_SIGN,),
         f"A box has no Docker. Name the servers that the tests need under `services` {_IN_POLICY}, "
         "or declare a `test` that leaves those tests out.",
     ),

@@ -1,9 +1,11 @@
 """Which package manager a project uses, and how the box gets and runs it."""
 
 import re
+import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.node.manifests.package_json import PNPM_WORKSPACE, Workspace
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
 from cujo_service.scan.repository.fields import mapping, strings
@@ -56,10 +58,19 @@ def choose_manager(workspace: Workspace) -> Manager:
     if name == "bun":
         return Manager("bun", "bun install", env={"BUN_CONFIG_REGISTRY": "${npm_config_registry}"})
     if name == "pnpm" or (not name and workspace.has(PNPM_WORKSPACE)):
-        return _pnpm(version, workspace.text("pnpm-lock.yaml"))
+        return replace(_pnpm(version, workspace.text("pnpm-lock.yaml")), before_install=_keep_runtime(workspace))
     if name == "yarn":
         return _yarn(version, workspace)
     return Manager("npm", "npm install --no-save", (f"npm@{version}",) if version else ())
+
+
+def _keep_runtime(workspace: Workspace) -> str:
+    """Return the command that keeps pnpm from downloading a runtime, if the project has it do that."""
+    manifests = [manifest.path for manifest in workspace.manifests if "'download'" in repr(manifest.fields)]
+    settings = workspace.text(PNPM_WORKSPACE) + workspace.text(".npmrc")
+    if not manifests and not re.search("useNodeVersion|use-node-version", settings):
+        return ""
+    return shlex.join(["node", f"{HELPERS}/own-runtime.cjs", *(f"{CHECKOUT}/{path}" for path in manifests)])
 
 
 def _pinned(workspace: Workspace) -> tuple[str, str]:

@@ -51,7 +51,7 @@ class NodeProject:
         return self._manager.install, f"{build}; {test}" if test and build else test
 
     def prepare(self, runner: Runner) -> Readiness:
-        files = helpers("shim.sh", "yarn-mirror.cjs")
+        files = helpers("shim.sh", "yarn-mirror.cjs", "own-runtime.cjs")
         command = f"sh {HELPERS}/shim.sh {TOOLS}/shim"
         if not runner.run(Phase.INSTALL, "set up Node", command, files=files).ok:
             return Readiness(False, obstacle=NO_NODE)

@@ -24,12 +24,17 @@ _BAD_METADATA = re.compile(r"invalid (package format|metadata)|inconsistent meta
 
 
 class Installer:
-    def __init__(self, manifests: Manifests, selection: Selection, tools: tuple[str, ...], home: str) -> None:
+    def __init__(
+        self, manifests: Manifests, selection: Selection, tools: tuple[str, ...], home: str, builds: bool = True
+    ) -> None:
+        """Without `builds`, a package is not installed itself, and is imported from the checkout."""
         self._manifests = manifests
+        self._builds = builds and manifests.is_package
+        self.own_build_failed = False
         self._stem = f"{home}/requirements"
         self._venv = f"{home}/venv"
         wanted = selection.group.requirements
-        if manifests.is_package:
+        if self._builds:
             # Its build knows these better than a reading of its manifests does.
             groups = (group for group in manifests.named.values() if group.kind in ("runtime", "extra"))
             built = {each for group in groups for each in group.requirements if not each.problem}
@@ -39,7 +44,7 @@ class Installer:
         self._group = replace(selection.group, requirements=[*self._itself(selection.extras), *wanted, *missing])
 
     def _itself(self, extras: list[str]) -> list[PipRequirement]:
-        if not self._manifests.is_package:
+        if not self._builds:
             return []
         # An editable Meson build needs its build tools again at each import.
         editable = self._manifests.pyproject.table("build-system").get("build-backend") != "mesonpy"
@@ -73,6 +78,8 @@ class Installer:
         if self._may_be_package():
             commands.append("{ uv pip install --quiet --no-deps -e . > /dev/null 2>&1 || true; }")
         report = self._step(runner, "uv pip install" if self._group.requirements else "uv venv", commands, files)
+        own_build = rf"Failed to build `(\S+ @\s+)?file://{re.escape(in_box(self._manifests.folder))}/?`"
+        self.own_build_failed = self._builds and not report.ok and bool(re.search(own_build, report.output))
         if not report.ok and self._pip_may_do_better(report):
             report = self._with_pip(runner)
         return outcome(report)
@@ -89,7 +96,7 @@ class Installer:
 
     def _roots(self) -> list[str]:
         """A project that is not built is imported from where it lies."""
-        if self._manifests.is_package:
+        if self._builds:
             return []
         source = self._manifests.path("src/")
         has_source = any(path.startswith(source) for path in self._manifests.own_files)

@@ -9,6 +9,15 @@ from cujo_service.scan.ecosystems.python.manifests.pyproject import TomlFile
 from cujo_service.scan.ecosystems.python.manifests.reader import Manifests
 from cujo_service.scan.ecosystems.version_files import preference
 
+# Packages that are often, or always, built from source.
+_LIBRARIES = {
+    "mysqlclient": ("libmysql",),
+    "psycopg2": ("libpq",),
+    "psycopg-c": ("libpq",),
+    "pycurl": ("libcurl", "openssl"),
+    "m2crypto": ("openssl", "swig"),
+    "libxml2-python3": ("libxml2",),
+}
 _BUILD_TOOLS = {"maturin": "rust", "setuptools-rust": "rust", "setuptools_rust": "rust", "setuptools-golang": "go"}
 
 
@@ -27,6 +36,16 @@ def needs(manifests: Manifests) -> Iterator[Need]:
             yield Need(tool, "", manifests.path(source))
     if manifests.is_package and manifests.has("go.mod"):
         yield Need("go", "", manifests.path("go.mod"))
+    yield from _libraries(manifests)
+
+
+def _libraries(manifests: Manifests) -> Iterator[Need]:
+    """Yield the C libraries against which the project's requirements are built. The tests may do without them."""
+    groups = [*manifests.named.values(), *map(manifests.reader.file, manifests.requirement_files)]
+    paths = {declared.name: declared.path for group in groups for declared in group.requirements}
+    paths |= {locked.declared.name: locked.declared.path for locked in manifests.locked}
+    for package, tools in _LIBRARIES.items():
+        yield from (Need(tool, "", paths[package], is_preference=True) for tool in tools if package in paths)
 
 
 def _needs_toml_1_1(file: TomlFile) -> bool:

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from cujo_sandbox.reports import StepReport
@@ -56,7 +57,13 @@ class PythonProject:
         return self._installer.describe(), test
 
     def install(self, runner: Runner) -> Readiness:
-        return self._installer.run(runner)
+        """An application often names a build system, and has never been built. Its tests run from the checkout."""
+        installed = self._installer.run(runner)
+        if installed.ok or not self._installer.own_build_failed or self._manifests.is_dynamic:
+            return installed
+        tools = self._suite.tools if self._suite else ()
+        unbuilt = Installer(self._manifests, self._selection, tools, self._home, builds=False).run(runner)
+        return replace(installed, stage="build") if unbuilt.ok else installed
 
     def prepare(self, runner: Runner) -> Readiness:
         self._lacks_tools = True

@@ -24,7 +24,17 @@ def script(name: str) -> str:
 
 
 def hook_files() -> dict[str, str]:
-    modules = ("__init__", "recorder", "seeds", "hangs", "suspects", "pytest_plugin", "unittest_hook", "tox_plugin")
+    modules = (
+        "__init__",
+        "recorder",
+        "seeds",
+        "hangs",
+        "suspects",
+        "trust",
+        "pytest_plugin",
+        "unittest_hook",
+        "tox_plugin",
+    )
     files = {f"{HOOKS}/ci_hooks/{name}.py": script(f"{name}.py") for name in modules}
     # By an entry point, pytest loads the plugin where it can find it and is none the worse where it cannot.
     entry_points = f"[pytest11]\n{PLUGIN} = {PLUGIN}\n[tox]\nci_hooks = ci_hooks.tox_plugin\n"

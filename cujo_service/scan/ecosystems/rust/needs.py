@@ -1,5 +1,6 @@
 """The toolchain that a Cargo workspace's own files ask for."""
 
+import posixpath
 from collections.abc import Iterator
 
 from cujo_service.scan.ecosystems.interface import Need
@@ -7,6 +8,7 @@ from cujo_service.scan.ecosystems.rust.manifests import Workspace, load_toml
 from cujo_service.scan.ecosystems.version_files import first_line, nearest
 from cujo_service.scan.repository.fields import mapping, text
 
+_LIBRARIES = {"openssl-sys": "openssl", "pq-sys": "libpq", "mysqlclient-sys": "libmysql", "libxml": "libxml2"}
 _FLOORS = {"2021": "1.56", "2024": "1.85"}  # by edition
 
 
@@ -18,6 +20,11 @@ def needs(workspace: Workspace) -> Iterator[Need]:
                 yield Need("rust", f">={floor}", manifest.path)
     if (pinned := _pinned(workspace)).versions:
         yield pinned
+    lock = posixpath.join(workspace.folder, "Cargo.lock")
+    locked = workspace.tree.text(lock) or ""
+    yield from (
+        Need(tool, "", lock, is_preference=True) for crate, tool in _LIBRARIES.items() if f'"{crate}"' in locked
+    )
 
 
 def is_nightly(workspace: Workspace) -> bool:

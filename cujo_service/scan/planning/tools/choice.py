@@ -8,7 +8,8 @@ from typing import Protocol
 
 from cujo_sandbox.tools.tool import Tool, ToolError
 from cujo_service.scan.ecosystems.interface import Need
-from cujo_service.scan.planning.tools.versions import OLDEST, USUAL, allows, alternatives, numbers, series
+from cujo_service.scan.planning.tools.versions import LATEST, OLDEST, USUAL, allows, alternatives, numbers, series
+from cujo_service.scan.workflows.other_services import GITLAB, TRAVIS
 from cujo_service.text import one_line
 
 _TITLES = {"postgresql": "PostgreSQL", "mysql": "MySQL", "mongodb": "MongoDB"}
@@ -51,6 +52,7 @@ class Chooser:
         conditions = tuple(each.path for each in self._conditions)
         for need in self._preferences:
             ranges = alternatives(self._name, need.versions, datetime.now(UTC).date())
+            ranges = [self._newest_series() if wanted == LATEST else wanted for wanted in ranges]
             if tool := self._find(ranges):
                 return Choice(tool, (need.path, *conditions))
             tool = self._find([series(self._name, each) for each in ranges])
@@ -59,7 +61,7 @@ class Chooser:
             if (
                 not tool
                 and not is_open
-                and (any_will_do or (need.path.startswith(".github/") and self._is_old(ranges)))
+                and (any_will_do or (need.path.startswith((".github/", GITLAB, TRAVIS)) and self._is_old(ranges)))
             ):
                 tool = self._find(["*"], near=numbers(ranges[0]))
             if tool:
@@ -69,6 +71,11 @@ class Chooser:
         if tool := self._usual():
             return Choice(tool, conditions)
         return self._refusal(self._conditions[-1] if self._conditions else Need(self._name))
+
+    def _newest_series(self) -> str:
+        """Return the newest major version that can be had and that the project allows."""
+        known = filter(self._fits, [*self._obtainable, *(tool.version for tool in self._at_hand)])
+        return series(self._name, max(known, key=numbers, default="*"))
 
     def _usual(self) -> Tool | None:
         """An old version that another repository brought into the store is the last resort."""

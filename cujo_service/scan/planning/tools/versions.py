@@ -11,6 +11,7 @@ MAX_RANGE = 200  # characters
 OLDEST = {"python": (3, 8), "node": (18,)}
 # Where a project leaves the choice, the nearest to these has the most packages built for it.
 USUAL = {"python": (3, 12), "node": (22,), "deno": (2,), "go": (1, 24), "rust": (1, 85)}
+LATEST = "latest"  # in place of a range: the newest major version that can be had
 
 _NODE_NAMES = {"fermium": 14, "gallium": 16, "hydrogen": 18, "iron": 20, "jod": 22, "krypton": 24, "lithium": 26}
 _NEWEST = ("latest", "current", "node", "stable", "oldstable", "beta", "nightly", "canary", "tip", "x", "*")
@@ -26,7 +27,9 @@ def alternatives(tool: str, written: str, today: date) -> list[str]:
     found = []
     for part in written[:MAX_RANGE].lower().split("||"):
         part = part.strip()
-        if tool == "node" and part.startswith(("lts", "latest", "current", "node", "stable")):
+        if tool == "node" and part in ("latest", "current", "node", "stable"):
+            found.append(LATEST)
+        elif tool == "node" and part.startswith("lts"):
             found += _node_alias(part, today)
         elif part.partition("-")[0] in _NEWEST:
             found.append("*")

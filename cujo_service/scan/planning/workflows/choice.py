@@ -16,6 +16,7 @@ from cujo_service.scan.planning.services import from_image
 from cujo_service.scan.planning.workflows.actions import SERVERS
 from cujo_service.scan.planning.workflows.chosen_job import ChosenJob, JobRow
 from cujo_service.scan.planning.workflows.deadline import Deadline
+from cujo_service.scan.planning.workflows.example_variables import from_example_file
 from cujo_service.scan.planning.workflows.selection import selection
 from cujo_service.scan.planning.workflows.step_reading import Owns
 from cujo_service.scan.planning.workflows.survey import REMEDY, ReadJob, provisions_for
@@ -25,6 +26,7 @@ from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.workflows import matrix
 from cujo_service.scan.workflows.expressions import filled, holds
 from cujo_service.scan.workflows.instances import JobInstance, called_jobs
+from cujo_service.scan.workflows.other_services import GITLAB, TRAVIS, read_other_services
 from cujo_service.scan.workflows.reading import read_workflows
 from cujo_service.text import one_line
 
@@ -44,6 +46,9 @@ class Workflows:
     def __init__(self, tree: Tree, deadline: Deadline | None = None) -> None:
         self._tree, self._deadline = tree, deadline or Deadline()
         self._workflows, self._problems = read_workflows(tree)
+        others, problems = read_other_services(tree)
+        self._workflows += others
+        self._problems |= problems
 
     def recipe(self, ecosystem: Ecosystem, folder: str) -> Recipe:
         """Return the recipe of a job that runs tests in the project's folder; failing that, in a folder above it."""
@@ -70,7 +75,7 @@ class Workflows:
             except CujoError as error:
                 self._problems[instance.job.path] = str(error)
         self._deadline.check()
-        return sorted(jobs, key=lambda job: _rank(job.instance))
+        return sorted(jobs, key=lambda job: (job.instance.job.path in (GITLAB, TRAVIS), _rank(job.instance)))
 
     @cached_property
     def _places(self) -> set[str]:
@@ -89,6 +94,8 @@ class Workflows:
 
         for owns in (is_inside, is_above):
             jobs = [job for job in self._jobs if any(read.tests_of(ecosystem.name, owns) for read in job.steps)]
+            # A file of another service is often left over, so it adds nothing to a job of GitHub's.
+            jobs = [job for job in jobs if job.instance.job.path not in (GITLAB, TRAVIS)] or jobs
             if jobs:
                 chosen = self._chosen(jobs, ecosystem.name, owns)
                 tests = (test for read in jobs[0].steps for test in read.tests_of(ecosystem.name, owns))
@@ -97,7 +104,7 @@ class Workflows:
                 project = ecosystem.projects.find(self._tree, folder) if ecosystem.projects else None
                 has_use = is_own or (project is not None and project.describe()[1] is not None)
                 return recipe if has_use else replace(recipe, job=None, services=())
-        return self._from_borrowed()
+        return self._from_borrowed() or self._from_travis() or from_example_file(self._tree, folder)
 
     def _chosen(self, jobs: list[ReadJob], ecosystem: str, owns: Owns) -> ChosenJob:
         def selected_by(job: ReadJob) -> frozenset[str]:
@@ -119,7 +126,7 @@ class Workflows:
         tools = {need.tool: need for need in (*provisions.needs, *needs, *(need for need in needs if need.versions))}
         return JobRow(job, steps, provisions, tools)
 
-    def _from_borrowed(self) -> Recipe:
+    def _from_borrowed(self) -> Recipe | None:
         """Another repository's workflow cannot be read, though its name may say which server the tests need."""
         for job in (read.instance.job for read in self._jobs):
             borrowed = job.uses.written.partition("@")[0] if job.uses and job.uses.local_path is None else ""
@@ -129,7 +136,20 @@ class Workflows:
                 skipped = Skipped(one_line(f"the workflow {borrowed}", 200), reason, Effect.NONE, path=job.path)
                 services = (from_image(server, job.path, server) for server in SERVERS.findall(name))
                 return Recipe(services=tuple(filter(None, services)), skipped=(skipped,), read_from=(job.path,))
-        return Recipe()
+        return None
+
+    def _from_travis(self) -> Recipe | None:
+        """Travis runs its language's usual test command if the file names none, and so does Cujo."""
+        if not (job := next((job for job in self._jobs if job.instance.job.path == TRAVIS), None)):
+            return None
+        provisions = provisions_for(self._tree, job, job.steps)
+        return Recipe(
+            needs=tuple(provisions.needs),
+            services=tuple(provisions.services),
+            variables=usable(job.env),
+            skipped=tuple(provisions.skipped),
+            read_from=(TRAVIS,),
+        )
 
 
 def _recipe_of(chosen: ChosenJob) -> Recipe:

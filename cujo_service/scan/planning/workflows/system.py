@@ -12,7 +12,7 @@ _SERVER = re.compile(
     r"(postgresql|mysql|mariadb|redis|valkey|mongo)(?:db)?(?:-server|-org|d)?(?:-(\d+))?(?:\.service)?"
 )
 # Every box has these.
-_PRESENT = re.compile(r"build-essential|g(cc|\+\+)|make|git|curl|ca-certificates|python3(-\w+)?")
+_PRESENT = re.compile(r"build-essential|g(cc|\+\+)|make|git|curl|ca-certificates|(lib)?python3(-\w+)?")
 
 
 @dataclass(frozen=True)

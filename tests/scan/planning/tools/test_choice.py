@@ -160,3 +160,10 @@ def test_an_old_version_that_is_in_the_store_is_taken_only_for_want_of_the_usual
     shelf = Shelf(is_reachable=is_reachable)
     shelf.at_hand = lambda name: [Tool(name, "3.8.20", stored=True)]
     assert Chooser("python", [Need("python", condition)], shelf, print).choose().tool.version == version
+
+
+@pytest.mark.parametrize("alias", ["latest", "current", "node"])
+def test_nodes_latest_is_the_newest_that_can_be_had_whatever_the_box_has(alias):
+    needs = [Need("node", alias, ".nvmrc", is_preference=True)]
+    shelf = Shelf({"node": "22.9.0"})
+    assert Chooser("node", needs, shelf, lambda _: None).choose().tool.version == "24.1.0"

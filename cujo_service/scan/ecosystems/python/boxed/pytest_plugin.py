@@ -11,6 +11,7 @@ from .hangs import HangListener
 from .recorder import RESULTS_VARIABLE, Recorder, shorten
 from .seeds import Dice, fix_pytest_options
 from .suspects import Suspects
+from .trust import trust_by_default
 
 _FINISHED = (0, 1, 5)  # all passed, some failed, none found
 
@@ -19,6 +20,7 @@ def pytest_cmdline_main(config: Any) -> None:
     """Before any plugin is configured. xdist's workers inherit the options."""
     if RESULTS_VARIABLE in os.environ:
         fix_pytest_options(config.option)
+        trust_by_default()
 
 
 def pytest_configure(config: Any) -> None:

@@ -13,6 +13,7 @@ from .hangs import HangListener
 from .recorder import RESULTS_VARIABLE, Recorder
 from .seeds import Dice, keep_django_in_order
 from .suspects import Suspects
+from .trust import trust_by_default
 
 _FIXTURE = re.compile(r"(\w+) \((.+)\)")  # "setUpClass (tests.test_a.B)"
 
@@ -23,6 +24,8 @@ def attach() -> None:
     keep_django_in_order()
     # Only in the runner's own process: the programs that a test starts must not all draw the same numbers.
     dice = Dice() if RESULTS_VARIABLE in os.environ else None
+    if dice:
+        trust_by_default()
 
     def run(self: Any, suite: Any) -> Any:
         recorder = Recorder.claim()
