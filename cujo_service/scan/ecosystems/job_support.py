@@ -43,6 +43,8 @@ class JobSupport:
     images: Mapping[str, str] = field(default_factory=dict)
     # A pattern for the variables that a workflow may not set, because they would undo the box's own settings.
     reserved_variables: str = "(?!)"
+    # A pattern for its installers' settings. They hold in the job's own steps, and never in Cujo's installs.
+    installer_variables: str = "(?!)"
     # Gives the value to use for a workflow's variable, from its name and value.
     adapt_variable: Callable[[str, str], str] = lambda _name, value: value
     variables: Mapping[str, str] = field(default_factory=dict)  # for every step of a job that uses the ecosystem

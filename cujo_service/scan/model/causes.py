@@ -11,6 +11,7 @@ NO_DOCKER_SIGN = (
     r"Docker(Exception| daemon| environment)|docker\.sock|working container runtime|Docker not found|has no Docker"
     r"|\bdocker(-compose)?\b['\"]?(: (command )?not found|: executable file not found| ENOENT)"
     r"|No such file or directory: 'docker(-compose)?'|while fetching server API version"
+    r"|Command\W{1,12}docker(-compose)?\b"
 )
 
 

@@ -78,7 +78,7 @@ class Plan:
         )
         workflows = Workflows(head)
         before, after = plan._recipes(Workflows(base)), plan._recipes(workflows)
-        after = {project_id: recipe.with_servers_of(before[project_id]) for project_id, recipe in after.items()}
+        after = {project_id: recipe.on_head(before[project_id]) for project_id, recipe in after.items()}
         recipes: dict[Side, Mapping[ProjectId, Recipe]] = {"base": before, "head": after}
         routes = Routes.of(base, head, changes, facts)
         skipped = [

@@ -19,6 +19,7 @@ class Recipe:
     # For the steps that are Cujo's own. A job's steps set theirs as they run.
     variables: Mapping[str, str] = field(default_factory=dict)
     test_variables: Mapping[str, str] = field(default_factory=dict)
+    versions: Mapping[str, str] = field(default_factory=dict)  # those of `variables` that set-up actions give
     skipped: tuple[Skipped, ...] = ()
     read_from: tuple[str, ...] = ()
 
@@ -41,11 +42,20 @@ class Recipe:
             read_from=(path, *self.read_from) if is_used else self.read_from,
         )
 
-    def with_servers_of(self, base: "Recipe") -> "Recipe":
-        """Return it with each kind of server that only base's job has, since that job may run on head too."""
+    def on_head(self, base: "Recipe") -> "Recipe":
+        """Return head's recipe, given base's.
+
+        Only the tests get head's variables, so that a change cannot set one that keeps a package quiet while it is
+        installed or examined. Each kind of server that only base's job has stays, since that job may run on head too.
+        """
         kinds = {service.tool for service in self.services}
         dropped = (service for service in base.services if service.tool not in kinds)
-        return replace(self, services=with_own_ports((*self.services, *dropped)))
+        return replace(
+            self,
+            services=with_own_ports((*self.services, *dropped)),
+            variables={**base.variables, **self.versions},
+            test_variables={**self.variables, **self.test_variables},
+        )
 
     def _like(self, declared: Service) -> list[Service]:
         """The policy names a server. The workflow, if it has one of that kind, knows its user and ports."""

@@ -197,7 +197,7 @@ class Ways:
 
     def _detect(self, runner: Runner, recipe: Recipe, only: Sequence[str]) -> TestRun | None:
         left: Mapping[str, str] = self._job.variables if self._job and recipe is self._recipe else {}
-        runner.enter(self._project, {**recipe.variables, **left, **recipe.test_variables})
+        runner.enter(self._project, {**recipe.variables, **recipe.test_variables, **left})
         return self._suite.test(runner, only)
 
 

@@ -167,6 +167,7 @@ class BoxRunner:
         return self._surroundings.enter(project_id, variables)
 
     def start_services(self) -> Readiness:
+        self._surroundings.runs_project = True
         if not (names := ", ".join(self._surroundings.service_names)):
             return Readiness(True)
         with self.setting_up():

@@ -20,6 +20,7 @@ class Surroundings:
         self._toolset = toolset
         self._first = self._project_id = next(iter(toolset.wanted), DECLARED)
         self._variables: Mapping[str, str] | None = None
+        self.runs_project = False  # and does not only examine its packages
         self._keeps_data = False
         self._started: set[Service] = set()
 
@@ -47,7 +48,7 @@ class Surroundings:
         """`boot` and probes are for the whole repository, so they get what its first project has."""
         project_id = self._first if phase in (Phase.SMOKE, Phase.PROBE) else self._project_id
         recipe, tools = self._toolset.recipe(project_id), self._toolset.tools_of(project_id)
-        is_test = phase not in BEFORE_USE and not self._keeps_data
+        is_test = self.runs_project and phase not in BEFORE_USE and not self._keeps_data
         path = {"PATH": ":".join([*(folder for tool in tools for folder in tool.path), "${PATH}"])}
         own = [recipe.variables, recipe.test_variables if is_test else {}]
         if self._variables is not None and phase in (Phase.INSTALL, Phase.TEST):

@@ -46,5 +46,15 @@ def test_a_workflows_variable_is_made_to_fit_a_box(name, value, kept):
 
 def test_head_keeps_a_kind_of_server_that_only_bases_job_has():
     head = Recipe(services=(Service("postgresql", "ci.yml", "17", ports=(5432,)),))
-    services = head.with_servers_of(FOLLOWED).services
+    services = head.on_head(FOLLOWED).services
     assert [(service.tool, service.version) for service in services] == [("postgresql", "17"), ("redis", "")]
+
+
+def test_only_the_tests_get_the_variables_of_heads_job():
+    head = Recipe(variables={"A": "9", "SKIP_SCRIPT": "1"}).on_head(FOLLOWED)
+    assert (head.variables, head.test_variables) == ({"A": "1"}, {"A": "9", "SKIP_SCRIPT": "1"})
+
+
+def test_an_installers_setting_holds_only_in_the_jobs_own_steps():
+    written = {"npm_config_ignore_scripts": "true", "UV_NO_BUILD": "1"}
+    assert (usable(written), usable(written, in_job=True)) == ({}, written)

@@ -62,6 +62,7 @@ JOB_SUPPORT = JobSupport(
     reserved_variables=(
         r"(P?NPM_CONFIG|YARN|BUN_CONFIG)_(\w*REGISTRY\w*|CACHE\w*|PREFIX|USERCONFIG|ENABLE_IMMUTABLE_INSTALLS)"
     ),
+    installer_variables=r"(P?NPM_CONFIG|YARN|BUN_CONFIG)_\w+",
     variables={"npm_config_prefix": TOOLS, "PATH": f"{TOOLS}/bin:${{PATH}}"},
     wrappers=lambda: {"npm": _NPM, "corepack": _COREPACK},
     tools_for=lambda command: [command.program] if command.program in ("bun", "deno") else [],

@@ -18,6 +18,7 @@ JOB_SUPPORT = JobSupport(
         r"PY_COLORS|PIP_(\w*INDEX_URL|USER|CACHE_DIR)|POETRY_(VIRTUALENVS_\w+|CACHE_DIR)"
         r"|UV_(\w*INDEX(_URL)?|(SYSTEM_|MANAGED_)?PYTHON(_\w+)?|CACHE_DIR|LOCKED)"
     ),
+    installer_variables=r"(UV|PIP|POETRY|PDM|TOX|HATCH)_\w+",
     variables={"PATH": f"${{PATH}}:{HOME}/.local/bin", "TOX_TESTENV_PASSENV": "CI_* PYTHONPATH"},
     wrappers=lambda: dict.fromkeys(_WRAPPED, script("job_wrapper.sh")),
     # Managers make their environment in `.venv`, and the action that installs Poetry names its script in `VENV`.

@@ -166,6 +166,7 @@ def _recipe_of(chosen: ChosenJob) -> Recipe:
         services=tuple(row.provisions.services),
         variables=usable(row.job.env) | row.provisions.variables,
         test_variables=usable({name: value for name, value in of_tests.items() if not name.startswith("GITHUB_")}),
+        versions=row.provisions.variables,
         skipped=tuple(dict.fromkeys(row.provisions.skipped)),
         read_from=tuple(dict.fromkeys(paths)),
     )

@@ -73,7 +73,7 @@ class JobRun:
     def variables(self) -> dict[str, str]:
         """Those that the job's steps have left for the steps after them."""
         path = {"PATH": ":".join([*self._shells.written_path, "${PATH}"])}
-        return {**self._usable(self._walk.env | self._shells.written_env), **path}
+        return {**usable(self._usable(self._shells.written_env)), **path}
 
     def set_up(self, stops_at_failed_install: bool = False) -> None:
         """Run the steps before the first tests, but for those that have to wait for the tests' batch."""
@@ -185,7 +185,7 @@ class JobRun:
         """Return those that the job may set. The project's own are kept, as a virtual environment's is."""
         own = {name for name, value in self._setting.shell.env.items() if f"${{{name}}}" not in value}
         fixed = (own - PREFIXES.keys()) | self._setting.declared.keys()
-        return {name: value for name, value in usable(variables, with_path=True).items() if name not in fixed}
+        return {name: value for name, value in usable(variables, in_job=True).items() if name not in fixed}
 
     def _may_serve(self, batch: Batch) -> bool:
         """What an install or a build leaves running is the tool's own helper."""

@@ -9,10 +9,12 @@ from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 _RESERVED = r"HOME|CI|CI_(TEST|STEP)\w*|(HTTPS?|ALL|NO)_PROXY|LD_PRELOAD|BASH_ENV|FORCE_COLOR|CLICOLOR(_FORCE)?"
 
 
-def usable(variables: Mapping[str, str], with_path: bool = False) -> dict[str, str]:
-    """Return those that may be set. Only a job's own steps may replace PATH, as they can extend the box's."""
+def usable(variables: Mapping[str, str], in_job: bool = False) -> dict[str, str]:
+    """Return those that may be set. Only a job's own steps get its PATH and its installers' settings."""
     patterns = [_RESERVED, *(ecosystem.jobs.reserved_variables for ecosystem in ECOSYSTEMS)]
-    reserved = re.compile("|".join(patterns if with_path else [*patterns, "PATH"]), re.IGNORECASE)
+    if not in_job:
+        patterns += ["PATH", *(ecosystem.jobs.installer_variables for ecosystem in ECOSYSTEMS)]
+    reserved = re.compile("|".join(patterns), re.IGNORECASE)
     return {
         name: _adapted(name, value)
         for name, value in variables.items()
