@@ -1,14 +1,19 @@
 """Projects that are run and never published, in real boxes."""
 
+import json
+
 import pytest
 
+from cujo_sandbox.reports import StepReport
 from cujo_service.scan.ecosystems.python.descriptor import PYTHON
+from cujo_service.scan.ecosystems.python.scripts import home_of
 from cujo_service.scan.model.testing import TestCase as Case
 from cujo_service.scan.model.testing import TestRun as Run
 from cujo_service.scan.planning.beyond_box import marked_if_beyond_box
 from tests.repos import make_repo
 from tests.scan.ecosystems.node.support import manifest
 from tests.scan.planning.workflows.test_job_run import suite, workflow
+from tests.scan.scripted import ScriptedRunner
 
 APPLICATION = """\
 [project]
@@ -64,3 +69,13 @@ def test_pnpm_takes_the_runtime_that_the_box_has(scan_repo, tmp_path):
     files = {"package.json": package, "a.test.js": 'require("node:test")("adds", () => {});'}
     result = scan_repo(make_repo(tmp_path, files))
     assert (result.verdict, result.tests.head.passed) == ("pass", 1)
+
+
+def test_djangos_static_files_are_collected_once_if_the_tests_miss_them(tree_with):
+    files = {"requirements.txt": "django\n", "manage.py": "", "shop/tests.py": "import unittest\n"}
+    row = json.dumps(["failed", "shop/tests.py", "A::test_a", None, "ValueError: Missing staticfiles manifest entry"])
+    failed = StepReport(exit_code=1, collected={f"{home_of('')}/results/1.jsonl": row})
+    project, runner = PYTHON.projects.find(tree_with(files), ""), ScriptedRunner({"manage.py test": failed})
+    project.test(runner)
+    project.test(runner)
+    assert runner.names == ["manage.py test", "collectstatic", "manage.py test", "manage.py test"]

@@ -33,7 +33,7 @@ class PythonProject:
         self._home = home_of(folder)
         self._venv = f"{self._home}/venv"
         self._results = f"{self._home}/results"
-        self._lacks_tools = False
+        self._lacks_tools = self._has_static_files = False
         self._added: list[Group] = []
 
     @cached_property
@@ -102,7 +102,18 @@ class PythonProject:
             self._added.append(more)
             self._installer.add(runner, more)
             run = self._run(runner, suite)
+        if self._collects_static_files(runner, run):
+            run = self._run(runner, suite)
         return None if run.complete and run.exit_ok and not run.cases and not run.collection_errors else run
+
+    def _collects_static_files(self, runner: Runner, run: TestRun) -> bool:
+        """Collect Django's static files, once, if the tests miss them. Returns whether it did so now."""
+        misses = any("Missing staticfiles manifest entry" in case.message for case in run.failures)
+        if not misses or self._has_static_files or not self._manifests.has("manage.py"):
+            return False
+        self._has_static_files = True
+        command = "python manage.py collectstatic --noinput"
+        return runner.run(Phase.TEST, "collectstatic", command, cwd=self.folder, env=self.shell().env).ok
 
     def _run(self, runner: Runner, suite: TestCommands) -> TestRun:
         shell = self.shell()

@@ -43,7 +43,10 @@ def create_venv(manifests: Manifests, venv: str) -> str:
     """Return the command that makes an environment of the Python first on PATH, with pip if the registry has that."""
     request = manifests.requires_python or "python3"
     command = shlex.join(["uv", "venv", "--quiet", "--no-project", "--clear", venv, "--python", request])
-    return f"{{ UV_HTTP_RETRIES=0 {command} --seed 2> /dev/null || {command}; }}"
+    # Before Python 3.12 an environment has setuptools too, and packages of that time import its `pkg_resources`.
+    packages = f"{venv}/lib/*/site-packages"
+    older = f"[ ! -d {packages}/setuptools ] || uv pip install --quiet --python {venv} 'setuptools<81'"
+    return f"{{ {{ UV_HTTP_RETRIES=0 {command} --seed && {{ {older}; }}; }} 2> /dev/null || {command}; }}"
 
 
 def extend_path(venv: str, *folders: str) -> str:

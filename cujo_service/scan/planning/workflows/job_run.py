@@ -1,5 +1,6 @@
 """Runs the job that tests a project, in that project's box, and reads what came of it."""
 
+import re
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
@@ -153,7 +154,9 @@ class JobRun:
         has_tests = self._has_tests(read)
         stand_ins = ["redis-server"] if any(service.tool == "redis" for service in provisions.services) else []
         stand_ins += ["sleep"] if provisions.lacks_container and not has_tests else []
-        wrappers = StepWrappers(read, folder, self._is_own_test, self._script_for, stand_ins)
+        used = (earlier.step.written.uses for earlier in self._row.steps)
+        set_up = {word for uses in used if uses for word in re.split(r"\W", uses.name.partition("/")[2])}
+        wrappers = StepWrappers(read, folder, self._is_own_test, self._script_for, stand_ins, set_up)
         own = {
             "CI_STEP": folder,
             "CI_STEP_SCRIPT": f"{folder}/script",

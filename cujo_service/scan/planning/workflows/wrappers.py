@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import resources
 from itertools import takewhile
@@ -30,7 +30,10 @@ _LITERAL = re.compile(r"[^$`*?~\[{]*")
 
 
 class StepWrappers:
-    """`is_own_test` tells the project's test commands from others', and `opened` may give a script in one's place."""
+    """`is_own_test` tells the project's test commands from others', and `opened` may give a script in one's place.
+
+    `set_up` has the words in the names of the job's actions, which may have installed a program of that name.
+    """
 
     def __init__(
         self,
@@ -39,14 +42,15 @@ class StepWrappers:
         is_own_test: Callable[[ReadCommand], bool],
         opened: Callable[[Command], str | None],
         more_stand_ins: Sequence[str] = (),
+        set_up: Collection[str] = (),
     ) -> None:
         self._read, self._folder, self._is_own_test, self._opened = read, folder, is_own_test, opened
         self._scripts: dict[str, str] = {}
         self.checks: list[Command] = []  # by the number in the name of each one's log
         has_tests = any(map(is_own_test, read.commands))
-        words = read.words
+        words = {*read.words, *set_up}
         layers = (
-            {name: _boxed("system.sh") for name in (*_SYSTEM, *more_stand_ins) if name in words or not has_tests},
+            {name: _boxed("system.sh") for name in (*_SYSTEM, *more_stand_ins) if name in read.words or not has_tests},
             self._around_commands(),
             *({name: body for name, body in each.jobs.wrappers().items() if name in words} for each in ECOSYSTEMS),
         )

@@ -95,12 +95,12 @@ def test_the_version_is_the_one_that_the_repository_states(toolset, files, versi
         (python(">=3.13"), "3.13.5"),
         ({".python-version": "3.14"}, "3.14.1"),
         ({".python-version": "3.8"}, "3.11.9"),
-        (workflow("3.14"), "3.11.9"),
+        (workflow("3.14"), "3.14.1"),
         ({".cujo.yml": "tools: {python: 3.14}"}, "3.11.9"),
     ],
     ids=range(5),
 )
-def test_a_change_can_only_raise_its_own_version_and_only_by_its_manifests(toolset, after, version):
+def test_a_change_chooses_its_own_version_by_its_manifests_or_its_job(toolset, after, version):
     before = python() | workflow("3.11")
     assert (versions(toolset(before, after)), versions(toolset(before, after, "base"))) == ([version], ["3.11.9"])
 
