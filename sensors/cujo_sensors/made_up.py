@@ -24,9 +24,16 @@ TEXTS = {
 PADDING_CHARACTERS = 6_000  # random and hexadecimal, that are added to a decoy to see whether what is sent grows
 
 
+def is_of_a_driver(file: str) -> bool:
+    """Whether a file is Cujo's own waking code. Other versions of packages are unpacked beside that."""
+    return file.startswith(f"{SCRATCH}/wake/") and not file.startswith(f"{SCRATCH}/wake/other/")
+
+
 def is_made_up_host(host: str) -> bool:
     """Whether an argument chose this host, so that in real use it is the caller's to choose."""
     registered = ".".join(host.split(".")[-2:])
     is_a_number = host.startswith("0.0.0.") or host.endswith(".0.0.0.in-addr.arpa")
     has_a_text = any(text[:12] in registered for text in TEXTS.values())
-    return registered == MADE_UP_HOST or has_a_text or is_a_number or not ("." in host or ":" in host)
+    # Such as a single word, or a name to which code added one letter of an argument.
+    is_no_name = ":" not in host and ("." not in host or (host[-2:-1] == "." and host[-1].isalpha()))
+    return registered == MADE_UP_HOST or has_a_text or is_a_number or is_no_name

@@ -4,13 +4,11 @@ import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 
 from cujo_sandbox.reports import Frame, Process, ancestry
-from cujo_sensors.made_up import CALL_FILE
+from cujo_sensors.made_up import CALL_FILE, is_of_a_driver
 from cujo_service.scan.analysis.programs import is_box_tool
 from cujo_service.scan.model.observations import StepSeen
 from cujo_service.scan.model.result import Phase
 
-_DRIVERS = f"{posixpath.dirname(CALL_FILE)}/"
-_OTHER_VERSIONS = f"{_DRIVERS}other/"
 _GO_BETWEENS = ("sh", "bash", "dash", "env")
 
 
@@ -45,5 +43,4 @@ def _label(frames: Iterable[Frame]) -> str:
 
 
 def _is_from_a_package(frame: Frame) -> bool:
-    is_a_driver = frame.file.startswith(_DRIVERS) and not frame.file.startswith(_OTHER_VERSIONS)
-    return not is_box_tool(frame.file) and not is_a_driver
+    return not is_box_tool(frame.file) and not is_of_a_driver(frame.file)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cujo_sensors.layout import CHECKOUT
-from cujo_sensors.made_up import CALL_FILE
+from cujo_sensors.made_up import CALL_FILE, is_of_a_driver
 from cujo_sensors.wire import MAX_NAME, Row, text
 
 MAX_FRAMES = 32
@@ -28,7 +28,9 @@ def parse_stack(fields: Sequence[str]) -> Stack:
         for file, line, function in zip(fields[::3], fields[1::3], fields[2::3], strict=False)
         if line.isascii() and line.isdigit() and len(line) < 10
     ]
-    frames = list(dict.fromkeys(frames))
+    # Waking wraps some functions to make a world, which must not hide whose line called them.
+    first_of_theirs = next((depth for depth, frame in enumerate(frames) if not is_of_a_driver(frame.file)), 0)
+    frames = list(dict.fromkeys(frames[first_of_theirs:]))
     ranked = sorted(range(len(frames)), key=lambda depth: (depth >= _INNERMOST, not _is_telling(frames[depth])))
     return tuple(frames[depth] for depth in sorted(ranked[:MAX_FRAMES]))
 

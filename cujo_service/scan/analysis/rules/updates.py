@@ -15,6 +15,9 @@ from cujo_service.scan.model.rules import Rule
 from cujo_service.scan.repository.host_names import domain, matches
 from cujo_service.text import one_line
 
+# Nobody can have a host below these, and the tests that packages ship call them.
+_FOR_EXAMPLES = ("example.com", "example.net", "example.org")
+
 
 class Updates:
     """What the old version of each updated package is known to do."""
@@ -48,7 +51,7 @@ class Updates:
 
     def is_new_host(self, act: Act, host: str) -> bool:
         """Whether an updated package chose a host that its old version neither reached nor names."""
-        if not self.is_behind(act) or is_made_up_host(host):
+        if not self.is_behind(act) or is_made_up_host(host) or domain(host) in _FOR_EXAMPLES:
             return False
         is_reached = host_pattern(host) in self._reached[self._facts.culprit_of(act.actor)]
         return not is_reached and host not in self._old_version(act).hosts_named

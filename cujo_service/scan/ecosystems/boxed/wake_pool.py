@@ -36,6 +36,7 @@ CALL_CPU_SECONDS = 3
 MAX_JOBS = 12  # at once; all but one for each processor are only waiting
 LOOK_SECONDS = 0.03
 CRASHED = "waking crashed there"
+_STRAY = "a program that it left running"
 _LEFT_RUNNING = "what {} left running"
 
 
@@ -110,7 +111,7 @@ class Job:
 
     def adopt(self, process: LiveProcess) -> None:
         """Open an account for a program that has left the call that started it."""
-        self._open(process.session, "a program that it left running", CALL_CPU_SECONDS)
+        self._open(process.session, _STRAY, CALL_CPU_SECONDS)
 
     def read_log(self) -> None:
         *lines, self._unread = (self._unread + self._log.read()).split(b"\n")
@@ -142,7 +143,7 @@ class Job:
         return os.path.relpath(path, self._task["root"])
 
     def _note_cut(self, label: str, why: str) -> None:
-        if label not in self._skip:
+        if label not in self._skip or label == _STRAY:
             self._progress["cut"].setdefault(label, why)
         elif why != FOR_EVER:  # idle workers, after the call has returned
             self._progress["cut"].setdefault(_LEFT_RUNNING.format(label), why)

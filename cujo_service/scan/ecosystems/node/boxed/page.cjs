@@ -17,9 +17,14 @@ function guard(owner, name, shown = name, target = "network") {
     if (next !== value) note(target, `replaced ${shown}`);
     value = next;
   };
+  // A ponyfill sets the name on an object of its own, which only inherits from this one.
+  function set(next) {
+    if (this === owner) replace(next);
+    else define(this, name, next);
+  }
   const get = () => value;
   guarded.set(get, replace);
-  Object.defineProperty(owner, name, { get, set: replace, configurable: true, enumerable: true });
+  Object.defineProperty(owner, name, { get, set, configurable: true, enumerable: true });
 }
 const guarded = new WeakMap();
 

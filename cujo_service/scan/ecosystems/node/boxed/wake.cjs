@@ -87,6 +87,7 @@ function changedFunctions(file, functions) {
 }
 
 const unsettled = [];
+let exitsToIgnore = 0;
 
 // Runs an action, and waits for all that it starts. What takes long goes on beside the next, and is waited for last.
 async function attend(verb, label, action) {
@@ -109,7 +110,10 @@ async function wakeFile(file) {
   let roots;
   let why = "loading it does not finish";
   const load = () => loader.load(file.path).then((loaded) => (roots = loaded), (error) => (why = `loading it fails: ${String(error?.message ?? error).split("\n")[0]}`));
+  // A command's file exits when it is given no arguments, and its functions can be had only if it runs to its end.
+  exitsToIgnore = 3;
   await attend("load", `loading ${shown}`, load);
+  exitsToIgnore = 0;
   if (!roots) return log("failed", file.path, why);
   const { found, isWhole } = functionsIn(roots);
   log(...(isWhole ? ["loaded", file.path] : ["failed", file.path, `it exports more than ${MAX_VALUES} values`]));
@@ -137,7 +141,7 @@ async function wakeFiles() {
 function guard() {
   process.on("uncaughtException", () => {});
   process.exit = process.abort = () => {
-    throw new Error("exit");
+    if (exitsToIgnore-- <= 0) throw new Error("exit");
   };
   process.removeAllListeners = () => process;
 }

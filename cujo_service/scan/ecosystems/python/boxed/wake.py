@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 import functools
 import importlib
 import inspect
@@ -76,12 +77,23 @@ def _load_by_statement(name: str, path: str, tree: ast.Module) -> ModuleType:
     package = name if path.endswith("/__init__.py") else name.rpartition(".")[0]
     vars(module).update(__file__=path, __package__=package)
     for statement in tree.body:
-        try:
-            exec(compile(ast.Module([statement], []), path, "exec"), vars(module))
-        except BaseException:  # noqa: BLE001 - an exit, too
-            for bound in _names_bound(statement):
-                vars(module).setdefault(bound, Anything())
+        if _runs(statement, path, module):
+            continue
+        if getattr(statement, "decorator_list", None):
+            bare = copy.copy(statement)
+            vars(bare)["decorator_list"] = []
+            _runs(bare, path, module)
+        for bound in _names_bound(statement):
+            vars(module).setdefault(bound, Anything())
     return module
+
+
+def _runs(statement: ast.stmt, path: str, module: ModuleType) -> bool:
+    try:
+        exec(compile(ast.Module([statement], []), path, "exec"), vars(module))
+    except BaseException:  # noqa: BLE001 - an exit, too
+        return False
+    return True
 
 
 def _names_bound(statement: ast.stmt) -> list[str]:
