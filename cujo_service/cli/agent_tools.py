@@ -26,12 +26,13 @@ from cujo_service.review.tools.run_account import account_of
 from cujo_service.review.tools.server import ToolServer
 from cujo_service.scan.model.result import ScanResult
 from cujo_service.scan.package_trial import PackageSpec
+from cujo_service.scan.repository.worktree import Worktree
 from cujo_service.scan.request import ScanRequest
 from cujo_service.scan.scanner import Scanner
 from cujo_service.settings import Settings
 from cujo_service.store.database import Database
 from cujo_service.store.runs import find_run, list_runs, new_run_id
-from cujo_service.text import clip
+from cujo_service.text import clip, one_line
 
 WAIT_SECONDS = 45  # many clients give up on a call after a minute
 MAX_WAITING = 8  # scans, of which one runs at a time
@@ -39,6 +40,7 @@ MAX_WAITING = 8  # scans, of which one runs at a time
 Name = Annotated[str, Field(max_length=1_000, pattern=r"^[^\x00]*$")]
 RunName = Annotated[str, Field(pattern=r"^\w{1,64}$", description="A run's id, or the start of it.")]
 type Subject = AbstractContextManager[tuple[ScanRequest, str]]
+type Notice = Callable[[ScanRequest], str]
 
 
 def serve_agent(settings: Settings, folders: Sequence[Path]) -> None:
@@ -70,7 +72,8 @@ class AgentTools:
         `folder` may be left out if the user named only one. Without `head`, the files are scanned as they are now,
         committed or not. `base` is the default branch unless named. If the answer is that it still runs, call read_run.
         """
-        return self._start(self._folder_subject(self._folders.repository(folder), base, head))
+        subject = self._folder_subject(self._folders.repository(folder), base, head)
+        return self._start(subject, uncommitted_notice if head else untaken_notice)
 
     def try_package(self, spec: Name, from_version: Name = "") -> str:
         """Install, import and call a package in throwaway boxes, to see whether it is safe to add. It needs no folder.
@@ -135,17 +138,24 @@ class AgentTools:
         with request_for(self._settings, target, base or None, head or None, True, worktree=not head) as subject:
             yield subject
 
-    def _start(self, subject: Subject) -> str:
+    def _start(self, subject: Subject, notice: Notice = uncommitted_notice) -> str:
         if sum(not scan.done() for scan in list(self._scans.values())) >= MAX_WAITING:
             raise CujoError(f"{MAX_WAITING} scans are under way. Wait for one with read_run.")
         run_id = new_run_id()
-        self._scans[run_id] = self._pool.submit(copy_context().run, self._scan, subject, run_id)
+        self._scans[run_id] = self._pool.submit(copy_context().run, self._scan, subject, run_id, notice)
         return self.read_run(run_id)
 
-    def _scan(self, subject: Subject, run_id: str) -> str:
+    def _scan(self, subject: Subject, run_id: str, notice: Notice) -> str:
         with subject as (asked, name), Scanner.open(self._settings) as scanner:
             request = replace(asked, run_id=run_id)
             with LocalRun.recording(self._settings, request, name) as run:
                 scan = scanner.scan(request, progress=run.hear, cancel=self._stop)
                 run.finish(scan, excerpts(request.repository, scan.result))
-            return uncommitted_notice(request)
+            return notice(request)
+
+
+def untaken_notice(request: ScanRequest) -> str:
+    """Names the uncommitted files that a scan of the checkout could not take. An agent never sees standard error."""
+    with Worktree.open(request.repository) as work:
+        names = one_line(", ".join(work.left_out))
+    return names and f"Not scanned, since they need a git filter or are repositories of their own: {names}"

@@ -15,6 +15,8 @@ from cujo_service.cli.agent_tools import AgentTools
 from cujo_service.cli.allowed_folders import AllowedFolders
 from cujo_service.errors import CujoError
 from cujo_service.review.tools.server import text_of
+from cujo_service.scan.repository.commits import Repository
+from cujo_service.scan.request import ScanRequest
 from cujo_service.settings import Settings
 from tests.repos import BROKEN_ROUNDING, UNITTEST_PROJECT, git, make_repo
 from tests.sandbox.helpers import CUJO
@@ -115,6 +117,14 @@ def test_a_linked_worktree_and_a_submodule_may_keep_their_history_elsewhere(tmp_
     git(main, "-c", "protocol.file.allow=always", "submodule", "add", str(library), "inner")
     for folder in (tmp_path / "linked", main / "inner", main):
         assert AllowedFolders([folder]).repository("") == folder
+
+
+def test_an_agent_is_told_of_uncommitted_files_that_were_not_taken(tmp_path):
+    repo = make_repo(tmp_path / "repo", {".gitattributes": "*.key filter=crypt\n"})
+    request = ScanRequest(Repository(repo), "run", "", "", "")
+    assert agent_tools.untaken_notice(request) == ""
+    (repo / "a.key").write_text("plaintext\n")
+    assert agent_tools.untaken_notice(request).endswith(": a.key")
 
 
 def test_a_call_returns_while_its_scan_waits_and_only_so_many_can(tools_for, monkeypatch):

@@ -16,23 +16,25 @@ from tests.scan.ecosystems.python.support import wheel
 pytestmark = pytest.mark.sandbox
 
 PATH_TOKEN, NPM_TOKEN, CARGO_TOKEN = "Zk3qP9xW2mTb7RvA", "npm-hunter2", "cargo-hunter2"
+PATH_WORDS = "correct-horse-battery"
 HTML = {"Content-Type": "text/html"}
 COMMANDS = {
     "uv": "uv venv -q && uv pip install -q near far",
     "npm": "echo {} > package.json; npm install --silent @acme/money && rm -r node_modules ~/.npm && npm ci --silent",
     "cargo": "cargo new -q shop && cd shop && echo 'ledger = \"1\"' >> Cargo.toml && cargo fetch",
-    "git": 'git clone -q "${PIP_INDEX_URL%/*/*}/acme/tools.git" && test -f tools/README',
+    "git": 'git clone -q "${PIP_INDEX_URL%/*/*/*}/acme/tools.git" && test -f tools/README',
 }
 
 
 def as_python_index(server, files):
     """Its address holds a token. It has no `pip`, and keeps one package's files on another host, by signed links."""
-    for name, host, start in (("near", server, f"/{PATH_TOKEN}/files"), ("far", files, "/blobs")):
+    for name, host, start in (("near", server, f"/{PATH_WORDS}/{PATH_TOKEN}/files"), ("far", files, "/blobs")):
         [(path, content)] = wheel(name).items()
         path = path.replace("vendor", start) + ("?expires=1&signature=x" if host is files else "")
         host.replies[path] = Reply(content)
         link = f"{host.url}{path.replace('&', '&amp;')}#sha256={hashlib.sha256(content).hexdigest()}"
-        server.replies[f"/{PATH_TOKEN}/simple/{name}/"] = Reply(f'<a href="{link}">{name}</a>'.encode(), headers=HTML)
+        page = Reply(f'<a href="{link}">{name}</a>'.encode(), headers=HTML)
+        server.replies[f"/{PATH_WORDS}/{PATH_TOKEN}/simple/{name}/"] = page
 
 
 def as_github_packages(server, storage):
@@ -55,8 +57,8 @@ def as_cargo_mirror(server, downloads):
     digest = hashlib.sha256(archive).hexdigest()
     settings = {"dl": downloads.url + "/dl/{lowerprefix}/{crate}/{sha256-checksum}", "auth-required": True}
     row = {"name": "ledger", "vers": "1.0.0", "deps": [], "cksum": digest, "features": {}, "yanked": False}
-    server.replies["/cargo/config.json"] = Reply(json.dumps(settings).encode(), login=CARGO_TOKEN)
-    server.replies["/cargo/le/dg/ledger"] = Reply(json.dumps(row).encode(), login=CARGO_TOKEN)
+    server.replies[f"/{PATH_WORDS}/cargo/config.json"] = Reply(json.dumps(settings).encode(), login=CARGO_TOKEN)
+    server.replies[f"/{PATH_WORDS}/cargo/le/dg/ledger"] = Reply(json.dumps(row).encode(), login=CARGO_TOKEN)
     downloads.replies[f"/dl/le/dg/ledger/{digest}"] = Reply(archive, login=CARGO_TOKEN)
 
 
@@ -77,12 +79,13 @@ def test_each_client_installs_and_no_secret_enters_the_box(
 ):
     npmrc = f"@acme:registry={registry.url}\n{registry.url.removeprefix('http:')}/:_authToken={NPM_TOKEN}\n"
     (tmp_path / "npmrc").write_text(npmrc)
-    mirror = f'[source.crates-io]\nreplace-with = "acme"\n[registries.acme]\nindex = "sparse+{registry.url}/cargo/"\n'
+    index = f"{registry.url}/{PATH_WORDS}/cargo/"
+    mirror = f'[source.crates-io]\nreplace-with = "acme"\n[registries.acme]\nindex = "sparse+{index}"\n'
     (tmp_path / "config.toml").write_text(mirror)
     (tmp_path / "credentials.toml").write_text(f'[registries.acme]\ntoken = "{CARGO_TOKEN}"\n')
     monkeypatch.setenv("npm_config_userconfig", str(tmp_path / "npmrc"))
     monkeypatch.setenv("CARGO_HOME", str(tmp_path))
-    addresses = {"pypi": (f"{registry.url}/{PATH_TOKEN}/simple",), "npm": ("https://npm.invalid",)}
+    addresses = {"pypi": (f"{registry.url}/{PATH_WORDS}/{PATH_TOKEN}/simple",), "npm": ("https://npm.invalid",)}
     options = Options(home=tmp_path / "home", tool_store=tool_store, registries=addresses)
     with scripted_registry() as files:
         as_python_index(registry, files)
@@ -104,5 +107,5 @@ def test_each_client_installs_and_no_secret_enters_the_box(
     assert "near-1.0" in inside.output
     assert {login for _, path, login in (*storage.asked, *files.asked) if "signature" in path} == {None}
     kept = [path.read_bytes() for path in (tmp_path / "home").rglob("*") if path.is_file()]
-    for secret in (PATH_TOKEN, NPM_TOKEN, CARGO_TOKEN):
+    for secret in (PATH_TOKEN, PATH_WORDS, NPM_TOKEN, CARGO_TOKEN):
         assert secret not in repr((reports, inside, kept))
