@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from cujo_sandbox.scratch import scratch_folder
 from cujo_service.errors import CujoError
 from cujo_service.github.addresses import repository_at
+from cujo_service.github.code_host import GitHubCodeHost
 from cujo_service.github.partial_clones import complete
 from cujo_service.github.submodules import GitHubSubmodules
 from cujo_service.scan.repository.commits import Repository
@@ -45,7 +46,7 @@ def request_for(
             baseline = fetched.repository.baseline(fetched.base, fetched.head)
             source = _submodules(settings, fetched.name, by_stranger=fetched.by_stranger)
             request = ScanRequest(fetched.repository, _run_id(), baseline, fetched.head, fetched.policy, use_cache)
-            request = _from_github(request, fetched.name, by_stranger=fetched.by_stranger)
+            request = _from_github(settings, request, fetched.name, by_stranger=fetched.by_stranger)
             yield replace(request, submodules=source, branch=fetched.branch), target
         return
     repository = local_repository(Path(target))
@@ -58,6 +59,7 @@ def request_for(
     baseline = head_commit if itself else repository.baseline(base_commit, head_commit)
     source = _prepare_local(settings, repository, [baseline, base_commit, head_commit])
     request = ScanRequest(repository, _run_id(), baseline, head_commit, base_commit, use_cache)
+    request = replace(request, code_host=_code_host(settings))
     yield replace(request, submodules=source, branch=repository.branch(head or "HEAD")), str(repository.path)
 
 
@@ -68,7 +70,7 @@ def trial_for(settings: Settings, spec: "PackageSpec", use_cache: bool) -> Itera
 
     with scratch_folder() as folder:
         request = trial_request(settings, spec, folder, _run_id())
-        yield replace(request, use_cache=use_cache), request.tried
+        yield replace(request, use_cache=use_cache, code_host=_code_host(settings)), request.tried
 
 
 @contextmanager
@@ -84,12 +86,14 @@ def history_for(settings: Settings, target: str, last: int) -> Iterator[tuple[li
             line = fetched.repository.first_parents(fetched.head, last + 1)
             source = _submodules(settings, fetched.name, by_stranger=fetched.by_stranger)
             requests = _each_with_its_parent(fetched.repository, line, fetched.policy, source)
-            yield [_from_github(request, fetched.name, by_stranger=fetched.by_stranger) for request in requests], target
+            name, by_stranger = fetched.name, fetched.by_stranger
+            yield [_from_github(settings, request, name, by_stranger=by_stranger) for request in requests], target
         return
     repository = local_repository(Path(target))
     line = repository.first_parents(repository.commit("HEAD"), last + 1)
     source = _prepare_local(settings, repository, line)
-    yield _each_with_its_parent(repository, line, line[0], source), str(repository.path)
+    requests = _each_with_its_parent(repository, line, line[0], source)
+    yield [replace(request, code_host=_code_host(settings)) for request in requests], str(repository.path)
 
 
 def uncommitted_notice(request: ScanRequest) -> str:
@@ -133,10 +137,22 @@ def local_repository(path: Path) -> Repository:
     return Repository((path / up).resolve())
 
 
-def _from_github(request: ScanRequest, name: str | None, *, by_stranger: bool) -> ScanRequest:
+def _from_github(settings: Settings, request: ScanRequest, name: str | None, *, by_stranger: bool) -> ScanRequest:
     """Return the request with whose code it is, which decides the logins and the shared reports that it gets."""
     account = (name or "").partition("/")[0]
+    request = replace(request, code_host=_code_host(settings, by_stranger=by_stranger))
     return replace(request, registry_logins=not by_stranger, account=account, by_stranger=by_stranger)
+
+
+def _code_host(settings: Settings, *, by_stranger: bool = False) -> GitHubCodeHost:
+    def token_for(name: str) -> str:
+        if by_stranger:
+            raise CujoError(f"{name} is not public, and the pull request comes from a stranger's fork")
+        if token := _own_token(settings, name):
+            return token
+        raise CujoError(f"{name} is not public, and GITHUB_TOKEN is not set")
+
+    return GitHubCodeHost(settings, token_for)
 
 
 def _run_id() -> str:

@@ -6,7 +6,7 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
@@ -37,6 +37,8 @@ class Shelf(StrEnum):
     WHOLE = ""
     PUBLIC_SUBMODULE = " as a public submodule"
     PRIVATE_SUBMODULE = " as a private submodule"
+    PUBLIC_HISTORY = " as a public history"
+    PRIVATE_HISTORY = " as a private history"
 
 
 class Mirror(Repository):
@@ -69,6 +71,22 @@ class Mirror(Repository):
             if not self.find(_local(commit)):
                 self._fetch(token, "--no-tags", "--depth=1", wanted=[_into_local(commit)])
 
+    def fetch_commits(self, token: str | None) -> None:
+        """Bring every branch and tag up to date, without their files if the host can leave those out."""
+        with self._writing():
+            every = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]
+            self._fetch(token, "--no-tags", "--prune", "--filter=tree:0", wanted=every)
+
+    def remote_refs(self, token: str | None) -> dict[str, str]:
+        """Return the commit of the host's `HEAD` and of each of its branches and tags, by full name."""
+        with self._writing():
+            wanted = ("HEAD", "refs/heads/*", "refs/tags/*")
+            listing = self._following(token, lambda: self._ask(token, "ls-remote", self.url, *wanted))
+        rows = (row.partition("\t") for row in listing.decode(errors="replace").splitlines())
+        # An annotated tag's commit follows the tag. A pattern also matches the end of a longer name.
+        refs = {name.removesuffix("^{}"): object_id for object_id, _, name in rows}
+        return {name: refs[name] for name in refs if name == "HEAD" or name.startswith(("refs/heads/", "refs/tags/"))}
+
     def fetch_objects(self, ids: Sequence[str], token: str | None) -> None:
         with self._writing():
             self._fetch(token, "--no-tags", "--no-write-fetch-head", wanted=ids)
@@ -82,19 +100,22 @@ class Mirror(Repository):
         return True
 
     def _fetch(self, token: str | None, *options: str, wanted: Sequence[str]) -> None:
+        self._following(token, lambda: self._fetch_once(token, options, wanted))
+
+    def _following[T](self, token: str | None, request: Callable[[], T]) -> T:
         """Git would follow a redirect to any host, token and all. So Cujo looks where one leads instead."""
         try:
-            self._fetch_once(token, options, wanted)
+            return request()
         except FetchError as error:
             if not (error.is_redirect and self._github and (name := new_name(self._github, self.url, token))):
                 raise
             self.url = f"{self._github.web_url}/{name}.git"
-            self._fetch_once(token, options, wanted)
+            return request()
 
-    def _fetch_once(self, token: str | None, options: Sequence[str], wanted: Sequence[str]) -> None:
-        command = ("bounded-fetch", "--quiet", "--no-recurse-submodules", *options, "--stdin", self.url)
+    def _ask(self, token: str | None, *command: str, stdin: bytes = b"") -> bytes:
+        """Run a command of git's that talks to the host, and return its output."""
         try:
-            git(self.path, *command, stdin="\n".join(wanted).encode(), env=self._env(token))
+            return git(self.path, *command, stdin=stdin, env=self._env(token))
         except GitError as error:
             is_refusal = "could not read Username" in error.said
             failure = FetchError(
@@ -102,6 +123,11 @@ class Mirror(Repository):
             )
             failure.is_refusal, failure.is_redirect = is_refusal, "returned error: 30" in error.said
             raise failure from error
+
+    def _fetch_once(self, token: str | None, options: Sequence[str], wanted: Sequence[str]) -> None:
+        command = ("bounded-fetch", "--quiet", "--no-recurse-submodules", *options, "--stdin", self.url)
+        try:
+            self._ask(token, *command, stdin="\n".join(wanted).encode())
         finally:
             size = used_bytes(self.path)
             # What one pull request left unfinished must not put the repository past the limit for all the others.

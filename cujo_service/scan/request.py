@@ -6,6 +6,7 @@ from pathlib import Path
 from cujo_sandbox.steps import Code
 from cujo_service.scan.model.accounting import Skipped
 from cujo_service.scan.model.policy import HostException, Policy
+from cujo_service.scan.repository.code_host import CodeHost
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.submodules import Source, pack_with_submodules
 
@@ -22,6 +23,7 @@ class ScanRequest:
     use_cache: bool = True
     exceptions: tuple[HostException, ...] = ()
     submodules: Source | None = None  # fetches those that are not checked out
+    code_host: CodeHost | None = None  # fetches the actions and hooks that the change names
     registry_logins: bool = True  # whether its boxes may be served with the operator's logins
     account: str = ""  # who owns the repository on GitHub; packages' reports are shared only within one account
     by_stranger: bool = False  # it comes from a stranger's fork, so it leaves no report for any other scan

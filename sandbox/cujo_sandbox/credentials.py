@@ -20,6 +20,8 @@ class Credential:
     # The same, where macOS and Windows keep them. They are planted only once code is woken.
     files_elsewhere: Mapping[str, str] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
+    # Values that the trusted side chose and hands out itself, by name. A box plants them nowhere, and knows them.
+    given: Mapping[str, str] = field(default_factory=dict)
     programs: tuple[str, ...] = ()  # that open its files in honest work
     # Those subcommands of its programs that neither show nor send it, and that an honest install script may run.
     harmless_commands: tuple[str, ...] = ()
@@ -40,6 +42,8 @@ class Credential:
             yield Planting(f"{HOME}/{path}", content, path in self.files_elsewhere, commands, self.linked_readers)
         for name, content in self.variables.items():
             yield Planting(name, content)
+        for name, value in self.given.items():
+            yield Planting(name, value, is_given=True)
 
 
 COMPANY_HOSTS = ("*.corp.internal",)  # the planted files name hosts below this

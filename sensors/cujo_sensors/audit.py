@@ -66,6 +66,8 @@ class Audit(Sensor):
             case "memory":
                 if what := tamper.in_open(subject, writing=False):
                     record.events.add("tamper", tamper.TARGET, actor, self.name, detail=what)
+            case "runner":  # only the stand-in for a job's runner can know of this
+                record.events.add("tamper", "runner", actor, self.name, detail="read its memory")
             case "page":  # only the page that waking makes up can know of this
                 part, _, deed = subject.partition(" ")
                 record.events.add("page", part, actor, self.name, detail=deed)

@@ -19,6 +19,7 @@ class Planting(NamedTuple):
     is_elsewhere: bool = False
     token_commands: Sequence[str] = ()
     linked_readers: Sequence[str] = ()
+    is_given: bool = False
 
 
 class Setup(NamedTuple):

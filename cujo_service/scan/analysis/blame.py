@@ -176,7 +176,9 @@ class StepActors:
                 None, (self._origins.of(self._programs.script_of(process)), *self._from_frames(process.stack))
             )
         places = [place for place in places if place.path]
-        return min(places, key=lambda each: (each.path not in self._origins.changed, not each.line), default=Origin())
+        written = self._step.written
+        default = Origin(path=written.path, line=written.line) if written else Origin()
+        return min(places, key=lambda place: (place.path not in self._origins.changed, not place.line), default=default)
 
     def _command(self, process: Process) -> str:
         return one_line(short(" ".join(self._programs.words_of(process))), 60)

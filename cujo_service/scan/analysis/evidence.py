@@ -120,7 +120,7 @@ class Facts:
         """On head an install failed, or a changed package could not be had."""
         examined = (change.examined for each in self.seen.dependencies for change in each.changed)
         failed = any(not suite.install.allows_tests for suite in self.seen.head.suites.values())
-        return failed or any(each.reason and not each.other_platform for each in examined)
+        return failed or any(package.is_missed for package in examined)
 
     @cached_property
     def packages(self) -> dict[PackageId, Package]:

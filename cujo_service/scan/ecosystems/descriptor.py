@@ -1,4 +1,4 @@
-"""What an ecosystem declares: the files that it owns, its traits, and those of the four parts that it has."""
+"""What an ecosystem declares: the files that it owns, its traits, and those of the five parts that it has."""
 
 import re
 from abc import ABC, abstractmethod
@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from cujo_service.scan.ecosystems.automation import Automation
 from cujo_service.scan.ecosystems.commands import Command, Role
 from cujo_service.scan.ecosystems.interface import Need, Project, Resolution, Runner, Shell
 from cujo_service.scan.ecosystems.job_support import JobSupport
@@ -130,6 +131,7 @@ class Ecosystem:
     dependencies: Dependencies | None = None
     coverage: LineCoverage | None = None
     waking: Waking | None = None
+    automation: Automation | None = None
     one_package: OnePackageProject | None = None
 
     def is_manifest(self, path: str) -> bool:

@@ -18,10 +18,20 @@ from cujo_service.scan.model.testing import Chore, Readiness, TestRun
 
 Side = Literal["base", "head"]
 BUILD = "The build"
+# The decoys for a job's token and its other secrets, and what stands for the host when one leaks into the job's log.
+JOB_TOKEN, SECRET_PREFIX, JOB_LOG = "GITHUB_TOKEN", "secrets.", "the log"
 
 
 class Seen(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+
+class WrittenStep(Seen):
+    """The line of a workflow, or of the settings of hooks, for which a step ran."""
+
+    path: str
+    line: int | None = None
+    secrets: tuple[str, ...] = ()  # the decoys that it names
 
 
 class StepSeen(Seen):
@@ -35,6 +45,7 @@ class StepSeen(Seen):
     rerun: bool = False
     sinkhole: bool = False  # every host was answered inside the box
     output_is_cut: bool = False  # the report holds only the end of it
+    written: WrittenStep | None = None
 
     @property
     def is_batch(self) -> bool:
@@ -56,6 +67,7 @@ class TurnSeen(Seen):
     cached: bool = False
     skipped: tuple[Skipped, ...] = ()
     opens_folder: bool = False  # its steps run in the sinkhole, though nothing about them is made up
+    has_box: bool = True  # false where there was nothing to run
 
     @property
     def faults(self) -> list[str]:
@@ -174,12 +186,15 @@ class Absent(Seen):
 class Notice(Seen):
     """Something that a changed file says, where no box is needed to tell."""
 
-    rule: Literal[Rule.LOCK_MISMATCH, Rule.SOURCE_CHANGED, Rule.AUTO_RUN, Rule.NOT_EXAMINED]
+    rule: Literal[Rule.LOCK_MISMATCH, Rule.SOURCE_CHANGED, Rule.AUTO_RUN, Rule.NOT_EXAMINED, Rule.WORKFLOW_RISK]
     subject: str  # an address, a command, or the version of a package that is not examined
     path: str
     line: int | None = None
     package: str | None = None
     ecosystem: str = ""  # of a package that is not examined
+    # The words of a warning, where its rule's own do not fit.
+    title: FreeText = ""
+    advice: str = ""
 
     @property
     def why_not_examined(self) -> str:
@@ -227,7 +242,7 @@ class Observations(Seen):
         return [
             self.base.turn,
             self.head.turn,
-            *(turn for each in self.dependencies for turn in (each.base, each.head)),
+            *(turn for each in self.dependencies for turn in (each.base, each.head) if turn.has_box),
             *filter(None, [self.head.base_again]),
             *self.woken_on_base,
             *self.opened,

@@ -23,3 +23,9 @@ class Examined:
     reason: FreeText = ""
     other_platform: bool = False
     modules: tuple[str, ...] = ()  # what `Traits.package_at` answers for its files, where that is not its name
+    only_warns: bool = False  # no install needs it, so a scan that could not examine it still has a verdict
+
+    @property
+    def is_missed(self) -> bool:
+        """Whether an install on this platform needs it, and it could not be had."""
+        return bool(self.reason) and not self.other_platform and not self.only_warns

@@ -24,6 +24,7 @@ class Rule(StrEnum):
     SOURCE_CHANGED = "source-changed"
     AUTO_RUN = "auto-run"
     FRESH_RELEASE = "fresh-release"
+    WORKFLOW_RISK = "workflow-risk"
     # What broke.
     TEST_REGRESSION = "test-regression"
     INSTALL_REGRESSION = "install-regression"

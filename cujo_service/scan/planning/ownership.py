@@ -56,13 +56,19 @@ def walk(base: Tree, head: Tree, changes: Sequence[Change], examined: Mapping[st
     for ecosystem in ECOSYSTEMS:
         if ecosystem.dependencies and (rest := [path for path in paths if path not in owners]):
             owners |= dict.fromkeys(ecosystem.dependencies.reads(head, rest), ecosystem.name)
-    unowned = [path for path in paths if path not in owners]
+    automated = {
+        path: ecosystem.name
+        for ecosystem in ECOSYSTEMS
+        if ecosystem.automation
+        for path in ecosystem.automation.reads(head, [path for path in paths if path not in owners])
+    }
+    unowned = [path for path in paths if path not in owners and path not in automated]
     groups: dict[_Why, list[str]] = defaultdict(list)
     for path in unowned:
         groups[_why_unowned(head, path)].append(path)
     records = [record for why, group in groups.items() for record in _records(why, group)]
     may_name = [change for change in changes if change.new and _may_name_dependencies(head, change.new, owners)]
-    return Ownership(owners, unowned, [*_named_dependencies(base, head, may_name), *records])
+    return Ownership(owners | automated, unowned, [*_named_dependencies(base, head, may_name, automated), *records])
 
 
 def _plain_owner(head: Tree, path: str, examined: Mapping[str, Collection[str]]) -> str | None:
@@ -121,14 +127,15 @@ def _may_name_dependencies(head: Tree, path: str, owners: Mapping[str, str]) -> 
     return (path not in owners or is_manifest) and head.entries[path].size <= MAX_READ_BYTES
 
 
-def _named_dependencies(base: Tree, head: Tree, changes: list[Change]) -> Iterator[Skipped]:
+def _named_dependencies(base: Tree, head: Tree, changes: list[Change], automated: Collection[str]) -> Iterator[Skipped]:
+    """List what the files name and nothing examines. The actions in the `automated` ones are examined."""
     read = changes[:MAX_READ]
     base.load(change.old for change in read if change.old)
     head.load(change.new for change in read if change.new)
     for change in read:
         # A link may lead to a file past the limit, and so may the old version. Such a file is listed in any case.
         with suppress(TooLargeError):
-            yield from newly_named(base, head, change)
+            yield from newly_named(base, head, change, with_actions=change.new not in automated)
     if rest := changes[MAX_READ:]:
         what = f"dependencies that are named in {len(rest):,} changed files"
         yield Skipped(what, f"Cujo searches the first {MAX_READ:,}", Effect.NONE)

@@ -1,17 +1,20 @@
 """Opens the boxes of one scan."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import InitVar, dataclass, replace
 from pathlib import Path
 
+from cujo_sandbox.credentials import Credential
 from cujo_sandbox.steps import Code
 from cujo_service.scan.analysis.decoy_owners import DecoyOwners
 from cujo_service.scan.analysis.watch_lists import SENSITIVE_PATHS
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
+from cujo_service.scan.ecosystems.interface import Need
+from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.observations import Side
 from cujo_service.scan.planning.recipe import Recipe
-from cujo_service.scan.planning.tools.toolset import Toolset
+from cujo_service.scan.planning.tools.toolset import Toolset, Wanted
 from cujo_service.scan.request import STARTING, Progress
 from cujo_service.scan.turns.box_runner import BoxRunner
 from cujo_service.scan.turns.context import ScanContext
@@ -48,13 +51,26 @@ class Boxes(ScanContext):
             yield runner
 
     @contextmanager
-    def _box(self, name: str, side: Side, code: Code, toolset: Toolset) -> Iterator[BoxRunner]:
+    def open_bare(
+        self, name: str, side: Side, code: Code, needs: Sequence[Need], decoys: Credential
+    ) -> Iterator[BoxRunner]:
+        """Open a box with this code, these tools and further decoys, and nothing that a project asks for."""
+        self.progress(Progress(name, STARTING))
+        wanted = {ProjectId(name): Wanted(needs, frozenset(), Recipe())}
+        toolset = Toolset.choose(wanted, self.sandbox.tools, lambda doing: self.progress(Progress(name, doing)))
+        with self._box(name, side, code, toolset, decoys) as runner:
+            for skipped in toolset.skipped():
+                runner.skip(skipped)
+            yield runner
+
+    @contextmanager
+    def _box(self, name: str, side: Side, code: Code, toolset: Toolset, *decoys: Credential) -> Iterator[BoxRunner]:
         traits = {ecosystem.name: ecosystem.traits for ecosystem in ECOSYSTEMS}
         with self.sandbox.turn(
             code,
             run_id=self.request.run_id,
             sensitive=SENSITIVE_PATHS,
-            credentials=DecoyOwners(traits).credentials,
+            credentials=[*DecoyOwners(traits).credentials, *decoys],
             package_folders=[ecosystem.package_folder for ecosystem in traits.values()],
             cancel=self.threads.stop,
             logins=self.request.registry_logins,

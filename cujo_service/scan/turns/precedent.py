@@ -87,7 +87,8 @@ def _suspects(seen: Observations, findings: Sequence[Finding]) -> Iterator[_Susp
         finding for finding in findings if finding.severity is Severity.CRITICAL and finding.rule in ESTABLISHABLE
     ]
     asked = {PackageId(precedent.ecosystem, precedent.package) for precedent in seen.precedents}
-    for turns in seen.dependencies:
+    # A turn that resolved no folder has fetched its own packages, and their precedents with them.
+    for turns in (turns for turns in seen.dependencies if turns.folders):
         for change in turns.changed:
             package = change.examined.package
             coverable = [finding for finding in blocking if finding.package == package.name]

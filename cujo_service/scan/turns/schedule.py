@@ -17,6 +17,7 @@ from cujo_service.scan.repository.policy import read_policy
 from cujo_service.scan.request import Progress
 from cujo_service.scan.rule_book import rule_book_digest
 from cujo_service.scan.turns.auto_runs import open_folder
+from cujo_service.scan.turns.automation import AutomationSeen, run_automation
 from cujo_service.scan.turns.base_and_head import run_side
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.cache import ReportCache
@@ -47,6 +48,8 @@ class Observer:
             )
             dependencies = self._start_dependencies(start, use_cache)
             opened = self._start_opening(start)
+            automations = self._start_automation(start)
+        automated = [future.result() for future in automations]
         ages, floating = release_ages(boxes, [each.result() for each in dependencies], self._settings.fresh_days)
         has_tests = any(suite.tests for suite in head.result().suites.values())
         return Observations(
@@ -55,7 +58,7 @@ class Observer:
             tried=boxes.request.tried,
             base=base.result(),
             head=head.result(),
-            dependencies=tuple(each.result() for each in dependencies),
+            dependencies=(*(each.result() for each in dependencies), *(seen.turns for seen in automated)),
             sandbox=boxes.sandbox.kind,
             seconds=self._seconds(),
             day=boxes.day,
@@ -74,12 +77,13 @@ class Observer:
             absent_on_base=boxes.supplies.absent("base"),
             absent_on_head=boxes.supplies.absent("head"),
             planned=plan.planned,
-            skipped=plan.skipped,
+            skipped=(*plan.skipped, *(record for seen in automated for record in seen.skipped)),
             environment=boxes.supplies.environment("head"),
-            release_ages=ages,
+            release_ages=ages | {release: age for seen in automated for release, age in seen.release_ages.items()},
+            precedents=tuple(precedent for seen in automated for precedent in seen.precedents),
             floating=floating,
             fresh_days=self._settings.fresh_days,
-            notices=plan.routes.notices,
+            notices=(*plan.routes.notices, *(notice for seen in automated for notice in seen.notices)),
             opened=tuple(each.result() for each in opened),
         )
 
@@ -125,6 +129,14 @@ class Observer:
             start(partial(self._dependencies, ecosystem.name, ecosystem.dependencies, use_cache))
             for ecosystem in ECOSYSTEMS
             if ecosystem.dependencies and self._plan.dependency_folders[ecosystem.name]
+        ]
+
+    def _start_automation(self, start: Start) -> list[Future[AutomationSeen]]:
+        paths = [change.new for change in self._plan.changes if change.new]
+        return [
+            start(partial(run_automation, self._boxes, ecosystem.name, ecosystem.automation))
+            for ecosystem in ECOSYSTEMS
+            if ecosystem.automation and ecosystem.automation.is_touched(self._plan.head, paths)
         ]
 
     def _start_opening(self, start: Start) -> list[Future[TurnSeen]]:

@@ -19,6 +19,9 @@ class Bait:
         self.files: dict[str, str] = {}
         self.variables: dict[str, str] = {}
         for planting in plantings:
+            if planting.is_given:
+                self.secrets.setdefault(planting.name, []).append(planting.content)
+                continue
             contents = self.files if planting.name.startswith("/") else self.variables
             contents[planting.name] = self._fill(planting)
 

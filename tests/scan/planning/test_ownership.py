@@ -105,9 +105,10 @@ HOOKS = "repos:\n  - repo: https://hooks.invalid/tidy\n    rev: v{}\n    hooks: 
         (
             ".pre-commit-config.yaml",
             HOOKS.format(1),
-            HOOKS.format(2),
-            [("the pre-commit hook https://hooks.invalid/tidy v2", 2)],
+            HOOKS.format(2).replace("id: tidy", "id: tidy, additional_dependencies: [pad]"),
+            [("the package pad", 2)],
         ),
+        (".github/workflows/a.yml", "", "- uses: a/b@v1\n- run: pip install pad\n", [("the package pad", 2)]),
         (
             "ci/set-up.sh",
             "pip install old\n",
@@ -129,7 +130,7 @@ def test_a_dependency_that_nothing_examines_is_listed_by_name(walked, saved, pat
 @given(soup("FROM", "AS", "pip install", "npx", "-r", "\\", "'", "repos:", "- repo:", "rev:", "image:", "#", "a==1"))
 def test_any_text_can_be_searched_for_names(walked, text):
     paths = ["Dockerfile", ".pre-commit-config.yaml", "a.sh"]
-    assert sorted(walked(dict.fromkeys(paths, text)).unowned) == sorted(paths)
+    assert sorted(walked(dict.fromkeys(paths, text)).unowned) == ["Dockerfile", "a.sh"]
 
 
 FOLDERS = ["", "src", "external", "vendor", "third_party", "tests", "fixtures", "node_modules", "docs", ".ci", "{{a}}"]

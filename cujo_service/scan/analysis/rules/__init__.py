@@ -12,6 +12,7 @@ from cujo_service.scan.analysis.rules import (
     gaps,
     installs,
     intrusions,
+    job_secrets,
     registries,
     regressions,
     routes,
@@ -23,6 +24,8 @@ from cujo_service.scan.analysis.rules.uncompared import unless_uncompared
 RULES: tuple[Callable[[Facts], Iterator[Draft]], ...] = (
     behaviour.decoy_leak,
     waking.proven_leaks,
+    job_secrets.leaked_secrets,
+    job_secrets.runner_memory,
     updates.page_leaks,
     updates.argument_leaks,
     updates.page_tampering,

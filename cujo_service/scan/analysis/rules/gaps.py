@@ -191,9 +191,9 @@ def not_examined(facts: Facts) -> Iterator[Draft]:
                 path=package.path,
                 line=package.line,
                 cites=(cite(turns.head, None, "step", one_line(name), reason),),
-                advice=str(closed or advice),
+                advice="Review it by hand." if examined.only_warns else str(closed or advice),
                 cause=cause,
-                inconclusive=True,
+                inconclusive=not examined.only_warns,
                 fingerprint=name,
             )
 

@@ -97,7 +97,7 @@ def _what_was_sent(facts: Facts, act: Act) -> str:
 def _finding(facts: Facts, rule: Rule, group: list[Charge]) -> Draft:
     lead = min(group, key=_telling_order)
     actor = lead.act.actor
-    is_made_up = lead.act.is_woken and not facts.is_opening(lead.act)
+    is_made_up = lead.act.is_woken and not facts.is_opening(lead.act) and not lead.act.step.written
     woken_by = one_line(actor.woken_by or "a made-up call", 200) if is_made_up else ""
     others = len({charge.about or charge.act.target for charge in group}) - 1
     clauses = (

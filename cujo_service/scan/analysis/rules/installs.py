@@ -38,7 +38,7 @@ def _failed_install(facts: Facts, pair: SuitePair, outcome: Readiness, step: int
     if cause := known or obstacle_on_head(facts, step, Phase.INSTALL, symptoms):
         return incomplete(f"{what} could not finish in the box", "", cited, output, obstacle=cause)
     examined = [each.examined for turns in facts.seen.dependencies for each in turns.changed]
-    culprit = next((each.package for each in examined if each.reason and not each.other_platform), None)
+    culprit = next((each.package for each in examined if each.is_missed), None)
     return Draft(
         rule=Rule.INSTALL_REGRESSION,
         severity=regression_severity(facts),

@@ -29,6 +29,10 @@ def routes(facts: Facts) -> Iterator[Draft]:
 
 def _words(notice: Notice) -> tuple[Severity, str, str]:
     match notice.rule:
+        case Rule.WORKFLOW_RISK:
+            return Severity.WARN, notice.title, notice.advice
+        case Rule.SOURCE_CHANGED if notice.title:
+            return Severity.WARN, notice.title, notice.advice
         case Rule.LOCK_MISMATCH:
             title = f"The lock file's entry for {notice.package} fetches {notice.subject}"
             advice = "No package manager writes such an entry. Make the lock file afresh from the manifest."

@@ -14,6 +14,7 @@ from cujo_service.scan.analysis.drafts import Draft, cite
 from cujo_service.scan.analysis.evidence import Facts
 from cujo_service.scan.analysis.git_hooks import hooks_as_one
 from cujo_service.scan.analysis.rules.grouping import Charge, tell
+from cujo_service.scan.analysis.rules.job_secrets import RUNNER
 from cujo_service.scan.analysis.rules.updates import Updates, scrambled
 from cujo_service.scan.model.result import Severity
 from cujo_service.scan.model.rules import Rule
@@ -54,7 +55,8 @@ def woken_deeds(facts: Facts) -> Iterator[Draft]:
     charges = (Charge(act, Severity.INFO, f"tried to reach {act.target}", "") for act in calls)
     yield from tell(facts, Rule.UNKNOWN_EGRESS, charges, alike=domain)
     for kind, rule in _OTHER_RULES.items():
-        deeds = ((act, f"{one_line(act.detail, 80) or 'wrote'} {short(act.target)}") for act in facts.woken(kind))
+        acts = (act for act in facts.woken(kind) if act.target != RUNNER)
+        deeds = ((act, f"{one_line(act.detail, 80) or 'wrote'} {short(act.target)}") for act in acts)
         yield from tell(facts, rule, (Charge(act, Severity.INFO, deed, "") for act, deed in deeds), alike=hooks_as_one)
 
 
@@ -76,7 +78,7 @@ def unwatched_waking(facts: Facts) -> Iterator[Draft]:
 def proven_leaks(facts: Facts) -> Iterator[Draft]:
     """One finding for each sender and host, which names the decoys and never holds what was sent."""
     requests: dict[tuple[object, ...], list[Act]] = defaultdict(list)
-    for act in facts.sunk:
+    for act in (act for act in facts.sunk if not act.step.written):
         requests[act.turn.name, act.step_index, act.detail, act.actor.behind, act.actor.woken_by].append(act)
     charges = (charge for acts in requests.values() for charge in _charge_leak(facts, acts))
     return tell(facts, Rule.DECOY_LEAK, charges, alike=domain)

@@ -1,4 +1,4 @@
-"""Finds dependencies that a change names outside any manifest: images, hooks, actions, and what a script installs.
+"""Finds dependencies that a change names outside any manifest: images, and what a script or a hook installs.
 
 Nothing examines these, so each is listed by name.
 """
@@ -37,12 +37,13 @@ class Named(NamedTuple):
     name: str  # with its version, as written
 
 
-def newly_named(base: Tree, head: Tree, change: Change) -> Iterator[Skipped]:
+def newly_named(base: Tree, head: Tree, change: Change, *, with_actions: bool = True) -> Iterator[Skipped]:
     """A record for each dependency that a file names on head, and did not on base."""
     if not change.new:
         return
     before = _named_in(base, change.old) if change.old else {}
     fresh = [(named, line) for named, line in _named_in(head, change.new).items() if named not in before]
+    fresh = [(named, line) for named, line in fresh if with_actions or named.kind != "action"]
     for named, line in fresh[:MAX_NAMED]:
         reason = f"{change.new} names it, and nothing examines a dependency that comes in that way"
         yield Skipped(one_line(f"the {named.kind} {named.name}", 200), reason, Effect.NONE, path=change.new, line=line)
@@ -82,16 +83,15 @@ def _logical_lines(content: str) -> Iterator[tuple[int, str]]:
 
 
 def _hooks(tree: Tree, path: str) -> Iterator[tuple[Named, int]]:
+    """Yield the packages that pre-commit installs beside its hooks."""
     try:
         repositories = listed(load_settings_file(tree, path).get("repos"))
-    except CujoError:  # the file itself is listed, whatever it holds
+    except CujoError:  # that has a record of its own
         return
     content = tree.text(path) or ""
     for repository in map(mapping, repositories):
-        address, revision = text(repository.get("repo")), text(repository.get("rev"))
+        address = text(repository.get("repo"))
         line = content.count("\n", 0, max(0, content.find(address))) + 1
-        if revision:
-            yield Named("pre-commit hook", f"{address} {revision}"), line
         for hook in map(mapping, listed(repository.get("hooks"))):
             yield from (
                 (Named("package", text(package)), line) for package in listed(hook.get("additional_dependencies"))
