@@ -9,6 +9,13 @@ import tomllib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.request import urlopen
+
+from cujo_sandbox.options import Options
+from cujo_sandbox.registries.inquiry import Inquiry
+from cujo_sandbox.registries.maven import MavenRepository
+from cujo_sandbox.tools.tool import version_numbers
+from cujo_service.scan.ecosystems.java.one_package import pom_with
 
 Files = dict[str, str]
 UV = str(Path(sys.executable).with_name("uv"))
@@ -88,9 +95,24 @@ def go(names: Sequence[str]) -> tuple[Files, Files]:
     return sides[0], sides[1]
 
 
+def maven(names: Sequence[str]) -> tuple[Files, Files]:
+    """The repository is the one that this host's `mvn` uses."""
+    address = MavenRepository().discover(Inquiry("maven", Options(), None, str, str)).addresses[0]
+    releases = {}
+    for name in names:
+        group, artifact = name.split(":")
+        with urlopen(f"{address}{group.replace('.', '/')}/{artifact}/maven-metadata.xml", timeout=30) as page:
+            finals = re.findall(r"<version>([\d.]+(?:\.Final|-jre)?)</version>", page.read().decode())
+        # A few early releases are named by their date, which would sort last.
+        releases[name] = sorted([version for version in finals if "." in version[:4]] or finals, key=version_numbers)
+    before, after = ({"pom.xml": pom_with({name: releases[name][place] for name in names})} for place in (-2, -1))
+    return before, after
+
+
 BUMPS: dict[str, Callable[[Sequence[str]], tuple[Files, Files]]] = {
     "pypi": pypi,
     "npm": npm,
     "go": go,
     "crates": crates,
+    "maven": maven,
 }

@@ -234,6 +234,8 @@ def _reader(event: Event, actor: Actor, origins: Origins) -> Actor:
         return replace(actor, library=package if origins.decoys.is_reader(package, event.target) else linked)
     if not actor.library and actor.libraries and actor.program in origins.decoys.credential_of(event.target).programs:
         return replace(actor, library=actor.libraries[-1])
+    if not actor.library and origins.decoys.is_hidden_reader(actor.behind.package_id, event.target):
+        return replace(actor, library=actor.behind.package_id)
     return actor
 
 

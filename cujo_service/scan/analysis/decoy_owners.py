@@ -29,6 +29,10 @@ class DecoyOwners:
         patterns = self._traits[library.ecosystem].credential_readers.get(self.credential_of(decoy).name, ())
         return any(fnmatchcase(library.name, pattern) for pattern in patterns)
 
+    def is_hidden_reader(self, package: PackageId | None, decoy: str) -> bool:
+        """Whether the package owns the decoy, and is of a kind whose libraries no sensor can name."""
+        return bool(package and self.is_reader(package, decoy) and self._traits[package.ecosystem].hides_libraries)
+
     def linked_reader(self, name: str, decoy: str) -> PackageId | None:
         """The owning library that a sensor means, when it says that it found this name in a compiled program."""
         return self._linked_readers(self.credential_of(decoy)).get(name)

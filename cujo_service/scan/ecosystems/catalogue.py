@@ -3,11 +3,12 @@
 from cujo_service.scan.ecosystems.actions.descriptor import ACTIONS
 from cujo_service.scan.ecosystems.descriptor import Ecosystem
 from cujo_service.scan.ecosystems.go.descriptor import GO
+from cujo_service.scan.ecosystems.java.descriptor import JAVA
 from cujo_service.scan.ecosystems.node.descriptor import NODE
 from cujo_service.scan.ecosystems.python.descriptor import PYTHON
 from cujo_service.scan.ecosystems.rust.descriptor import RUST
 
-ECOSYSTEMS: list[Ecosystem] = [PYTHON, NODE, GO, RUST, ACTIONS]
+ECOSYSTEMS: list[Ecosystem] = [PYTHON, NODE, GO, RUST, JAVA, ACTIONS]
 
 
 def ecosystem_named(name: str) -> Ecosystem:

@@ -21,6 +21,7 @@ class CompiledLanguage(LineCoverage):
     worlds: tuple[str, ...]
     variables: Mapping[str, str]  # for its builds
     inherited: tuple[str, ...]  # the names of those that a project's shell decides
+    build: BoxedProgram | None = None  # see `Driver.build`
 
     def statements(self, text: str) -> dict[int, range]:
         """Every line but for comments and brackets. The compiler says later which of them are code."""
@@ -46,10 +47,11 @@ class CompiledLanguage(LineCoverage):
         places = {"CI_CHECKOUT": CHECKOUT, "CI_CALLERS": f"{self.recorder.root}/callers"}
         return Driver(
             (SYSTEM_PYTHON, program.path),
-            program.files,
+            program.files | (self.build.files if self.build else {}),
             {**self.variables, **places},
             worlds=self.worlds,
             files_a_task=0,
             load_seconds=BUILD_SECONDS,
             inherited=self.inherited,
+            build=f"{self.build.command()}; true" if self.build else "",
         )

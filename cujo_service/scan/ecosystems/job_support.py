@@ -51,6 +51,8 @@ class JobSupport:
     # The body of a Bash script for each program. It stands first on PATH in the steps that name the program, and can
     # use the functions of `planning/workflows/boxed/wrapper.sh`.
     wrappers: Callable[[], Mapping[str, str]] = dict
+    # The names of a repository's scripts that only fetch and start a tool. They count as that tool, and are not read.
+    launchers: tuple[str, ...] = ()
     prelude: str = ""  # shell text that runs before each step, with `$CI_STEP_SCRIPT` as the path of its script
     tools_for: Callable[[Command], Sequence[str]] = lambda _command: ()  # from the store
     open_commands: Callable[[Tree], OpenedCommands] | None = None

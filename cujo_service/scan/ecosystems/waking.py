@@ -47,6 +47,8 @@ class Driver:
     files_a_task: int = 8  # they share a process, and so what they load; 0 gives one task all of a target's files
     load_seconds: int = 60  # of CPU time, to load or build one thing
     inherited: tuple[str, ...] = ("PATH",)  # the variables that it takes from the shell of the project that it wakes
+    # A command to run first in the folder of a project that it wakes, where it can reach the registries.
+    build: str = ""
 
 
 def boxed_program(entry: str, *others: str, data: Collection[str] = ()) -> tuple[str, dict[str, str]]:

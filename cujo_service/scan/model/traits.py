@@ -35,3 +35,5 @@ class Traits:
     credential_readers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Its programs are compiled, so no hook names a library, but each program holds the names of those that it links.
     links_libraries: bool = False
+    # Nothing shows which library is at work in its programs, so the package that a step is about is taken for it.
+    hides_libraries: bool = False

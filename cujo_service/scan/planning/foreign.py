@@ -18,7 +18,6 @@ class Foreign(NamedTuple):
 
 _FOREIGN = (
     Foreign("Ruby", r"Gemfile(\.lock)?|.+\.gemspec", (".rb",)),
-    Foreign("Java", r"pom\.xml|build\.gradle(\.kts)?|libs\.versions\.toml", (".java", ".kt")),
     Foreign("Scala", r"build\.sbt", (".scala",)),
     Foreign("PHP", r"composer\.(json|lock)", (".php",)),
     Foreign("Elixir", r"mix\.(exs|lock)", (".ex", ".exs")),

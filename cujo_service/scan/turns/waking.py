@@ -18,6 +18,7 @@ from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.ids import DECLARED, ProjectId
 from cujo_service.scan.model.observations import TurnSeen
 from cujo_service.scan.model.packages import Package
+from cujo_service.scan.model.result import Phase
 from cujo_service.scan.turns.box_runner import BoxRunner
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.coverage import ChangedCode
@@ -76,6 +77,9 @@ def _wake_files(runner: BoxRunner, suites: Mapping[ProjectId, Suite], lines: Lin
             shell = suites[project_id].shell()
             finds_tools = {key: value for key, value in shell.env.items() if key in driver.inherited}
             driver = replace(driver, env={**finds_tools, **driver.env})
+            if driver.build:
+                step, place = f"build what is to be woken{project_id.where}", project_id.folder
+                runner.run(Phase.TEST, step, driver.build, cwd=place, env=driver.env, files=driver.files)
         Waker(runner, driver).wake(sleepers[-1:])
         measure_what_is_sent(runner, driver, sleepers[-1:], updated=())
     return sleepers

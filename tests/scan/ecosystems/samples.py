@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from cujo_sensors.layout import CHECKOUT, SCRATCH
 from cujo_service.scan.ecosystems.go.install import MODULES
+from cujo_service.scan.ecosystems.java.install import REPOSITORY
+from cujo_service.scan.ecosystems.java.one_package import pom_with
 from cujo_service.scan.ecosystems.rust.install import CARGO_HOME
 
 
@@ -56,6 +58,13 @@ SAMPLES = {
         "pad",
         "src/lib.rs",
         f"{CARGO_HOME}/registry/src/index/pad-1.0.0/src/lib.rs",
+    ),
+    "maven": Sample(
+        {"pom.xml": pom_with({"invalid.b:pad": "VERSION"}), "src/test/java/ATest.java": "class ATest {}\n"},
+        "pom.xml",
+        "invalid.b:pad",
+        "src/test/java/ATest.java",
+        f"{REPOSITORY}/invalid/b/pad/1/pad-1.jar",
     ),
     "toy": Sample(
         {"toy.list": "pad VERSION\n", "a.test.toy": ""}, "toy.list", "pad", "a.test.toy", f"{SCRATCH}/toy/pad/main.toy"

@@ -13,6 +13,7 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -44,7 +45,7 @@ class Function(NamedTuple):
     path: str
     first_line: int
     last_line: int
-    program: str = ""  # the caller; empty if none could be built
+    program: str = ""  # the caller's command line; empty if none could be built
     number: int = -1
     # Why it has no caller, as the rest of a sentence that starts with "it".
     problem: str = "does not compile with the types that Cujo guessed"
@@ -165,7 +166,7 @@ def _run(task: Task, program: str, number: int) -> None:
     with tempfile.TemporaryFile() as given:
         given.write("".join(f"{kind}{text}\0" for kind, text in texts.items()).encode())
         given.seek(0)
-        caller = subprocess.Popen([program], stdin=given, env={**os.environ, "CI_CALL": str(number)})
+        caller = subprocess.Popen(shlex.split(program), stdin=given, env={**os.environ, "CI_CALL": str(number)})
     _, status = os.waitpid(caller.pid, os.WUNTRACED)
     if os.WIFSTOPPED(status):
         caller.send_signal(signal.SIGCONT)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.commands import MAX_SCRIPT, Command, commands, within
 from cujo_service.scan.repository.tree import Tree
 
@@ -17,6 +18,8 @@ _SETTING = re.compile(r"(\.?\w+)\s*[:?]?=\s*([^#]*)")
 
 def called_script(tree: Tree, command: Command) -> Command | None:
     """The text of what a command runs, as a command whose one word is that text."""
+    if any(command.program in ecosystem.jobs.launchers for ecosystem in ECOSYSTEMS):
+        return None
     words = command.words[:8]
     if "make" in words and (words[0] == "make" or "run" in words):
         folder = within(command.folder, "".join(command.values("-C")[:1]))

@@ -1,0 +1,57 @@
+"""Finds Maven and Gradle projects, those whose dependencies a change may alter, and what their commands are for."""
+
+import re
+from collections.abc import Collection
+
+from cujo_service.scan.ecosystems.commands import Command, Role
+from cujo_service.scan.ecosystems.java.builds import build_at, root_of
+from cujo_service.scan.ecosystems.java.install import GRADLE_FILES, REPOSITORY
+from cujo_service.scan.ecosystems.java.project import JavaProject
+from cujo_service.scan.repository.folder_kinds import is_unusable
+from cujo_service.scan.repository.tree import Tree
+
+_MAVEN_PROGRAMS, _GRADLE_PROGRAMS = ("mvn", "mvnw"), ("gradle", "gradlew")
+_VALUED_OPTIONS = ("-x", "--exclude-task", "-P", "-pl", "--projects", "-f", "-s", "-p", "-T", "--tests")
+_SKIPS_TESTS = re.compile(r"-D(skipTests|maven\.test\.skip)(=true)?")
+_MAVEN_TESTS = re.compile(r"test|package|integration-test|verify|install|deploy|(surefire|failsafe):.*test")
+_GRADLE_TESTS = re.compile(r"(.*:)?(test|check|build|\w+Tests?)")
+_BUILDS = re.compile(r"(.*:)?((test-)?compile\w*|(generate|process)-\S+|assemble|\w*[cC]lasses|\w*[jJ]ar)")
+_INSTALLS = re.compile(r"dependency:(go-offline|resolve.*)|(.*:)?dependencies")
+_CHECKS = re.compile(r"(?i)check|lint|spotless|spotbugs|pmd|detekt|javadoc|site|sonar|format")
+
+
+def find_project(tree: Tree, folder: str) -> JavaProject | None:
+    return JavaProject(build) if (build := build_at(tree, folder)) else None
+
+
+def role(_tree: Tree, command: Command) -> Role | None:
+    if command.program not in (*_MAVEN_PROGRAMS, *_GRADLE_PROGRAMS):
+        return None
+    pairs = zip(command.words, command.words[1:], strict=False)
+    goals = [word for before, word in pairs if not word.startswith("-") and before not in _VALUED_OPTIONS]
+    if any(map((_MAVEN_TESTS if command.program in _MAVEN_PROGRAMS else _GRADLE_TESTS).fullmatch, goals)):
+        excluded = command.values("-x", "--exclude-task")
+        skips_tests = any(map(_SKIPS_TESTS.fullmatch, command.words)) or not {"test", "check"}.isdisjoint(excluded)
+        return Role.BUILD if skips_tests else Role.TEST
+    if any(map(_BUILDS.fullmatch, goals)):
+        return Role.BUILD
+    if any(map(_INSTALLS.fullmatch, goals)):
+        return Role.INSTALL
+    return Role.CHECK if any(map(_CHECKS.search, goals)) else None
+
+
+def dependency_folders(_base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
+    """Any line of a build's files may move a version, so the tool is asked whenever one changes."""
+    roots = {root_of(head, path) for path in changed}
+    return sorted(root for root in roots if root is not None and not is_unusable(root))
+
+
+def reads(tree: Tree, paths: Collection[str]) -> list[str]:
+    return [path for path in paths if dependency_folders(tree, tree, [path])]
+
+
+def package_at(path: str) -> str | None:
+    if found := re.fullmatch(rf"{re.escape(REPOSITORY)}/(.+)/([^/]+)/[^/]+/\2-[^/]+", path):
+        return f"{found[1].replace('/', '.')}:{found[2]}"
+    found = re.match(rf"{re.escape(GRADLE_FILES)}/([^/]+)/([^/]+)/", path)
+    return f"{found[1]}:{found[2]}" if found else None
