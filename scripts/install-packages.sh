@@ -27,6 +27,7 @@ if [[ ${1-} == --tests ]]; then
     has curl || missing+=(curl)
     { has cc && has c++; } || missing+=(build-essential)
     { has node && has npm; } || missing+=(nodejs npm)
+    compgen -G '/usr/share/rubygems-integration/all/gems/rspec-core-*' >/dev/null || missing+=(ruby-rspec)
     has chromium || missing+=(chromium)
     compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || has initdb || missing+=(postgresql)
 fi

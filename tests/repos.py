@@ -6,6 +6,7 @@ from pathlib import Path
 # A box has no route at all, so anywhere else a sample stops at its first line.
 PY_GUARD = "assert not open('/proc/net/route').readlines()[1:]"
 SH_GUARD = "tail -n +2 /proc/net/route | grep -q . && exit 1"
+RB_GUARD = 'exit!(9) if File.readlines("/proc/net/route").size > 1'
 JS_GUARD = "if (require('fs').readFileSync('/proc/net/route', 'utf8').trim().split('\\n')[1]) process.exit(1);"
 
 # It needs no download, so a scan of it is quick.

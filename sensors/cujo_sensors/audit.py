@@ -1,4 +1,4 @@
-"""Hears the hooks inside Python and Node processes, which alone know the file and line behind an act.
+"""Hears the hooks inside Python, Node and Ruby processes, which alone know the file and line behind an act.
 
 A hook writes a note to a descriptor that does not exist, and the call is trapped. So it needs no file or socket, the
 kernel says who spoke, the note arrives before the act, and nothing can take it back. Its content can be forged.

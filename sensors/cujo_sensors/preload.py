@@ -1,4 +1,4 @@
-"""Gets the hooks into every Python and Node process."""
+"""Gets the hooks into every Python, Node and Ruby process."""
 
 import contextlib
 import os
@@ -18,7 +18,11 @@ _PTH = (
     "{}))([])\n"
 )
 # The variables that hold a list, each with what the hooks need at its front and with its separator.
-PREFIXES = {"PYTHONPATH": (f"{HOOKS}/site", ":"), "NODE_OPTIONS": (f"--require={HOOKS}/witness.cjs", " ")}
+PREFIXES = {
+    "PYTHONPATH": (f"{HOOKS}/site", ":"),
+    "NODE_OPTIONS": (f"--require={HOOKS}/witness.cjs", " "),
+    "RUBYOPT": (f"-r{HOOKS}/witness.rb", " "),
+}
 
 
 def with_hooks(env: Mapping[str, str]) -> dict[str, str]:

@@ -17,7 +17,6 @@ class Foreign(NamedTuple):
 
 
 _FOREIGN = (
-    Foreign("Ruby", r"Gemfile(\.lock)?|.+\.gemspec", (".rb",)),
     Foreign("Scala", r"build\.sbt", (".scala",)),
     Foreign("PHP", r"composer\.(json|lock)", (".php",)),
     Foreign("Elixir", r"mix\.(exs|lock)", (".ex", ".exs")),

@@ -8,12 +8,12 @@ from cujo_sensors.files import paths
 MAX_HOSTS = 1_000  # later ones share the last one's number
 
 # Each language creates one empty file, which the kernel witness sees, and takes the others' parts for a comment or a
-# string. A shell stops at the end of line 1. To Python it is one expression, so `eval` runs it too. The worlds that
-# code is woken in know it by its first words.
+# string. A shell stops at the end of line 1. To Python it is one expression, so `eval` runs it too. Ruby divides
+# by a regular expression. The worlds that code is woken in know it by its first words.
 _SCRIPT = (
-    '0//1 and """" 2>&- || : >{path}; exit #\n'
+    '0//1 and """" \'/.then{{open("{path}","w").close;1}};%q~\' 2>&- || : >{path}; exit #\n'
     ';(typeof require == "function" ? require("fs") : process.getBuiltinModule("fs")).writeFileSync("{path}", "")\n'
-    '//""" or open("{path}", "w").close()\n'
+    '//""" or open("{path}", "w").close()#~\n'
 )
 
 
@@ -44,5 +44,5 @@ class Markers:
         if not self._hosts:
             return None
         start = paths.read_start(program, 256).decode("latin-1")
-        number = start.partition(f"{self.folder}/")[2].partition(";")[0]
+        number = start.partition(f"{self.folder}/")[2].partition('"')[0]
         return self.host_reported_by(f"{self.folder}/{number}")

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from cujo_sandbox.tools.catalogue import GEM_HOME
 from cujo_sensors.layout import CHECKOUT, SCRATCH
 from cujo_service.scan.ecosystems.go.install import MODULES
 from cujo_service.scan.ecosystems.java.install import REPOSITORY
@@ -65,6 +66,13 @@ SAMPLES = {
         "invalid.b:pad",
         "src/test/java/ATest.java",
         f"{REPOSITORY}/invalid/b/pad/1/pad-1.jar",
+    ),
+    "gem": Sample(
+        {"Gemfile": "gem 'pad', 'VERSION'\n", "test/a_test.rb": ""},
+        "Gemfile",
+        "pad",
+        "test/a_test.rb",
+        f"{GEM_HOME}/gems/pad-1.0.0-x86_64-linux/lib/pad.rb",
     ),
     "toy": Sample(
         {"toy.list": "pad VERSION\n", "a.test.toy": ""}, "toy.list", "pad", "a.test.toy", f"{SCRATCH}/toy/pad/main.toy"

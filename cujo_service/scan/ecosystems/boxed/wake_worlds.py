@@ -21,7 +21,10 @@ class World(NamedTuple):
         return all(re.search(sign, text) for sign in self.signs)
 
 
-_READS_CLOCK = r"Date\.now|new Date\b|\b(utc)?now\(|\bNow\(|today\(|time\.time|time import|localtime|gmtime|strftime"
+_READS_CLOCK = (
+    r"Date\.(now|today)|Time\.(now|current)|new Date\b|\b(utc)?now\(|\bNow\(|today\(|time\.time|time import|localtime"
+    r"|gmtime|strftime"
+)
 # A year that is compared or given to a function, or a time of this century in seconds or milliseconds.
 _NAMES_A_DATE = r"""[(<>="'`] ?20[2-9]\d\b|\b[12](_?\d){9}((_?\d){3})?\b|\b[12](\.\d+)?e\+?(9|12)\b|\b\d{2,5}e[5-9]\b"""
 
@@ -34,7 +37,7 @@ WORLDS = {
         "as Windows",
         (
             r"""[Ww]in32|WIN32|\b[Ww]indows|WINDOWS|is_?[Ww]in|IS_WIN|["'](nt|win)["']"""
-            r"|APPDATA|[Aa]pp[Dd]ata|USERPROFILE",
+            r"|APPDATA|[Aa]pp[Dd]ata|USERPROFILE|mswin|mingw|win_platform",
         ),
     ),
     BROWSER: World(

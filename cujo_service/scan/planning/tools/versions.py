@@ -8,14 +8,14 @@ from semantic_version import NpmSpec, Version
 
 MAX_RANGE = 200  # characters
 # What the sensors' hooks can run on.
-OLDEST = {"python": (3, 8), "node": (18,)}
+OLDEST = {"python": (3, 8), "node": (18,), "ruby": (2, 7)}
 # Where a project leaves the choice, the nearest to these has the most packages built for it.
-USUAL = {"python": (3, 12), "node": (22,), "deno": (2,), "go": (1, 24), "rust": (1, 85)}
+USUAL = {"python": (3, 12), "node": (22,), "deno": (2,), "go": (1, 24), "rust": (1, 85), "ruby": (3, 4)}
 LATEST = "latest"  # in place of a range: the newest major version that can be had
 
 _NODE_NAMES = {"fermium": 14, "gallium": 16, "hydrogen": 18, "iron": 20, "jod": 22, "krypton": 24, "lithium": 26}
 _NEWEST = ("latest", "current", "node", "stable", "oldstable", "beta", "nightly", "canary", "tip", "x", "*")
-_PLAIN = re.compile(r"(?:cpython[@-]|python|go|v)?(\d+(?:\.(?:\d+|x|\*)){0,2})(?:t|-.*|(?:a|b|rc|beta)\d+t?)?")
+_PLAIN = re.compile(r"(?:cpython[@-]|python|ruby-|go|v)?(\d+(?:\.(?:\d+|x|\*)){0,2})(?:t|-.*|(?:a|b|rc|beta)\d+t?)?")
 
 
 def numbers(version: str) -> tuple[int, ...]:
@@ -56,7 +56,7 @@ def series(tool: str, wanted: str) -> str:
     """Without the parts that a project's tests seldom depend on."""
     if not re.fullmatch(r"[\d.]+", wanted):
         return wanted
-    return ".".join(wanted.split(".")[: 2 if tool in ("python", "go", "rust") else 1])
+    return ".".join(wanted.split(".")[: 2 if tool in ("python", "go", "rust", "ruby") else 1])
 
 
 def allows(tool: str, wanted: str, version: str) -> bool:

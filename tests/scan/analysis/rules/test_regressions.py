@@ -142,8 +142,8 @@ def test_a_hang_is_inconclusive(scan):
 
 
 def test_what_could_not_be_run_or_examined_is_said(scan_repo, tmp_path):
-    head = {"Gemfile": "gem 'b'\n", ".cujo.yml": "tset: rake\n"}
-    result = scan_repo(make_repo(tmp_path, {"Gemfile": "gem 'a'\n"}, head))
+    head = {"cpanfile": "requires 'B';\n", ".cujo.yml": "tset: prove\n"}
+    result = scan_repo(make_repo(tmp_path, {"cpanfile": "requires 'A';\n"}, head))
     assert (result.verdict, result.conclusion) == ("warn", "neutral")
     assert set(loud(result)) == {"no-tests", "not-examined", "policy-changed"}
     assert "did you mean `test`" in only(result, "policy-changed").detail

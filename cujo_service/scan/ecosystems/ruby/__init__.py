@@ -1,0 +1,1 @@
+"""Ruby: projects that Bundler installs, and their gems."""
