@@ -109,7 +109,7 @@ class StepSelection:
 
 
 def _differs(base: Inventory, head: Inventory, folder: str, unmoved: Mapping[Reference, Reference]) -> bool:
-    """Return whether a local action with changed files may act otherwise, which a pin or a description cannot make it."""
+    """Return whether a changed local action may act otherwise. A pin or a description cannot make it."""
 
     def conduct(action: Action) -> object:
         steps = list(flattened(action.steps))

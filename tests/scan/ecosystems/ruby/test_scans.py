@@ -60,6 +60,7 @@ RSpec.describe Price do
   it "rounds"
 end
 """
+RAKEFILE = 'require "rake/testtask"\nRake::TestTask.new { |t| t.pattern = "test/*.rb" }\ntask default: :test\n'
 WORKFLOW = """\
 on: pull_request
 jobs:
@@ -100,7 +101,7 @@ def test_three_runners_in_a_job_give_each_result_and_what_none_ran_is_woken(tmp_
     base = {
         ".github/workflows/test.yml": WORKFLOW,
         "Gemfile": f'{SOURCE}ruby "3.4.0"\ngem "minitest"\ngem "rake"\ngem "rspec"\ngem "test-unit"\n',
-        "Rakefile": 'require "rake/testtask"\nRake::TestTask.new { |t| t.pattern = "test/*.rb" }\ntask default: :test\n',
+        "Rakefile": RAKEFILE,
         "lib/price.rb": PRICE,
         "test/price_test.rb": MINITEST,
         "unit/price_test.rb": TEST_UNIT,
