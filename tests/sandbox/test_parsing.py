@@ -70,7 +70,8 @@ def test_any_object_gives_a_report_that_can_be_stored_and_keeps_its_good_rows(pa
     line = json.dumps(parts).encode()
     report = parse_report(line)
     assert Event(**READ) in report.events
-    assert StepReport.model_validate_json(report.model_dump_json()) == report
+    stored = report.model_copy(update={"earlier_output": ""})  # that goes to the step's log
+    assert StepReport.model_validate_json(report.model_dump_json()) == stored
     assert len(parse_hello(line).health) == len(SENSORS)
 
 

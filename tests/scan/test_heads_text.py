@@ -63,7 +63,7 @@ def with_text(run, text):
 @pytest.fixture(scope="module")
 def npm_test(tree_with):
     tree = tree_with({"package.json": '{"scripts": {"test": "node check.js"}, "engines": {"node": ">=99"}}'})
-    return lambda report: NODE.projects.find(tree, "", None).test(ScriptedRunner({"npm test": report}))
+    return lambda report: NODE.projects.find(tree, "").test(ScriptedRunner({"npm test": report}))
 
 
 @given(TEXT, st.sampled_from([PASSING, FAILING, None]), st.sampled_from(["tests", "crash", "install"]), st.booleans())

@@ -64,7 +64,8 @@ def test_what_is_accepted_cannot_break_out_of_a_manifest(ecosystem, text):
 def test_an_ecosystems_example_plans_its_dependencies_and_nothing_else(name, tmp_path):
     settings, spec = Settings(home=tmp_path / "home"), f"{name}:{ecosystem_named(name).one_package.example}"
     plan = Plan.of(trial_request(settings, PackageSpec.parse(spec, "0.1.0"), tmp_path, "r1"), settings.scan)
-    assert {ecosystem: folders for ecosystem, folders in plan.dependency_folders.items() if folders} == {name: [""]}
+    planned = {ecosystem: folders for ecosystem, folders in plan.dependency_folders.items() if folders}
+    assert planned == ({} if ecosystem_named(name).automation else {name: [""]})
     assert (plan.suites("head"), plan.skipped) == ({}, ())
 
 

@@ -33,6 +33,8 @@ _EXAMPLES = {
     "boot": "python -m http.server 8000",
     "smoke": "[GET http://localhost:8000/]",
     "allow_hosts": "[api.example.com]",
+    "allow": "[{package: electron, host: github.com, reason: It downloads its binary}]",
+    "regressions": "warn",
     "mode": "advisory",
     "wake": "false",
 }

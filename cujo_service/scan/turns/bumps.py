@@ -97,7 +97,8 @@ class Bumps:
                 woken[step.packages[0]].append(step)
         old_box.enter(self._project_id)
         if old_versions := self._examine_on_base([name for name, steps in woken.items() if acting_calls(steps)]):
-            self._old_versions = compare_with_old_versions(old_box, self._old, old_versions, woken)
+            ecosystem = self._project_id.ecosystem
+            self._old_versions = compare_with_old_versions(old_box, ecosystem, self._old, old_versions, woken)
 
     def keep_reports(self, box: BoxRunner, *, may_share: bool, is_cut_short: bool) -> None:
         """Keep a report of each package that was examined, and whose own steps hold all that it did."""

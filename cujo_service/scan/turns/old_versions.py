@@ -32,7 +32,11 @@ def acting_calls(steps: Iterable[StepSeen]) -> set[str]:
 
 
 def compare_with_old_versions(
-    box: BoxRunner, resolution: Resolution, old_versions: Collection[Package], on_head: Mapping[str, Sequence[StepSeen]]
+    box: BoxRunner,
+    ecosystem: str,
+    resolution: Resolution,
+    old_versions: Collection[Package],
+    on_head: Mapping[str, Sequence[StepSeen]],
 ) -> dict[str, OldVersionSeen]:
     """Make the same calls on each old version, and wake the whole of it only if they leave something unexplained.
 
@@ -52,7 +56,8 @@ def compare_with_old_versions(
     for target, sleeper in zip(targets, same_calls, strict=True):
         before, now = [box.steps[index] for index in sleeper.steps], on_head[str(target.package)]
         new_hosts = _hosts(now).difference(sleeper.progress.hosts_named)
-        if _deeds(now) - _deeds(before) or set(map(host_pattern, new_hosts)) - set(map(host_pattern, _hosts(before))):
+        new_deeds = _deeds(now, ecosystem) - _deeds(before, ecosystem)
+        if new_deeds or set(map(host_pattern, new_hosts)) - set(map(host_pattern, _hosts(before))):
             wholes.append(Sleeper(target))
     waker.wake(wholes)
     scramblers = [sleeper for sleeper in (*same_calls, *wholes) if _scrambles(on_head[str(sleeper.target.package)])]
@@ -78,13 +83,13 @@ def _hosts(steps: Iterable[StepSeen]) -> set[str]:
     return {event.target for event in events if not is_made_up_host(event.target)}
 
 
-def _deeds(steps: Iterable[StepSeen]) -> set[tuple[str, str]]:
+def _deeds(steps: Iterable[StepSeen], ecosystem: str) -> set[tuple[str, str]]:
     """Return what could count against a package. A tool's read of its own file cannot."""
-    origins = Origins({ecosystem.name: ecosystem.traits for ecosystem in ECOSYSTEMS}, {}, frozenset())
+    origins = Origins({each.name: each.traits for each in ECOSYSTEMS}, {}, frozenset())
 
     def can_count(step: StepSeen, event: Event) -> bool:
         if event.kind == "decoy":
-            actor = StepActors(step, origins).identify(event.process, event.stack)
+            actor = StepActors(step, origins, ecosystem).identify(event.process, event.stack)
             credential = origins.decoys.credential_of(event.target)
             by_owner = actor.is_really(credential.programs) or origins.decoys.is_reader(actor.library, event.target)
             return credential.is_strict or not by_owner

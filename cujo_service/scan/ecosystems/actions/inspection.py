@@ -192,7 +192,7 @@ class ActionsInspection(Inspection):
         found = self._revisions.get(name, source.rev)
         found_before = self._revisions.get(name, earlier.rev) if earlier else None
         old = found_before if isinstance(found_before, Revision) else None
-        previous = old.commit if old else earlier and earlier.rev
+        previous = old.commit if old else (earlier.rev if earlier else None)
         if isinstance(found, str):
             self._add(Package(name, source.rev, path=source.path, line=source.line), None, found, old, previous)
             return
@@ -210,7 +210,8 @@ class ActionsInspection(Inspection):
         self.remarks.append(Skipped(what, one_line(reason), Effect.NONE, path=source.path, line=source.line))
 
     def _audit(self, changes: Sequence[Change]) -> WorkflowAudit | None:
-        before, after = {}, {}
+        before: dict[str, str] = {}
+        after: dict[str, str] = {}
         for change in changes:
             if change.new and is_definition(change.new) and (new := _definition(self._head.tree, change.new)):
                 old = _definition(self._base.tree, change.old) if change.old and is_definition(change.old) else None
