@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from cujo_service.authority import audit
 from cujo_service.authority.principal import Principal
 from cujo_service.authority.record import binding
-from cujo_service.authority.rights import Actor, RefusedError, require_accepter
+from cujo_service.authority.rights import Person, RefusedError, require_accepter
 from cujo_service.redact import redact
 from cujo_service.scan.model.result import Verdict
 from cujo_service.store.database import lock
@@ -36,7 +36,7 @@ class PullRequestNow:
 
 
 def accept(
-    session: Session, actor: Actor, pull: PullRequestNow, arguments: str, *, written_at: datetime, cause: str
+    session: Session, actor: Person, pull: PullRequestNow, arguments: str, *, written_at: datetime, cause: str
 ) -> Run:
     """`arguments` is `[RUN] REASON`. Handling the same `cause` again changes nothing."""
     require_accepter(actor, pull.author, pull.contributor_ids)

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from cujo_service.authority import audit
 from cujo_service.authority.principal import Principal
-from cujo_service.authority.rights import GRANTERS, Actor, RefusedError, require_granter
+from cujo_service.authority.rights import GRANTERS, Person, RefusedError, require_granter
 from cujo_service.scan.model.policy import HostException
 from cujo_service.scan.repository.host_names import check_host
 from cujo_service.store.database import Database, lock, now
@@ -55,7 +55,7 @@ class Terms:
         return cls.checked(match["host"], match["package"], int(match["days"] or DEFAULT_DAYS))
 
 
-def grant(session: Session, actor: Actor, run: Run, terms: Terms, cause: str) -> Grant:
+def grant(session: Session, actor: Person, run: Run, terms: Terms, cause: str) -> Grant:
     """Grant a lease in the repository of `run`, under the policy that it was judged by."""
     require_granter(actor)
     if run.repository_id is None or not (result := run.result):
@@ -81,7 +81,7 @@ def grant(session: Session, actor: Actor, run: Run, terms: Terms, cause: str) ->
     return lease
 
 
-def revoke(session: Session, actor: Actor, grant_id: str, cause: str, repository_id: int | None = None) -> Grant:
+def revoke(session: Session, actor: Person, grant_id: str, cause: str, repository_id: int | None = None) -> Grant:
     """Only the operator may leave out the repository. Revoking twice is no error."""
     require_granter(actor)
     lease = session.get(Grant, grant_id.lower(), with_for_update=True) if grant_id.isalnum() else None
@@ -93,7 +93,7 @@ def revoke(session: Session, actor: Actor, grant_id: str, cause: str, repository
     return lease
 
 
-def _log(session: Session, action: str, actor: Actor, lease: Grant, cause: str) -> None:
+def _log(session: Session, action: str, actor: Person, lease: Grant, cause: str) -> None:
     audit.append(session, action, actor.principal, cause=cause, repository=lease.repository, lease=lease.terms())
 
 

@@ -20,7 +20,7 @@ class RefusedError(CujoError):
 
 
 @dataclass(frozen=True)
-class Actor:
+class Person:
     principal: Principal
     role: str = ""  # in the repository, as GitHub names it
     is_bot: bool = False
@@ -29,12 +29,12 @@ class Actor:
         return self.principal.kind == "github" and not self.is_bot and self.role in roles
 
 
-def require_granter(actor: Actor) -> None:
+def require_granter(actor: Person) -> None:
     if not (actor.principal.kind == "operator" or actor.has_role(GRANTERS)):
         raise RefusedError("Only a person with the maintain or admin role can grant or revoke a lease.")
 
 
-def require_accepter(actor: Actor, author: Principal, contributor_ids: Set[str] | None) -> None:
+def require_accepter(actor: Person, author: Principal, contributor_ids: Set[str] | None) -> None:
     """Refuses all but an admin, or a writer who had no hand in the change. None: its contributors are not all known."""
     if not actor.has_role(WRITERS):
         raise RefusedError("Only a person with write access can accept a run.")
@@ -49,12 +49,12 @@ def require_accepter(actor: Actor, author: Principal, contributor_ids: Set[str] 
 
 
 @contextmanager
-def operator_command(db: Database, command: str) -> Iterator[tuple[Session, Actor]]:
+def operator_command(db: Database, command: str) -> Iterator[tuple[Session, Person]]:
     """A transaction on the operator's behalf. A refusal undoes it, and is logged."""
     operator = Principal.operator()
     try:
         with db.begin() as session:
-            yield session, Actor(operator)
+            yield session, Person(operator)
     except RefusedError as refusal:
         audit.append(db, "refusal", operator, cause=command, reason=str(refusal))
         raise

@@ -157,5 +157,5 @@ class AgentTools:
 def untaken_notice(request: ScanRequest) -> str:
     """Names the uncommitted files that a scan of the checkout could not take. An agent never sees standard error."""
     with Worktree.open(request.repository) as work:
-        names = one_line(", ".join(work.left_out))
+        names = one_line(", ".join(work.skipped_paths))
     return names and f"Not scanned, since they need a git filter or are repositories of their own: {names}"

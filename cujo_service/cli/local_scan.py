@@ -101,11 +101,13 @@ class _Finished:
     uncovered: Excerpts
 
     def as_page(self) -> str:
-        from cujo_service.web.page import Origin, render_run_file
+        from cujo_service.web.page import PageOrigin, render_run_file
 
         # The file is passed around, so it does not say where on this machine the repository lies.
         repository = self.name if "://" in self.name or self.request.tried else Path(self.name).name
-        return render_run_file(self.result, Origin(repository, self.request.branch, datetime.now(UTC)), self.uncovered)
+        return render_run_file(
+            self.result, PageOrigin(repository, self.request.branch, datetime.now(UTC)), self.uncovered
+        )
 
     def as_sarif(self) -> str:
         from cujo_service.report.sarif import to_sarif

@@ -116,9 +116,9 @@ def _commit_worktree(repository: Repository) -> str:
     if not has_checkout(repository):
         raise CujoError(f"{repository.path} is a bare repository, so it has no uncommitted work.")
     with Worktree.open(repository) as work:
-        if work.left_out:
+        if work.skipped_paths:
             reason = "they need a git filter or are repositories of their own"
-            print(f"Not taken from the checkout, since {reason}: {_some_names(work.left_out)}", file=sys.stderr)
+            print(f"Not taken from the checkout, since {reason}: {_some_names(work.skipped_paths)}", file=sys.stderr)
         return work.commit()
 
 

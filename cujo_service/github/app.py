@@ -18,7 +18,7 @@ from pydantic import AwareDatetime
 
 from cujo_service.errors import CujoError
 from cujo_service.github.api import Api, GitHubError, UnavailableError, unless_missing
-from cujo_service.github.payloads import Identified, Named, Payload
+from cujo_service.github.payloads import Identified, NamedPayload, Payload
 from cujo_service.settings.github import GitHubSettings
 
 # A token lasts an hour, which leaves time for the longest fetch.
@@ -78,7 +78,7 @@ class App:
     @cached_property
     def slug(self) -> str:
         with unless_missing():
-            return self._api.call(Named, "GET", "/app").slug
+            return self._api.call(NamedPayload, "GET", "/app").slug
         return ""
 
     @contextmanager

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from cujo_service.errors import CujoError
 from cujo_service.github.addresses import REPOSITORY_PATTERN, repository_at
-from cujo_service.github.mirrors import FetchError, Mirror, Mirrors, Shelf
+from cujo_service.github.mirrors import FetchError, Mirror, MirrorKind, Mirrors
 from cujo_service.scan.ecosystems.actions.hooks import CONFIG_PATH, hook_sources
 from cujo_service.scan.ecosystems.actions.inventory import Inventory
 from cujo_service.scan.repository.commits import Repository
@@ -49,12 +49,18 @@ class GitHubCodeHost:
             raise CujoError("that is not the name of a repository")
         mirrors = Mirrors(self.settings)
         # What was fetched with a token is kept apart, so that it never serves a scan which has none.
-        with mirrors.open(name, Shelf.PUBLIC_SUBMODULE) as files, mirrors.open(name, Shelf.PUBLIC_HISTORY) as history:
+        with (
+            mirrors.open(name, MirrorKind.PUBLIC_SUBMODULE) as files,
+            mirrors.open(name, MirrorKind.PUBLIC_HISTORY) as history,
+        ):
             if (refs := _public_refs(files)) is not None:
                 yield MirroredRepository(refs, files, history, None)
                 return
         token = self.token_for(name)
-        with mirrors.open(name, Shelf.PRIVATE_SUBMODULE) as files, mirrors.open(name, Shelf.PRIVATE_HISTORY) as history:
+        with (
+            mirrors.open(name, MirrorKind.PRIVATE_SUBMODULE) as files,
+            mirrors.open(name, MirrorKind.PRIVATE_HISTORY) as history,
+        ):
             yield MirroredRepository(files.remote_refs(token), files, history, token)
 
 

@@ -15,7 +15,7 @@ from cujo_service.github.payloads import (
     Post,
     PullRequest,
     Ref,
-    Repository,
+    RepositoryPayload,
     Sha,
     User,
 )
@@ -32,7 +32,7 @@ class _Envelope(Payload):
     action: str = ""
 
 
-class Event(_Envelope):
+class GitHubEvent(_Envelope):
     installation: _Installation
     sender: User = User()
 
@@ -42,8 +42,8 @@ class Event(_Envelope):
         return f"installation {self.installation.id}"
 
 
-class RepositoryEvent(Event):
-    repository: Repository
+class RepositoryEvent(GitHubEvent):
+    repository: RepositoryPayload
 
     @property
     def installed(self) -> Installed:
@@ -122,11 +122,11 @@ class _Named(Payload):
     full_name: FullName
 
 
-class InstallationEvent(Event):
+class InstallationEvent(GitHubEvent):
     repositories_removed: tuple[_Named, ...] = ()
 
 
-EVENTS: dict[str, tuple[type[Event], tuple[str, ...]]] = {
+EVENTS: dict[str, tuple[type[GitHubEvent], tuple[str, ...]]] = {
     "pull_request": (PullRequestEvent, ("opened", "synchronize", "reopened", "ready_for_review", "edited", "closed")),
     "issue_comment": (CommentEvent, ("created",)),
     "merge_group": (MergeGroupEvent, ("checks_requested", "destroyed")),
@@ -137,9 +137,9 @@ EVENTS: dict[str, tuple[type[Event], tuple[str, ...]]] = {
 }
 
 
-def parse_event(name: str, body: bytes) -> Event | None:
+def parse_event(name: str, body: bytes) -> GitHubEvent | None:
     """None for a delivery that asks nothing of Cujo. Raises pydantic's `ValidationError`."""
-    model, actions = EVENTS.get(name, (Event, ()))
+    model, actions = EVENTS.get(name, (GitHubEvent, ()))
     if _Envelope.model_validate_json(body).action not in actions:
         return None
     event = model.model_validate_json(body)

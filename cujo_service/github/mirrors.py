@@ -31,7 +31,7 @@ class FetchError(CujoError):
     is_redirect = False
 
 
-class Shelf(StrEnum):
+class MirrorKind(StrEnum):
     """A repository has a mirror for each use that is made of it."""
 
     WHOLE = ""
@@ -173,7 +173,7 @@ class Mirrors:
         self._settings = settings.github
 
     @contextmanager
-    def open(self, name: str, shelf: Shelf = Shelf.WHOLE) -> Iterator[Mirror]:
+    def open(self, name: str, shelf: MirrorKind = MirrorKind.WHOLE) -> Iterator[Mirror]:
         path = self._path(name, shelf)
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -186,7 +186,7 @@ class Mirrors:
 
     def remove(self, name: str) -> None:
         """One that is in use goes at the next `trim`."""
-        for shelf in Shelf:
+        for shelf in MirrorKind:
             with suppress(FileNotFoundError):
                 os.utime(self._path(name, shelf), (0, 0))
         self.trim()
@@ -211,7 +211,7 @@ class Mirrors:
     def _url(self, name: str) -> str:
         return f"{self._settings.web_url}/{name}.git"
 
-    def _path(self, name: str, shelf: Shelf) -> Path:
+    def _path(self, name: str, shelf: MirrorKind) -> Path:
         return self._folder / f"{_digest(self._url(name).lower() + shelf)}.git"
 
 

@@ -29,7 +29,7 @@ class Identified(Payload):
     html_url: Line = ""
 
 
-class Named(Payload):
+class NamedPayload(Payload):
     """An App."""
 
     slug: str = ""
@@ -45,7 +45,7 @@ class User(Payload):
         return self.type == "Bot"
 
 
-class Repository(Payload):
+class RepositoryPayload(Payload):
     full_name: FullName
     id: Id | None = None
     default_branch: Ref | None = None

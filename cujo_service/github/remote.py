@@ -7,7 +7,16 @@ from urllib.parse import quote
 
 from cujo_service.github.api import GitHubError, unless_missing
 from cujo_service.github.app import App, Installed, Permission
-from cujo_service.github.payloads import Identified, Named, Payload, Post, PullRequest, Repository, Sha, User
+from cujo_service.github.payloads import (
+    Identified,
+    NamedPayload,
+    Payload,
+    Post,
+    PullRequest,
+    RepositoryPayload,
+    Sha,
+    User,
+)
 
 Role = Literal["admin", "maintain", "write", "triage", "read", "none"]
 _ROLES: tuple[Role, ...] = get_args(Role)
@@ -37,7 +46,7 @@ class _Branch(Payload):
 
 class _Check(Identified):
     external_id: str | None = None
-    app: Named | None = None
+    app: NamedPayload | None = None
 
 
 class _Checks(Payload):
@@ -49,15 +58,15 @@ class Remote:
     app: App
     installed: Installed
 
-    def repository(self) -> Repository:
+    def repository(self) -> RepositoryPayload:
         """Under its present name. GitHub redirects a former one, until another repository takes it."""
         if self.installed.id is None:
-            return self._call("metadata:read", Repository, "GET", "")
-        found = self._find("metadata:read", Repository, "")
+            return self._call("metadata:read", RepositoryPayload, "GET", "")
+        found = self._find("metadata:read", RepositoryPayload, "")
         if found and found.id in (None, self.installed.id):
             return found
         with self.app.api(self.installed, "metadata:read") as api:
-            return api.call(Repository, "GET", f"/repositories/{self.installed.id}")
+            return api.call(RepositoryPayload, "GET", f"/repositories/{self.installed.id}")
 
     def pull(self, number: int) -> PullRequest:
         if found := self._find("pull_requests:read", PullRequest, f"/pulls/{number}"):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from cujo_service.github.addresses import repository_at
-from cujo_service.github.mirrors import FetchError, Mirror, Mirrors, Shelf
+from cujo_service.github.mirrors import FetchError, Mirror, MirrorKind, Mirrors
 from cujo_service.redact import redact
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.repository.submodules import Submodule, SubmoduleError
@@ -28,12 +28,12 @@ class GitHubSubmodules:
             raise SubmoduleError(f"{one_line(redact(submodule.url), 120)} is not a repository on {place}")
         mirrors = Mirrors(self.settings)
         # What was fetched with a token is kept apart, so that it never serves a scan which has none.
-        with mirrors.open(name, Shelf.PUBLIC_SUBMODULE) as public:
+        with mirrors.open(name, MirrorKind.PUBLIC_SUBMODULE) as public:
             if _is_public(public, submodule.commit):
                 yield public
                 return
         token = self.token_for(submodule, name)
-        with mirrors.open(name, Shelf.PRIVATE_SUBMODULE) as private:
+        with mirrors.open(name, MirrorKind.PRIVATE_SUBMODULE) as private:
             private.require_files(submodule.commit, token)
             yield private
 

@@ -22,7 +22,7 @@ from cujo_service.settings import Settings
 from cujo_service.settings.notify import WebhookAddress
 from cujo_service.store.database import Database
 from cujo_service.store.grants import Acceptance
-from cujo_service.store.notifications import Notice, Watch
+from cujo_service.store.notifications import Notification, Watch
 from cujo_service.store.runs import Run
 
 
@@ -32,7 +32,9 @@ def deliver(db: Database, settings: Settings, run_id: str, recipient: str) -> bo
         run = session.get(Run, run_id)
         if run is None or recipient not in recipients(session, settings, run):
             return False
-        notice = session.get(Notice, (run_id, recipient)) or Notice(run_id=run_id, recipient=recipient, sent="")
+        notice = session.get(Notification, (run_id, recipient)) or Notification(
+            run_id=run_id, recipient=recipient, sent=""
+        )
         listener = listeners(session, settings.discord, run).get(recipient)
         result, acceptance = run.result, session.get(Acceptance, run_id)
     if listener:
@@ -51,7 +53,9 @@ def deliver(db: Database, settings: Settings, run_id: str, recipient: str) -> bo
     return True
 
 
-def _tell_discord(db: Database, settings: Settings, listener: Listener, run: Run, card: Card, notice: Notice) -> bool:
+def _tell_discord(
+    db: Database, settings: Settings, listener: Listener, run: Run, card: Card, notice: Notification
+) -> bool:
     wanted = digest(card)
     role = listener.ping_role if run.verdict is Verdict.BLOCK and not notice.pinged else None
     if (wanted == notice.sent and not role) or _is_deleted(db, listener.address, notice):
@@ -83,16 +87,16 @@ def _tombstone(address: WebhookAddress) -> str:
     return f"deleted {sha256(f'{address.id} {address.token}')[:16]}"
 
 
-def _is_deleted(db: Database, address: WebhookAddress | int, notice: Notice) -> bool:
+def _is_deleted(db: Database, address: WebhookAddress | int, notice: Notification) -> bool:
     """Discord bans whoever keeps calling deleted webhooks."""
     if not isinstance(address, WebhookAddress):
         return False
     with db.read() as session:
-        marks = select(Notice).filter_by(recipient=notice.recipient, sent=_tombstone(address))
+        marks = select(Notification).filter_by(recipient=notice.recipient, sent=_tombstone(address))
         return bool(session.scalar(select(marks.exists())))
 
 
-def _forget_if_deleted(db: Database, address: WebhookAddress | int, error: DeliveryError, notice: Notice) -> None:
+def _forget_if_deleted(db: Database, address: WebhookAddress | int, error: DeliveryError, notice: Notification) -> None:
     if isinstance(address, WebhookAddress):
         if error.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.NOT_FOUND):
             notice.sent = _tombstone(address)
@@ -103,12 +107,12 @@ def _forget_if_deleted(db: Database, address: WebhookAddress | int, error: Deliv
             session.execute(delete(Watch).where(Watch.channel_id == address))
 
 
-def _nonce(notice: Notice, purpose: str) -> str:
+def _nonce(notice: Notification, purpose: str) -> str:
     """The same on every try, and within Discord's 25 characters."""
     return sha256(f"{notice.run_id} {notice.recipient} {purpose}")[:25]
 
 
-def _record(db: Database, run: Run, notice: Notice, what: str) -> None:
+def _record(db: Database, run: Run, notice: Notification, what: str) -> None:
     with db.begin() as session:
         session.merge(notice)
         details = {"recipient": notice.recipient, "sent": what}

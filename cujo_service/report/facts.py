@@ -35,7 +35,7 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class SuiteProgress:
+class TestProgress:
     """How far head's tests got. Counts alone would make a run that hung look like one that passed."""
 
     counts: TestCounts
@@ -57,7 +57,7 @@ class SuiteProgress:
 
 @dataclass(frozen=True)
 class Checks:
-    test_progress: SuiteProgress
+    test_progress: TestProgress
     tests: Fact
     dependencies: Fact
     sensors: Fact
@@ -70,7 +70,7 @@ class Checks:
     @classmethod
     def of(cls, result: ScanResult, *, has_gaps: bool) -> Self:
         steps = dict.fromkeys(step.name for turn in result.turns if turn.side == "head" for step in turn.steps)
-        progress = SuiteProgress.of(result)
+        progress = TestProgress.of(result)
         return cls(
             test_progress=progress,
             tests=_tests(result, progress),
@@ -94,7 +94,7 @@ def lines(span: LineRange) -> str:
     return f"{span.path}:{span.line}" + (f"-{span.end_line}" if span.end_line > span.line else "")
 
 
-def _tests(result: ScanResult, progress: SuiteProgress) -> Fact:
+def _tests(result: ScanResult, progress: TestProgress) -> Fact:
     tests = result.tests
     base = "on base, from the cache" if any(turn.cached and turn.name == "base" for turn in result.turns) else "on base"
     compared = f"as {base}" if tests.head == tests.base and not progress.stop else f"{base}: {tests.base}"

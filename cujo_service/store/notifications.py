@@ -6,7 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from cujo_service.store.database import Base
 
 
-class Notice(Base):
+class Notification(Base):
     __tablename__ = "notices"
 
     run_id: Mapped[str] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)

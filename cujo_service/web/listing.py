@@ -13,7 +13,7 @@ class ListedFile:
     path: str
     lines: list[DiffLine]
     findings: dict[int, list[Finding]]  # by line
-    left_out: list[int]  # lines that did not run, and are not among `lines`
+    hidden_lines: list[int]  # lines that did not run, and are not among `lines`
 
 
 class Listing:
@@ -29,7 +29,7 @@ class Listing:
             for path, lines in excerpts.items()
         ]
         self.open_files = max(MAX_OPEN_FILES, sum(bool(file.findings) for file in self.files))
-        self.files_left_out = [path for path in flagged | not_run if path not in excerpts]
+        self.hidden_files = [path for path in flagged | not_run if path not in excerpts]
         # The result's list of ranges has a limit of its own, and its counts have none.
         missed = result.coverage.changed_lines - result.coverage.ran if result.coverage else 0
         self.lines_unlisted = max(0, missed - sum(map(len, not_run.values())))

@@ -91,7 +91,7 @@ def render_run(template: str, result: ScanResult | None, **values: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Origin:
+class PageOrigin:
     """What was scanned, and when. A result holds only commits."""
 
     repository: str
@@ -99,6 +99,6 @@ class Origin:
     scanned_at: datetime
 
 
-def render_run_file(result: ScanResult, origin: Origin | None = None, uncovered: Excerpts | None = None) -> str:
+def render_run_file(result: ScanResult, origin: PageOrigin | None = None, uncovered: Excerpts | None = None) -> str:
     """The run page as one file that loads nothing and runs nothing."""
     return render_run("file.html", result, policy=FILE_POLICY, origin=origin, uncovered=uncovered)

@@ -10,13 +10,13 @@ MAX_PLAIN_SIBLINGS = 6  # processes that touched nothing new are folded past thi
 
 
 @dataclass(eq=False)
-class Node:
+class ProcessNode:
     """A process. The root stands for the step, and holds what no process is known to have done."""
 
     process: ProcessRecord | None = None
-    parent: "Node | None" = None
+    parent: "ProcessNode | None" = None
     depth: int = 0
-    children: list["Node"] = field(default_factory=list)
+    children: list["ProcessNode"] = field(default_factory=list)
     touched: list[Evidence] = field(default_factory=list)
     files: list[FileRecord] = field(default_factory=list)
     # These count the whole subtree.
@@ -25,7 +25,7 @@ class Node:
     touches: int = 0
     new_touches: int = 0
 
-    def split_children(self) -> tuple[list["Node"], list["Node"]]:
+    def split_children(self) -> tuple[list["ProcessNode"], list["ProcessNode"]]:
         """The children to show, and those to fold. Whatever touched something new is shown, and alone."""
         shown = [child for child in self.children if child.new_touches]
         if not shown:
@@ -37,9 +37,9 @@ class Node:
 
 class ProcessTree:
     def __init__(self, step: StepRecord, evidence: Sequence[Evidence]) -> None:
-        self.root = Node()
+        self.root = ProcessNode()
         self.helpers: list[ProcessRecord] = []  # Cujo's own, which would only hide what the code did
-        self._nodes: dict[int | None, Node] = {}
+        self._nodes: dict[int | None, ProcessNode] = {}
         # One of Cujo's own stays in the tree if it touched something, or started code that is not Cujo's.
         telling = {row.process for row in evidence} | {child.parent for child in step.processes if not child.by_cujo}
         nodes = []
@@ -55,20 +55,20 @@ class ProcessTree:
             self._node(file.process).files.append(file)
         _add_up([self.root, *nodes])
 
-    def _node(self, process: int | None) -> Node:
+    def _node(self, process: int | None) -> ProcessNode:
         return self._nodes.get(process, self.root)
 
-    def _add(self, process: ProcessRecord) -> Node:
+    def _add(self, process: ProcessRecord) -> ProcessNode:
         # Only an earlier process can be a parent, so a forged report cannot make a loop.
         parent = self._node(process.parent)
         if parent.depth == MAX_DEPTH and parent.parent:
             parent = parent.parent
-        node = self._nodes[process.id] = Node(process, parent, parent.depth + 1)
+        node = self._nodes[process.id] = ProcessNode(process, parent, parent.depth + 1)
         parent.children.append(node)
         return node
 
 
-def _add_up(parents_first: Sequence[Node]) -> None:
+def _add_up(parents_first: Sequence[ProcessNode]) -> None:
     for node in reversed(parents_first):
         node.touches += len(node.touched)
         node.new_touches += sum(row.new for row in node.touched)

@@ -1,20 +1,20 @@
 """Finished runs of the App, and people who might act on them."""
 
 from cujo_service.authority.principal import Principal
-from cujo_service.authority.rights import Actor
+from cujo_service.authority.rights import Person
 from cujo_service.scan.model.result import Finding, ScanResult
 from cujo_service.store.runs import Run, new_run_id
 
 REPOSITORY, REPOSITORY_ID, POLICY = "octo/parcel", 11, "policy-one"
 AUTHOR = Principal.github("author", 1)
-WRITER = Actor(Principal.github("writer", 2), "write")
-MAINTAINER = Actor(Principal.github("maintainer", 3), "maintain")
-OPERATOR = Actor(Principal.operator())
+WRITER = Person(Principal.github("writer", 2), "write")
+MAINTAINER = Person(Principal.github("maintainer", 3), "maintain")
+OPERATOR = Person(Principal.operator())
 # Each claims GitHub's highest role, which means nothing for its kind.
 IMPOSTORS = [
-    Actor(Principal.github("renovate[bot]", 4), "admin", is_bot=True),
-    Actor(Principal.discord("maintainer", 3), "admin"),
-    Actor(Principal.model("maintainer"), "admin"),
+    Person(Principal.github("renovate[bot]", 4), "admin", is_bot=True),
+    Person(Principal.discord("maintainer", 3), "admin"),
+    Person(Principal.model("maintainer"), "admin"),
 ]
 
 

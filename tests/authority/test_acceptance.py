@@ -6,7 +6,7 @@ import pytest
 
 from cujo_service.authority.acceptance import TYPING_TIME, PullRequestNow, accept
 from cujo_service.authority.principal import Principal
-from cujo_service.authority.rights import Actor, RefusedError
+from cujo_service.authority.rights import Person, RefusedError
 from cujo_service.store.database import now
 from cujo_service.store.grants import Acceptance
 from tests.audit_log import audited
@@ -22,7 +22,7 @@ def comment(db, arguments="it is our own host", actor=WRITER, pull=PULL, at=None
         return session.get(Acceptance, run.id)
 
 
-@pytest.mark.parametrize(("verdict", "actor"), [("block", WRITER), ("inconclusive", Actor(AUTHOR, "admin"))])
+@pytest.mark.parametrize(("verdict", "actor"), [("block", WRITER), ("inconclusive", Person(AUTHOR, "admin"))])
 def test_an_acceptance_records_who_why_and_exactly_what(database, verdict, actor):
     run = add_run(database, verdict)
     acceptance = comment(database, actor=actor)
@@ -38,8 +38,8 @@ def test_an_acceptance_records_who_why_and_exactly_what(database, verdict, actor
         *IMPOSTORS,
         OPERATOR,
         *(replace(WRITER, role=role) for role in ("", "read", "triage")),
-        Actor(AUTHOR, "maintain"),
-        Actor(Principal.github("renamed", AUTHOR.id), "write"),
+        Person(AUTHOR, "maintain"),
+        Person(Principal.github("renamed", AUTHOR.id), "write"),
     ],
 )
 def test_only_another_person_with_write_access_accepts(database, actor):

@@ -67,7 +67,7 @@ def claim_a_pass(document):
 
 
 def hide_the_regression(document):
-    document["observations"]["base"]["suites"] = document["observations"]["head"]["suites"]
+    document["observations"]["base"]["projects"] = document["observations"]["head"]["projects"]
 
 
 def redo_digests(document):

@@ -66,7 +66,7 @@ def test_an_ecosystems_example_plans_its_dependencies_and_nothing_else(name, tmp
     plan = Plan.of(trial_request(settings, PackageSpec.parse(spec, "0.1.0"), tmp_path, "r1"), settings.scan)
     planned = {ecosystem: folders for ecosystem, folders in plan.dependency_folders.items() if folders}
     assert planned == ({} if ecosystem_named(name).automation else {name: [""]})
-    assert (plan.suites("head"), plan.skipped) == ({}, ())
+    assert (plan.projects("head"), plan.skipped) == ({}, ())
 
 
 def test_gos_own_tool_writes_the_module_file():

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from cujo_service.report.logs import logged_steps
 from cujo_service.report.uncovered import DiffLine, excerpts
 from cujo_service.scan.repository.commits import Repository
-from cujo_service.web.page import Origin, render_run_file
+from cujo_service.web.page import PageOrigin, render_run_file
 from tests.repos import BROKEN_ROUNDING, PY_GUARD, UNITTEST_PROJECT, git, make_repo
 from tests.web import results
 
@@ -110,7 +110,7 @@ def test_an_evidence_link_opens_the_folds_around_its_step(page, show):
 def test_a_file_names_its_origin_and_marks_the_lines_that_did_not_run(page, show):
     result = results.result(coverage={"changed_lines": 2, "ran": 1})
     lines = [DiffLine(5, "if late:", added=True, not_run=False), DiffLine(6, "  <b>fee", added=True, not_run=True)]
-    show(result, Origin("parcel", "late-fees", datetime(2030, 1, 2, tzinfo=UTC)), {"price.py": lines})
+    show(result, PageOrigin("parcel", "late-fees", datetime(2030, 1, 2, tzinfo=UTC)), {"price.py": lines})
     assert page.inner_text(".subject").split()[:4] == ["parcel", "branch", "late-fees", "2030-01-02"]
     expect(page.locator(".diff .warn code")).to_have_text("+ <b>fee")
 

@@ -14,7 +14,7 @@ from cujo_service.scan.model.allowance import Allowance
 from cujo_service.scan.model.causes import Cause
 from cujo_service.scan.model.changes import renames_in
 from cujo_service.scan.model.ids import PackageId, ProjectId
-from cujo_service.scan.model.observations import BUILD, ChangedPackage, Observations, SuiteSeen
+from cujo_service.scan.model.observations import BUILD, ChangedPackage, Observations, ProjectSeen
 from cujo_service.scan.model.packages import Package
 from cujo_service.scan.model.result import Evidence, Phase
 from cujo_service.scan.model.testing import Chore
@@ -24,12 +24,12 @@ from cujo_service.text import one_line
 
 
 @dataclass(frozen=True)
-class SuitePair:
+class ProjectPair:
     """One project on both sides. A side that lacks the project is None."""
 
     project: ProjectId
-    base: SuiteSeen | None
-    head: SuiteSeen | None
+    base: ProjectSeen | None
+    head: ProjectSeen | None
     difference: Difference
     beyond_box: Cause | None = None  # why the tests can run on neither side; head's are then left out of it
 
@@ -119,7 +119,7 @@ class Facts:
     def lacks_packages(self) -> bool:
         """On head an install failed, or a changed package could not be had."""
         examined = (change.examined for each in self.seen.dependencies for change in each.changed)
-        failed = any(not suite.install.allows_tests for suite in self.seen.head.suites.values())
+        failed = any(not project.install.allows_tests for project in self.seen.head.projects.values())
         return failed or any(package.is_missed for package in examined)
 
     @cached_property
@@ -142,20 +142,22 @@ class Facts:
         ]
 
     @cached_property
-    def suites(self) -> list[SuitePair]:
+    def projects(self) -> list[ProjectPair]:
         renames = renames_in(self.seen.changes)
-        heads = self.seen.head.suites
-        bases = under_heads_ids(self.seen.base.suites, heads, renames)
+        heads = self.seen.head.projects
+        bases = under_heads_ids(self.seen.base.projects, heads, renames)
         pairs = []
         for project_id in {**bases, **heads}:
             base, head = bases.get(project_id), heads.get(project_id)
             if head and (cause := _beyond_box(base, head)):
-                pairs.append(SuitePair(project_id, base, head.model_copy(update={"tests": None}), Difference(), cause))
+                pairs.append(
+                    ProjectPair(project_id, base, head.model_copy(update={"tests": None}), Difference(), cause)
+                )
             else:
-                pairs.append(SuitePair(project_id, base, head, self._difference(base, head, renames)))
+                pairs.append(ProjectPair(project_id, base, head, self._difference(base, head, renames)))
         return pairs
 
-    def _difference(self, base: SuiteSeen | None, head: SuiteSeen | None, renames: dict[str, str]) -> Difference:
+    def _difference(self, base: ProjectSeen | None, head: ProjectSeen | None, renames: dict[str, str]) -> Difference:
         if head and not head.install.allows_tests:
             return Difference()
         before, after = base.baseline if base else None, head.tests if head else None
@@ -169,7 +171,7 @@ class Facts:
         """A timeout or a dead box on head is no answer. `step-incomplete` and `report-invalid` speak for those."""
         return step is None or self.seen.head.turn.steps[step].report.exit_code is not None
 
-    def step_of(self, pair: SuitePair, chore: Chore) -> int | None:
+    def step_of(self, pair: ProjectPair, chore: Chore) -> int | None:
         """On head: the last of its name up to the project's tests."""
         if not pair.head or pair.head.test_step is None:
             return None
@@ -191,7 +193,7 @@ def _is_from_registry(act: Act, seen: Observations) -> bool:
     return act.kind in EGRESS and act.step.phase is Phase.INSTALL and matches(act.target, registries)
 
 
-def _beyond_box(base: SuiteSeen | None, head: SuiteSeen) -> Cause | None:
+def _beyond_box(base: ProjectSeen | None, head: ProjectSeen) -> Cause | None:
     """Return why no box can run a project's tests. That goes by base's word alone, since head can print anything."""
     if not (base and base.tests and base.tests.is_beyond_box and head.tests):
         return None

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-from cujo_service.scan.analysis.evidence import SuitePair
+from cujo_service.scan.analysis.evidence import ProjectPair
 from cujo_service.scan.model.testing import TestCase
 
 _TELLING_LINES = 3
@@ -26,7 +26,7 @@ _STEADY_WORD = re.compile(r"\D+|-?\d{1,3}(?:\.\d{1,2})?[.:]?")
 _MEASURES = re.compile(r" [<>]=? |\b(?:less|greater|below|above|at most|at least|within|exceed)", re.IGNORECASE)
 
 
-def failing_alike(pair: SuitePair, edited: Collection[str]) -> list[TestCase]:
+def failing_alike(pair: ProjectPair, edited: Collection[str]) -> list[TestCase]:
     """Return the tests that fail in the same way on both sides. A whole command's output says too much to compare."""
     cases, on_base = pair.difference.still_failing, pair.difference.on_base
     if pair.head and pair.head.tests and pair.head.tests.by_exit_code:

@@ -43,7 +43,7 @@ class Suspect:
         return self.kind == "test" and policy.allowance_for_test(self.case.id, day) is not None
 
 
-class Wanted(NamedTuple):
+class WantedRerun(NamedTuple):
     side: Side
     scope: Scope
 
@@ -53,7 +53,7 @@ class Weight:
     """What the reruns so far make of a suspect. If no more can be had, it stands."""
 
     standing: Literal["regressed", "flaky", "fails-on-base-too"]
-    wanted: Wanted | None = None
+    wanted: WantedRerun | None = None
 
 
 def suspects_in(difference: Difference, first: TestRun, where: str) -> list[Suspect]:
@@ -73,7 +73,7 @@ def weigh(suspect: Suspect, reruns: Sequence[Rerun]) -> Weight:
     scope = max((rerun.scope for rerun in on_head), default=suspect.narrowest)
     head = [rerun.passed[name] for rerun in on_head if rerun.scope is scope]
     base = [rerun.passed[name] for rerun in own if rerun.side == "base" and rerun.scope is scope]
-    wider = None if scope is Scope.SUITE else Wanted("head", Scope(scope + 1))
+    wider = None if scope is Scope.SUITE else WantedRerun("head", Scope(scope + 1))
     passes = sum(bool(rerun.passed[name]) for rerun in on_head)
     so_far: Literal["flaky", "regressed"] = "flaky" if passes else "regressed"
 
@@ -83,11 +83,11 @@ def weigh(suspect: Suspect, reruns: Sequence[Rerun]) -> Weight:
         return Weight(so_far, wider)
     # Each pass in a narrower scope was one more chance for a flaky test to begin a run of failures.
     if len(head) < HEAD_RERUNS + passes:
-        return Weight(so_far, Wanted("head", scope))
+        return Weight(so_far, WantedRerun("head", scope))
     if suspect.base_id is None:
         return Weight("regressed")
     if len(base) < BASE_RERUNS:
-        return Weight("regressed", Wanted("base", scope))
+        return Weight("regressed", WantedRerun("base", scope))
     answers = [passed for passed in base if passed is not None]
     if wider and answers and not any(answers):
         return Weight(so_far, wider)
@@ -105,7 +105,7 @@ def _against_base(answers: list[bool], head_failures: int, base_reruns: int, sco
     if 2 * passes < runs or base_reruns >= MAX_BASE_RERUNS:
         return Weight("fails-on-base-too")
     is_heads_turn = head_failures - HEAD_RERUNS <= base_reruns - BASE_RERUNS + 1
-    return Weight("fails-on-base-too", Wanted("head" if is_heads_turn else "base", scope))
+    return Weight("fails-on-base-too", WantedRerun("head" if is_heads_turn else "base", scope))
 
 
 def _chance(base_passes: int, base_runs: int, head_runs: int) -> float:
@@ -118,7 +118,7 @@ def _flaky(suspect: Suspect, reruns: Sequence[Rerun]) -> Weight:
     scope = Scope.SUITE if reruns[0].scope is Scope.SUITE else Scope.TEST
     samples = sum(rerun.side == "base" and rerun.scope is scope for rerun in reruns)
     is_settled = suspect.base_id is None or samples >= BASE_SAMPLES[scope] or flaked_on_base(suspect.case.id, reruns)
-    return Weight("flaky", None if is_settled else Wanted("base", scope))
+    return Weight("flaky", None if is_settled else WantedRerun("base", scope))
 
 
 def flaked_on_base(test_id: str, reruns: Sequence[Rerun]) -> bool:

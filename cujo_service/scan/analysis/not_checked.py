@@ -32,7 +32,7 @@ def records(seen: Observations) -> list[Skipped]:
 
 def _has_result(seen: Observations, item: Planned) -> bool:
     if item.kind == "project":
-        return item.project in seen.head.suites or item.project in seen.base.suites
+        return item.project in seen.head.projects or item.project in seen.base.projects
     return any(turns.ecosystem == item.ecosystem and item.folder in turns.folders for turns in seen.dependencies)
 
 
@@ -49,9 +49,9 @@ def _without_result(facts: Facts) -> Iterator[tuple[str, str]]:
     seen = facts.seen
     if seen.base.turn.commit == seen.head.turn.commit:
         yield "the change", "base and head are the same commit, so nothing was compared"
-    yield from ((folder or ".", "it is past the limit on projects") for folder in seen.left_out)
-    yield from ((folder or ".", "it is past the limit on projects") for folder in seen.dependents_left_out)
-    for pair in facts.suites:
+    yield from ((folder or ".", "it is past the limit on projects") for folder in seen.skipped_folders)
+    yield from ((folder or ".", "it is past the limit on projects") for folder in seen.skipped_dependents)
+    for pair in facts.projects:
         if not pair.head:
             continue
         tests = f"the tests{pair.where}"

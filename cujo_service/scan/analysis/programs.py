@@ -30,7 +30,7 @@ class Programs:
     def __init__(self, traits: Collection[Traits]) -> None:
         self._traits = traits
         self.installers = frozenset(name for trait in traits for name in trait.installers)
-        self._interpreters = {*_SHELLS, "perl", "ruby", *(trait.interpreter for trait in traits if trait.interpreter)}
+        self._interpreters = {*_SHELLS, "perl", *(trait.interpreter for trait in traits if trait.interpreter)}
         self._options_with_value = {"-o", *(option for trait in traits for option in trait.interpreter_options)}
 
     def name_of(self, process: Process) -> str:

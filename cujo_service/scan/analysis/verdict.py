@@ -120,8 +120,8 @@ def _cause_of(finding: Finding) -> Cause | None:
 
 
 def _tests(facts: Facts) -> Tests:
-    looks = [second_look(facts, pair) for pair in facts.suites]
-    differences = [pair.difference for pair in facts.suites]
+    looks = [second_look(facts, pair) for pair in facts.projects]
+    differences = [pair.difference for pair in facts.projects]
     return Tests(
         base=_counts(facts.seen.base),
         head=_counts(facts.seen.head),
@@ -137,10 +137,10 @@ def _tests(facts: Facts) -> Tests:
 
 
 def _unfinished(side: SideSeen) -> str:
-    for suite in side.suites.values():
-        if not suite.install.allows_tests:
-            return f"the {suite.install.stage} failed"
-        if suite.tests and not suite.tests.complete:
+    for project in side.projects.values():
+        if not project.install.allows_tests:
+            return f"the {project.install.stage} failed"
+        if project.tests and not project.tests.complete:
             return "the tests did not finish"
     return ""
 
@@ -150,7 +150,7 @@ def _ids(groups: Iterable[list[TestCase]]) -> tuple[str, ...]:
 
 
 def _counts(side: SideSeen) -> TestCounts:
-    runs = [suite.tests for suite in side.suites.values() if suite.tests]
+    runs = [project.tests for project in side.projects.values() if project.tests]
     counts = Counter(case.status for run in runs for case in (*run.cases, *run.collection_errors))
     return TestCounts(passed=counts["passed"], failed=counts["failed"], skipped=counts["skipped"])
 

@@ -15,7 +15,7 @@ IMPORT_SECONDS = 90  # for an import that never returns. What it would do next i
 PATIENCE_SECONDS = 4  # for the threads and timers that an import leaves running
 
 
-class Shortfall(NamedTuple):
+class SkipReason(NamedTuple):
     """The fields of `Examined` that follow its package."""
 
     reason: str = ""  # why it was not examined

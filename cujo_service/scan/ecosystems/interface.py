@@ -90,7 +90,7 @@ class Need:
     is_guess: bool = False  # a preference that no file states, which yields to any that one does
 
 
-class Suite(Protocol):
+class ProjectCommands(Protocol):
     def install(self, runner: Runner) -> Readiness: ...
 
     def shell(self) -> Shell: ...

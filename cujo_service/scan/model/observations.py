@@ -105,7 +105,7 @@ class TurnSeen(Seen):
         return armed and is_whole and was_served
 
 
-class SuiteSeen(Seen):
+class ProjectSeen(Seen):
     """One project's install and tests. The step numbers are the last step of each."""
 
     install: Readiness
@@ -135,7 +135,7 @@ class SmokeSeen(Seen):
 
 class SideSeen(Seen):
     turn: TurnSeen
-    suites: dict[StoredProjectId, SuiteSeen] = {}
+    projects: dict[StoredProjectId, ProjectSeen] = {}
     smoke: SmokeSeen | None = None
     coverage: Coverage | None = None
     base_again: TurnSeen | None = None  # where base reran the tests that failed on this side
@@ -220,8 +220,8 @@ class Observations(Seen):
     registries: tuple[str, ...] = ()
     changes: tuple[Change, ...] = ()
     dependencies: tuple[DependenciesSeen, ...] = ()
-    left_out: tuple[str, ...] = ()  # folders past the limit on projects
-    dependents_left_out: tuple[str, ...] = ()  # the same, of unchanged projects that install a changed one
+    skipped_folders: tuple[str, ...] = ()  # folders past the limit on projects
+    skipped_dependents: tuple[str, ...] = ()  # the same, of unchanged projects that install a changed one
     foreign_language: str = ""  # that most of the code is in, if Cujo does not know it
     head_policy_error: str = ""
     absent_on_base: Absent = Absent()

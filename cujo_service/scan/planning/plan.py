@@ -5,20 +5,20 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
-from cujo_service.scan.ecosystems.interface import Suite
+from cujo_service.scan.ecosystems.interface import ProjectCommands
 from cujo_service.scan.model.accounting import MAX_PROJECTS, Effect, Planned, Skipped
 from cujo_service.scan.model.changes import Change
 from cujo_service.scan.model.ids import DECLARED, ProjectId
 from cujo_service.scan.model.observations import Absent, Side, SideSeen
 from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.model.testing import TestRun
-from cujo_service.scan.planning.discovery import find_dependents, find_targets, is_sample, passed_over, sorted_out
+from cujo_service.scan.planning.discovery import find_dependents, find_projects, is_sample, skipped_projects, sorted_out
 from cujo_service.scan.planning.ownership import walk
-from cujo_service.scan.planning.projects import Target, covered_by_policy, suites_for
+from cujo_service.scan.planning.projects import PlannedProject, covered_by_policy, projects_for
 from cujo_service.scan.planning.recipe import Recipe
 from cujo_service.scan.planning.routes.registry_facts import NO_FACTS, RegistryFacts
 from cujo_service.scan.planning.routes.survey import Routes
-from cujo_service.scan.planning.tools.toolset import Wanted, without_servers
+from cujo_service.scan.planning.tools.toolset import WantedTools, without_servers
 from cujo_service.scan.planning.tools.wanted import wanted_by
 from cujo_service.scan.planning.workflows.choice import Workflows
 from cujo_service.scan.repository.policy import POLICY_FILES, read_policy
@@ -36,10 +36,10 @@ class Plan:
     timeout: int
     max_wake_seconds: int
     code_hosts: tuple[str, ...]
-    targets: list[Target]
+    to_test: list[PlannedProject]
     dependency_folders: dict[str, list[str]]  # by ecosystem
-    left_out: tuple[str, ...]
-    dependents_left_out: tuple[str, ...]
+    skipped_folders: tuple[str, ...]
+    skipped_dependents: tuple[str, ...]
     planned: tuple[Planned, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     recipes: Mapping[Side, Mapping[ProjectId, Recipe]] = field(default_factory=dict)  # each side has its own job
@@ -54,15 +54,15 @@ class Plan:
         # Listing a tree checks its size, which has to come before git is asked to compare it.
         changes = repository.changes(base.commit, head.commit) if base.paths | head.paths else []
         changed = sorted({path for change in changes for path in (change.old, change.new) if path})
-        targets = [] if request.tried else find_targets(base, head, changed)
+        projects = [] if request.tried else find_projects(base, head, changed)
         dependents, unsearched = (
-            ([], []) if policy.test or request.tried else find_dependents(base, head, changed, targets)
+            ([], []) if policy.test or request.tried else find_dependents(base, head, changed, projects)
         )
-        room = max(0, MAX_PROJECTS - len(targets))
+        room = max(0, MAX_PROJECTS - len(projects))
         folders, unread = _dependency_folders(base, head, changed)
-        left_out = [folder for each in folders.values() for folder in each[MAX_PROJECTS:]]
+        skipped_folders = [folder for each in folders.values() for folder in each[MAX_PROJECTS:]]
         if not policy.test:
-            left_out += [target.folder for target in targets[MAX_PROJECTS:]]
+            skipped_folders += [project.folder for project in projects[MAX_PROJECTS:]]
         plan = cls(
             base=base,
             head=head,
@@ -71,10 +71,10 @@ class Plan:
             timeout=policy.timeout or settings.timeout,
             max_wake_seconds=settings.max_wake_seconds,
             code_hosts=tuple(sorted({*git_hosts(base, settings.code_hosts), *git_hosts(head, settings.code_hosts)})),
-            targets=targets[:MAX_PROJECTS] + dependents[:room],
+            to_test=projects[:MAX_PROJECTS] + dependents[:room],
             dependency_folders={name: each[:MAX_PROJECTS] for name, each in folders.items()},
-            left_out=tuple(sorted(set(left_out))),
-            dependents_left_out=tuple(each.folder for each in dependents[room:]),
+            skipped_folders=tuple(sorted(set(skipped_folders))),
+            skipped_dependents=tuple(each.folder for each in dependents[room:]),
         )
         workflows = Workflows(head)
         before, after = plan._recipes(Workflows(base)), plan._recipes(workflows)
@@ -82,7 +82,7 @@ class Plan:
         recipes: dict[Side, Mapping[ProjectId, Recipe]] = {"base": before, "head": after}
         routes = Routes.of(base, head, changes, facts)
         skipped = [
-            *([] if policy.test or request.tried else passed_over(head, changed, targets)),
+            *([] if policy.test or request.tried else skipped_projects(head, changed, projects)),
             *plan._left_to_the_policy(),
             *unsearched,
             *unread,
@@ -94,23 +94,23 @@ class Plan:
         planned = tuple(plan._planned(dependents))
         return replace(plan, recipes=recipes, routes=routes, planned=planned, skipped=tuple(dict.fromkeys(skipped)))
 
-    def suites(self, side: Side, base: Callable[[], SideSeen] | None = None) -> dict[ProjectId, Suite]:
+    def projects(self, side: Side, base: Callable[[], SideSeen] | None = None) -> dict[ProjectId, ProjectCommands]:
         """Return new ones on each call, as a suite serves one box. On head, `base` waits for the base turn."""
 
         def on_base(project_id: ProjectId) -> TestRun | None:
-            seen = base().suites.get(project_id) if base else None
+            seen = base().projects.get(project_id) if base else None
             return seen.tests if seen else None
 
         base_recipes = self.recipes["base"] if side == "head" else None
-        return suites_for(self._tree(side), self.targets, self.policy, self.recipes[side], base_recipes, on_base)
+        return projects_for(self._tree(side), self.to_test, self.policy, self.recipes[side], base_recipes, on_base)
 
-    def wanted(self, side: Side) -> dict[ProjectId, Wanted]:
+    def wanted(self, side: Side) -> dict[ProjectId, WantedTools]:
         """The tools and servers that each suite, and each folder of dependencies, asks for."""
         tree, runs = self._tree(side), self._running()
-        present = [*(each for each in self.targets if each.project(tree)), *self._examined()]
-        members = {target.id: [target] for target in present}
+        present = [*(each for each in self.to_test if each.found_in(tree)), *self._examined()]
+        members = {project.id: [project] for project in present}
         if self.policy.declares_commands:
-            members = {DECLARED: [each for each in self._at_root() if each.project(tree)], **members}
+            members = {DECLARED: [each for each in self._at_root() if each.found_in(tree)], **members}
         wanted = {
             project_id: wanted_by(each, self.recipes[side].get(project_id, Recipe()), tree, self.base)
             for project_id, each in members.items()
@@ -122,55 +122,55 @@ class Plan:
     def _tree(self, side: Side) -> Tree:
         return self.base if side == "base" else self.head
 
-    def _at_root(self) -> list[Target]:
-        return [target for target in self.targets if not target.folder]
+    def _at_root(self) -> list[PlannedProject]:
+        return [project for project in self.to_test if not project.folder]
 
-    def _examined(self) -> list[Target]:
-        return [Target(each, folder) for each in ECOSYSTEMS for folder in self.dependency_folders[each.name]]
+    def _examined(self) -> list[PlannedProject]:
+        return [PlannedProject(each, folder) for each in ECOSYSTEMS for folder in self.dependency_folders[each.name]]
 
-    def _every_target(self) -> list[Target]:
-        return list(dict.fromkeys((*self.targets, *self._examined())))
+    def _every_project(self) -> list[PlannedProject]:
+        return list(dict.fromkeys((*self.to_test, *self._examined())))
 
-    def _own_suites(self) -> list[Target]:
-        return [target for target in self.targets if not covered_by_policy(target, self.policy)]
+    def _own_projects(self) -> list[PlannedProject]:
+        return [project for project in self.to_test if not covered_by_policy(project, self.policy)]
 
     def _running(self) -> list[ProjectId]:
-        own = [target.id for target in self._own_suites()]
+        own = [project.id for project in self._own_projects()]
         return [DECLARED, *own] if self.policy.declares_commands else own
 
     def _recipes(self, workflows: Workflows) -> dict[ProjectId, Recipe]:
-        found = {each.id: workflows.recipe(each.ecosystem, each.folder) for each in self._every_target()}
+        found = {each.id: workflows.recipe(each.ecosystem, each.folder) for each in self._every_project()}
         recipes = {project_id: recipe.under(self.policy) for project_id, recipe in found.items()}
         if self.policy.declares_commands:
             likeliest = next((each for each in found.values() if each.job), Recipe())
             recipes[DECLARED] = likeliest.under(self.policy)
         return recipes
 
-    def _planned(self, dependents: list[Target]) -> Iterator[Planned]:
+    def _planned(self, dependents: list[PlannedProject]) -> Iterator[Planned]:
         if self.policy.declares_commands:
             yield Planned("project", DECLARED.ecosystem, "")
-        for target in self._own_suites():
-            if target.project(self.head):
-                is_untouched = target in dependents or not (target.has_tests(self.head) or self._touches(target))
-                yield Planned("project", target.ecosystem.name, target.folder, is_sample(target), is_untouched)
+        for project in self._own_projects():
+            if project.found_in(self.head):
+                is_untouched = project in dependents or not (project.has_tests(self.head) or self._touches(project))
+                yield Planned("project", project.ecosystem.name, project.folder, is_sample(project), is_untouched)
         for name, folders in self.dependency_folders.items():
             yield from (Planned("dependencies", name, folder) for folder in folders)
 
-    def _touches(self, target: Target) -> bool:
+    def _touches(self, project: PlannedProject) -> bool:
         """Whether the change alters a project's dependencies, or a source or manifest of its kind in its folder."""
-        ecosystem = target.ecosystem
+        ecosystem = project.ecosystem
         paths = (path for change in self.changes for path in (change.old, change.new) if path)
-        return target.folder in self.dependency_folders[ecosystem.name] or any(
+        return project.folder in self.dependency_folders[ecosystem.name] or any(
             path.endswith(ecosystem.sources) or re.search(ecosystem.manifests, path)
             for path in paths
-            if path.startswith(target.id.prefix)
+            if path.startswith(project.id.prefix)
         )
 
     def _left_to_the_policy(self) -> Iterator[Skipped]:
-        for target in self.targets:
-            if self.policy.test and target.folder not in self.policy.test and target.has_tests(self.head):
+        for project in self.to_test:
+            if self.policy.test and project.folder not in self.policy.test and project.has_tests(self.head):
                 reason = "its tests ran only as far as the `test` in `.cujo.yml` reaches them"
-                yield Skipped(target.folder, reason, Effect.NONE)
+                yield Skipped(project.folder, reason, Effect.NONE)
 
 
 def _dependency_folders(base: Tree, head: Tree, changed: Collection[str]) -> tuple[dict[str, list[str]], list[Skipped]]:
@@ -179,8 +179,8 @@ def _dependency_folders(base: Tree, head: Tree, changed: Collection[str]) -> tup
     skipped: list[Skipped] = []
     for ecosystem in ECOSYSTEMS:
         found = ecosystem.dependencies.folders(base, head, changed) if ecosystem.dependencies else ()
-        folders[ecosystem.name], left_out = sorted_out(found)
-        skipped += left_out
+        folders[ecosystem.name], past_the_limit = sorted_out(found)
+        skipped += past_the_limit
     return folders, skipped
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cujo_service.scan.ecosystems.interface import Runner, Shell, Suite
+from cujo_service.scan.ecosystems.interface import ProjectCommands, Runner, Shell
 from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import Chore, Readiness, TestRun
@@ -22,7 +22,7 @@ class Prepared:
     """
 
     project: ProjectId
-    suite: Suite
+    project_commands: ProjectCommands
     setup: str = ""  # the policy's
     ways: Ways | None = None  # if either side has a job for the project
     _installed: Readiness | None = None
@@ -31,7 +31,7 @@ class Prepared:
     def install(self, runner: Runner) -> Readiness:
         if not (tools := runner.enter(self.project)).ok:
             return tools
-        self._installed = installed = self.suite.install(runner)
+        self._installed = installed = self.project_commands.install(runner)
         may_recover = self.ways is not None and self.ways.has_job
         if not installed.allows_tests and not may_recover:
             return installed
@@ -49,12 +49,12 @@ class Prepared:
         return Readiness(True) if self._tried and self._tried.cases and not self._tried.by_exit_code else installed
 
     def shell(self) -> Shell:
-        return self.suite.shell()
+        return self.project_commands.shell()
 
     def test(self, runner: Runner, only: Sequence[str] = ()) -> TestRun | None:
         runner.enter(self.project)
         if not self.ways:
-            run = self.suite.test(runner, only)
+            run = self.project_commands.test(runner, only)
         elif run := self._tried if self._tried and not only else self.ways.test(runner, only):
             run = replace(run, chores=(*self._install_as_chore(self.ways), *run.chores))
         self._tried = None

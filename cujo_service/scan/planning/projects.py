@@ -9,7 +9,7 @@ from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.command_chains import stops_early
 from cujo_service.scan.ecosystems.commands import Role, commands
 from cujo_service.scan.ecosystems.descriptor import Ecosystem
-from cujo_service.scan.ecosystems.interface import Project, Runner, Shell, Suite
+from cujo_service.scan.ecosystems.interface import Project, ProjectCommands, Runner, Shell
 from cujo_service.scan.ecosystems.junit import other_runner
 from cujo_service.scan.model.causes import Cause, box_lacks
 from cujo_service.scan.model.ids import DECLARED, ProjectId
@@ -27,7 +27,7 @@ _NOT_FOUND = 127
 
 
 @dataclass(frozen=True)
-class Target:
+class PlannedProject:
     """A project that at least one side has."""
 
     ecosystem: Ecosystem
@@ -37,45 +37,49 @@ class Target:
     def id(self) -> ProjectId:
         return ProjectId(self.ecosystem.name, self.folder)
 
-    def project(self, tree: Tree) -> Project | None:
+    def found_in(self, tree: Tree) -> Project | None:
         return self.ecosystem.projects.find(tree, self.folder) if self.ecosystem.projects else None
 
     def has_tests(self, tree: Tree) -> bool:
-        project = self.project(tree)
+        project = self.found_in(tree)
         return project is not None and project.describe()[1] is not None
 
 
-def covered_by_policy(target: Target, policy: Policy) -> bool:
+def covered_by_policy(project: PlannedProject, policy: Policy) -> bool:
     """A declared `test` speaks for the whole repository, and a declared `install` for its root."""
-    return bool(policy.test or (policy.install and not target.folder))
+    return bool(policy.test or (policy.install and not project.folder))
 
 
-def suites_for(
+def projects_for(
     tree: Tree,
-    targets: Sequence[Target],
+    planned_projects: Sequence[PlannedProject],
     policy: Policy,
     recipes: Mapping[ProjectId, Recipe] | None = None,
     base_recipes: Mapping[ProjectId, Recipe] | None = None,
     on_base: Callable[[ProjectId], TestRun | None] = lambda _project_id: None,
-) -> dict[ProjectId, Suite]:
+) -> dict[ProjectId, ProjectCommands]:
     """Return what this side runs. Head is given base's recipes, and `on_base` waits for base's run of a project."""
-    suites: dict[ProjectId, Suite] = {DECLARED: _declared(tree, targets, policy)} if policy.declares_commands else {}
-    for target in targets:
-        project = target.project(tree)
-        if project and not covered_by_policy(target, policy):
-            suites[target.id] = project
+    projects: dict[ProjectId, ProjectCommands] = (
+        {DECLARED: _declared(tree, planned_projects, policy)} if policy.declares_commands else {}
+    )
+    for planned in planned_projects:
+        project = planned.found_in(tree)
+        if project and not covered_by_policy(planned, policy):
+            projects[planned.id] = project
     shared = SharedByProjects(tree, policy)
-    for number, (project_id, suite) in enumerate(suites.items()):
+    for number, (project_id, own) in enumerate(projects.items()):
         recipe, base = (recipes or {}).get(project_id, Recipe()), (base_recipes or {}).get(project_id)
         has_job = recipe.job or (base and base.job)
-        ways = Ways(project_id, suite, shared, recipe, base, partial(on_base, project_id)) if has_job else None
+        ways = Ways(project_id, own, shared, recipe, base, partial(on_base, project_id)) if has_job else None
         # The policy's set-up is for the whole repository, so it runs with the first project.
-        suites[project_id] = Prepared(project_id, suite, "" if number else policy.setup or "", ways)
-    return suites
+        projects[project_id] = Prepared(project_id, own, "" if number else policy.setup or "", ways)
+    return projects
 
 
-def _declared(tree: Tree, targets: Sequence[Target], policy: Policy) -> "PolicyCommands":
-    at_root = {each.ecosystem: project for each in targets if not each.folder and (project := each.project(tree))}
+def _declared(tree: Tree, planned_projects: Sequence[PlannedProject], policy: Policy) -> "PolicyCommands":
+    at_root = {
+        each.ecosystem: project for each in planned_projects if not each.folder and (project := each.found_in(tree))
+    }
     install = commands(policy.install or "")
     installed = [
         each

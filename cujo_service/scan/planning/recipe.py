@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from cujo_service.scan.ecosystems.interface import Need
 from cujo_service.scan.model.accounting import Skipped
 from cujo_service.scan.model.policy import Policy
-from cujo_service.scan.planning.services import Service, from_image, with_own_ports
+from cujo_service.scan.planning.services import WantedServer, from_image, with_own_ports
 from cujo_service.scan.planning.workflows.chosen_job import ChosenJob
 from cujo_service.scan.repository.policy import POLICY_FILES
 
@@ -15,7 +15,7 @@ from cujo_service.scan.repository.policy import POLICY_FILES
 class Recipe:
     job: ChosenJob | None = None
     needs: tuple[Need, ...] = ()
-    services: tuple[Service, ...] = ()
+    services: tuple[WantedServer, ...] = ()
     # For the steps that are Cujo's own. A job's steps set theirs as they run.
     variables: Mapping[str, str] = field(default_factory=dict)
     test_variables: Mapping[str, str] = field(default_factory=dict)
@@ -57,7 +57,7 @@ class Recipe:
             test_variables={**self.variables, **self.test_variables},
         )
 
-    def _like(self, declared: Service) -> list[Service]:
+    def _like(self, declared: WantedServer) -> list[WantedServer]:
         """The policy names a server. The workflow, if it has one of that kind, knows its user and ports."""
         known = [service for service in self.services if service.tool == declared.tool]
         return [replace(service, version=declared.version or service.version) for service in known] or [declared]

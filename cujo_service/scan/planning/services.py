@@ -32,7 +32,7 @@ _HOST_NAME = re.compile(r"[a-z][a-z0-9_-]{0,62}")
 
 
 @dataclass(frozen=True)
-class Service:
+class WantedServer:
     tool: str
     path: str  # the file that asks for it
     version: str = ""
@@ -54,7 +54,7 @@ def tool_for(image: str) -> str | None:
 
 def from_image(
     image: str, path: str, name: str = "", env: Mapping[str, str] | None = None, ports: Iterable[str] = ()
-) -> Service | None:
+) -> WantedServer | None:
     """None for an image that is not one of these servers. `ports` are as Docker takes them, such as `5433:5432`."""
     if not (tool := tool_for(image)):
         return None
@@ -69,7 +69,7 @@ def from_image(
     # MariaDB's versions are not MySQL's, and an extension's image leads with the extension's.
     tag = "" if "mariadb" in image else image.partition("@")[0].rpartition("/")[2].partition(":")[2]
     version = re.search(r"(?<=pg)\d+", tag) or re.match(r"\d+", tag)
-    return Service(
+    return WantedServer(
         tool,
         path,
         version=version[0] if version else "",
@@ -82,7 +82,7 @@ def from_image(
     )
 
 
-def with_own_ports(services: Iterable[Service]) -> tuple[Service, ...]:
+def with_own_ports(services: Iterable[WantedServer]) -> tuple[WantedServer, ...]:
     """Containers each have ports of their own, and a box has one set. A service left with none is dropped."""
     distinct = list(dict.fromkeys(services))[:MAX_SERVICES]
     owners = {service.ports[0]: service for service in reversed(distinct)}

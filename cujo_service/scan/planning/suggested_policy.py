@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 import yaml
 
 from cujo_service.scan.model.accounting import MAX_PROJECTS
-from cujo_service.scan.planning.discovery import every_target
-from cujo_service.scan.planning.projects import Target
+from cujo_service.scan.planning.discovery import every_project
+from cujo_service.scan.planning.projects import PlannedProject
 from cujo_service.scan.planning.recipe import Recipe
 from cujo_service.scan.planning.tools.versions import alternatives
 from cujo_service.scan.planning.tools.wanted import wanted_by
@@ -42,7 +42,7 @@ _EXAMPLES = {
 
 def starter_policy(tree: Tree, settings: ScanSettings) -> str:
     workflows = Workflows(tree)
-    recipes = {each: workflows.recipe(each.ecosystem, each.folder) for each in every_target(tree)[:MAX_PROJECTS]}
+    recipes = {each: workflows.recipe(each.ecosystem, each.folder) for each in every_project(tree)[:MAX_PROJECTS]}
     declared = {key: value for key, value in _surroundings(tree, recipes).items() if value}
     commands = {key: value for key, value in _commands(tree, recipes).items() if value}
     # Declared commands would take the place of the job, so beside one they are only examples.
@@ -60,15 +60,15 @@ def starter_policy(tree: Tree, settings: ScanSettings) -> str:
     return body + "".join(f"# {key}: {value}\n" for key, value in examples.items() if key not in declared)
 
 
-def _jobs(recipes: dict[Target, Recipe]) -> Iterator[str]:
+def _jobs(recipes: dict[PlannedProject, Recipe]) -> Iterator[str]:
     """Yield, as comments, the `run` steps of the job that tests each project."""
-    for target, recipe in recipes.items():
+    for project, recipe in recipes.items():
         if not recipe.job:
             continue
         row = recipe.job.rows[0]
         values = ", ".join(f"{name}: {as_text(value)}" for name, value in row.job.instance.row.items())
         title = recipe.job.title + (f" ({values})" if values else "")
-        yield f"# {one_line(f'The {target.ecosystem.title} project{target.id.where} runs {title}:')}"
+        yield f"# {one_line(f'The {project.ecosystem.title} project{project.id.where} runs {title}:')}"
         for read in row.steps:
             script = [line for line in read.step.script.splitlines() if line.strip()]
             reason = read.why_not_run
@@ -76,10 +76,10 @@ def _jobs(recipes: dict[Target, Recipe]) -> Iterator[str]:
             yield from (f"#   {' ' if number else '-'} {one_line(line)}" for number, line in enumerate(shown))
 
 
-def _surroundings(tree: Tree, recipes: dict[Target, Recipe]) -> dict[str, object]:
+def _surroundings(tree: Tree, recipes: dict[PlannedProject, Recipe]) -> dict[str, object]:
     tools: dict[str, str] = {}
-    for target, recipe in recipes.items():
-        for need in wanted_by([target], recipe, tree, tree).needs:
+    for project, recipe in recipes.items():
+        for need in wanted_by([project], recipe, tree, tree).needs:
             versions = alternatives(need.tool, need.versions, datetime.now(UTC).date()) if need.is_preference else []
             if versions and re.fullmatch(r"[\d.]+", versions[0]):
                 tools.setdefault(need.tool, versions[0])
@@ -95,13 +95,13 @@ def _surroundings(tree: Tree, recipes: dict[Target, Recipe]) -> dict[str, object
     }
 
 
-def _commands(tree: Tree, targets: Iterable[Target]) -> dict[str, object]:
+def _commands(tree: Tree, projects: Iterable[PlannedProject]) -> dict[str, object]:
     commands: dict[str, list[str]] = {"install": [], "test": []}
-    for target in targets:
-        if project := target.project(tree):
+    for planned in projects:
+        if project := planned.found_in(tree):
             install, test = project.describe()
-            commands["install"] += [_in(target.folder, install)] if install != "true" else []
-            commands["test"] += [_in(target.folder, test)] if test else []
+            commands["install"] += [_in(planned.folder, install)] if install != "true" else []
+            commands["test"] += [_in(planned.folder, test)] if test else []
     return {key: lines[0] if len(lines) == 1 else list(dict.fromkeys(lines)) for key, lines in commands.items()}
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from cujo_sensors.layout import JOBS
-from cujo_service.scan.ecosystems.interface import Runner, Suite
+from cujo_service.scan.ecosystems.interface import ProjectCommands, Runner
 from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.policy import Policy
@@ -44,13 +44,13 @@ class Ways:
     def __init__(
         self,
         project: ProjectId,
-        suite: Suite,
+        commands_of_project: ProjectCommands,
         shared: SharedByProjects,
         recipe: Recipe,
         base: Recipe | None = None,
         on_base: Callable[[], TestRun | None] = lambda: None,
     ) -> None:
-        self._project, self._suite, self._shared = project, suite, shared
+        self._project, self._project_commands, self._shared = project, commands_of_project, shared
         self._recipe, self._base, self._on_base = recipe, base, on_base
         self._job: JobRun | None = None
         self._chosen: list[_Test] = []  # the first is the main one
@@ -115,7 +115,7 @@ class Ways:
         if detected and not _works(detected, only) and not (run and run.cases and not run.by_exit_code):
             # The job may have removed files or packages before it failed.
             runner.run(Phase.INSTALL, "git checkout", "git checkout --quiet HEAD -- .")
-            detected = detect(only) if self._suite.install(runner).allows_tests else detected
+            detected = detect(only) if self._project_commands.install(runner).allows_tests else detected
         if run and _merit(detected) <= _merit(run):
             return self._choose(by_job, run, "job")
         if run and run.exit_ok:
@@ -183,7 +183,7 @@ class Ways:
         shared, policy = self._shared, self._shared.policy
         runner.enter(self._project, policy.env)
         shared.roots.append(root := f"{JOBS}/{len(shared.roots)}")
-        shell = shell_for_job(runner, shared.tree, job, self._suite.shell())
+        shell = shell_for_job(runner, shared.tree, job, self._project_commands.shell())
         base_job = self._base.job if self._base and job is self._recipe.job else None
         setting = JobSetting(shared.tree, runner, shell, root, policy.env, shared.done, bool(policy.setup), base_job)
         run = JobRun(job, setting)
@@ -198,7 +198,7 @@ class Ways:
     def _detect(self, runner: Runner, recipe: Recipe, only: Sequence[str]) -> TestRun | None:
         left: Mapping[str, str] = self._job.variables if self._job and recipe is self._recipe else {}
         runner.enter(self._project, {**recipe.variables, **recipe.test_variables, **left})
-        return self._suite.test(runner, only)
+        return self._project_commands.test(runner, only)
 
 
 def _merit(run: TestRun | None) -> tuple[bool, bool, int]:

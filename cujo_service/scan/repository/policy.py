@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 import yaml
 
 from cujo_sandbox.tools.catalogue import TOOLS
+from cujo_sandbox.tools.dialects import tool_named
 from cujo_service.errors import CujoError
 from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.repository import yaml_file
@@ -23,7 +24,6 @@ MAX_SERVICES = 8
 MAX_VARIABLES = 100
 
 _SERVERS = ("postgresql", "mysql", "mariadb", "redis", "valkey", "mongodb")
-_OTHER_NAMES = {"nodejs": "node", "golang": "go", "postgres": "postgresql", "mongo": "mongodb"}
 _VERSION = re.compile(r"[\w .*/<>=!~^|,+-]{1,100}")
 _SMOKE = re.compile(r"(?i:GET\s+)?(http://(?:localhost|127\.0\.0\.1):\d{1,5}(?:/\S*)?)")
 
@@ -134,7 +134,7 @@ def _pairs(node: yaml.Node, example: str) -> list[tuple[yaml.Node, yaml.Node]]:
 
 
 def _one_of(node: yaml.Node, written: str, known: Collection[str]) -> str:
-    name = _OTHER_NAMES.get(written.lower(), written.lower())
+    name = tool_named(written)
     if name not in known:
         raise PolicyMistakeError(node, f"Cujo has no `{one_line(written, 40)}`; it has {', '.join(known)}")
     return name

@@ -66,10 +66,10 @@ def pack_with_submodules(
                 waiting.extend((inner, nested) for nested in declared(tree, submodule))
                 found[submodule.path] = inner, submodule.commit
             except CujoError as error:
-                skipped.append(_left_out(submodule, error))
+                skipped.append(_skipped(submodule, error))
         if waiting:
             reason = f"Cujo takes {MAX_SUBMODULES} submodules, and {len(waiting):,} more are left out from here on"
-            skipped.append(_left_out(waiting[0][1], SubmoduleError(reason)))
+            skipped.append(_skipped(waiting[0][1], SubmoduleError(reason)))
         return repository.pack(commit, destination, found), tuple(skipped)
 
 
@@ -128,7 +128,7 @@ def _fetched(submodule: Submodule, source: Source | None) -> AbstractContextMana
     return source(submodule)
 
 
-def _left_out(submodule: Submodule, error: CujoError) -> Skipped:
+def _skipped(submodule: Submodule, error: CujoError) -> Skipped:
     """Often nothing needs it, as with a theme for the docs. Tests that do will fail, and then name it as the cause."""
     remedy = error.remedy if isinstance(error, SubmoduleError) else ""
     reason = one_line(f"this submodule is not in the box: {error}").rstrip(".")

@@ -52,10 +52,10 @@ class Worktree:
         """Every file that is staged, edited, deleted or new, and that `commit` would take."""
         staged = self._paths("diff-index", "-z", "--cached", "--name-only", self._head)
         inside = (f"{folder}/{path}" for folder, inner in self._submodules.items() for path in inner.changed_paths())
-        return sorted({*staged, *self._unstaged, *inside} - set(self.left_out))
+        return sorted({*staged, *self._unstaged, *inside} - set(self.skipped_paths))
 
     @cached_property
-    def left_out(self) -> list[str]:
+    def skipped_paths(self) -> list[str]:
         """Unstaged paths that cannot be taken: repositories that are no submodule, and files that need a filter.
 
         Without its filter, a file that git-crypt encrypts would be committed as plain text.
@@ -63,11 +63,11 @@ class Worktree:
         fields = self._paths("check-attr", "-z", "--stdin", "filter", given=self._unstaged)
         filters = zip(fields[::3], fields[2::3], strict=True)
         own = [path for path, name in filters if path.endswith("/") or name not in ("unspecified", "unset")]
-        return own + [f"{folder}/{path}" for folder, inner in self._submodules.items() for path in inner.left_out]
+        return own + [f"{folder}/{path}" for folder, inner in self._submodules.items() for path in inner.skipped_paths]
 
     def commit(self) -> str:
         """A child of HEAD that holds the checkout's files, or HEAD itself if they are the same."""
-        paths = sorted(set(self._unstaged) - set(self.left_out))
+        paths = sorted(set(self._unstaged) - set(self.skipped_paths))
         if sum(_size(self._folder / path) for path in paths) > MAX_BYTES:
             limit = f"{MAX_BYTES // 2**30} GB, which is Cujo's limit"
             raise TooLargeError(f"The uncommitted files hold more than {limit}. Put the large ones in .gitignore.")

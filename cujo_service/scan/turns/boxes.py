@@ -14,7 +14,7 @@ from cujo_service.scan.ecosystems.interface import Need
 from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.observations import Side
 from cujo_service.scan.planning.recipe import Recipe
-from cujo_service.scan.planning.tools.toolset import Toolset, Wanted
+from cujo_service.scan.planning.tools.toolset import Toolset, WantedTools
 from cujo_service.scan.request import STARTING, Progress
 from cujo_service.scan.turns.box_runner import BoxRunner
 from cujo_service.scan.turns.context import ScanContext
@@ -31,10 +31,10 @@ class Boxes(ScanContext):
     @contextmanager
     def open(self, name: str, side: Side) -> Iterator[BoxRunner]:
         self.progress(Progress(name, STARTING))
-        code, left_out = self.supplies.code(self.commit(side))
+        code, skipped_submodules = self.supplies.code(self.commit(side))
         toolset = self.supplies.toolset(side)
         with self._box(name, side, code, toolset) as runner:
-            for skipped in (*left_out, *toolset.skipped()):
+            for skipped in (*skipped_submodules, *toolset.skipped()):
                 runner.skip(skipped)
             yield runner
 
@@ -56,7 +56,7 @@ class Boxes(ScanContext):
     ) -> Iterator[BoxRunner]:
         """Open a box with this code, these tools and further decoys, and nothing that a project asks for."""
         self.progress(Progress(name, STARTING))
-        wanted = {ProjectId(name): Wanted(needs, frozenset(), Recipe())}
+        wanted = {ProjectId(name): WantedTools(needs, frozenset(), Recipe())}
         toolset = Toolset.choose(wanted, self.sandbox.tools, lambda doing: self.progress(Progress(name, doing)))
         with self._box(name, side, code, toolset, decoys) as runner:
             for skipped in toolset.skipped():

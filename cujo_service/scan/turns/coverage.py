@@ -13,7 +13,7 @@ from cujo_service.scan.ecosystems.interface import Shell
 from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.changes import Change
 from cujo_service.scan.model.ids import DECLARED, ProjectId
-from cujo_service.scan.model.observations import SuiteSeen
+from cujo_service.scan.model.observations import ProjectSeen
 from cujo_service.scan.model.result import Coverage, LineRange, Phase
 from cujo_service.scan.planning.shells import joined
 from cujo_service.scan.repository.changed_lines import changed_lines
@@ -85,12 +85,12 @@ class ChangedCode:
         ]
         return joined([*shells, Shell(collect=tuple(f"{_folder(name)}/rows" for name in self.files))])
 
-    def replay(self, runner: BoxRunner, suites: Mapping[ProjectId, SuiteSeen]) -> dict[str, str]:
+    def replay(self, runner: BoxRunner, projects: Mapping[ProjectId, ProjectSeen]) -> dict[str, str]:
         """Run the tests once more for each language that is measured that way, and return the files of rows."""
         collected: dict[str, str] = {}
         # The innermost first, since each project repeats the commands that ran in its folder or below.
-        for project_id, suite in sorted(suites.items(), key=lambda pair: -len(pair[0].folder)):
-            if not suite.tests or not suite.tests.complete or suite.tests.hung:
+        for project_id, project in sorted(projects.items(), key=lambda pair: -len(pair[0].folder)):
+            if not project.tests or not project.tests.complete or project.tests.hung:
                 continue
             for name, files in self.files.items():
                 coverage, paths = ecosystem_named(name).coverage, [file.path for file in files]

@@ -19,10 +19,10 @@ _SETTINGS = "export TERM=xterm-256color\nPS1='(box) \\w \\$ '\n"
 
 def run_shell(boxes: Boxes, open_console: Callable[[list[Readiness]], AbstractContextManager[Console]]) -> int:
     """Returns the shell's exit code. `open_console` is told of the installs that failed, which is why one looks."""
-    suites = boxes.plan.suites("head")
+    projects = boxes.plan.projects("head")
     with boxes.open("head", "head") as runner:
-        installs = [suite.install(runner) for suite in suites.values()]
-        shell = shell_of(suites)
+        installs = [project.install(runner) for project in projects.values()]
+        shell = shell_of(projects)
         with open_console([install for install in installs if not install.ok]) as console:
             runner.attach(console, MAX_SECONDS)
             command = f"bash --rcfile {_START_UP} -i"

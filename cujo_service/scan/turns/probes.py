@@ -10,11 +10,11 @@ from cujo_service.redact import redact
 from cujo_service.scan.analysis.comparison import compare
 from cujo_service.scan.analysis.pairing import file_of
 from cujo_service.scan.model.ids import ProjectId
-from cujo_service.scan.model.observations import Side, SuiteSeen
+from cujo_service.scan.model.observations import ProjectSeen, Side
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.turns.base_and_head import shell_of
 from cujo_service.scan.turns.boxes import Boxes
-from cujo_service.scan.turns.suites import run_suite
+from cujo_service.scan.turns.projects import run_project
 
 PROBE_SECONDS = 60
 _TIMED_OUT = 124  # what `timeout` exits with
@@ -44,12 +44,12 @@ def run_probes(boxes: Boxes, scripts: Sequence[str]) -> list[Probe]:
 
 
 def _probe(boxes: Boxes, side: Side, scripts: Sequence[str]) -> list[Answer]:
-    suites = boxes.plan.suites(side)
+    projects = boxes.plan.projects(side)
     with boxes.open(f"probes on {side}", side) as runner:
-        for suite in suites.values():
-            if not (install := suite.install(runner)).ok:
+        for project in projects.values():
+            if not (install := project.install(runner)).ok:
                 return [Answer(None, redact(f"The install failed:\n{install.output}"), False)] * len(scripts)
-        shell = shell_of(suites)
+        shell = shell_of(projects)
         reports = [
             runner.run(
                 Phase.PROBE,
@@ -86,9 +86,10 @@ def try_fix(boxes: Boxes, files: Mapping[str, str], regressions: Sequence[str]) 
     return FixTrial(True) if passed else FixTrial(False, "no test passes")
 
 
-def _test_head(boxes: Boxes, files: Mapping[str, str]) -> dict[ProjectId, SuiteSeen]:
+def _test_head(boxes: Boxes, files: Mapping[str, str]) -> dict[ProjectId, ProjectSeen]:
     with boxes.open("trial of a fix", "head") as runner:
         runner.run(Phase.PROBE, "apply", "true", files={f"{CHECKOUT}/{path}": text for path, text in files.items()})
         return {
-            project_id: run_suite(runner, project_id, suite) for project_id, suite in boxes.plan.suites("head").items()
+            project_id: run_project(runner, project_id, project)
+            for project_id, project in boxes.plan.projects("head").items()
         }

@@ -6,19 +6,19 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from cujo_service.scan.analysis.comparison import compare, edited_in, is_same_test, results_in, under_heads_ids
-from cujo_service.scan.analysis.flakiness import Suspect, Wanted, suspects_in, weigh
+from cujo_service.scan.analysis.flakiness import Suspect, WantedRerun, suspects_in, weigh
 from cujo_service.scan.analysis.pairing import file_of, function_of
-from cujo_service.scan.ecosystems.interface import Suite
+from cujo_service.scan.ecosystems.interface import ProjectCommands
 from cujo_service.scan.model.changes import renames_in
 from cujo_service.scan.model.ids import ProjectId
-from cujo_service.scan.model.observations import SideSeen, StepSeen, SuiteSeen, TurnSeen
+from cujo_service.scan.model.observations import ProjectSeen, SideSeen, StepSeen, TurnSeen
 from cujo_service.scan.model.reruns import Rerun, Scope
 from cujo_service.scan.model.testing import TestCase, TestRun
 from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.repository.git import TooLargeError
 from cujo_service.scan.turns.box_runner import BoxRunner
 from cujo_service.scan.turns.boxes import Boxes
-from cujo_service.scan.turns.suites import run_tests, usual_patience
+from cujo_service.scan.turns.projects import run_tests, usual_patience
 
 MAX_NAMESAKES = 100  # failing tests whose text is compared with a namesake's on base
 MAX_AT_ONCE = 20  # suspects in each rerun after the first
@@ -26,7 +26,7 @@ MIN_PATIENCE = 10  # seconds
 
 
 class Rerunner(Protocol):
-    def __call__(self, wanted: Wanted, suspects: Sequence[Suspect], /) -> Rerun | None:
+    def __call__(self, wanted: WantedRerun, suspects: Sequence[Suspect], /) -> Rerun | None:
         """Rerun the suspects once. Returns None if that cannot be done."""
 
 
@@ -35,7 +35,7 @@ def gather_evidence(suspects: Sequence[Suspect], rerun: Rerunner, known_flaky: C
     reruns: list[Rerun] = []
     undecided = list(suspects)
     while undecided:
-        waiting: dict[Wanted, list[Suspect]] = {}
+        waiting: dict[WantedRerun, list[Suspect]] = {}
         for suspect in undecided:
             weight = weigh(suspect, reruns)
             if weight.standing == "regressed" and not weight.wanted:
@@ -66,18 +66,18 @@ class Retrial:
 
     boxes: Boxes
     head: BoxRunner
-    head_suites: Mapping[ProjectId, Suite]
+    head_projects: Mapping[ProjectId, ProjectCommands]
     base: Callable[[], SideSeen]  # waits for the base turn
     closing: ExitStack
     known_flaky: Collection[str]
     _base_runner: BoxRunner | None = None
-    _base_suites: dict[ProjectId, Suite] = field(default_factory=dict)
+    _base_projects: dict[ProjectId, ProjectCommands] = field(default_factory=dict)
     _installed: dict[ProjectId, bool] = field(default_factory=dict)
 
     def base_turn(self) -> TurnSeen | None:
         return self._base_runner.seen() if self._base_runner else None
 
-    def try_again(self, project_id: ProjectId, seen: SuiteSeen) -> SuiteSeen:
+    def try_again(self, project_id: ProjectId, seen: ProjectSeen) -> ProjectSeen:
         """Return what was seen of a project on head, with its reruns. A run that timed out is not worth repeating."""
         first, plan = seen.tests, self.boxes.plan
         if not first or seen.test_step is None or self.head.steps[seen.test_step].report.exit_code is None:
@@ -85,9 +85,9 @@ class Retrial:
         if first.exit_ok and not first.failures and not first.hung:
             return seen
         renames, edited = renames_in(plan.changes), edited_in(plan.changes)
-        base_ids = {base_id: base_id for base_id in self.base().suites}
-        base_id = under_heads_ids(base_ids, self.head_suites, renames).get(project_id)
-        before = self.base().suites[base_id].baseline if base_id else None
+        base_ids = {base_id: base_id for base_id in self.base().projects}
+        base_id = under_heads_ids(base_ids, self.head_projects, renames).get(project_id)
+        before = self.base().projects[base_id].baseline if base_id else None
         namesakes = compare(before, first, renames, edited).namesakes[:MAX_NAMESAKES]
         moved = tuple(new.id for old, new in namesakes if _has_moved(plan, old, new))
         suspects = suspects_in(compare(before, first, renames, edited, moved), first, project_id.where)
@@ -95,7 +95,7 @@ class Retrial:
         patience = self._patience(base_id, seen)
         seconds = 0.0
 
-        def rerun(wanted: Wanted, chosen: Sequence[Suspect]) -> Rerun | None:
+        def rerun(wanted: WantedRerun, chosen: Sequence[Suspect]) -> Rerun | None:
             nonlocal seconds
             is_head = wanted.side == "head"
             own_id, earlier = (project_id, first) if is_head else (base_id, before)
@@ -103,11 +103,11 @@ class Retrial:
                 return None
             if not (runner := self.head if is_head else self._installed_on_base(own_id)):
                 return None
-            suite = (self.head_suites if is_head else self._base_suites)[own_id]
+            project = (self.head_projects if is_head else self._base_projects)[own_id]
             ids = {suspect: suspect.case.id if is_head else suspect.base_id or "" for suspect in chosen}
             steps_before = len(runner.steps)
             with runner.rerunning():
-                again = run_tests(runner, own_id, suite, _narrowed(ids.values(), wanted.scope), patience)
+                again = run_tests(runner, own_id, project, _narrowed(ids.values(), wanted.scope), patience)
             seconds += sum(step.report.seconds for step in runner.steps[steps_before:])
             again = again or TestRun(exit_ok=True, complete=True)
             difference = compare(before, again, *((renames, edited, moved) if is_head else ()))
@@ -119,9 +119,9 @@ class Retrial:
             update={"moved": moved, "reruns": tuple(gather_evidence(suspects, rerun, self.known_flaky))}
         )
 
-    def _patience(self, base_id: ProjectId | None, on_head: SuiteSeen) -> float | None:
+    def _patience(self, base_id: ProjectId | None, on_head: ProjectSeen) -> float | None:
         base = self.base()
-        on_base = base.suites[base_id] if base_id else None
+        on_base = base.projects[base_id] if base_id else None
         if not on_base or on_base.test_step is None:
             return None
         return rerun_patience(
@@ -132,10 +132,10 @@ class Retrial:
         """Return base's box with this project installed, and those before it, whose set-up it may share."""
         if not self._base_runner:
             self._base_runner = self.closing.enter_context(self.boxes.open("base (rerun)", "base"))
-            self._base_suites = dict(self.boxes.plan.suites("base"))
-        for base_id, suite in self._base_suites.items():
+            self._base_projects = dict(self.boxes.plan.projects("base"))
+        for base_id, project in self._base_projects.items():
             if project_id not in self._installed and base_id not in self._installed:
-                self._installed[base_id] = suite.install(self._base_runner).allows_tests
+                self._installed[base_id] = project.install(self._base_runner).allows_tests
         return self._base_runner if self._installed[project_id] else None
 
 
@@ -148,9 +148,9 @@ def rerun_patience(base_seconds: float, head_seconds: float, timeout: float) -> 
     return max(MIN_PATIENCE, 2 * honest_seconds)
 
 
-def _seconds_of(suite: SuiteSeen, steps: Sequence[StepSeen]) -> float:
+def _seconds_of(project: ProjectSeen, steps: Sequence[StepSeen]) -> float:
     """Return how long a project's first run took, from the last step of its install."""
-    return sum(step.report.seconds for step in steps[suite.install_step or 0 : (suite.test_step or 0) + 1])
+    return sum(step.report.seconds for step in steps[project.install_step or 0 : (project.test_step or 0) + 1])
 
 
 def _narrowed(ids: Collection[str], scope: Scope) -> list[str]:

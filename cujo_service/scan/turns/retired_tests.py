@@ -56,13 +56,13 @@ def retired_tests(plan: Plan, base: SideSeen, head: SideSeen) -> tuple[str, ...]
         return any(name in named or (is_deleted and not path.startswith(helpers)) for path, name in within_reach(home))
 
     vanished = tuple(
-        project.prefix for project in base.suites if project.folder and not plan.head.below(project.folder)
+        project.prefix for project in base.projects if project.folder and not plan.head.below(project.folder)
     )
     return tuple(case.id for case in gone if case.id.startswith(vanished) or is_retired(case))
 
 
 def _cases(side: SideSeen) -> Iterable[TestCase]:
-    return (case for suite in side.suites.values() if suite.tests for case in suite.tests.cases)
+    return (case for project in side.projects.values() if project.tests for case in project.tests.cases)
 
 
 def _name(case: TestCase) -> str:

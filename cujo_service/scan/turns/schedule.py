@@ -44,14 +44,14 @@ class Observer:
         with boxes.threads.side_by_side() as start:
             base = start(partial(self._base, use_cache))
             head = start(
-                lambda: redacted(run_side(boxes, "head", plan.suites("head", base.result), base.result, known_flaky))
+                lambda: redacted(run_side(boxes, "head", plan.projects("head", base.result), base.result, known_flaky))
             )
             dependencies = self._start_dependencies(start, use_cache)
             opened = self._start_opening(start)
             automations = self._start_automation(start)
         automated = [future.result() for future in automations]
         ages, floating = release_ages(boxes, [each.result() for each in dependencies], self._settings.fresh_days)
-        has_tests = any(suite.tests for suite in head.result().suites.values())
+        has_tests = any(project.tests for project in head.result().projects.values())
         return Observations(
             rule_book=rule_book_digest(),
             run_id=boxes.request.run_id,
@@ -70,8 +70,8 @@ class Observer:
             exceptions=boxes.request.exceptions,
             registries=tuple(boxes.sandbox.registries),
             changes=tuple(plan.changes),
-            left_out=plan.left_out,
-            dependents_left_out=plan.dependents_left_out,
+            skipped_folders=plan.skipped_folders,
+            skipped_dependents=plan.skipped_dependents,
             foreign_language="" if has_tests else main_foreign_language(plan.head),
             head_policy_error=self._head_policy_error(),
             absent_on_base=boxes.supplies.absent("base"),
@@ -88,7 +88,7 @@ class Observer:
         )
 
     def remember_flaky(self, seen: Observations, flaky: Collection[str]) -> None:
-        reruns = [rerun for suite in seen.head.suites.values() for rerun in suite.reruns]
+        reruns = [rerun for project in seen.head.projects.values() for rerun in project.reruns]
         self._flaky_memory.remember(flaky, [test for test in flaky if flaked_on_base(test, reruns)])
 
     def with_base_woken(self, seen: Observations, paths: Collection[str]) -> Observations:
@@ -112,14 +112,14 @@ class Observer:
         return seen.model_copy(update={"base": base.result(), "dependencies": fresh, "seconds": self._seconds()})
 
     def _base(self, use_cache: bool) -> SideSeen:
-        suites = self._plan.suites("base")
-        inputs = self._inputs("base", list(map(str, suites)))
+        projects = self._plan.projects("base")
+        inputs = self._inputs("base", list(map(str, projects)))
         if use_cache and (kept := self._cache.get(inputs, SideSeen)):
             return kept.model_copy(update={"turn": self._recalled(kept.turn)})
-        seen = redacted(run_side(self._boxes, "base", suites))
+        seen = redacted(run_side(self._boxes, "base", projects))
         # A failure may be the network's, and a remembered one would excuse head's.
-        runs = [suite.tests for suite in seen.suites.values() if suite.tests]
-        worked = all(suite.install.ok for suite in seen.suites.values()) and all(run.is_clean for run in runs)
+        runs = [project.tests for project in seen.projects.values() if project.tests]
+        worked = all(project.install.ok for project in seen.projects.values()) and all(run.is_clean for run in runs)
         if seen.turn.sound and worked and not (seen.smoke and any(seen.smoke.problems.values())):
             self._cache.put(inputs, seen)
         return seen

@@ -10,7 +10,7 @@ from importlib.resources import files
 from cujo_sandbox.tools import mysql_data
 from cujo_sandbox.tools.tool import Tool
 from cujo_sensors.layout import CHECKOUT, SCRATCH, SYSTEM_PYTHON
-from cujo_service.scan.planning.services import Service
+from cujo_service.scan.planning.services import WantedServer
 
 TRIAL = "true"  # the command of a step that only shows that the servers can start
 _ROOT = f"{SCRATCH}/services"
@@ -23,7 +23,7 @@ class Served:
     files: Mapping[str, str]
 
 
-def with_services(command: str, servers: Mapping[Service, Tool], keep_data: bool) -> Served:
+def with_services(command: str, servers: Mapping[WantedServer, Tool], keep_data: bool) -> Served:
     """Without `keep_data` the servers get a copy of their data, so that a rerun finds what the first run found."""
     orders = {
         "root": _ROOT,
@@ -36,7 +36,7 @@ def with_services(command: str, servers: Mapping[Service, Tool], keep_data: bool
     return Served(started, {_SCRIPT: _script(), _ORDERS: json.dumps(orders), _COMMAND: command})
 
 
-def _order(service: Service, tool: Tool) -> dict[str, object]:
+def _order(service: WantedServer, tool: Tool) -> dict[str, object]:
     order = asdict(service) | {"folders": tool.path}
     return order | {"empty_data": mysql_data.in_box(tool)} if tool.name == "mysql" else order
 

@@ -49,8 +49,8 @@ class Supplies:
         absent = absent_from_box(self._scan.plan.base if side == "base" else self._scan.plan.head)
         if not absent.submodules:
             return absent
-        _, left_out = self.code(self._scan.commit(side))
-        return absent.model_copy(update={"submodules": tuple(skipped.what for skipped in left_out)})
+        _, skipped_submodules = self.code(self._scan.commit(side))
+        return absent.model_copy(update={"submodules": tuple(skipped.what for skipped in skipped_submodules)})
 
     def fingerprint(self, side: Side) -> str:
         """Text that differs whenever this side's boxes are given other tools, servers, variables or logins."""

@@ -9,7 +9,7 @@ from cujo_sandbox.tools.tool import Tool
 from cujo_service.scan.model.ids import DECLARED, ProjectId
 from cujo_service.scan.model.result import BEFORE_USE, Phase
 from cujo_service.scan.model.testing import Readiness
-from cujo_service.scan.planning.services import Service
+from cujo_service.scan.planning.services import WantedServer
 from cujo_service.scan.planning.shells import layered
 from cujo_service.scan.planning.tools.toolset import Toolset
 from cujo_service.scan.turns.services import with_services
@@ -22,7 +22,7 @@ class Surroundings:
         self._variables: Mapping[str, str] | None = None
         self.runs_project = False  # and does not only examine its packages
         self._keeps_data = False
-        self._started: set[Service] = set()
+        self._started: set[WantedServer] = set()
 
     def enter(self, project_id: ProjectId, variables: Mapping[str, str] | None = None) -> Readiness:
         self._project_id, self._variables = project_id, variables
@@ -63,6 +63,6 @@ class Surroundings:
         served = with_services(step.command, servers, self._keeps_data)
         return replace(step, command=served.command, files={**step.files, **served.files})
 
-    def _servers(self, project_id: ProjectId) -> dict[Service, Tool]:
+    def _servers(self, project_id: ProjectId) -> dict[WantedServer, Tool]:
         choices = {service: self._toolset.servers[service] for service in self._toolset.recipe(project_id).services}
         return {service: choice.tool for service, choice in choices.items() if choice.tool}

@@ -12,7 +12,7 @@ from cujo_sensors.layout import CHECKOUT
 from cujo_sensors.made_up import ARGUMENTS, OF_A_PAGE
 from cujo_service.scan.ecosystems.boxed.wake_worlds import BROWSER, Call
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS, ecosystem_named
-from cujo_service.scan.ecosystems.interface import Resolution, Suite
+from cujo_service.scan.ecosystems.interface import ProjectCommands, Resolution
 from cujo_service.scan.ecosystems.waking import Driver, WakeTarget
 from cujo_service.scan.model.accounting import Effect, Skipped
 from cujo_service.scan.model.ids import DECLARED, ProjectId
@@ -34,14 +34,14 @@ type Lines = Mapping[str, Mapping[str, Sequence[int]]]
 
 
 def wake_changed_code(
-    runner: BoxRunner, suites: Mapping[ProjectId, Suite], code: ChangedCode, changed: Collection[str]
+    runner: BoxRunner, projects: Mapping[ProjectId, ProjectCommands], code: ChangedCode, changed: Collection[str]
 ) -> None:
     asleep = {name: {file.path: file.asleep for file in files if file.asleep} for name, files in code.files.items()}
-    woken = [(OWN_CODE, sleeper.progress) for sleeper in _wake_files(runner, suites, asleep)]
+    woken = [(OWN_CODE, sleeper.progress) for sleeper in _wake_files(runner, projects, asleep)]
     for subject in woken:
         for record in left_asleep([subject], runner.wake_budget):
             runner.skip(record)
-    for project_id in suites:
+    for project_id in projects:
         is_known = project_id == DECLARED or ecosystem_named(project_id.ecosystem).waking
         if not is_known and any(path.startswith(project_id.prefix) for path in changed):
             what = f"{project_id.ecosystem} code that no test runs{project_id.where}"
@@ -50,22 +50,22 @@ def wake_changed_code(
 
 def wake_on_base(boxes: Boxes, paths: Collection[str]) -> TurnSeen:
     """See what these files did before the change. It takes an install, so it is done only when head's waking alarms."""
-    suites = boxes.plan.suites("base")
+    projects = boxes.plan.projects("base")
     files = {
         ecosystem.name: {path: () for path in paths if path.endswith(ecosystem.sources)} for ecosystem in ECOSYSTEMS
     }
     with boxes.open("waking on base", "base") as runner:
-        for suite in suites.values():
-            suite.install(runner)
-        _wake_files(runner, suites, files)
+        for project in projects.values():
+            project.install(runner)
+        _wake_files(runner, projects, files)
         return runner.seen()
 
 
-def _wake_files(runner: BoxRunner, suites: Mapping[ProjectId, Suite], lines: Lines) -> list[Sleeper]:
+def _wake_files(runner: BoxRunner, by_project: Mapping[ProjectId, ProjectCommands], lines: Lines) -> list[Sleeper]:
     projects: dict[tuple[str, ProjectId | None], dict[str, Sequence[int]]] = defaultdict(dict)
     for name, files in lines.items():
         for path, numbers in files.items():
-            projects[name, _project_of(path, name, suites)][path] = numbers
+            projects[name, _project_of(path, name, by_project)][path] = numbers
     sleepers = []
     for (name, project_id), files in projects.items():
         if not (waking := ecosystem_named(name).waking):
@@ -74,7 +74,7 @@ def _wake_files(runner: BoxRunner, suites: Mapping[ProjectId, Suite], lines: Lin
         sleepers.append(Sleeper(WakeTarget(CHECKOUT, lines=files, sites=(posixpath.normpath(folder), CHECKOUT))))
         if project_id:
             runner.enter(project_id)
-            shell = suites[project_id].shell()
+            shell = by_project[project_id].shell()
             finds_tools = {key: value for key, value in shell.env.items() if key in driver.inherited}
             driver = replace(driver, env={**finds_tools, **driver.env})
             if driver.build:

@@ -9,7 +9,7 @@ from cujo_sensors.layout import CHECKOUT, HOME
 from cujo_service.scan.repository.fields import strings
 from cujo_service.scan.workflows import matrix
 from cujo_service.scan.workflows.expressions import Context, Unknown, UnknownError, filled, value_of
-from cujo_service.scan.workflows.model import Container, Workflow, WorkflowJob, flattened
+from cujo_service.scan.workflows.model import JobContainer, Workflow, WorkflowJob, flattened
 
 MAX_NESTING = 10  # of reusable workflows; GitHub's own limit
 
@@ -150,7 +150,7 @@ def _computed(written: object, context: Context) -> object:
         return written
 
 
-def _ports(service: Container) -> dict[str, str]:
+def _ports(service: JobContainer) -> dict[str, str]:
     """Map each of a container's ports to the one that reaches it. One that the runner would choose is itself."""
     pairs = (written.removesuffix("/tcp").split(":") for written in service.ports)
     return {pair[-1]: pair[-2:][0] for pair in pairs}

@@ -57,7 +57,7 @@ class WorkflowStep:
 
 
 @dataclass(frozen=True)
-class Container:
+class JobContainer:
     """The `container` of a job, or one of its `services`."""
 
     image: str
@@ -78,8 +78,8 @@ class WorkflowJob:
     needs: tuple[str, ...] = ()
     matrix: object = None  # a mapping, or the text of an expression that computes one
     env: Mapping[str, str] = field(default_factory=dict)  # the workflow's, then its own
-    container: Container | None = None
-    services: Mapping[str, Container] = field(default_factory=dict)
+    container: JobContainer | None = None
+    services: Mapping[str, JobContainer] = field(default_factory=dict)
     steps: tuple[WorkflowStep, ...] = ()
     uses: Uses | None = None
     inputs: Mapping[str, str] = field(default_factory=dict)

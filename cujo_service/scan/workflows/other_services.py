@@ -11,7 +11,7 @@ from cujo_service.errors import CujoError
 from cujo_service.scan.repository.fields import listed, mapping, strings, text
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.repository.yaml_file import line_of, load_settings_file
-from cujo_service.scan.workflows.model import Container, Workflow, WorkflowJob, WorkflowStep
+from cujo_service.scan.workflows.model import JobContainer, Workflow, WorkflowJob, WorkflowStep
 from cujo_service.scan.workflows.reading import texts
 
 GITLAB, TRAVIS = ".gitlab-ci.yml", ".travis.yml"
@@ -52,7 +52,7 @@ def _gitlab_jobs(file: dict[str, Any]) -> Iterator[WorkflowJob]:
             key,
             line_of(file, key),
             env=env,
-            container=Container(image) if image else None,
+            container=JobContainer(image) if image else None,
             services=dict(_gitlab_service(service, env) for service in listed(fields.get("services"))),
             steps=(WorkflowStep(GITLAB, line_of(file, key), name=key, run=script, shell="bash"),),
         )
@@ -91,12 +91,12 @@ def _gitlab_lines(file: dict[str, Any], script: object) -> Iterator[str]:
             pending += reversed(items)
 
 
-def _gitlab_service(written: object, env: Mapping[str, str]) -> tuple[str, Container]:
+def _gitlab_service(written: object, env: Mapping[str, str]) -> tuple[str, JobContainer]:
     """Return the host name and the container of a service, which gets the job's variables."""
     fields = mapping(written)
     image = _filled(text(written) or text(fields.get("name")), env)
     name = re.split(r"[ ,]", text(fields.get("alias")))[0] or image.partition(":")[0].replace("/", "-")
-    return name, Container(image, {**env, **_gitlab_variables(fields)})
+    return name, JobContainer(image, {**env, **_gitlab_variables(fields)})
 
 
 def _travis_jobs(file: dict[str, Any]) -> Iterator[WorkflowJob]:
@@ -124,8 +124,8 @@ def _travis_jobs(file: dict[str, Any]) -> Iterator[WorkflowJob]:
             line_of(file, "script"),
             runs_on=text(fields.get("os")).replace("osx", "macos"),
             env=_expanded({"TRAVIS_BUILD_DIR": CHECKOUT, **_travis_variables(file), **_travis_variables(row)}),
-            container=Container(f"{language}:{''.join(texts(fields.get(language))[-1:])}") if language else None,
-            services={name: Container(f"{name}:{version}") for name, version in servers.items()},
+            container=JobContainer(f"{language}:{''.join(texts(fields.get(language))[-1:])}") if language else None,
+            services={name: JobContainer(f"{name}:{version}") for name, version in servers.items()},
             steps=(WorkflowStep(TRAVIS, line_of(file, "script"), name="script", run=script),),
         )
 

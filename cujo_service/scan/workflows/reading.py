@@ -9,7 +9,7 @@ from cujo_service.errors import CujoError
 from cujo_service.scan.repository.fields import listed, mapping, strings, text
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.repository.yaml_file import line_of, load_settings_file
-from cujo_service.scan.workflows.model import Action, Container, Uses, Workflow, WorkflowJob, WorkflowStep
+from cujo_service.scan.workflows.model import Action, JobContainer, Uses, Workflow, WorkflowJob, WorkflowStep
 
 MAX_WORKFLOWS = 100
 
@@ -91,11 +91,11 @@ def _run_defaults(fields: dict[str, Any]) -> dict[str, str]:
     return strings(mapping(fields.get("defaults")).get("run"))
 
 
-def _container(parent: object, key: str) -> Container:
+def _container(parent: object, key: str) -> JobContainer:
     written = mapping(parent)[key]
     fields = mapping(written)
     image = text(written) or text(fields.get("image"))
-    return Container(image, strings(fields.get("env")), texts(fields.get("ports")), line_of(parent, key))
+    return JobContainer(image, strings(fields.get("env")), texts(fields.get("ports")), line_of(parent, key))
 
 
 def _steps(path: str, written: object, defaults: Mapping[str, str]) -> tuple[WorkflowStep, ...]:

@@ -1,13 +1,13 @@
 """`/cujo ask`: the model answers a question about the latest run."""
 
 from cujo_service.errors import CujoError
-from cujo_service.service.commands.comment import Command
+from cujo_service.service.commands.comment import CommentCommand
 from cujo_service.service.context import Service
 from cujo_service.service.publishing.model_reviewer import subject_of
 from cujo_service.store.runs import last_finished
 
 
-def answer(service: Service, command: Command) -> str:
+def answer(service: Service, command: CommentCommand) -> str:
     command.require_write()
     if not command.argument:
         raise CujoError("Write the question after `/cujo ask`.")

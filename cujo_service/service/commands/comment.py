@@ -11,7 +11,7 @@ from cujo_service.github.remote import Remote, Role
 
 
 @dataclass(frozen=True)
-class Command:
+class CommentCommand:
     """A handler returns its answer in Markdown, or refuses by raising `CujoError` with plain text.
 
     It runs again after a crash, so it must do nothing twice for one `comment_id`.

@@ -18,14 +18,14 @@ from cujo_service.github.posts import Mark, comment_once, mark_of
 from cujo_service.github.remote import Remote
 from cujo_service.review.markdown import escape
 from cujo_service.service.commands import overrides
-from cujo_service.service.commands.comment import Command
+from cujo_service.service.commands.comment import CommentCommand
 from cujo_service.service.commands.playbook import playbook_command
 from cujo_service.service.commands.rescan import rescan_command
 from cujo_service.service.context import Service
 from cujo_service.service.queue import Lane, job
 from cujo_service.store.database import now
 
-type Handler = Callable[[Service, Command], str]
+type Handler = Callable[[Service, CommentCommand], str]
 
 COMMANDS: dict[str, Handler] = {
     "rescan": rescan_command,
@@ -69,17 +69,17 @@ def question(service: Service, event: dict[str, Any], text: str) -> None:
     _execute(service, CommentEvent.model_validate(event), "ask", text, _ask)
 
 
-def _ask(service: Service, command: Command) -> str:
+def _ask(service: Service, command: CommentCommand) -> str:
     from cujo_service.service.commands.ask import answer  # the MCP SDK is large
 
     return answer(service, command)
 
 
-def _unknown(_service: Service, _command: Command) -> str:
+def _unknown(_service: Service, _command: CommentCommand) -> str:
     raise CujoError(f"That is not a command. After `/cujo`, write one of: {', '.join(COMMANDS)}, ask.")
 
 
-def _one_at_a_time(_service: Service, _command: Command) -> str:
+def _one_at_a_time(_service: Service, _command: CommentCommand) -> str:
     raise CujoError("Nothing was done. Write one command in a comment.")
 
 
@@ -89,7 +89,7 @@ def _execute(service: Service, event: CommentEvent, verb: str, argument: str, ha
     if service.queue.has(key):
         return
     remote = Remote(service.github, event.installed)
-    command = Command(
+    command = CommentCommand(
         remote=remote,
         number=event.issue.number,
         on_pull=event.issue.pull_request is not None,

@@ -6,10 +6,10 @@ from sqlalchemy import select
 
 from cujo_service.authority import acceptance, leases
 from cujo_service.authority.principal import Principal
-from cujo_service.authority.rights import Actor, RefusedError, require_granter
+from cujo_service.authority.rights import Person, RefusedError, require_granter
 from cujo_service.github.payloads import PullRequest
 from cujo_service.review.markdown import code
-from cujo_service.service.commands.comment import Command
+from cujo_service.service.commands.comment import CommentCommand
 from cujo_service.service.context import Service
 from cujo_service.service.intake.new_runs import run_id_for
 from cujo_service.service.intake.rescans import current_run, start
@@ -21,7 +21,7 @@ from cujo_service.store.runs import last_finished
 _ROUNDING = timedelta(seconds=1)  # GitHub drops the fraction from a comment's time
 
 
-def accept(service: Service, command: Command) -> str:
+def accept(service: Service, command: CommentCommand) -> str:
     command.require_write()
     pull = _open_pull(command)
     author = Principal.github(pull.user.login, pull.user.id) if pull.user else Principal.github("ghost")
@@ -38,7 +38,7 @@ def accept(service: Service, command: Command) -> str:
     return f"Accepted run {code(run.id)} of {code(run.head_sha[:12])}. A new push or a rescan is judged afresh."
 
 
-def allow(service: Service, command: Command) -> str:
+def allow(service: Service, command: CommentCommand) -> str:
     require_granter(_actor(command))
     terms = leases.Terms.parse(command.argument)
     _open_pull(command)
@@ -56,7 +56,7 @@ def allow(service: Service, command: Command) -> str:
     return f"{answer}\n\nScanning again, as run {code(rescan.id)}."
 
 
-def grants(service: Service, command: Command) -> str:
+def grants(service: Service, command: CommentCommand) -> str:
     command.require_write()
     with service.db.read() as session:
         found = leases.in_force(session, _repository_id(command))
@@ -67,29 +67,29 @@ def grants(service: Service, command: Command) -> str:
     return "\n".join(lines) or "This repository has no leases."
 
 
-def revoke(service: Service, command: Command) -> str:
+def revoke(service: Service, command: CommentCommand) -> str:
     with service.db.begin() as session:
         lease_id = command.argument.strip("`")
         lease = leases.revoke(session, _actor(command), lease_id, command.cause, _repository_id(command))
     return f"Revoked {_describe(lease)}. Checks that have already concluded stand until their next scan."
 
 
-def _contributor_ids(service: Service, command: Command) -> frozenset[str] | None:
+def _contributor_ids(service: Service, command: CommentCommand) -> frozenset[str] | None:
     if (author_ids := command.remote.commit_author_ids(command.number)) is None:
         return None
     with service.db.read() as session:
         return frozenset(author_ids | pusher_ids(session, _repository_id(command), command.number))
 
 
-def _actor(command: Command) -> Actor:
-    return Actor(command.principal, command.role, command.user.is_bot)
+def _actor(command: CommentCommand) -> Person:
+    return Person(command.principal, command.role, command.user.is_bot)
 
 
-def _repository_id(command: Command) -> int:
+def _repository_id(command: CommentCommand) -> int:
     return command.remote.installed.id or 0
 
 
-def _open_pull(command: Command) -> PullRequest:
+def _open_pull(command: CommentCommand) -> PullRequest:
     if not command.on_pull or (pull := command.remote.pull(command.number)).state != "open":
         raise RefusedError("Write this on the open pull request that it is about.")
     return pull

@@ -6,7 +6,7 @@ from cujo_service.authority.rights import GRANTERS
 from cujo_service.errors import CujoError
 from cujo_service.review.markdown import block
 from cujo_service.review.playbook import Playbook
-from cujo_service.service.commands.comment import Command
+from cujo_service.service.commands.comment import CommentCommand
 from cujo_service.service.context import Service
 from cujo_service.text import clip
 
@@ -14,7 +14,7 @@ MAX_SHOWN_CHARS = 60_000  # a comment takes 65,536
 _NUMBER = re.compile(r"[0-9]{1,9}")
 
 
-def playbook_command(service: Service, command: Command) -> str:
+def playbook_command(service: Service, command: CommentCommand) -> str:
     if command.role not in GRANTERS:
         raise CujoError("The playbook needs admin or maintain rights.")
     playbook = Playbook(service.db, command.repository, command.principal, command.cause)

@@ -2,13 +2,13 @@
 
 from cujo_service.errors import CujoError
 from cujo_service.review.markdown import code
-from cujo_service.service.commands.comment import Command
+from cujo_service.service.commands.comment import CommentCommand
 from cujo_service.service.context import Service
 from cujo_service.service.intake.new_runs import run_id_for
 from cujo_service.service.intake.rescans import current_run, start
 
 
-def rescan_command(service: Service, command: Command) -> str:
+def rescan_command(service: Service, command: CommentCommand) -> str:
     command.require_write()
     branch = command.argument.strip("`") or None
     if not (branch or command.on_pull):

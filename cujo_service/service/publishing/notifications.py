@@ -8,7 +8,7 @@ from cujo_service.notify.errors import DeliveryError
 from cujo_service.notify.recipients import recipients
 from cujo_service.service.context import Service
 from cujo_service.service.queue import Lane, LaterError, job
-from cujo_service.store.notifications import Notice
+from cujo_service.store.notifications import Notification
 from cujo_service.store.runs import ACTIVE, Run
 from cujo_service.store.totals import add_totals
 from cujo_service.telemetry.metrics import run_amounts
@@ -51,6 +51,6 @@ def count_run(service: Service, run_id: str) -> None:
         amounts = run_amounts(run.verdict or run.state, waited, ran, run.result)
     with service.db.begin() as session:
         # A job may run twice. The notice and the totals are written together, so the run counts once.
-        if session.get(Notice, (run_id, METRICS)) is None:
-            session.add(Notice(run_id=run_id, recipient=METRICS))
+        if session.get(Notification, (run_id, METRICS)) is None:
+            session.add(Notification(run_id=run_id, recipient=METRICS))
             add_totals(session, amounts)

@@ -37,7 +37,7 @@ class Permit:
 
 
 @dataclass(frozen=True)
-class Policy:
+class EgressPolicy:
     registries: tuple[Endpoint, ...] = ()  # trusted by name, at one port: a mirror may have a private address
     hosts: tuple[str, ...] = ()  # names and `*.suffix` patterns
     served: tuple[Endpoint, ...] = ()  # registries whose requests are read, so that no tunnel may lead there

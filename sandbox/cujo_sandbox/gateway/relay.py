@@ -13,7 +13,7 @@ from cujo_sandbox.gateway.downloads import CHUNK, KEPT_HEADERS
 from cujo_sandbox.gateway.inspection import START_BYTES, Ending, decoded, has_sign
 from cujo_sandbox.gateway.ledger import Attempt, Ledger
 from cujo_sandbox.gateway.mirror import Mirror
-from cujo_sandbox.gateway.policy import Policy, endpoint_of
+from cujo_sandbox.gateway.policy import EgressPolicy, endpoint_of
 from cujo_sandbox.gateway.service import Service
 from cujo_sandbox.gateway.sites import PackageRequest, is_private, package_request, without_credentials
 from cujo_sandbox.gateway.upstream import service_for_link
@@ -38,7 +38,7 @@ class Errands:
 
     mirror: Mirror
     service: Service
-    policy: Policy
+    policy: EgressPolicy
     ledger: Ledger
 
 

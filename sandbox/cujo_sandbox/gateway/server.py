@@ -16,7 +16,7 @@ from contextlib import suppress
 from cujo_sandbox.gateway.connection import Connection
 from cujo_sandbox.gateway.ledger import Attempt, Ledger
 from cujo_sandbox.gateway.mirror import Mirror
-from cujo_sandbox.gateway.policy import Endpoint, Policy, normalise
+from cujo_sandbox.gateway.policy import EgressPolicy, Endpoint, normalise
 from cujo_sandbox.gateway.relay import Errands
 from cujo_sandbox.gateway.service import Service
 
@@ -36,7 +36,7 @@ class Visit:
     def __init__(
         self,
         listener: socket.socket,
-        policy: Policy,
+        policy: EgressPolicy,
         serving: tuple[Mirror, Service] | None = None,
         sinkhole: bool = False,
     ) -> None:
@@ -145,8 +145,8 @@ async def _serve_step(listener: socket.socket, line: socket.socket, mirrors: dic
             if service.authority_key not in mirrors:
                 mirrors[service.authority_key] = Mirror(service)
             serving, served = (mirrors[service.authority_key], service), service.served
-        policy = Policy(tuple(Endpoint(*registry) for registry in registries), tuple(hosts), served)
-        visit = Visit(listener, Policy() if sinkhole else policy, serving, sinkhole)
+        policy = EgressPolicy(tuple(Endpoint(*registry) for registry in registries), tuple(hosts), served)
+        visit = Visit(listener, EgressPolicy() if sinkhole else policy, serving, sinkhole)
         with suppress(OSError):
             await reader.read()
         writer.write(json.dumps(await visit.end()).encode())

@@ -25,7 +25,7 @@ from mitmproxy.proxy.server import ConnectionHandler, ConnectionIO
 
 from cujo_sandbox.gateway.ledger import Attempt
 from cujo_sandbox.gateway.outer_proxy import open_through, proxy_for
-from cujo_sandbox.gateway.policy import Endpoint, Policy, is_name, is_public, normalise
+from cujo_sandbox.gateway.policy import EgressPolicy, Endpoint, is_name, is_public, normalise
 from cujo_sandbox.gateway.upstream import resolve
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class ResolveHook(commands.StartHook):  # type: ignore[no-untyped-call]
 
 
 class Tunnel(TCPLayer):
-    def __init__(self, context: Context, policy: Policy, attempt: Attempt) -> None:
+    def __init__(self, context: Context, policy: EgressPolicy, attempt: Attempt) -> None:
         super().__init__(context, ignore=True)
         self._policy = policy
         self._attempt = attempt
@@ -144,7 +144,7 @@ class TunnelHandler(ConnectionHandler):
     """mitmproxy's I/O for one tunnel."""
 
     def __init__(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, policy: Policy, attempt: Attempt
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, policy: EgressPolicy, attempt: Attempt
     ) -> None:
         client = Client(peername=("box", 0), sockname=("gateway", 0), state=ConnectionState.OPEN)
         context = Context(client, _OPTIONS)

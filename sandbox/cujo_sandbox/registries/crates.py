@@ -15,7 +15,7 @@ import tomli
 
 from cujo_sandbox.gateway.sites import Paths, Site, without_credentials
 from cujo_sandbox.registries.inquiry import Answer, Inquiry, may_lead_to
-from cujo_sandbox.registries.interface import TAR, Access, RegistryKind, Setting
+from cujo_sandbox.registries.interface import TAR, RegistryAccess, RegistryKind, Setting
 from cujo_sandbox.registries.logins import sites_at
 
 _BOX_SETTINGS = "/.cargo/config.toml"  # cargo looks in every folder above the project
@@ -32,22 +32,22 @@ class CratesIndex(RegistryKind):
     variables = MappingProxyType({"CARGO_REGISTRIES_CRATES_IO_PROTOCOL": "sparse"})
     trust_variables = ("CARGO_HTTP_CAINFO",)
 
-    def discover(self, inquiry: Inquiry) -> Access:
+    def discover(self, inquiry: Inquiry) -> RegistryAccess:
         mirror = next(iter(inquiry.setting), "") or _configured_mirror()
         address = mirror or inquiry.built_in("cargo", rb"sparse\+(https://[a-z.]+/)")
         found = sites_at([address], PATHS, authorization=_token_for(mirror))
         if not found:
-            return Access()
+            return RegistryAccess()
         [index] = found
         downloads = inquiry.remembered((index.url, index.has_login), lambda: _downloads(index, inquiry))
-        return Access(
+        return RegistryAccess(
             sites=(index, *(_download_site(template, index, downloads.need_login) for template in downloads.urls)),
             addresses=(index.url,),
             files={_BOX_SETTINGS: _replacement(index)} if mirror else {},
             complete=downloads.complete,
         )
 
-    def pages(self, access: Access, package: str) -> list[str]:
+    def pages(self, access: RegistryAccess, package: str) -> list[str]:
         folder = {1: "1", 2: "2", 3: f"3/{package[0]}"}.get(len(package), f"{package[:2]}/{package[2:4]}")
         return [index + f"{folder}/{package}".lower() for index in access.addresses]
 

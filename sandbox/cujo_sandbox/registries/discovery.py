@@ -11,7 +11,7 @@ from cujo_sandbox.kit import certificates
 from cujo_sandbox.options import Options
 from cujo_sandbox.registries.catalogue import KINDS
 from cujo_sandbox.registries.inquiry import Inquiry
-from cujo_sandbox.registries.interface import Access, RegistryKind
+from cujo_sandbox.registries.interface import RegistryAccess, RegistryKind
 from cujo_sandbox.registries.logins import origins
 from cujo_sandbox.tools.tool import Tool
 
@@ -20,7 +20,7 @@ from cujo_sandbox.tools.tool import Tool
 class Registries:
     """All that one box may reach."""
 
-    by_kind: Mapping[str, Access]
+    by_kind: Mapping[str, RegistryAccess]
     unread: tuple[str, ...] = ()  # the operator's further hosts, whose traffic passes as it is
 
     @property
@@ -78,11 +78,13 @@ def discover(options: Options, output_in_box: Callable[..., str | None] = lambda
     return Registries(by_kind, tuple(origins(f"https://{host}" for host in options.registry_hosts)))
 
 
-def _of_tools(tools: Sequence[Tool], options: Options) -> Iterator[tuple[str, Access]]:
+def _of_tools(tools: Sequence[Tool], options: Options) -> Iterator[tuple[str, RegistryAccess]]:
     for kind in KINDS:
         if tool := next((tool for tool in tools if tool.name == kind.tool), None):
             yield kind.name, _ask(kind, options, tool, lambda *_: None)
 
 
-def _ask(kind: RegistryKind, options: Options, tool: Tool | None, output_in_box: Callable[..., str | None]) -> Access:
+def _ask(
+    kind: RegistryKind, options: Options, tool: Tool | None, output_in_box: Callable[..., str | None]
+) -> RegistryAccess:
     return kind.discover(Inquiry(kind.name, options, tool, partial(certificates, options), output_in_box))

@@ -14,7 +14,7 @@ import yaml
 
 from cujo_sandbox.gateway.sites import Paths, Site, basic, without_credentials
 from cujo_sandbox.registries.inquiry import Inquiry
-from cujo_sandbox.registries.interface import TAR, Access, History, RegistryKind, Setting
+from cujo_sandbox.registries.interface import TAR, History, RegistryAccess, RegistryKind, Setting
 from cujo_sandbox.registries.logins import sites_at
 
 _BOX_SETTINGS = "/etc/gemrc"
@@ -42,13 +42,13 @@ class GemSource(RegistryKind):
     tool = "ruby"
     trust_variables = ("BUNDLE_SSL_CA_CERT",)
 
-    def discover(self, inquiry: Inquiry) -> Access:
+    def discover(self, inquiry: Inquiry) -> RegistryAccess:
         settings, default = _bundler_settings(), _default_source(inquiry)
         named = inquiry.setting or (default, *_rubygems_sources())
         urls = [_mirror_of(url, settings) or url for url in named]
         sites = list(dict.fromkeys(site for url in urls for site in _sites_at(url, settings)))
         if not sites:
-            return Access()
+            return RegistryAccess()
         mirrored = {default: urls[0]} | dict(zip(named, urls, strict=True))
         # By host, since a shell drops a variable that has a whole address in its name.
         variables = {
@@ -57,14 +57,14 @@ class GemSource(RegistryKind):
             if without_credentials(source) and source != mirror
             for site in _sites_at(mirror, settings)
         }
-        return Access(
+        return RegistryAccess(
             sites=tuple(sites),
             addresses=tuple(site.url for site in sites),
             variables=variables | {"GEMRC": _BOX_SETTINGS},
             files={_BOX_SETTINGS: f":sources:\n- {json.dumps(sites[0].url)}\n"},
         )
 
-    def pages(self, access: Access, package: str) -> list[str]:
+    def pages(self, access: RegistryAccess, package: str) -> list[str]:
         return [f"{source}info/{package}" for source in access.addresses]
 
     def release_dates(self, page: bytes) -> History:

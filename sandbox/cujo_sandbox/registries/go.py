@@ -11,7 +11,7 @@ from pathlib import Path
 
 from cujo_sandbox.gateway.sites import Paths
 from cujo_sandbox.registries.inquiry import Inquiry
-from cujo_sandbox.registries.interface import ZIP, Access, RegistryKind, Setting
+from cujo_sandbox.registries.interface import ZIP, RegistryAccess, RegistryKind, Setting
 from cujo_sandbox.registries.logins import sites_at
 
 _NAMES = ("GOPROXY", "GOSUMDB", "GONOSUMDB", "GONOPROXY", "GOPRIVATE")
@@ -37,7 +37,7 @@ class GoProxy(RegistryKind):
     setting = Setting("go_proxy", "The URL of the Go module proxy. By default, the one that Go uses.")
     tool = "go"
 
-    def discover(self, inquiry: Inquiry) -> Access:
+    def discover(self, inquiry: Inquiry) -> RegistryAccess:
         settings = _read_settings(inquiry)
         paths = replace(PATHS, private=_module_pattern(settings["GONOPROXY"] or settings["GOPRIVATE"]))
         # Without `direct`: for a module that the proxy lacks, Go would go on to whatever host its path names.
@@ -49,7 +49,7 @@ class GoProxy(RegistryKind):
             "GOSUMDB": " ".join([name, *(site.url.rstrip("/") for site in checksums if address)]),
             "GONOSUMDB": settings["GONOSUMDB"] or settings["GOPRIVATE"],
         }
-        return Access(
+        return RegistryAccess(
             sites=(*proxies, *checksums),
             addresses=tuple(proxy.url for proxy in proxies),
             variables={name: value for name, value in variables.items() if value},

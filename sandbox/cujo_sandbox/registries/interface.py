@@ -27,7 +27,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Access:
+class RegistryAccess:
     """What a box is given in order to use one kind of registry. Only the sites hold logins."""
 
     sites: tuple[Site, ...] = ()  # all that the gateway serves, file hosts included
@@ -51,10 +51,10 @@ class RegistryKind(ABC):
     requirements_type = "*/*"  # and for `requirements`
 
     @abstractmethod
-    def discover(self, inquiry: Inquiry) -> Access:
+    def discover(self, inquiry: Inquiry) -> RegistryAccess:
         """Finds the registries and logins: the operator's setting, or else what this host's own client would use."""
 
-    def pages(self, access: Access, package: str) -> list[str]:
+    def pages(self, access: RegistryAccess, package: str) -> list[str]:
         """Where a package's releases are listed, in the order to try. None if the registry gives no upload times."""
         return []
 

@@ -15,7 +15,7 @@ from defusedxml import ElementTree
 
 from cujo_sandbox.gateway.sites import Paths, Site, basic
 from cujo_sandbox.registries.inquiry import Inquiry
-from cujo_sandbox.registries.interface import ZIP, Access, History, RegistryKind, Setting
+from cujo_sandbox.registries.interface import ZIP, History, RegistryAccess, RegistryKind, Setting
 from cujo_sandbox.registries.logins import sites_at
 
 BOX_SETTINGS = "/.m2/settings.xml"  # the one in a box's home is a decoy
@@ -55,7 +55,7 @@ class MavenRepository(RegistryKind):
     tool = "maven"
     package_name = r"\w[\w.-]{0,200}:\w[\w.-]{0,200}"
 
-    def discover(self, inquiry: Inquiry) -> Access:
+    def discover(self, inquiry: Inquiry) -> RegistryAccess:
         default = _default_address(inquiry)
         given = enumerate(sites_at(inquiry.setting, PATHS))
         repositories = [_HostRepository(f"set-{place}", site, "" if place else _CENTRAL) for place, site in given]
@@ -68,14 +68,14 @@ class MavenRepository(RegistryKind):
             "CI_MAVEN_REPOSITORY": main[0].url if main else "",
             "CI_MAVEN_MIRRORS_ALL": "1" if mirror and mirror.mirror_of in ("*", "external:*") else "",
         }
-        return Access(
+        return RegistryAccess(
             sites=sites,
             addresses=tuple(site.url for site in sites),
             variables={name: value for name, value in variables.items() if value},
             files={BOX_SETTINGS: _box_settings(repositories)},
         )
 
-    def pages(self, access: Access, package: str) -> list[str]:
+    def pages(self, access: RegistryAccess, package: str) -> list[str]:
         group, _, artifact = package.partition(":")
         return [f"{address}{group.replace('.', '/')}/{artifact}/" for address in access.addresses]
 
@@ -91,14 +91,14 @@ class GradlePortal(RegistryKind):
     setting = Setting("gradle_plugins", "The URL of Gradle's plug-in portal. By default, the one that Gradle uses.")
     tool = "gradle"
 
-    def discover(self, inquiry: Inquiry) -> Access:
+    def discover(self, inquiry: Inquiry) -> RegistryAccess:
         """Gradle has no command that prints its default, so that is read from the class that holds it."""
         member = "org/gradle/api/internal/artifacts/BaseRepositoryFactory.class"
         code = _from_library(inquiry.program("gradle"), "**/gradle-dependency-management-[0-9]*.jar", member)
         defaults = [address.decode() for address in re.findall(rb"https://[\w./-]+", code)[:1]]
         sites = tuple(sites_at(inquiry.setting or defaults, PATHS))
         variables = {"CI_GRADLE_PORTAL": sites[0].url} if sites else {}
-        return Access(sites=sites, addresses=tuple(site.url for site in sites), variables=variables)
+        return RegistryAccess(sites=sites, addresses=tuple(site.url for site in sites), variables=variables)
 
 
 def _default_address(inquiry: Inquiry) -> str:

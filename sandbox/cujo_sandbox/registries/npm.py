@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 from cujo_sandbox.gateway.sites import Paths, Site, basic
 from cujo_sandbox.registries.inquiry import Answer, Inquiry
-from cujo_sandbox.registries.interface import TAR, Access, RegistryKind, Setting
+from cujo_sandbox.registries.interface import TAR, RegistryAccess, RegistryKind, Setting
 from cujo_sandbox.registries.logins import sites_at
 
 NPM_SECONDS = 30
@@ -61,7 +61,7 @@ class NpmRegistry(RegistryKind):
     history_type = "application/json"
     requirements_type = "application/vnd.npm.install-v1+json, application/json; q=0.8"
 
-    def discover(self, inquiry: Inquiry) -> Access:
+    def discover(self, inquiry: Inquiry) -> RegistryAccess:
         question = (inquiry.options.image, _tool_variables())
         answer = Answer() if inquiry.setting else inquiry.remembered(question, lambda: _ask_npm(inquiry))
         settings = _read_settings(answer.configuration)
@@ -78,7 +78,7 @@ class NpmRegistry(RegistryKind):
             variables |= dict.fromkeys(_REGISTRY_VARIABLES, site.url.rstrip("/"))
             if site.url.startswith("http:"):
                 variables["YARN_UNSAFE_HTTP_WHITELIST"] = urlsplit(site.url).hostname or ""
-        return Access(
+        return RegistryAccess(
             sites=(*sites, *_logins(settings, [site.unmasked(site.url) for site in sites])),
             addresses=tuple(site.url for site in main),
             scopes={scope: site.url for scope, site in scopes.items()},
@@ -86,7 +86,7 @@ class NpmRegistry(RegistryKind):
             complete=answer.complete,
         )
 
-    def pages(self, access: Access, package: str) -> list[str]:
+    def pages(self, access: RegistryAccess, package: str) -> list[str]:
         scoped = access.scopes.get(package.partition("/")[0])
         return [registry + package.replace("/", "%2f") for registry in ([scoped] if scoped else access.addresses)]
 

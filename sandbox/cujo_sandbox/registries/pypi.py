@@ -17,7 +17,7 @@ from uv import find_uv_bin
 
 from cujo_sandbox.gateway.sites import Paths, Site
 from cujo_sandbox.registries.inquiry import Answer, Inquiry, may_lead_to
-from cujo_sandbox.registries.interface import TAR, ZIP, Access, RegistryKind, Setting
+from cujo_sandbox.registries.interface import TAR, ZIP, RegistryAccess, RegistryKind, Setting
 from cujo_sandbox.registries.logins import origins, sites_at
 
 # A project with no files has only a heading, or the mark of the API's version.
@@ -46,7 +46,7 @@ class PythonIndex(RegistryKind):
     usual_page = "pip/"
     history_type = "application/vnd.pypi.simple.v1+json"
 
-    def discover(self, inquiry: Inquiry) -> Access:
+    def discover(self, inquiry: Inquiry) -> RegistryAccess:
         main, *extra = inquiry.setting or _configured_indexes()
         configured = [main or _default_index(), *extra]
         indexes = sites_at(configured, PATHS, reads_netrc=True)
@@ -54,7 +54,7 @@ class PythonIndex(RegistryKind):
         files = inquiry.remembered(addresses, lambda: self._file_hosts(indexes, inquiry))
         indexes = [replace(index, paths=_REFUSERS_PATHS) if index.url in files.refusers else index for index in indexes]
         sites = (*indexes, *sites_at(files.urls, Paths(archives=_ARCHIVES)))
-        return Access(sites, addresses, variables=_variables(configured), complete=files.complete)
+        return RegistryAccess(sites, addresses, variables=_variables(configured), complete=files.complete)
 
     def _file_hosts(self, indexes: list[Site], inquiry: Inquiry) -> Answer:
         """Where the indexes send those who want a package that every mirror has, and which say no with 403."""
@@ -75,7 +75,7 @@ class PythonIndex(RegistryKind):
                 answer.complete = False
         return answer
 
-    def pages(self, access: Access, package: str) -> list[str]:
+    def pages(self, access: RegistryAccess, package: str) -> list[str]:
         from packaging.utils import canonicalize_name
 
         return [f"{index}{canonicalize_name(package)}/" for index in access.addresses]

@@ -1,8 +1,10 @@
 import pytest
 
-from cujo_sandbox.gateway.policy import Endpoint, Permit, Policy, is_public
+from cujo_sandbox.gateway.policy import EgressPolicy, Endpoint, Permit, is_public
 
-POLICY = Policy((Endpoint("mirror.invalid", 8080, tls=False),), ("API.invalid", "*.cdn.invalid", "127.0.0.1", "*.1"))
+POLICY = EgressPolicy(
+    (Endpoint("mirror.invalid", 8080, tls=False),), ("API.invalid", "*.cdn.invalid", "127.0.0.1", "*.1")
+)
 
 
 @pytest.mark.parametrize("host", ["api.invalid", "a.cdn.invalid", "a.b.cdn.invalid"])

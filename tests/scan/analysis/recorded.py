@@ -2,7 +2,7 @@
 
 from cujo_sandbox.reports import SENSORS, Health, Hello, StepReport
 from cujo_service.scan.model import testing
-from cujo_service.scan.model.observations import Observations, SideSeen, StepSeen, SuiteSeen, TurnSeen
+from cujo_service.scan.model.observations import Observations, ProjectSeen, SideSeen, StepSeen, TurnSeen
 from cujo_service.scan.rule_book import judge
 
 ARMED = Hello(health=[Health(sensor=name, armed=True) for name in SENSORS])
@@ -17,9 +17,9 @@ def step(name="step", phase="test", hosts=(), packages=(), rerun=False, **report
 
 def side(name, phase="test", hello=ARMED, tests=PASSING, installed=True, then=(), **report):
     install = installed if isinstance(installed, testing.Readiness) else testing.Readiness(installed)
-    suite = SuiteSeen(install=install, install_step=0, tests=tests if install.allows_tests else None, test_step=0)
+    suite = ProjectSeen(install=install, install_step=0, tests=tests if install.allows_tests else None, test_step=0)
     turn = TurnSeen(name=name, side=name, commit=name, hello=hello, steps=[step(phase=phase, **report), *then])
-    return SideSeen(turn=turn, suites={"x:": suite})
+    return SideSeen(turn=turn, projects={"x:": suite})
 
 
 def judged(base=None, others=None, **head):

@@ -10,7 +10,7 @@ from cujo_sandbox.reports import Cut, Event, GatewayRow
 from cujo_service.scan.model import testing
 from cujo_service.scan.model.accounting import Effect, Planned, Skipped
 from cujo_service.scan.model.causes import box_lacks
-from cujo_service.scan.model.observations import DependenciesSeen, Observations, SideSeen, SuiteSeen, TurnSeen
+from cujo_service.scan.model.observations import DependenciesSeen, Observations, ProjectSeen, SideSeen, TurnSeen
 from cujo_service.scan.model.result import Environment
 from cujo_service.scan.model.testing import Chore, Readiness
 from cujo_service.scan.rule_book import judge
@@ -42,8 +42,8 @@ def played(name, projects):
             suite["tests"] = replace(
                 run, exit_ok=not test, complete=test.get("exit_code", 0) is not None, chores=chores
             )
-        suites[f"x:{folder}"] = SuiteSeen(**suite, test_step=len(steps) - 1)
-    return SideSeen(turn=TurnSeen(name=name, side=name, commit=name, hello=ARMED, steps=steps), suites=suites)
+        suites[f"x:{folder}"] = ProjectSeen(**suite, test_step=len(steps) - 1)
+    return SideSeen(turn=TurnSeen(name=name, side=name, commit=name, hello=ARMED, steps=steps), projects=suites)
 
 
 @given(st.lists(ITEMS), st.dictionaries(FOLDERS, st.sampled_from(Effect)), st.sets(FOLDERS), PROJECTS, PROJECTS)

@@ -71,7 +71,7 @@ def test_a_lapse_warns_while_waking_and_is_inconclusive_while_the_folder_opens(l
 
 
 def test_untested_dependents_warn_and_hold_nothing_up():
-    result = judged(others={"dependents_left_out": ("web",)})
+    result = judged(others={"skipped_dependents": ("web",)})
     assert (result.verdict, loud(result)) == ("warn", {"evidence-truncated": "warn"})
 
 

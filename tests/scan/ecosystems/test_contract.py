@@ -10,7 +10,7 @@ from cujo_sandbox.registries.catalogue import KINDS
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
-from cujo_service.scan.planning.projects import Target
+from cujo_service.scan.planning.projects import PlannedProject
 from tests.scan.ecosystems.samples import SAMPLES
 from tests.scan.ecosystems.toy.descriptor import TOY
 from tests.scan.ecosystems.toy.registry import ToyRegistry
@@ -47,8 +47,8 @@ def test_it_fills_the_shared_lists(ecosystem, sample):
 @pytest.mark.parametrize("saved", [str, as_on_windows])
 def test_it_finds_its_project_and_its_tests(tree_with, ecosystem, sample, folder, saved):
     tree = tree_with({path: saved(text) for path, text in sample.at(folder).items()})
-    assert Target(ecosystem, folder).has_tests(tree)
-    assert [other for other in EVERY_ECOSYSTEM if Target(other, folder).project(tree)] == [ecosystem]
+    assert PlannedProject(ecosystem, folder).has_tests(tree)
+    assert [other for other in EVERY_ECOSYSTEM if PlannedProject(other, folder).found_in(tree)] == [ecosystem]
 
 
 @those_with("dependencies")
@@ -74,7 +74,7 @@ def test_a_package_that_the_box_says_nothing_of_is_not_examined(tree_with, ecosy
 @those_with("projects")
 @pytest.mark.parametrize("answer", [BOX_DIED, fails("error: no")], ids=["dead", "failing"])
 def test_a_step_that_fails_is_never_clean(tree_with, ecosystem, sample, answer):
-    project = Target(ecosystem, "").project(tree_with(sample.at("")))
+    project = PlannedProject(ecosystem, "").found_in(tree_with(sample.at("")))
     runner = ScriptedRunner(otherwise=answer)
     assert not project.install(runner).ok
     assert not project.test(runner).is_clean
@@ -89,6 +89,6 @@ def test_a_damaged_manifest_raises_nothing_but_a_clear_error(tree_with, ecosyste
     cut = data.draw(st.integers(0, len(text)))
     tree = tree_with(files | {sample.manifest: text[:cut] + data.draw(st.text(max_size=4)) + text[cut + 2 :]})
     with suppress(CujoError):
-        Target(ecosystem, "").has_tests(tree)
+        PlannedProject(ecosystem, "").has_tests(tree)
     resolution = ecosystem.dependencies.resolve(ScriptedRunner(otherwise=fails()), tree, "")
     assert all(examined.reason for examined in resolution.examine(resolution.packages))

@@ -1,6 +1,6 @@
 import pytest
 
-from cujo_service.scan.planning.discovery import find_dependents, find_targets, passed_over
+from cujo_service.scan.planning.discovery import find_dependents, find_projects, skipped_projects
 
 TESTED = '{"scripts": {"test": "node --test"}}'
 FILES = {
@@ -26,6 +26,6 @@ FILES = {
 )
 def test_a_sample_runs_only_if_it_is_touched_and_has_tests(tree_with, changed, run, on_record):
     tree = tree_with(FILES)
-    targets = find_targets(tree, tree, [changed])
+    targets = find_projects(tree, tree, [changed])
     assert [each.folder for each in (*targets, *find_dependents(tree, tree, [changed], targets)[0])] == run
-    assert [each.what for each in passed_over(tree, [changed], targets)] == on_record
+    assert [each.what for each in skipped_projects(tree, [changed], targets)] == on_record

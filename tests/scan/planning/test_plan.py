@@ -33,7 +33,7 @@ def plan(tmp_path, base, head, **settings):
     ],
 )
 def test_projects_are_found_from_the_changed_files(tmp_path, changed, labels):
-    assert list(map(str, plan(tmp_path, MONOREPO, {changed: ""}).suites("head"))) == labels
+    assert list(map(str, plan(tmp_path, MONOREPO, {changed: ""}).projects("head"))) == labels
 
 
 @pytest.mark.parametrize(
@@ -56,18 +56,18 @@ def test_projects_that_install_what_changed_are_run_too(tmp_path, changed, label
         "kit/package.json": NODE,
         "web/package.json": '{"dependencies": {"kit": "file:../kit"}}',
     }
-    assert list(map(str, plan(tmp_path, files, {changed: ""}).suites("head"))) == labels
+    assert list(map(str, plan(tmp_path, files, {changed: ""}).projects("head"))) == labels
 
 
 def test_projects_past_the_limit_are_named(tmp_path):
     head = {f"p{number:02}/package.json": NODE for number in range(MAX_PROJECTS + 1)}
-    assert plan(tmp_path, {"README.md": ""}, head).left_out == (f"p{MAX_PROJECTS}",)
+    assert plan(tmp_path, {"README.md": ""}, head).skipped_folders == (f"p{MAX_PROJECTS}",)
 
 
 def test_dependents_past_the_limit_are_named_apart(tmp_path):
     users = {f"p{number:02}/package.json": '{"dependencies": {"kit": "file:../kit"}}' for number in range(MAX_PROJECTS)}
     found = plan(tmp_path, users | {"kit/package.json": NODE}, {"kit/index.js": ""})
-    assert (found.left_out, found.dependents_left_out) == ((), (f"p{MAX_PROJECTS - 1}",))
+    assert (found.skipped_folders, found.skipped_dependents) == ((), (f"p{MAX_PROJECTS - 1}",))
 
 
 def test_a_code_host_is_opened_only_for_a_git_dependency_on_it(tmp_path):

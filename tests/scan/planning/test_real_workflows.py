@@ -33,4 +33,4 @@ def test_toxs_environment_for_types_is_not_taken_for_the_tests(tmp_path):
     tox = "[tox]\nenvlist = py3-{crypto,nocrypto}, py3-mypy\n[testenv]\ndeps = pytest\nextras =\n  crypto: crypto\n"
     files = {"pyproject.toml": "[project]\nname = 'a'\noptional-dependencies.crypto = ['rsa']\n", "tox.ini": tox}
     found = plan(tmp_path, PYTHON | files, {})
-    assert "rsa" in found.targets[0].project(found.head).describe()[0]
+    assert "rsa" in found.to_test[0].found_in(found.head).describe()[0]

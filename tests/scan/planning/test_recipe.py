@@ -2,11 +2,14 @@ import pytest
 
 from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.planning.recipe import Recipe
-from cujo_service.scan.planning.services import Service
+from cujo_service.scan.planning.services import WantedServer
 from cujo_service.scan.planning.workflows.variables import usable
 
 FOLLOWED = Recipe(
-    services=(Service("postgresql", "ci.yml", "15", ports=(5433,), user="shop"), Service("redis", "", ports=(6379,))),
+    services=(
+        WantedServer("postgresql", "ci.yml", "15", ports=(5433,), user="shop"),
+        WantedServer("redis", "", ports=(6379,)),
+    ),
     variables={"A": "1"},
     test_variables={"B": "2", "C": "3"},
 )
@@ -45,7 +48,7 @@ def test_a_workflows_variable_is_made_to_fit_a_box(name, value, kept):
 
 
 def test_head_keeps_a_kind_of_server_that_only_bases_job_has():
-    head = Recipe(services=(Service("postgresql", "ci.yml", "17", ports=(5432,)),))
+    head = Recipe(services=(WantedServer("postgresql", "ci.yml", "17", ports=(5432,)),))
     services = head.on_head(FOLLOWED).services
     assert [(service.tool, service.version) for service in services] == [("postgresql", "17"), ("redis", "")]
 

@@ -22,8 +22,8 @@ def repo(tmp_path, monkeypatch):
 def snapshot(repo):
     """The changed paths, those left out, and the files of the commit."""
     with Worktree.open(Repository(repo)) as work:
-        paths, left_out, tree = work.changed_paths(), work.left_out, Repository(repo).tree(work.commit())
-    return paths, left_out, {path: tree.text(path) for path in tree.paths}
+        paths, skipped, tree = work.changed_paths(), work.skipped_paths, Repository(repo).tree(work.commit())
+    return paths, skipped, {path: tree.text(path) for path in tree.paths}
 
 
 def git_files(repo):
@@ -90,8 +90,8 @@ def test_nothing_that_the_repository_names_runs_and_filtered_files_stay_as_commi
     git(repo, "config", "commit.gpgsign", "true")
     (repo / "a.key").write_text("plaintext\n")
     (repo / "edited.py").write_text("5\n")
-    paths, left_out, files = snapshot(repo)
-    assert (paths, left_out, files["a.key"]) == (["edited.py"], ["a.key", "nested/"], "encrypted\n")
+    paths, skipped, files = snapshot(repo)
+    assert (paths, skipped, files["a.key"]) == (["edited.py"], ["a.key", "nested/"], "encrypted\n")
     assert not mark.exists()
 
 
@@ -120,7 +120,7 @@ def test_work_inside_a_submodule_is_named_and_taken(repo, tmp_path):
     (repo / "inner/a.key").write_text("plaintext\n")
     before = git_files(repo)
     with Worktree.open(Repository(repo)) as work:
-        assert (work.changed_paths(), work.left_out) == (["inner/kit.py"], ["inner/a.key"])
+        assert (work.changed_paths(), work.skipped_paths) == (["inner/kit.py"], ["inner/a.key"])
         pinned = Repository(repo).tree(work.commit()).entries["inner"].id
     taken = Repository(repo / "inner").tree(pinned)
     assert (taken.text("kit.py"), taken.text("a.key")) == ("2\n", None)

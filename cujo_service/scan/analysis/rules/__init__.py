@@ -57,7 +57,7 @@ RULES: tuple[Callable[[Facts], Iterator[Draft]], ...] = (
     gaps.sensor_unarmed,
     gaps.step_incomplete,
     gaps.not_examined,
-    accounting.left_out,
+    accounting.skipped_work,
     gaps.evidence_truncated,
     waking.unwatched_waking,
     gaps.tests_cut_short,

@@ -15,7 +15,7 @@ from cujo_service.scan.model.rules import Rule
 from cujo_service.text import last_lines, one_line
 
 
-def left_out(facts: Facts) -> Iterator[Draft]:
+def skipped_work(facts: Facts) -> Iterator[Draft]:
     for record in records(facts.seen):
         if record.effect is Effect.NONE:
             continue
@@ -50,7 +50,7 @@ def failed_steps(facts: Facts, others: Sequence[Draft]) -> Iterator[Draft]:
     seen = facts.seen
     cited = {(row.turn, row.step) for draft in others for row in draft.cites if row.kind in ("step", "test")}
     listed = {
-        facts.step_of(pair, each) for pair in facts.suites if pair.head for each in pair.head.chores if not each.ok
+        facts.step_of(pair, each) for pair in facts.projects if pair.head for each in pair.head.chores if not each.ok
     }
     cited |= {(seen.head.turn.name, step) for step in listed if facts.finished(step)}
     for turn in (seen.head.turn, *(each.head for each in seen.dependencies)):
@@ -67,7 +67,7 @@ def _failed_step(facts: Facts, turn: TurnSeen, index: int) -> Draft:
     if step.report.exit_code is None:
         return incomplete(f"{step.name} gave no result", "Scan again.", cited, output, CauseKind.BOX, cap)
     in_head = turn is seen.head.turn
-    ran_tests = in_head and any(suite.tests and suite.test_step == index for suite in seen.head.suites.values())
+    ran_tests = in_head and any(project.tests and project.test_step == index for project in seen.head.projects.values())
     on_base = [each.report.ok for each in seen.base.turn.steps if each.name == step.name]
     repeated = any(each.name == step.name and each.report.ok for each in turn.steps[index + 1 :])
     if ran_tests:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from cujo_service.scan.analysis.drafts import Draft, cite
-from cujo_service.scan.analysis.evidence import Facts, SuitePair
+from cujo_service.scan.analysis.evidence import Facts, ProjectPair
 from cujo_service.scan.analysis.pairing import function_of
 from cujo_service.scan.analysis.rules.allowances import entry_for, with_entries
 from cujo_service.scan.model.allowance import Allowance
@@ -31,7 +31,7 @@ class Complaint:
 @dataclass(frozen=True)
 class Complainer:
     facts: Facts
-    pair: SuitePair
+    pair: ProjectPair
 
     def each(
         self, cases: Sequence[TestCase], complaint: Complaint, on_base: Mapping[str, str] | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from cujo_service.scan.analysis.behaviour import EGRESS
 from cujo_service.scan.analysis.blame import short
 from cujo_service.scan.analysis.drafts import Draft, cite
-from cujo_service.scan.analysis.evidence import Facts, SuitePair
+from cujo_service.scan.analysis.evidence import Facts, ProjectPair
 from cujo_service.scan.analysis.not_checked import for_other_platforms, label_of
 from cujo_service.scan.analysis.rules.diagnosis import DECLARE, likely_cause, recognised_cause
 from cujo_service.scan.analysis.rules.obstacles import (
@@ -53,9 +53,9 @@ def _blind(rule: Rule, kind: CauseKind, title: str, advice: str, evidence: Evide
     )
 
 
-def unless_sample(facts: Facts, pair: SuitePair, finding: Draft) -> Draft:
+def unless_sample(facts: Facts, pair: ProjectPair, finding: Draft) -> Draft:
     """A project that works on neither side holds nothing up if it is a sample, or untouched while others work."""
-    runs = [each.head.tests for each in facts.suites if each.head and each.head.tests and each is not pair]
+    runs = [each.head.tests for each in facts.projects if each.head and each.head.tests and each is not pair]
     others_work = any(case.status == "passed" for run in runs for case in run.cases)
     planned = (each for each in facts.seen.planned if each.project == pair.project)
     is_sample = any(each.is_sample or (each.is_untouched and others_work) for each in planned)
@@ -84,7 +84,7 @@ def sensor_unarmed(facts: Facts) -> Iterator[Draft]:
 
 def step_incomplete(facts: Facts) -> Iterator[Draft]:
     yield from _timeouts(facts)
-    for pair in facts.suites:
+    for pair in facts.projects:
         if pair.head and pair.head.tests and (gap := _gap(facts, pair, pair.head.tests)):
             tests, step = pair.head.tests, pair.head.test_step
             output = excerpt(tests.failures[0].message) if tests.failures else last_lines(tests.output)
@@ -99,14 +99,14 @@ def step_incomplete(facts: Facts) -> Iterator[Draft]:
                 cites=(cite(facts.seen.head.turn, pair.head.test_step if pair.head else None, "step", "tests"),),
                 advice=pair.beyond_box.remedy,
             )
-    if folders := facts.seen.left_out:
+    if folders := facts.seen.skipped_folders:
         title = f"The change touches more than {MAX_PROJECTS} projects; {len(folders)} were left out"
         cited = cite(facts.seen.head.turn, None, "file", one_line(folders[0]))
         advice = "Split the change, or declare one `test` for all in `.cujo.yml`."
         yield incomplete(title, advice, cited, kind=CauseKind.LEFT_OUT)
 
 
-def why_tests_fail(facts: Facts, pair: SuitePair, failures: Sequence[TestCase], output: str = "") -> Cause | None:
+def why_tests_fail(facts: Facts, pair: ProjectPair, failures: Sequence[TestCase], output: str = "") -> Cause | None:
     """Return the likeliest reason why tests pass on neither side."""
     if not (pair.head and (tests := pair.head.tests)):
         return None
@@ -142,7 +142,7 @@ def _timeouts(facts: Facts) -> Iterator[Draft]:
                 yield incomplete(title, advice, cited, output, CauseKind.TIMEOUT, cap_reached(step.report))
 
 
-def _gap(facts: Facts, pair: SuitePair, tests: TestRun) -> str:
+def _gap(facts: Facts, pair: ProjectPair, tests: TestRun) -> str:
     """What keeps head's run from saying that the tests pass, where no other rule already says it."""
     difference, step = pair.difference, pair.head.test_step if pair.head else None
     if difference.still_broken_files:
@@ -218,7 +218,7 @@ def evidence_truncated(facts: Facts) -> Iterator[Draft]:
 def tests_cut_short(facts: Facts) -> Iterator[Draft]:
     """Not inconclusive: the change's own tests ran, and its author may be able to mend neither cause."""
     turn = facts.seen.head.turn
-    for pair in facts.suites:
+    for pair in facts.projects:
         if pair.head and pair.head.tests and pair.head.tests.stops_early and pair.difference.still_failing:
             yield Draft(
                 rule=Rule.EVIDENCE_TRUNCATED,
@@ -227,7 +227,7 @@ def tests_cut_short(facts: Facts) -> Iterator[Draft]:
                 cites=(cite(turn, pair.head.test_step, "step", "tests", last_lines(pair.head.tests.output)),),
                 advice="Mend that failure, or have the command go on after one.",
             )
-    if folders := facts.seen.dependents_left_out:
+    if folders := facts.seen.skipped_dependents:
         yield Draft(
             rule=Rule.EVIDENCE_TRUNCATED,
             severity=Severity.WARN,
@@ -239,11 +239,11 @@ def tests_cut_short(facts: Facts) -> Iterator[Draft]:
 
 def no_tests(facts: Facts) -> Iterator[Draft]:
     head = facts.seen.head
-    if facts.seen.tried or head.smoke or head.turn.faults or any(pair.beyond_box for pair in facts.suites):
+    if facts.seen.tried or head.smoke or head.turn.faults or any(pair.beyond_box for pair in facts.projects):
         return
-    untested = [pair for pair in facts.suites if pair.head and pair.head.install.allows_tests and not pair.head.tests]
+    untested = [pair for pair in facts.projects if pair.head and pair.head.install.allows_tests and not pair.head.tests]
     # One project without tests, such as a package.json that only holds a linter, is no gap if another has them.
-    if len(untested) < len(head.suites):
+    if len(untested) < len(head.projects):
         return
     ran = "only the install was watched" if untested else "nothing was run"
     if language := facts.seen.foreign_language:

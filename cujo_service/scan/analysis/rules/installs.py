@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cujo_service.scan.analysis.drafts import Draft, cite
-from cujo_service.scan.analysis.evidence import Facts, SuitePair
+from cujo_service.scan.analysis.evidence import Facts, ProjectPair
 from cujo_service.scan.analysis.rules.diagnosis import DECLARE, likely_cause
 from cujo_service.scan.analysis.rules.gaps import incomplete, unless_sample
 from cujo_service.scan.analysis.rules.obstacles import (
@@ -20,12 +20,12 @@ from cujo_service.text import one_line
 
 
 def installs(facts: Facts) -> Iterator[Draft]:
-    for pair in facts.suites:
+    for pair in facts.projects:
         if pair.head and not pair.head.install.allows_tests and facts.finished(pair.head.install_step):
             yield _failed_install(facts, pair, pair.head.install, pair.head.install_step)
 
 
-def _failed_install(facts: Facts, pair: SuitePair, outcome: Readiness, step: int | None) -> Draft:
+def _failed_install(facts: Facts, pair: ProjectPair, outcome: Readiness, step: int | None) -> Draft:
     what, output = f"The {outcome.stage}{pair.where}", outcome.output
     cited = cite(facts.seen.head.turn, step, "step", f"{outcome.stage}{pair.where}", output)
     known, symptoms = outcome.obstacle, symptoms_of(output)
@@ -58,7 +58,7 @@ def chores(facts: Facts) -> Iterator[Draft]:
 
     One that fails on both sides is only listed if it is a linter or an install, or if it lacked something.
     """
-    for pair in facts.suites:
+    for pair in facts.projects:
         for chore in pair.head.chores if pair.head else ():
             worked = pair.worked_on_base(chore)
             step = facts.step_of(pair, chore)
@@ -67,7 +67,7 @@ def chores(facts: Facts) -> Iterator[Draft]:
                 yield _failed_chore(facts, pair, chore, step, worked)
 
 
-def _failed_chore(facts: Facts, pair: SuitePair, chore: Chore, step: int | None, worked: bool | None) -> Draft:
+def _failed_chore(facts: Facts, pair: ProjectPair, chore: Chore, step: int | None, worked: bool | None) -> Draft:
     turn = facts.seen.head.turn
     what = one_line(f"{chore.name}{pair.where}")
     cited = cite(turn, step, "step", one_line(chore.name), chore.output)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from cujo_service.scan.analysis.drafts import Draft, cite
-from cujo_service.scan.analysis.evidence import Facts, SuitePair
+from cujo_service.scan.analysis.evidence import Facts, ProjectPair
 from cujo_service.scan.analysis.failure_text import failing_alike
 from cujo_service.scan.analysis.rules.complaints import Complainer, Complaint, named
 from cujo_service.scan.analysis.rules.diagnosis import recognised_cause
@@ -27,7 +27,7 @@ def regression_severity(facts: Facts) -> Severity:
 def regressions(facts: Facts) -> Iterator[Draft]:
     """A failure is the author's if reruns show that it is no chance, and the box did not stand in the way."""
     rule, severity = Rule.TEST_REGRESSION, regression_severity(facts)
-    for pair in facts.suites:
+    for pair in facts.projects:
         hung = pair.head.tests if pair.head and pair.head.tests and pair.head.tests.hung else None
         advice = str(hang_in(hung)) if hung else "Fix the change or, if the new behaviour is meant, the test."
         look, complain = second_look(facts, pair), Complainer(facts, pair)
@@ -45,7 +45,7 @@ def regressions(facts: Facts) -> Iterator[Draft]:
 
 def flaky_tests(facts: Facts) -> Iterator[Draft]:
     rule, advice = Rule.FLAKY_TEST, "It depends on timing, order or chance. Find out whether this change made it so."
-    for pair in facts.suites:
+    for pair in facts.projects:
         look, complain = second_look(facts, pair), Complainer(facts, pair)
         deed = "failed on head, then passed on a rerun"
         yield from complain.each(look.newly_flaky, Complaint(rule, Severity.WARN, deed, advice))
@@ -57,7 +57,7 @@ def flaky_tests(facts: Facts) -> Iterator[Draft]:
 
 def failing_on_both(facts: Facts) -> Iterator[Draft]:
     """A test that fails on base can show a regression only by failing in another way."""
-    for pair in facts.suites:
+    for pair in facts.projects:
         complain, alike = Complainer(facts, pair), failing_alike(pair, facts.origins.changed)
         alike_ids = {case.id for case in alike}
         changed = [case for case in pair.difference.still_failing if case.id not in alike_ids]
@@ -69,7 +69,7 @@ def failing_on_both(facts: Facts) -> Iterator[Draft]:
             yield from _failing_alike(facts, pair, alike)
 
 
-def _failing_alike(facts: Facts, pair: SuitePair, cases: Sequence[TestCase]) -> Iterator[Draft]:
+def _failing_alike(facts: Facts, pair: ProjectPair, cases: Sequence[TestCase]) -> Iterator[Draft]:
     """One alone is a known bug, however small the suite."""
     complain, deed = Complainer(facts, pair), "failed on base too"
     counted = [case for case in cases if not facts.seen.policy.allowance_for_test(case.id, facts.seen.day)]
@@ -82,7 +82,7 @@ def _failing_alike(facts: Facts, pair: SuitePair, cases: Sequence[TestCase]) -> 
 
 
 def new_test_failing(facts: Facts) -> Iterator[Draft]:
-    for pair in facts.suites:
+    for pair in facts.projects:
         by_host: dict[str, list[TestCase]] = defaultdict(list)
         for case in pair.difference.new_failing:
             by_host[_refused_host(facts, case)].append(case)
@@ -110,7 +110,7 @@ def _refused_host(facts: Facts, case: TestCase) -> str:
 
 
 def new_test_skipped(facts: Facts) -> Iterator[Draft]:
-    for pair in facts.suites:
+    for pair in facts.projects:
         if cases := pair.difference.new_skipped:
             title = f"{plural(len(cases), 'new test')} got skipped: {named(cases)}"
             complaint = Complaint(Rule.NEW_TEST_SKIPPED, Severity.INFO, "", can_be_allowed=False)
@@ -123,7 +123,7 @@ def tests_removed(facts: Facts) -> Iterator[Draft]:
         "Check that no failure is being hidden.",
         set(facts.seen.retired_tests),
     )
-    for pair in facts.suites:
+    for pair in facts.projects:
         complain, difference = Complainer(facts, pair), pair.difference
         retired = [case for case in difference.removed if case.id in retired_ids]
         missing = [case for case in difference.removed if case.id not in retired_ids]

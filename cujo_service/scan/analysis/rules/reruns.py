@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from cujo_service.scan.analysis.evidence import Facts, SuitePair
+from cujo_service.scan.analysis.evidence import Facts, ProjectPair
 from cujo_service.scan.analysis.flakiness import flaked_on_base, suspects_in, weigh
 from cujo_service.scan.analysis.rules.obstacles import obstacle_on_head, symptoms_of
 from cujo_service.scan.model.causes import Cause
@@ -28,7 +28,7 @@ class SecondLook:
         return [*self.newly_flaky, *self.unreliable, *(case for cases in self.flaky_anyway.values() for case in cases)]
 
 
-def second_look(facts: Facts, pair: SuitePair) -> SecondLook:
+def second_look(facts: Facts, pair: ProjectPair) -> SecondLook:
     look, head = SecondLook(), pair.head
     if not (head and head.tests) or head.test_step is None:
         return look

@@ -74,7 +74,7 @@ class HookRun:
             manifest = None
         defined = {text(mapping(hook).get("id")): mapping(hook) for hook in listed(manifest)}
         self.hooks: list[_Hook] = []
-        self.left_out: list[str] = []  # the ids of those that are neither Python nor Node packages
+        self.skipped_ids: list[str] = []  # the ids of those that are neither Python nor Node packages
         for place, chosen in enumerate(source.hooks):
             fields = {**defined.get(text(chosen.get("id")), {}), **(chosen if is_steered else {})}
             if text(fields.get("language")) in _INSTALLS and place < MAX_HOOKS:
@@ -83,7 +83,7 @@ class HookRun:
                     _Hook(text(fields["language"]), command, texts(fields.get("additional_dependencies")))
                 )
             else:
-                self.left_out.append(text(chosen.get("id")))
+                self.skipped_ids.append(text(chosen.get("id")))
 
     def install(self, perform: Perform) -> Iterator[Skipped]:
         """Install it once for each language, and yield a record if that fails."""

@@ -197,8 +197,8 @@ class ActionsInspection(Inspection):
             self._add(Package(name, source.rev, path=source.path, line=source.line), None, found, old, previous)
             return
         run = HookRun(source, found)
-        if run.left_out:
-            self._list_hook(source, f"Cujo runs only Python and Node packages, and not {some_of(run.left_out)}")
+        if run.skipped_ids:
+            self._list_hook(source, f"Cujo runs only Python and Node packages, and not {some_of(run.skipped_ids)}")
         if run.hooks:
             self._add(Package(name, found.commit, path=source.path, line=source.line), found, "", old, previous)
         if run.hooks and found.commit != previous:

@@ -66,7 +66,7 @@ class Subject:
         }
 
 
-class Job:
+class WakeJob:
     """One task, through as many starts of its driver as it takes."""
 
     def __init__(self, subject: Subject, task: dict[str, Any], request: dict[str, Any]) -> None:
@@ -217,7 +217,7 @@ class Pool:
     def __init__(self, request: dict[str, Any]) -> None:
         self._request = request
         self.subjects = [Subject(row) for row in request["subjects"]]
-        self._jobs: list[Job] = []
+        self._jobs: list[WakeJob] = []
         self._processors = len(os.sched_getaffinity(0))
         self._not_ours = {process.session for process in live_processes()}  # such as the project's servers
 
@@ -248,7 +248,7 @@ class Pool:
         free = min(self._processors + 1 - sum(job.is_working for job in self._jobs), MAX_JOBS - len(self._jobs))
         for subject in filter(self._has_share_left, self.subjects):
             while free > 0 and subject.waiting:
-                self._jobs.append(Job(subject, subject.waiting.pop(0), self._request))
+                self._jobs.append(WakeJob(subject, subject.waiting.pop(0), self._request))
                 free -= 1
         return bool(self._jobs)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from cujo_service.scan.ecosystems.compiled import BoxedProgram
-from cujo_service.scan.ecosystems.examining import Shortfall, import_failure, run_import, step_failure
+from cujo_service.scan.ecosystems.examining import SkipReason, import_failure, run_import, step_failure
 from cujo_service.scan.ecosystems.go.install import RECORDER, SET_UP, probe_variables
 from cujo_service.scan.ecosystems.go.locks import packages_of
 from cujo_service.scan.ecosystems.go.manifests import Module
@@ -44,11 +44,11 @@ class GoResolution(Resolution):
         self._built: dict[Package, BuiltModule] = {}
 
     def examine(self, packages: Sequence[Package]) -> list[Examined]:
-        shortfalls: dict[Package, Shortfall] = {}
+        skip_reasons: dict[Package, SkipReason] = {}
         for module in dict.fromkeys(self._required_by[package] for package in packages):
             own = [package for package in packages if self._required_by[package] is module]
-            shortfalls |= self._examine_in(module, {package.name: package for package in own})
-        return [Examined(package, *shortfalls[package]) for package in packages]
+            skip_reasons |= self._examine_in(module, {package.name: package for package in own})
+        return [Examined(package, *skip_reasons[package]) for package in packages]
 
     def is_published(self, package: Package) -> bool:
         module = self._required_by[package]
@@ -58,7 +58,7 @@ class GoResolution(Resolution):
         driver, (targets, files) = LANGUAGE.driver(), wake_targets(self._runner, self._built, others)
         return replace(driver, files={**driver.files, **files}), targets
 
-    def _examine_in(self, module: Module, packages: dict[str, Package]) -> dict[Package, Shortfall]:
+    def _examine_in(self, module: Module, packages: dict[str, Package]) -> dict[Package, SkipReason]:
         probes = {name: RECORDER.probe_folder(module.path, name) for name in packages}
         orders = {
             "folders": probes,
@@ -80,22 +80,22 @@ class GoResolution(Resolution):
             answers = {}
         # The box lists them with dependencies first.
         started = {name: self._start(module, name, answer) for name, answer in answers.items() if name in packages}
-        for name, shortfall in started.items():
-            if not shortfall.reason:
+        for name, skip_reason in started.items():
+            if not skip_reason.reason:
                 self._built[packages[name]] = BuiltModule(
                     module, probes[name], answers[name].root, answers[name].linked
                 )
-        unbuilt = Shortfall(step_failure("its build", report))
+        unbuilt = SkipReason(step_failure("its build", report))
         return {package: started.get(name, unbuilt) for name, package in packages.items()}
 
-    def _start(self, module: Module, name: str, answer: _ProbeAnswer) -> Shortfall:
+    def _start(self, module: Module, name: str, answer: _ProbeAnswer) -> SkipReason:
         if answer.unused:
-            return Shortfall(one_line(answer.unused), other_platform=True)
+            return SkipReason(one_line(answer.unused), other_platform=True)
         if answer.problem:
-            return Shortfall(one_line(f"its build failed: {last_lines(answer.problem, 3)}"))
+            return SkipReason(one_line(f"its build failed: {last_lines(answer.problem, 3)}"))
         if not answer.programs:
-            return Shortfall("Go built none of its packages")
+            return SkipReason("Go built none of its packages")
         programs = [shlex.quote(program) for program in answer.programs]
         before = " && ".join([*(f"[ -x {program} ]" for program in programs), f"date > {_TRIED}"])
         report = run_import(self._runner, name, programs, _TRIED, before=before, cwd=module.folder)
-        return Shortfall(import_failure(report, _TRIED))
+        return SkipReason(import_failure(report, _TRIED))

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from cujo_sandbox.reports import StepReport
-from cujo_service.scan.ecosystems.examining import Shortfall, import_failure, run_import, step_failure
+from cujo_service.scan.ecosystems.examining import SkipReason, import_failure, run_import, step_failure
 from cujo_service.scan.ecosystems.interface import Resolution, Runner
 from cujo_service.scan.ecosystems.java.builds import GRADLE, MAVEN, Build, build_at
 from cujo_service.scan.ecosystems.java.install import RECORDER, SET_UP, VARIABLES
@@ -57,8 +57,8 @@ class JavaResolution(Resolution):
         if any(self._jars(package) for package in packages):
             self._run("prepare to start jars", SET_UP.command("caller"))
         deepest_first = sorted(packages, key=lambda package: -len(package.via))
-        shortfalls = {package: self._examine_one(package) for package in deepest_first}
-        return [Examined(package, *shortfalls[package]) for package in packages]
+        skip_reasons = {package: self._examine_one(package) for package in deepest_first}
+        return [Examined(package, *skip_reasons[package]) for package in packages]
 
     def is_published(self, package: Package) -> bool:
         return bool(self._jars(package)) and not (package.version or "").endswith("SNAPSHOT")
@@ -100,26 +100,26 @@ class JavaResolution(Resolution):
     def _jars(self, package: Package) -> list[str]:
         return [file for file in self._artifact(package).files if file.endswith(".jar")]
 
-    def _examine_one(self, package: Package) -> Shortfall:
+    def _examine_one(self, package: Package) -> SkipReason:
         artifact, jars = self._artifact(package), self._jars(package)
         if artifact.files in ([NOT_FETCHED], [NOT_USED]):
-            return Shortfall(self._failure or "it could not be downloaded")
+            return SkipReason(self._failure or "it could not be downloaded")
         if not jars:
             if artifact.files:
                 why = "it is no jar, so Cujo watched only what the build made of it"
                 self._runner.skip(Skipped(package.name, why, Effect.NONE, "", package.path, package.line))
                 artifact.files.clear()
-            return Shortfall()
+            return SkipReason()
         class_path = list(dict.fromkeys((*jars, *self._resolved.class_paths[artifact.scope])))
         orders = [*(f"path\t{entry}\n" for entry in class_path), *(f"-1\tjar\t{jar}\n" for jar in jars)]
         report = run_import(
             self._runner, package.name, [_START], _TRIED, cwd=self._build.folder, files={_ORDERS: "".join(orders)}
         )
         if failure := import_failure(report, _TRIED):
-            return Shortfall(failure)
+            return SkipReason(failure)
         self._started[package] = StartedJar(jars, class_path)
         self._run_goals(package)
-        return Shortfall()
+        return SkipReason()
 
     def _run_goals(self, package: Package) -> None:
         """Run a plug-in's own goals as the build sets them up, so that what they do is laid to it alone."""

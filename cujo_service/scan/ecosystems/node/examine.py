@@ -14,7 +14,7 @@ from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.batches import Import, left_to_examine
 from cujo_service.scan.ecosystems.examining import (
     PATIENCE_SECONDS,
-    Shortfall,
+    SkipReason,
     dependencies_first,
     import_failure,
     run_import,
@@ -66,7 +66,7 @@ class Examiner:
         self._keys = {pin: f"v{number}" for number, pin in enumerate(pins)}
         self._unpacked: dict[str, _Unpacked] = {}
 
-    def examine(self, pins: Sequence[Pin]) -> dict[Pin, Shortfall]:
+    def examine(self, pins: Sequence[Pin]) -> dict[Pin, SkipReason]:
         self._fetch(pins)
         wanted = set(pins)
         order = [pin for pin in dependencies_first(pins, lambda pin: pin.edges.values()) if pin in wanted]
@@ -74,7 +74,7 @@ class Examiner:
         unpacked = [pin for pin in order if pin not in verdicts]
         for pin in left_to_examine(self._runner, unpacked, self._import_alone, self._cwd):
             verdicts[pin] = self._examine(pin)
-        return dict.fromkeys(order, Shortfall()) | verdicts
+        return dict.fromkeys(order, SkipReason()) | verdicts
 
     def sleepers(self, others: Mapping[Pin, str | None]) -> list[WakeTarget]:
         """Other versions and other platforms' packages are unpacked apart, where they can find the rest."""
@@ -148,14 +148,14 @@ class Examiner:
         inside = self._keys[pin.inside] if pin.inside else None
         return {name: getattr(pin, name) for name in fields} | {"edges": edges, "inside": inside}
 
-    def _examine(self, pin: Pin) -> Shortfall:
-        return self._try(pin) or self._try_afresh(pin) or Shortfall("its files were altered before it could run")
+    def _examine(self, pin: Pin) -> SkipReason:
+        return self._try(pin) or self._try_afresh(pin) or SkipReason("its files were altered before it could run")
 
-    def _try_afresh(self, pin: Pin) -> Shortfall | None:
+    def _try_afresh(self, pin: Pin) -> SkipReason | None:
         self._fetch([pin])
         return self._try(pin)
 
-    def _try(self, pin: Pin) -> Shortfall | None:
+    def _try(self, pin: Pin) -> SkipReason | None:
         """None if the package is no longer as it was unpacked."""
         unpacked = self._unpacked[self._keys[pin]]
         if verdict := _not_unpacked(unpacked):
@@ -182,7 +182,7 @@ class Examiner:
         report = self._import(pin, unpacked, guard)
         if report.exit_code == _ALTERED:
             return None
-        return Shortfall(reason or import_failure(report, _TRIED))
+        return SkipReason(reason or import_failure(report, _TRIED))
 
     def _script(self, pin: Pin, script: str, command: str) -> StepReport:
         name, files = f"{pin.name} {script}", helpers("from-source.cjs")
@@ -203,10 +203,10 @@ class Examiner:
         return Import(pin.name, unpacked.folder, drivers, tried, _unless_altered(unpacked), helpers("import.cjs"))
 
 
-def _not_unpacked(unpacked: _Unpacked) -> Shortfall | None:
+def _not_unpacked(unpacked: _Unpacked) -> SkipReason | None:
     if unpacked.other_platform:
-        return Shortfall("it is for another platform", other_platform=True)
-    return Shortfall(one_line(unpacked.error)) if unpacked.error else None
+        return SkipReason("it is for another platform", other_platform=True)
+    return SkipReason(one_line(unpacked.error)) if unpacked.error else None
 
 
 def _import_drivers(unpacked: _Unpacked, tried: str) -> list[str]:

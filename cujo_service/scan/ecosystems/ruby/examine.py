@@ -11,7 +11,7 @@ from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.batches import Import, left_to_examine
 from cujo_service.scan.ecosystems.examining import (
     PATIENCE_SECONDS,
-    Shortfall,
+    SkipReason,
     dependencies_first,
     import_failure,
     run_import,
@@ -29,7 +29,7 @@ from cujo_service.scan.model.result import Phase
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import one_line
 
-_ELSEWHERE = Shortfall("Bundler does not install it on this platform and Ruby", other_platform=True)
+_ELSEWHERE = SkipReason("Bundler does not install it on this platform and Ruby", other_platform=True)
 
 
 class _UnpackedGem(BaseModel):
@@ -101,8 +101,8 @@ class GemResolution(Resolution):
             job = self._import_of(gem)
             report = run_import(self._runner, gem.name, job.drivers, job.tried, cwd=self._folder, files=job.files)
             reasons[gem.name] = reasons[gem.name] or import_failure(report, job.tried)
-        shortfalls = {name: Shortfall(reason) for name, reason in reasons.items()}
-        return [Examined(package, *shortfalls.get(package.name, _ELSEWHERE)) for package in packages]
+        skip_reasons = {name: SkipReason(reason) for name, reason in reasons.items()}
+        return [Examined(package, *skip_reasons.get(package.name, _ELSEWHERE)) for package in packages]
 
     def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[WakeTarget]]:
         gems = {self._gems[package.name].name: old for package, old in others.items() if package.name in self._unpacked}

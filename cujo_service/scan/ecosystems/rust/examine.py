@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.compiled import BoxedProgram
 from cujo_service.scan.ecosystems.examining import (
-    Shortfall,
+    SkipReason,
     dependencies_first,
     import_failure,
     run_import,
@@ -33,10 +33,10 @@ _PROBES = BoxedProgram(__package__, "probes")
 _PROGRAM = f"{TARGET}/debug/ci-probe"
 _PUBLISHED = re.compile(r"(registry|sparse)\+\S+ [0-9a-f]{64}")
 _NOT_BUILT = {
-    "elsewhere": Shortfall("no build for Linux takes it", other_platform=True),
-    "unused": Shortfall("it is in the lock file, but no feature of the project turns it on", other_platform=True),
+    "elsewhere": SkipReason("no build for Linux takes it", other_platform=True),
+    "unused": SkipReason("it is in the lock file, but no feature of the project turns it on", other_platform=True),
 }
-_UNANSWERED = Shortfall("Cargo did not say whether a build takes it")
+_UNANSWERED = SkipReason("Cargo did not say whether a build takes it")
 
 
 class RustResolution(Resolution):
@@ -83,15 +83,15 @@ class RustResolution(Resolution):
             return [
                 Examined(each, step_failure("fetching it", report, first_error(report.output))) for each in packages
             ]
-        shortfalls = {}
+        skip_reasons = {}
         for key in filter(wanted.__contains__, dependencies_first(wanted, self._lock.needs)):
             if (answer := answers.get(" ".join(key), "")).startswith("/"):
-                shortfalls[key] = self._build_and_start(key[0], probes[key])
-                if not shortfalls[key].reason:
+                skip_reasons[key] = self._build_and_start(key[0], probes[key])
+                if not skip_reasons[key].reason:
                     self._built[wanted[key]] = BuiltCrate(probes[key], answer)
             else:
-                shortfalls[key] = _NOT_BUILT.get(answer, _UNANSWERED)
-        return [Examined(package, *shortfalls[package.name, package.version or ""]) for package in packages]
+                skip_reasons[key] = _NOT_BUILT.get(answer, _UNANSWERED)
+        return [Examined(package, *skip_reasons[package.name, package.version or ""]) for package in packages]
 
     def is_published(self, package: Package) -> bool:
         return bool(_PUBLISHED.fullmatch(package.source)) and not self._workspace.vendor_folders
@@ -100,16 +100,16 @@ class RustResolution(Resolution):
         driver, targets = LANGUAGE.driver(), wake_targets(self._runner, self._workspace.folder, self._built, others)
         return replace(driver, env={**driver.env, **PROBE_VARIABLES}), targets
 
-    def _build_and_start(self, name: str, probe: str) -> Shortfall:
+    def _build_and_start(self, name: str, probe: str) -> SkipReason:
         """From the project's folder, so that its Cargo settings hold."""
         folder, command = self._workspace.folder, f"cargo build --quiet --manifest-path {probe}/Cargo.toml"
         built = self._runner.run(
             Phase.INSTALL, f"build {name}", command, cwd=folder, env=PROBE_VARIABLES, packages=[name]
         )
         if not built.ok:
-            return Shortfall(step_failure("its build", built, first_error(built.output)))
+            return SkipReason(step_failure("its build", built, first_error(built.output)))
         before = f"[ -x {_PROGRAM} ] && date > {_TRIED}"
-        return Shortfall(
+        return SkipReason(
             import_failure(run_import(self._runner, name, [_PROGRAM], _TRIED, before=before, cwd=folder), _TRIED)
         )
 

@@ -32,7 +32,7 @@ _PACKAGE = re.compile(r"(?![\d.]+$)@?\w[\w.+:/@\[\]^~<>=!*${}-]*(?<!:)(?<!\.txt)
 _OPTION_WITH_VALUE = re.compile(r"-[rcefit]|--(requirement|constraint|editable|target|prefix|[a-z]*version|features)")
 
 
-class Named(NamedTuple):
+class NamedDependency(NamedTuple):
     kind: str
     name: str  # with its version, as written
 
@@ -52,7 +52,7 @@ def newly_named(base: Tree, head: Tree, change: Change, *, with_actions: bool = 
         yield Skipped(what, f"only the first {MAX_NAMED} are listed", Effect.NONE, path=change.new)
 
 
-def _named_in(tree: Tree, path: str) -> dict[Named, int]:
+def _named_in(tree: Tree, path: str) -> dict[NamedDependency, int]:
     """Each with its first line."""
     content, name = tree.text(path) or "", posixpath.basename(path)
     found = dict(_hooks(tree, path)) if _HOOKS_FILE.fullmatch(name) else {}
@@ -61,13 +61,13 @@ def _named_in(tree: Tree, path: str) -> dict[Named, int]:
     commands = _commands()
     for number, line in _logical_lines(content):
         if is_container_file and (image := _BASE_IMAGE.match(line)) and image[1].lower() not in stages:
-            found.setdefault(Named("image", image[1]), number)
+            found.setdefault(NamedDependency("image", image[1]), number)
         if name.endswith((".yml", ".yaml")) and (key := _YAML_KEY.match(line)) and not key[2].startswith("$/"):
-            found.setdefault(Named("action" if key[1] == "uses" else "image", key[2]), number)
+            found.setdefault(NamedDependency("action" if key[1] == "uses" else "image", key[2]), number)
         for package in _installed_by(line, commands):
             # A manifest that declares a package may also run it by name.
             if f'"{package}":' not in content:
-                found.setdefault(Named("package", package), number)
+                found.setdefault(NamedDependency("package", package), number)
     return found
 
 
@@ -82,7 +82,7 @@ def _logical_lines(content: str) -> Iterator[tuple[int, str]]:
             start, joined = number + 1, ""
 
 
-def _hooks(tree: Tree, path: str) -> Iterator[tuple[Named, int]]:
+def _hooks(tree: Tree, path: str) -> Iterator[tuple[NamedDependency, int]]:
     """Yield the packages that pre-commit installs beside its hooks."""
     try:
         repositories = listed(load_settings_file(tree, path).get("repos"))
@@ -94,7 +94,8 @@ def _hooks(tree: Tree, path: str) -> Iterator[tuple[Named, int]]:
         line = content.count("\n", 0, max(0, content.find(address))) + 1
         for hook in map(mapping, listed(repository.get("hooks"))):
             yield from (
-                (Named("package", text(package)), line) for package in listed(hook.get("additional_dependencies"))
+                (NamedDependency("package", text(package)), line)
+                for package in listed(hook.get("additional_dependencies"))
             )
 
 

@@ -6,16 +6,17 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Protocol
 
+from cujo_sandbox.tools.dialects import LATEST, dialect_of
 from cujo_sandbox.tools.tool import Tool, ToolError
 from cujo_service.scan.ecosystems.interface import Need
-from cujo_service.scan.planning.tools.versions import LATEST, OLDEST, USUAL, allows, alternatives, numbers, series
+from cujo_service.scan.planning.tools.versions import allows, alternatives, numbers, series
 from cujo_service.scan.workflows.other_services import GITLAB, TRAVIS
 from cujo_service.text import one_line
 
 _TITLES = {"postgresql": "PostgreSQL", "mysql": "MySQL", "mongodb": "MongoDB"}
 
 
-class Store(Protocol):
+class ToolSupply(Protocol):
     def at_hand(self, name: str) -> list[Tool]: ...
 
     def obtainable(self, name: str) -> list[str]: ...
@@ -35,8 +36,9 @@ class Choice:
 class Chooser:
     """`needs` holds conditions, which all have to hold, and preferences, of which the first that can is taken."""
 
-    def __init__(self, name: str, needs: Sequence[Need], store: Store, progress: Callable[[str], None]) -> None:
+    def __init__(self, name: str, needs: Sequence[Need], store: ToolSupply, progress: Callable[[str], None]) -> None:
         self._name, self._store, self._progress = name, store, progress
+        self._dialect = dialect_of(name)
         self._title = _TITLES.get(name, name.capitalize())
         self._conditions = [each for each in needs if each.versions and not each.is_preference]
         self._preferences = [each for each in needs if each.is_preference]
@@ -79,7 +81,7 @@ class Chooser:
 
     def _usual(self) -> Tool | None:
         """An old version that another repository brought into the store is the last resort."""
-        usual = USUAL.get(self._name, ())
+        usual = self._dialect.usual
         for tool in self._at_hand:
             if self._fits(tool.version) and not (tool.stored and numbers(tool.version) < usual):
                 return tool
@@ -87,9 +89,9 @@ class Chooser:
             recent = [each for each in self._obtainable if self._fits(each) and numbers(each) >= usual]
             # Interpreters' packages are built for each version, where a newer compiler builds all that an older does.
             if recent:
-                version = _nearest(recent, usual) if self._name in OLDEST else recent[0]
+                version = _nearest(recent, usual) if self._dialect.oldest else recent[0]
                 return self._store.get(self._name, version, self._progress)
-        return self._find(["*"], near=usual if self._name in OLDEST else None)
+        return self._find(["*"], near=usual if self._dialect.oldest else None)
 
     @cached_property
     def _at_hand(self) -> list[Tool]:
@@ -117,7 +119,7 @@ class Chooser:
         return self._is_supported(version) and self._meets_conditions(version)
 
     def _is_supported(self, version: str) -> bool:
-        return numbers(version) >= OLDEST.get(self._name, ())
+        return numbers(version) >= self._dialect.oldest
 
     def _meets_conditions(self, version: str) -> bool:
         return all(allows(self._name, each.versions, version) for each in self._conditions)

@@ -4,21 +4,20 @@ from collections.abc import Iterator
 
 import tomli
 
+from cujo_sandbox.tools.dialects import tool_named
 from cujo_service.scan.ecosystems.interface import Need
 from cujo_service.scan.ecosystems.version_files import nearest
 from cujo_service.scan.repository.fields import listed, mapping, text
 from cujo_service.scan.repository.tree import Tree
 
 _MISE = ("mise.toml", ".mise.toml", ".config/mise.toml", "mise/config.toml", ".config/mise/config.toml")
-_NAMES = {"nodejs": "node", "golang": "go"}
 
 
 def preferences(tree: Tree, folder: str) -> Iterator[Need]:
     for names, read in ((_MISE, _mise), ((".tool-versions",), _asdf)):
         if path := nearest(tree, folder, *names):
             for name, version in read(tree.text(path) or ""):
-                tool = name.lower().removeprefix("core:")
-                yield Need(_NAMES.get(tool, tool), version, path, is_preference=True)
+                yield Need(tool_named(name.removeprefix("core:")), version, path, is_preference=True)
 
 
 def _asdf(content: str) -> Iterator[tuple[str, str]]:

@@ -11,12 +11,12 @@ from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.result import Environment
 from cujo_service.scan.model.testing import Readiness
 from cujo_service.scan.planning.recipe import Recipe
-from cujo_service.scan.planning.services import Service
-from cujo_service.scan.planning.tools.choice import Choice, Chooser, Store
+from cujo_service.scan.planning.services import WantedServer
+from cujo_service.scan.planning.tools.choice import Choice, Chooser, ToolSupply
 
 
 @dataclass(frozen=True)
-class Wanted:
+class WantedTools:
     """What one project asks for."""
 
     needs: Sequence[Need]  # in the order in which they count
@@ -26,12 +26,14 @@ class Wanted:
 
 @dataclass
 class Toolset:
-    wanted: Mapping[ProjectId, Wanted] = field(default_factory=dict)
+    wanted: Mapping[ProjectId, WantedTools] = field(default_factory=dict)
     choices: dict[ProjectId, dict[str, Choice]] = field(default_factory=dict)
-    servers: dict[Service, Choice] = field(default_factory=dict)
+    servers: dict[WantedServer, Choice] = field(default_factory=dict)
 
     @classmethod
-    def choose(cls, wanted: Mapping[ProjectId, Wanted], store: Store, progress: Callable[[str], None]) -> "Toolset":
+    def choose(
+        cls, wanted: Mapping[ProjectId, WantedTools], store: ToolSupply, progress: Callable[[str], None]
+    ) -> "Toolset":
         toolset = cls(wanted)
         known: dict[tuple[Need, ...], Choice] = {}
         for project_id, each in wanted.items():
@@ -106,5 +108,5 @@ class Toolset:
         return [*(choice for each in self.choices.values() for choice in each.values()), *self.servers.values()]
 
 
-def without_servers(wanted: Wanted) -> Wanted:
+def without_servers(wanted: WantedTools) -> WantedTools:
     return replace(wanted, recipe=replace(wanted.recipe, services=()))

@@ -8,7 +8,7 @@ from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.commands import within
 from cujo_service.scan.ecosystems.interface import Need
 from cujo_service.scan.ecosystems.version_files import first_line
-from cujo_service.scan.planning.services import PORTS, Service, from_image
+from cujo_service.scan.planning.services import PORTS, WantedServer, from_image
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.scan.workflows.walk import ReadyStep
 
@@ -60,7 +60,7 @@ def tool_in_image(image: str, path: str) -> Need | None:
     return Need(tool, version[0] if version else "", path, is_preference=True) if tool else None
 
 
-def service_of(step: ReadyStep, path: str) -> Service | None:
+def service_of(step: ReadyStep, path: str) -> WantedServer | None:
     """Return the server that an action starts. Such actions name their inputs alike: `redis-port`, `database`."""
     server = SERVERS.search(step.written.uses.name.partition("/")[2]) if step.written.uses else None
     if not server:

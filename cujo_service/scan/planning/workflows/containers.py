@@ -8,7 +8,7 @@ from typing import Any
 
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.commands import Command, within
-from cujo_service.scan.planning.services import Service, from_image, tool_for
+from cujo_service.scan.planning.services import WantedServer, from_image, tool_for
 from cujo_service.scan.repository.fields import listed, mapping, strings, text
 from cujo_service.scan.repository.policy import MAX_SERVICES
 from cujo_service.scan.repository.tree import Tree
@@ -17,7 +17,7 @@ from cujo_service.scan.workflows.expressions import filled
 from cujo_service.scan.workflows.instances import JobInstance
 
 # A service, or the name of a container that a box cannot stand in for.
-Found = Service | str
+Found = WantedServer | str
 
 _COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
 _COMPOSE_OPTIONS = ("-f", "--file", "-p", "--project-name", "--profile", "--env-file", "--progress", "--ansi")
@@ -53,7 +53,7 @@ def of_command(tree: Tree, command: Command, path: str, env: Mapping[str, str]) 
     return None if {"run", "exec", "build"}.intersection(command.words) else []
 
 
-def _of_run(run: Command, path: str, env: Mapping[str, str]) -> Service | None:
+def _of_run(run: Command, path: str, env: Mapping[str, str]) -> WantedServer | None:
     at = 1
     while at < len(run.words) and run.words[at].startswith("-"):
         at += 1 if _SWITCH.fullmatch(run.words[at]) else 2

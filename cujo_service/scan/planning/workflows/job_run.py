@@ -19,7 +19,7 @@ from cujo_service.scan.model.testing import Chore, TestRun, merged
 from cujo_service.scan.planning.workflows.chosen_job import ChosenJob
 from cujo_service.scan.planning.workflows.queued_step import QueuedStep, needing, refused_hosts
 from cujo_service.scan.planning.workflows.step_reading import ReadCommand, ReadStep, read_step
-from cujo_service.scan.planning.workflows.survey import REMEDY, left_out
+from cujo_service.scan.planning.workflows.survey import REMEDY, skipped_step
 from cujo_service.scan.planning.workflows.variables import usable
 from cujo_service.scan.planning.workflows.wrappers import StepWrappers
 from cujo_service.scan.repository.tree import Tree
@@ -172,7 +172,7 @@ class JobRun:
         self._records[step.key] = QueuedStep(read, folder, self._name_of(step), has_tests, wrappers.checks)
         self._shells.add(step, self._walk.env, "\n".join(prelude), wrappers.files)
         for needed in step.lacks:
-            self._runner.skip(left_out(step, needed))
+            self._runner.skip(skipped_step(step, needed))
 
     def _script_for(self, command: Command) -> str | None:
         return self._opened.script_for(command) if self._opened else None
@@ -225,7 +225,7 @@ class JobRun:
     def _take_in(self, record: QueuedStep, outcome: StepOutcome, report: StepReport, is_lasting: bool) -> None:
         lacks = record.lacks(outcome, report, self._runner.registries)
         for needed in lacks:
-            self._runner.skip(left_out(record.step, needed))
+            self._runner.skip(skipped_step(record.step, needed))
         if outcome.exit_code and any(
             skipped.reason.endswith("another job built") for skipped in self._row.provisions.skipped
         ):
@@ -246,7 +246,7 @@ class JobRun:
         # A command such as tox also fails if one of its environments needs a download, though every test passes.
         hosts = [] if run.exit_ok else refused_hosts(report, self._runner.registries)
         if hosts:
-            self._runner.skip(left_out(first.step, hosts[0]))
+            self._runner.skip(skipped_step(first.step, hosts[0]))
             return replace(
                 run, exit_ok=True, chores=(*run.chores, Chore(first.name, "set-up", False, output, needing(hosts[0])))
             )

@@ -8,7 +8,7 @@ from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.commands import Command
 from cujo_service.scan.ecosystems.interface import Need
 from cujo_service.scan.model.accounting import Effect, Skipped
-from cujo_service.scan.planning.services import Service
+from cujo_service.scan.planning.services import WantedServer
 from cujo_service.scan.planning.workflows import actions, containers, system
 from cujo_service.scan.planning.workflows.deadline import Deadline
 from cujo_service.scan.planning.workflows.step_reading import ReadStep, read_step
@@ -61,7 +61,7 @@ class Provisions:
     """What some steps of a job ask of their runner."""
 
     needs: list[Need] = field(default_factory=list)
-    services: list[Service] = field(default_factory=list)
+    services: list[WantedServer] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)  # by which set-up actions give versions
     packages: list[str] = field(default_factory=list)  # of the system, whether the box has them or not
     lacks_container: bool = False
@@ -75,7 +75,7 @@ def provisions_for(tree: Tree, job: ReadJob, steps: Iterable[ReadStep]) -> Provi
     return reader.provisions
 
 
-def left_out(step: ReadyStep, needed: str) -> Skipped:
+def skipped_step(step: ReadyStep, needed: str) -> Skipped:
     """Return the record of something that a step needed and did not get."""
     written = step.written
     reason = one_line(f"it needs {needed}")
@@ -97,7 +97,7 @@ class _ProvisionReader:
             self._take_action(step)
         for needed in step.lacks if step.script else ():
             if needed != _FROM_A_STEP and not needed.startswith("steps."):  # running the job gives those
-                self.provisions.skipped.append(left_out(step, needed))
+                self.provisions.skipped.append(skipped_step(step, needed))
         for command in (found.command for found in read.commands):
             self._take_command(command, {**self._job.env, **step.env})
 
@@ -138,7 +138,7 @@ class _ProvisionReader:
 
     def _take_services(self, found: Iterable[containers.Found]) -> None:
         for service in found:
-            if isinstance(service, Service):
+            if isinstance(service, WantedServer):
                 self.provisions.services.append(service)
             else:
                 self.provisions.lacks_container = True

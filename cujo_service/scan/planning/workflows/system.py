@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from cujo_sandbox.tools.catalogue import DEBIAN_PACKAGES
 from cujo_service.scan.ecosystems.commands import Command, within
 from cujo_service.scan.ecosystems.interface import Need
-from cujo_service.scan.planning.services import Service, from_image
+from cujo_service.scan.planning.services import WantedServer, from_image
 
 _SERVER = re.compile(
     r"(postgresql|mysql|mariadb|redis|valkey|mongo)(?:db)?(?:-server|-org|d)?(?:-(\d+))?(?:\.service)?"
@@ -17,13 +17,13 @@ _PRESENT = re.compile(r"build-essential|g(cc|\+\+)|make|git|curl|ca-certificates
 
 @dataclass(frozen=True)
 class Provided:
-    services: list[Service]  # those of before, with any that it adds
+    services: list[WantedServer]  # those of before, with any that it adds
     needs: list[Need] = field(default_factory=list)
     lacking: list[str] = field(default_factory=list)
     packages: list[str] = field(default_factory=list)  # all that it names
 
 
-def provided_by(command: Command, path: str, services: list[Service]) -> Provided | None:
+def provided_by(command: Command, path: str, services: list[WantedServer]) -> Provided | None:
     """For a command that installs system packages, or starts a server of the runner's; else None."""
     names = [word for word in command.words[1:] if not word.startswith("-")]
     if command.program in ("apt", "apt-get"):
@@ -40,7 +40,7 @@ def provided_by(command: Command, path: str, services: list[Service]) -> Provide
     return None
 
 
-def _installed(packages: list[str], path: str, services: list[Service]) -> Provided:
+def _installed(packages: list[str], path: str, services: list[WantedServer]) -> Provided:
     others = [name for name in packages if not _SERVER.fullmatch(name) and not _PRESENT.fullmatch(name)]
     return Provided(
         _with_servers(packages, path, services),
@@ -50,7 +50,7 @@ def _installed(packages: list[str], path: str, services: list[Service]) -> Provi
     )
 
 
-def _with_servers(names: list[str], path: str, services: list[Service]) -> list[Service]:
+def _with_servers(names: list[str], path: str, services: list[WantedServer]) -> list[WantedServer]:
     found = list(services)
     for server in filter(None, map(_SERVER.fullmatch, names)):
         service = from_image(f"{server[1]}:{server[2] or ''}", path)

@@ -1,7 +1,7 @@
 import pytest
 
 from cujo_service.scan.ecosystems.python.descriptor import PYTHON
-from cujo_service.scan.planning.projects import Target
+from cujo_service.scan.planning.projects import PlannedProject
 from tests.scan.scripted import BOX_DIED, WORKS, ScriptedRunner, fails
 
 
@@ -17,5 +17,5 @@ from tests.scan.scripted import BOX_DIED, WORKS, ScriptedRunner, fails
 )
 def test_pip_is_tried_only_where_it_may_do_better_than_uv(tree_with, uv_answers, pip_answers, steps, installed):
     runner = ScriptedRunner({"uv pip install": uv_answers, "pip install": pip_answers})
-    project = Target(PYTHON, "").project(tree_with({"requirements.txt": "pad==1\n"}))
+    project = PlannedProject(PYTHON, "").found_in(tree_with({"requirements.txt": "pad==1\n"}))
     assert (project.install(runner).ok, runner.names) == (installed, steps)

@@ -3,7 +3,7 @@
 import os
 
 from cujo_sandbox.gateway.sites import Paths
-from cujo_sandbox.registries.interface import Access, RegistryKind, Setting
+from cujo_sandbox.registries.interface import RegistryAccess, RegistryKind, Setting
 from cujo_sandbox.registries.logins import sites_at
 
 
@@ -15,4 +15,4 @@ class ToyRegistry(RegistryKind):
     def discover(self, inquiry):
         urls = inquiry.setting or [os.environ["TOY_REGISTRY"]]
         [site] = sites_at(urls, Paths(archives={r"\.toy": r"\A#"}))
-        return Access(sites=(site,), addresses=(site.url,), variables={"TOY_REGISTRY": site.url})
+        return RegistryAccess(sites=(site,), addresses=(site.url,), variables={"TOY_REGISTRY": site.url})

@@ -37,7 +37,7 @@ class GoBuilder:
         linked = self._settings.get("linked", ())
         # The files come with the most suspect first.
         unlinked = [unit for unit in units if is_dependency and self._pattern(unit) not in linked]
-        self._left_out = set(unlinked[MAX_UNLINKED:])
+        self._skipped_units = set(unlinked[MAX_UNLINKED:])
 
     def _pattern(self, unit: str) -> str:
         """Return what `go list` calls the package in this folder."""
@@ -45,11 +45,11 @@ class GoBuilder:
 
     def unit_of(self, path: str) -> str:
         *folders, name = os.path.relpath(path, self._task.root).split("/")
-        is_passed_over = any(part == "testdata" or part.startswith(("_", ".")) for part in folders)
-        return "" if self._is_dependency and (is_passed_over or name.endswith("_test.go")) else os.path.dirname(path)
+        is_ignored_by_go = any(part == "testdata" or part.startswith(("_", ".")) for part in folders)
+        return "" if self._is_dependency and (is_ignored_by_go or name.endswith("_test.go")) else os.path.dirname(path)
 
     def build(self, unit: str, paths: list[str], folder: Path) -> Callers:
-        if unit in self._left_out:
+        if unit in self._skipped_units:
             return Callers([], {}, dict.fromkeys(paths, "no build of the project for Linux takes its package"))
         start = os.getcwd()
         os.chdir(self._task.sites[0] if self._is_dependency else unit)
@@ -69,7 +69,7 @@ class GoBuilder:
             return Callers([], {}, {})  # an example or a generator, which no build of the project runs
         names = (*package.get("GoFiles", ()), *package.get("CgoFiles", ()))
         sources = [os.path.join(package["Dir"], name) for name in names]
-        failed = {path: _why_left_out(path, package) for path in paths if path not in sources}
+        failed = {path: _why_skipped(path, package) for path in paths if path not in sources}
         if not can_be_built(package) or len(failed) == len(paths):
             why = f"its package cannot be built: {''.join(errors_of(package)[:1])}"
             return Callers([], {}, dict.fromkeys(paths, why) | failed)
@@ -170,7 +170,7 @@ def _name(function: dict[str, Any]) -> str:
     return ".".join(filter(None, (function["Receiver"], function["Name"])))
 
 
-def _why_left_out(path: str, package: dict[str, Any]) -> str:
+def _why_skipped(path: str, package: dict[str, Any]) -> str:
     if path.endswith("_test.go"):
         return "only `go test` can call it"
     if os.path.basename(path) in package.get("IgnoredGoFiles", ()):
