@@ -4,15 +4,18 @@ import hashlib
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 
 from cujo_sandbox.box import SUPERVISOR, Form, Kind, Launch, SandboxError
 from cujo_sandbox.bubblewrap import Bubblewrap
 from cujo_sandbox.credentials import CREDENTIALS, Credential
 from cujo_sandbox.environment import box_environment
+from cujo_sandbox.gateway.archives import Archives
 from cujo_sandbox.gateway.client import Door, Gateway
 from cujo_sandbox.gateway.service import Service
 from cujo_sandbox.kit import CA_BUNDLE, Kit
@@ -24,7 +27,7 @@ from cujo_sandbox.steps import Code
 from cujo_sandbox.tools.tool import Tool
 from cujo_sandbox.tools.toolbox import Toolbox
 from cujo_sandbox.turn import Turn
-from cujo_sensors.layout import GATEWAY_SOCKET
+from cujo_sensors.layout import GATEWAY_SOCKET, LENT_ARCHIVES
 from cujo_sensors.network.addresses import is_local
 
 REDISCOVER_SECONDS = 60
@@ -105,19 +108,25 @@ class Sandbox:
         tools: Sequence[Tool] = (),
         host_names: Sequence[str] = (),
         logins: bool = False,
+        checksums: Collection[str] = (),
     ) -> Iterator[Turn]:
         """A fresh box with the code checked out, which is destroyed on any exit.
 
         `tools` are mounted, and each step puts those that it wants on its PATH. `host_names` stand for the box itself.
         `credentials` are planted as decoys. `package_folders` are the patterns by which sensors tell packages apart.
         With `logins`, the gateway adds the host's to the box's requests to registries.
+        The archives with these SHA-512 `checksums` are in `LENT_ARCHIVES`, as far as the gateway has kept them.
         """
         with ExitStack() as stack:
             with _working_files():
                 self._sensors.result()
                 mounts = stack.enter_context(self.tools.mounted(tools)) | self._kit.mounts
                 registries = self._registries(tools, logins=logins)
-                door = Door(self.gateway, self._kit.folder, registries.endpoints, self._service(registries))
+                service = self._service(registries)
+                door = Door(self.gateway, self._kit.folder, registries.endpoints, service)
+                if checksums and service.archives:
+                    mounts[LENT_ARCHIVES] = lent = Path(stack.enter_context(TemporaryDirectory(dir=self._kit.folder)))
+                    Archives(Path(service.archives), service.archive_bytes).lend(service.sites, checksums, lent)
                 mounts[GATEWAY_SOCKET] = stack.enter_context(closing(door)).path
                 mounts |= {path: self._kit.settings_file(text) for path, text in registries.files.items()}
             if self.kind == "docker" or (

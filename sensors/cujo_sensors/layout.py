@@ -16,3 +16,4 @@ SENSORS_ROOT = "/opt/ci"
 SYSTEM_PYTHON = f"{SENSORS_ROOT}/python/python3"
 TOOLS_ROOT = "/opt/tools"  # read-only: a folder for each tool from the store
 GATEWAY_SOCKET = "/run/ci/gateway.sock"
+LENT_ARCHIVES = f"{SENSORS_ROOT}/archives"  # read-only: those of a lock file's archives that the gateway had already

@@ -47,6 +47,8 @@ class Projects:
     blank: Callable[[Tree], Project] | None = None
     # What an install needs in order to go on when the scripts of these packages fail.
     forgiving: Callable[[Sequence[str]], Shell] | None = None
+    # The SHA-512s, in hexadecimal, of the archives that a folder's install can take from `LENT_ARCHIVES`.
+    checksums: Callable[[Tree, str], Iterable[str]] = lambda _tree, _folder: ()
 
 
 @dataclass(frozen=True)

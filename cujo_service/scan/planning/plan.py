@@ -95,7 +95,7 @@ class Plan:
         return replace(plan, recipes=recipes, routes=routes, planned=planned, skipped=tuple(dict.fromkeys(skipped)))
 
     def projects(self, side: Side, base: Callable[[], SideSeen] | None = None) -> dict[ProjectId, ProjectCommands]:
-        """Return new ones on each call, as a suite serves one box. On head, `base` waits for the base turn."""
+        """Return new ones on each call, as each serves one box. On head, `base` waits for the base turn."""
 
         def on_base(project_id: ProjectId) -> TestRun | None:
             seen = base().projects.get(project_id) if base else None
@@ -105,7 +105,7 @@ class Plan:
         return projects_for(self._tree(side), self.to_test, self.policy, self.recipes[side], base_recipes, on_base)
 
     def wanted(self, side: Side) -> dict[ProjectId, WantedTools]:
-        """The tools and servers that each suite, and each folder of dependencies, asks for."""
+        """The tools and servers that each project, and each folder of dependencies, asks for."""
         tree, runs = self._tree(side), self._running()
         present = [*(each for each in self.to_test if each.found_in(tree)), *self._examined()]
         members = {project.id: [project] for project in present}
@@ -117,6 +117,15 @@ class Plan:
         }
         return {
             project_id: each if project_id in runs else without_servers(each) for project_id, each in wanted.items()
+        }
+
+    def archive_checksums(self, side: Side) -> set[str]:
+        """Return the SHA-512s of the archives that the side's installs are known to need."""
+        return {
+            checksum
+            for project in self.to_test
+            if project.ecosystem.projects
+            for checksum in project.ecosystem.projects.checksums(self._tree(side), project.folder)
         }
 
     def _tree(self, side: Side) -> Tree:

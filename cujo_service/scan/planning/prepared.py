@@ -1,4 +1,4 @@
-"""A suite with its tools, its servers, and the set-up of its job or its policy."""
+"""A project with its tools, its servers, and the set-up of its job or its policy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

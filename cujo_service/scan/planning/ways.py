@@ -44,13 +44,13 @@ class Ways:
     def __init__(
         self,
         project: ProjectId,
-        commands_of_project: ProjectCommands,
+        project_commands: ProjectCommands,
         shared: SharedByProjects,
         recipe: Recipe,
         base: Recipe | None = None,
         on_base: Callable[[], TestRun | None] = lambda: None,
     ) -> None:
-        self._project, self._project_commands, self._shared = project, commands_of_project, shared
+        self._project, self._project_commands, self._shared = project, project_commands, shared
         self._recipe, self._base, self._on_base = recipe, base, on_base
         self._job: JobRun | None = None
         self._chosen: list[_Test] = []  # the first is the main one

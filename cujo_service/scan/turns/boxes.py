@@ -1,6 +1,6 @@
 """Opens the boxes of one scan."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import InitVar, dataclass, replace
 from pathlib import Path
@@ -29,11 +29,13 @@ class Boxes(ScanContext):
         self.supplies = Supplies(self, scratch)
 
     @contextmanager
-    def open(self, name: str, side: Side) -> Iterator[BoxRunner]:
+    def open(self, name: str, side: Side, *, lends_archives: bool = True) -> Iterator[BoxRunner]:
+        """Open a box with a side's code and tools, and with those of its locked archives that are at hand."""
         self.progress(Progress(name, STARTING))
         code, skipped_submodules = self.supplies.code(self.commit(side))
         toolset = self.supplies.toolset(side)
-        with self._box(name, side, code, toolset) as runner:
+        checksums = self.plan.archive_checksums(side) if lends_archives else ()
+        with self._box(name, side, code, toolset, checksums=checksums) as runner:
             for skipped in (*skipped_submodules, *toolset.skipped()):
                 runner.skip(skipped)
             yield runner
@@ -64,7 +66,9 @@ class Boxes(ScanContext):
             yield runner
 
     @contextmanager
-    def _box(self, name: str, side: Side, code: Code, toolset: Toolset, *decoys: Credential) -> Iterator[BoxRunner]:
+    def _box(
+        self, name: str, side: Side, code: Code, toolset: Toolset, *decoys: Credential, checksums: Collection[str] = ()
+    ) -> Iterator[BoxRunner]:
         traits = {ecosystem.name: ecosystem.traits for ecosystem in ECOSYSTEMS}
         with self.sandbox.turn(
             code,
@@ -76,6 +80,7 @@ class Boxes(ScanContext):
             logins=self.request.registry_logins,
             tools=toolset.tools,
             host_names=toolset.host_names,
+            checksums=checksums,
         ) as turn:
             yield BoxRunner(self, toolset, turn, name, side)
         self.progress(Progress(name, "done", done=True))

@@ -28,7 +28,11 @@ def run_dependencies(
 ) -> DependenciesSeen:
     name = f"{ecosystem} dependencies"
     bumps: list[Bumps] = []
-    with boxes.open(f"{name} on base", "base") as old_box, boxes.open(name, "head") as new_box:
+    # Changed packages are fetched from where their lock file says, since that address may be a finding.
+    with (
+        boxes.open(f"{name} on base", "base", lends_archives=False) as old_box,
+        boxes.open(name, "head", lends_archives=False) as new_box,
+    ):
         for folder in folders:
             project_id = ProjectId(ecosystem, folder)
             old_box.enter(project_id)

@@ -87,19 +87,20 @@ class Download:
                     await self._save(response, self._file)
 
     async def _save(self, response: aiohttp.ClientResponse, file: BinaryIO) -> None:
-        digest, ending = hashlib.sha256(), Ending(self.headers)
+        digest, checksum, ending = hashlib.sha256(), hashlib.sha512(), Ending(self.headers)
         async for piece in response.content.iter_chunked(CHUNK):
             limit = self._archives.max_bytes if self._readers else min(self._archives.max_bytes, UNWATCHED_BYTES)
             if self._size + len(piece) > limit or file.write(piece) != len(piece):
                 return
             digest.update(piece)
+            checksum.update(piece)
             ending.feed(piece)
             self._heard_at = time.monotonic()
             self._size += len(piece)
             self._tell()
         self._whole = True
         if has_sign(ending.start, self.headers, self._sign) and not ending.is_cut_off:
-            self._archives.keep(self._key, file, digest.hexdigest(), self.headers)
+            self._archives.keep(self._key, file, digest.hexdigest(), checksum.hexdigest(), self.headers)
 
     def _tell(self) -> None:
         self._progress.set()

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import aiohttp
 from aiohttp import web
 
-from cujo_sandbox.gateway.archives import Archives, Entry
+from cujo_sandbox.gateway.archives import Archives, Entry, audience_of
 from cujo_sandbox.gateway.downloads import CHUNK, Download, Fetch, kept_headers
 from cujo_sandbox.gateway.ledger import STALL_SECONDS
 from cujo_sandbox.gateway.service import Service
@@ -33,8 +33,7 @@ class Shelf:
         self, request: web.BaseRequest, url: str, package: PackageRequest, service: Service
     ) -> AsyncIterator[ShelvedAnswer | None]:
         """The archive at `url`, or None if the request is one for the registry itself."""
-        # What came with a login is filed under that login's registry, where only a scan that has it looks.
-        key = f"{package.site.url if package.site.is_logged_in else 'public'} {url}"
+        key = f"{audience_of(package.site)} {url}"
         if key not in self._downloads and (found := await self._archives.open(key)):
             entry, file = found
             with file:

@@ -8,6 +8,7 @@ from cujo_service.scan.ecosystems.node.locks.mismatches import mismatches, swaps
 from cujo_service.scan.ecosystems.node.one_package import ONE_PACKAGE
 from cujo_service.scan.ecosystems.node.scripts import FETCHER, forgiving
 from cujo_service.scan.ecosystems.node.waking import PACKAGE_ENDINGS, NodeLanguage
+from cujo_service.scan.ecosystems.node.warm_cache import locked_checksums
 from cujo_service.scan.model.traits import Traits
 
 _LANGUAGE = NodeLanguage()
@@ -65,7 +66,12 @@ NODE = Ecosystem(
     ),
     jobs=JOB_SUPPORT,
     projects=Projects(
-        discovery.find_project, discovery.needed_tools, discovery.role, discovery.dependents, forgiving=forgiving
+        discovery.find_project,
+        discovery.needed_tools,
+        discovery.role,
+        discovery.dependents,
+        forgiving=forgiving,
+        checksums=locked_checksums,
     ),
     dependencies=Dependencies(
         discovery.dependency_folders,

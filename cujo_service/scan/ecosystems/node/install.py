@@ -45,6 +45,7 @@ class Manager:
     env: Mapping[str, str] = field(default_factory=dict)
     before_install: str = ""
     version_variable: str = ""  # by which a workflow's set-up action may name a version that is tried first
+    fitting_major: str = ""  # the box's own copy will do, if it is of this major version
 
 
 def choose_manager(workspace: Workspace) -> Manager:
@@ -61,7 +62,9 @@ def choose_manager(workspace: Workspace) -> Manager:
         return replace(_pnpm(version, workspace.text("pnpm-lock.yaml")), before_install=_keep_runtime(workspace))
     if name == "yarn":
         return _yarn(version, workspace)
-    return Manager("npm", "npm install --no-save", (f"npm@{version}",) if version else ())
+    # npm enforces `devEngines`, and takes no notice of `packageManager`.
+    major = "" if "devEngines" in workspace.root.fields else version.partition(".")[0]
+    return Manager("npm", "npm install --no-save", (f"npm@{version}",) if version else (), fitting_major=major)
 
 
 def _keep_runtime(workspace: Workspace) -> str:

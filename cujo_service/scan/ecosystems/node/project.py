@@ -19,6 +19,7 @@ from cujo_service.scan.ecosystems.node.manifests.package_json import Manifest, W
 from cujo_service.scan.ecosystems.node.scripts import FROM_SOURCE, HELPERS, QUICK_RETRIES, TOOLS, helpers
 from cujo_service.scan.ecosystems.node.tests.reporters import with_reporters
 from cujo_service.scan.ecosystems.node.tests.script import CHECKS, TestScript, note_browser_suites
+from cujo_service.scan.ecosystems.node.warm_cache import FILL_CACHE
 from cujo_service.scan.model.accounting import Effect
 from cujo_service.scan.model.causes import box_lacks
 from cujo_service.scan.model.result import Phase
@@ -52,7 +53,7 @@ class NodeProject:
 
     def prepare(self, runner: Runner) -> Readiness:
         files = helpers("shim.sh", "yarn-mirror.cjs", "own-runtime.cjs")
-        command = f"sh {HELPERS}/shim.sh {TOOLS}/shim"
+        command = f"{FILL_CACHE}; sh {HELPERS}/shim.sh {TOOLS}/shim"
         if not runner.run(Phase.INSTALL, "set up Node", command, files=files).ok:
             return Readiness(False, obstacle=NO_NODE)
         self._runtime.check(runner, self._workspace)
@@ -63,6 +64,8 @@ class NodeProject:
         attempts = [
             f"{{ npm install --global --prefix {self._tools} {each} && {name} --version; }}" for each in providers
         ]
+        if major := self._manager.fitting_major:
+            attempts.insert(0, f"[[ $({name} --version) == {major}.* ]]")
         if variable := self._manager.version_variable:
             attempts.insert(
                 0, f'{{ [ -n "${variable}" ] && {attempts[0].replace(providers[0], f"{name}@${variable}")}; }}'
