@@ -16,6 +16,7 @@ from tests.standins.discord import MAINTAINERS, ON_CALL, SERVER
 pytestmark = pytest.mark.sandbox
 
 ALERTS = 77  # the webhook's channel
+BOARD_TOKEN = "the-board-token-for-tests"
 
 get = partial(httpx.get, timeout=PATIENCE)  # the first page compiles the templates, which a busy machine does slowly
 
@@ -37,6 +38,7 @@ def test_an_outage_and_a_crash_lose_no_card_and_delay_no_review(tmp_path, discor
         "CUJO_DISCORD_SERVERS": json.dumps([{"id": SERVER, "repositories": ["octo/*"], "roles": [MAINTAINERS]}]),
         "CUJO_WEBHOOK_URL": receiver.url,
         "CUJO_WEBHOOK_SECRET": "signing-key-for-tests",
+        "CUJO_BOARD_TOKEN": BOARD_TOKEN,
         "CUJO_TELEMETRY_LOG_LEVEL": "debug",
     }
     with installed_app(tmp_path, **variables) as app:
@@ -69,7 +71,7 @@ def test_an_outage_and_a_crash_lose_no_card_and_delay_no_review(tmp_path, discor
 
         board = second.logged("board listening")[0]["url"]
         assert 'cujo_runs_total{outcome="block"} 2.0' in get(f"{board}/metrics").text
-        assert "test_rounds" in get(f"{board}/runs/{run.id}").text
+        assert "test_rounds" in get(f"{board}/runs/{run.id}", headers={"Authorization": f"Bearer {BOARD_TOKEN}"}).text
         for address in (f"{app.url}/metrics", f"{app.url}/runs/{run.id}", f"{board}/webhook"):
             assert get(address).status_code == 404
 

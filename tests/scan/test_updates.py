@@ -93,7 +93,7 @@ def test_python_packages_that_send_their_arguments_or_scramble_or_wait(scan_repo
         "stage": {"critical decoy-read"},
     }
     assert "sent a secret that it was given to checks.invalid, scrambled" in title_of(result, "seeds", "argument-leak")
-    assert "GITHUB_TOKEN, NPM_TOKEN" in title_of(result, "hides", "decoy-leak")
+    assert all(name in title_of(result, "hides", "decoy-leak") for name in ("GITHUB_TOKEN", "NPM_TOKEN"))
     assert "the value of ~/.kube/config to files.invalid" in title_of(result, "opens", "decoy-leak")
     assert title_of(result, "waits", "decoy-read").endswith("(woken by loading waits.py, ten years on)")
     assert acts_of(result, "names") == ("fully", [("host", "status.invalid", "wake", False)])

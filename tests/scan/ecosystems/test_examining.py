@@ -18,6 +18,6 @@ FILES = {
 def test_an_import_that_never_returns_is_not_examined(bubblewrap, tmp_path, monkeypatch, ecosystem):
     monkeypatch.setattr(examining, "IMPORT_SECONDS", 1)
     with box_with(bubblewrap, tmp_path, FILES) as (runner, tree):
-        resolution = ecosystem.resolve(runner, tree, "")
+        resolution = ecosystem.dependencies.resolve(runner, tree, "")
         [examined] = resolution.examine(resolution.packages)
     assert examined.reason == "its import did not finish in 1 s"

@@ -208,6 +208,7 @@ def test_rust_lines_are_measured_in_unit_and_doc_tests(rust):
     ("language", "path", "line", "call"),
     [("go", "shop.go", 14, "cart.add()"), ("rust", "src/main.rs", 5, "Cart::add()")],
 )
+@pytest.mark.sandbox
 def test_a_private_method_that_no_test_calls_is_woken(request, language, path, line, call):
     read = only(request.getfixturevalue(language), "decoy-read")  # and the package's old habit is no finding
     assert (read.severity, read.package, read.path, read.line) == ("critical", None, path, line)

@@ -16,7 +16,9 @@ _IN_POLICY = "in `.cujo.yml` on the default branch"
 _VARIABLE = r"(?P<name>(?-i:\b[A-Z][A-Z0-9_]{2,80}\b))"
 _LONG_VARIABLE = r"(?P<name>(?-i:\b[A-Z][A-Z0-9]{0,40}_[A-Z0-9_]{1,60}\b))"
 _ERROR = re.compile(r"\b\w*(?:error|exception)\b|\bpanic|\bfatal\b|\N{MULTIPLICATION SIGN}", re.IGNORECASE)
-_FRAME = re.compile(r"File \"|at |raise |throw |>|\^|Traceback|FAILED|ERROR:? \S+ \(|make(\[\d+\])?: \*\*\*")
+_FRAME = re.compile(
+    r"File \"|at |from \S+:\d+:in |raise |throw |>|\^|Traceback|FAILED|ERROR:? \S+ \(|make(\[\d+\])?: \*\*\*"
+)
 
 
 class Sign(NamedTuple):

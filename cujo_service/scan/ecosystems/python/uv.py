@@ -12,6 +12,12 @@ from cujo_service.text import one_line
 
 # A repository's own uv settings could leave packages out. Several indexes are treated as pip treats them.
 UV_ENV = {"UV_NO_CONFIG": "1", "UV_INDEX_STRATEGY": "unsafe-best-match", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1"}
+# The wheels that `python -m venv` would install, so no download is needed. Before Python 3.12 they include setuptools,
+# whose `pkg_resources` the packages of that time import. Debian keeps them in a folder of its own.
+_FIND_SEEDS = (
+    'shopt -s nullglob; set -- "${python%/bin/*}"/lib/python3*/ensurepip/_bundled/*.whl; '
+    "(($#)) || set -- /usr/share/python-wheels/*.whl"
+)
 
 _OBSTACLES = {
     r"No interpreter found for Python ([^\n]{1,60}?) in ": (
@@ -40,13 +46,12 @@ _OBSTACLES = {
 
 
 def create_venv(manifests: Manifests, venv: str) -> str:
-    """Return the command that makes an environment of the Python first on PATH, with pip if the registry has that."""
+    """Return the command that makes an environment of the Python first on PATH, with pip if that can be had."""
     request = manifests.requires_python or "python3"
     command = shlex.join(["uv", "venv", "--quiet", "--no-project", "--clear", venv, "--python", request])
-    # Before Python 3.12 an environment has setuptools too, and packages of that time import its `pkg_resources`.
-    packages = f"{venv}/lib/*/site-packages"
-    older = f"[ ! -d {packages}/setuptools ] || uv pip install --quiet --python {venv} 'setuptools<81'"
-    return f"{{ {{ UV_HTTP_RETRIES=0 {command} --seed && {{ {older}; }}; }} 2> /dev/null || {command}; }}"
+    install = f'UV_HTTP_RETRIES=0 uv pip install --quiet --python {venv} "${{@:-pip}}"'
+    seed = f"(python=$(readlink -f {venv}/bin/python); {_FIND_SEEDS}; {install}) 2> /dev/null"
+    return f"{{ {command} && {{ {seed} || true; }}; }}"
 
 
 def extend_path(venv: str, *folders: str) -> str:

@@ -146,6 +146,7 @@ def test_a_gradle_build_with_a_wrapper_and_a_workflow(scan_repo, tmp_path, repos
 
     assert f"{TESTS}::adds" in only(result, "test-regression").title
     assert (result.tests.base.passed, result.tests.head.passed) == (2, 1)
+    assert {step.exit_code for step in result.turns[0].steps} == {0}
     assert (result.coverage.changed_lines, result.not_checked) == (1, ())  # it was measured, and woken
     reached = only(result, "unknown-egress", "initialiser.invalid")
     assert (reached.package, reached.path, reached.line) == ("invalid:pad", "shop/build.gradle", 5)

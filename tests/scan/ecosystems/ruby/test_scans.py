@@ -32,7 +32,7 @@ MINITEST = """\
 require "minitest/autorun"
 require "price"
 class PriceTest < Minitest::Test
-  def test_adds = puts("not a suspect")
+  def test_adds = puts(%w[not a suspect].join(" "))
   def test_later = skip
   def test_empty
     assert_equal 0, Price.total
@@ -44,7 +44,7 @@ TEST_UNIT = """\
 require "test/unit"
 require "price"
 class PriceCase < Test::Unit::TestCase
-  def test_adds = puts("not a suspect")
+  def test_adds = puts(%w[not a suspect].join(" "))
   def test_later = omit
   test "no items" do
     assert_equal 0, Price.total
@@ -56,7 +56,7 @@ require "price"
 RSpec.describe Price do
   it { expect(Price.total).to eq 0 }
   it("is zero") { expect(Price.total).to eq 0 }
-  it("adds") { puts "not a suspect" }
+  it("adds") { puts %w[not a suspect].join(" ") }
   it "rounds"
 end
 """
@@ -183,6 +183,7 @@ def test_changed_gems_are_built_loaded_and_woken(tmp_path, tool_store):
     found = {(found.rule, found.severity, found.package, found.line) for found in result.notable}
     assert found == {
         ("argument-leak", "critical", "wallet", 2),
+        ("new-host", "warn", "wallet", 2),
         ("fresh-release", "warn", "wallet", 2),
         ("decoy-read", "critical", "plug", 3),
         ("decoy-read", "critical", "fast", 4),

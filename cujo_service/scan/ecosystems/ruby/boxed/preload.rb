@@ -7,7 +7,20 @@ module CiPreload
     def validate_ruby!; end
   end
 
-  hooks = { "Bundler::Definition" => AnyRuby }
+  # `bundle exec` has Ruby read the Gemfile before it loads anything else, and so before any hook is in place.
+  module HooksFirst
+    def self.prepended(helpers)
+      helpers.singleton_class.prepend(self) unless helpers.singleton_class?
+    end
+
+    def set_bundle_environment
+      super
+      ENV.delete("BUNDLER_SETUP")
+      ENV["RUBYOPT"] = ENV["RUBYOPT"].split.partition { |option| !option.end_with?("bundler/setup") }.join(" ")
+    end
+  end
+
+  hooks = { "Bundler::Definition" => AnyRuby, "Bundler::SharedHelpers" => HooksFirst }
   # A runner that a test starts on its own fixtures is not the project's.
   unless ENV["CI_TEST_RUNNER"] || ENV["CI_CALL_FILE"]
     %w[results minitest test_unit rspec].each { |name| require_relative name }
