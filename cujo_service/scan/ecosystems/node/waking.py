@@ -32,4 +32,4 @@ class NodeLanguage(LineCoverage):
     def driver(self) -> Driver:
         sources = helpers("wake.cjs", "wake-loader.cjs", "made-up.cjs", "world.cjs", "waits.cjs", "page.cjs")
         files = {f"{FOLDER}/{path.rpartition('/')[2]}": text for path, text in sources.items()}
-        return Driver(("node", f"{FOLDER}/wake.cjs"), files, worlds=tuple(WORLDS))
+        return Driver(("node", f"{FOLDER}/wake.cjs"), files, worlds=tuple(WORLDS), files_a_task=32)

@@ -1,7 +1,7 @@
 // Calls a function with arguments that are made up from its parameters' names.
 const WORD = "sample";
 const NUMBER = 2; // no live process has this id, and 1 is the supervisor's
-const MAX_USES = 100_000; // of made-up objects in one attempt; a loop that waits for one to change would never end
+const MAX_USES = 20_000; // of made-up objects in one attempt; a loop that waits for one to change would never end
 // Each is given the decoy text that stands for the parameter.
 const BY_NAME = [
   [/url$|uri$|endpoint$/i, () => "https://sample.invalid/"],
@@ -66,12 +66,19 @@ function* attempts(fn) {
   uses = 0;
 }
 
+// Each method gets a new instance, so arguments that a class has refused, which can be slow, are not tried again.
+const refusals = new WeakMap();
+
 // One that takes no arguments of ours still has whatever property it is asked for.
 function instanceOf(kind) {
+  let tried = 0;
   for (const args of attempts(kind)) {
+    if (tried++ < refusals.get(kind)) continue;
     try {
       return new kind(...args);
-    } catch {}
+    } catch {
+      refusals.set(kind, tried);
+    }
   }
   return new Proxy(Object.create(kind.prototype), { get: (target, key) => (key in target ? target[key] : anything[key]) });
 }
