@@ -1,15 +1,21 @@
 # Each target does its own set-up.
 BIN := .venv/bin
 PYTEST_ARGS ?=
+# One more than the cores, since tests also wait.
+WORKERS ?= $(shell expr $$(nproc) + 1)
 FUZZ_SECONDS ?= 900
 
-.PHONY: demo test lint bench fuzz lock setup setup-tests
+.PHONY: demo test quick lint bench fuzz lock setup setup-tests
 
 demo: setup
 	@$(BIN)/python -m demo
 
 test: setup-tests
-	$(BIN)/pytest -rs $(PYTEST_ARGS)
+	$(BIN)/pytest -rs -n $(WORKERS) --dist loadfile $(PYTEST_ARGS)
+
+# No box, browser or database server, and few examples of each property.
+quick: setup
+	$(BIN)/pytest -q -n $(WORKERS) --dist loadfile -m "not sandbox and not slow" --hypothesis-profile=quick $(PYTEST_ARGS)
 
 lint: setup
 	$(BIN)/ruff check

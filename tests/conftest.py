@@ -12,6 +12,7 @@ settings.register_profile(
     "seeded", derandomize=True, max_examples=100, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("fuzz", settings.get_profile("seeded"), derandomize=False, max_examples=2_000)
+settings.register_profile("quick", settings.get_profile("seeded"), max_examples=10)
 settings.load_profile("seeded")
 
 
@@ -33,8 +34,11 @@ def _own_secrets():
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"sandbox", "bubblewrap", "scanner"} & set(item.fixturenames):
+        if {"sandbox", "tool_store"} & set(item.fixturenames):
             item.add_marker(pytest.mark.sandbox)
+        has_server = {"browser", "postgres"} & set(item.fixturenames) or "postgresql" in item.name
+        if has_server or item.path.parent.name == "cli":
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,8 @@ from cujo_service.settings.notify import WebhookAddress
 from tests.service.harness import CUJO
 from tests.standins.discord import SERVER
 
+pytestmark = pytest.mark.slow
+
 HOOK = "https://discord.com/api/webhooks/12/" + "t" * 68
 
 

@@ -12,6 +12,8 @@ import pytest
 from cujo_service import api
 from tests.sandbox.helpers import CUJO
 
+pytestmark = pytest.mark.slow
+
 each_release = pytest.mark.parametrize(
     "release", sorted(Path(__file__).with_name("released").iterdir()), ids=lambda folder: folder.name
 )
