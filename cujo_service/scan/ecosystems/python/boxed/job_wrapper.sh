@@ -21,7 +21,22 @@ case $program in
     [[ $1 == ensurepath || $1 == inject ]] && exit 0
     [[ $1 == install || $1 == run ]] && exec uv tool "${@/#--spec/--from}"
     ;;
-  pip | pip3) ;;
+  pip | pip3)
+    # On a runner these get no place in the environment that they manage, from which a sync would remove them.
+    if [[ " $* " == *" install "* && " $*" != *\ @(poetry|pdm)-* ]]; then
+      rest=()
+      for argument in "${arguments[@]}"; do
+        if [[ $argument =~ ^(poetry|pdm|pipenv)([=\<\>~].*)?$ ]]; then
+          uv tool install --quiet "$argument" || exit
+          has_tool=1
+        else
+          rest+=("$argument")
+        fi
+      done
+      [[ $has_tool && " ${rest[*]#install}" != *\ [!\ -]* ]] && exit 0
+      arguments=("${rest[@]}")
+    fi
+    ;;
   *) command -v "$program" > /dev/null || exec uv tool run --quiet "$program" "$@" ;;
 esac
 exec "$program" "${arguments[@]}"
