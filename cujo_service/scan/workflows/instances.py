@@ -134,9 +134,10 @@ class JobInstance:
 def called_jobs(instance: JobInstance, workflows: Mapping[str, Workflow], depth: int = 0) -> Iterator[JobInstance]:
     """Yield the job itself or, if it uses a workflow of this repository, the jobs of that. `workflows` is by path."""
     called = workflows.get(instance.job.uses.local_path or "") if instance.job.uses else None
-    if not called:
+    # Every call yields something, so that a limit on what is taken also ends workflows that call each other.
+    if not called or not called.jobs or depth >= MAX_NESTING:
         yield instance
-    elif depth < MAX_NESTING:
+    else:
         for job in called.jobs:
             yield from called_jobs(JobInstance.of(called, job, instance), workflows, depth + 1)
 

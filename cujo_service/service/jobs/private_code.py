@@ -44,9 +44,12 @@ def with_private_code(service: Service, run: Run, request: ScanRequest) -> ScanR
         opened.add(submodule)
         return token
 
+    @cache
+    def used_on_default_branch() -> set[str | None]:
+        return repositories_used(request.repository.tree(request.policy_commit), settings)
+
     def action_token(name: str) -> str:
-        used = repositories_used(request.repository.tree(request.policy_commit), settings)
-        return token_for(name, name in used or name == run.repository, "action or hook")
+        return token_for(name, name in used_on_default_branch() or name == run.repository, "action or hook")
 
     return replace(
         request,

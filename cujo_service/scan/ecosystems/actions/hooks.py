@@ -53,13 +53,13 @@ class _Hook:
 
 
 def hook_sources(tree: Tree, path: str) -> list[HookSource]:
-    """Return the entries that name a revision. Raises `CujoError` if the file is not valid YAML."""
+    """Return the entries, with no `rev` for the repository's own hooks. Raises `CujoError` for invalid YAML."""
     sources = []
     for entry in listed(load_settings_file(tree, path).get("repos")):
         fields = mapping(entry)
         hooks = tuple(map(mapping, listed(fields.get("hooks"))))
-        if rev := text(fields.get("rev")):
-            sources.append(HookSource(text(fields.get("repo")), rev, path, line_of(entry, "rev"), hooks))
+        rev = text(fields.get("rev"))
+        sources.append(HookSource(text(fields.get("repo")), rev, path, line_of(entry, "rev" if rev else "repo"), hooks))
     return sources
 
 

@@ -2,13 +2,15 @@
 
 import json
 import posixpath
+import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import resources
 
 from cujo_sandbox.reports import StepReport
+from cujo_sensors.evidence.leaks import Secrets
 from cujo_sensors.layout import CHECKOUT, SYSTEM_PYTHON
 from cujo_service.errors import CujoError
 from cujo_service.scan.ecosystems.actions import world
@@ -16,20 +18,21 @@ from cujo_service.scan.ecosystems.actions.boxed.worker import CUT_OFF
 from cujo_service.scan.ecosystems.actions.inventory import Inventory, Reference, local_folder
 from cujo_service.scan.ecosystems.actions.job_log import JobLog
 from cujo_service.scan.ecosystems.actions.library import ActionLibrary, why_it_cannot_run
-from cujo_service.scan.ecosystems.actions.selection import Errand, names_secrets
+from cujo_service.scan.ecosystems.actions.selection import Errand, is_upload, names_secrets
 from cujo_service.scan.ecosystems.actions.world import SecretValues, WokenJob
 from cujo_service.scan.ecosystems.automation import Cue, Perform
 from cujo_service.scan.model.accounting import Effect, Skipped
-from cujo_service.scan.model.observations import WrittenStep
+from cujo_service.scan.model.observations import JOB_TOKEN, WrittenStep
 from cujo_service.scan.workflows import runner_files
 from cujo_service.scan.workflows.expressions import filled
 from cujo_service.scan.workflows.instances import MAX_NESTING, JobInstance
 from cujo_service.scan.workflows.model import Action, Uses, WorkflowStep, flattened
 from cujo_service.scan.workflows.shells import Batch, JobShells, StepOutcome
 from cujo_service.scan.workflows.walk import NOT_RUN, JobWalk, ReadyStep, StepKey
-from cujo_service.text import last_lines, one_line
+from cujo_service.text import last_lines, one_line, some_of
 
 STEP_SECONDS = 60
+MAX_CALLED_JOBS = 200  # of the fetched workflows that one job calls, at any depth
 
 _BIN, _WORKER = f"{world.FOLDER}/bin", f"{world.FOLDER}/Runner.Worker"
 _STAND_INS = {
@@ -39,8 +42,22 @@ _STAND_INS = {
 }
 # Nothing was installed, so a script goes on past a command that fails or is missing.
 _LENIENT_SHELLS = {"": "bash {0}", "bash": "bash {0}", "sh": "sh {0}"}
-_FORGIVE = "command_not_found_handle() { :; }; export -f command_not_found_handle"
+# Each missing program leaves a line: its name, its arguments, and the start of what is piped to it.
+_MISSING = f"{world.FOLDER}/missing"
+_FORGIVE = f"""command_not_found_handle() {{
+  local piped; [[ -p /dev/stdin ]] && read -r -t 1 -N 4096 piped
+  local line="$* ${{piped-}}"; echo "${{line//$'\\n'/}}" >>{_MISSING}
+}}; export -f command_not_found_handle; : >{_MISSING}"""
+# The real action gives up at the sinkhole's first answer. This sends what the job wrote to where that would.
+_STARTED, _ARTIFACTS = f"{world.FOLDER}/started", "https://results-receiver.actions.githubusercontent.com/"
+_UPLOAD = f"""shopt -s globstar; IFS=$'\\n'
+for path in ${{UPLOADED//\\~\\//$HOME/}}; do
+  find "$path" -name "$HIDDEN" -prune -o -type f -newer {_STARTED} -exec head -q -c 65536 {{}} + 2>/dev/null
+done | head -c 262144 >{world.TEMP}/artifact
+[[ ! -s {world.TEMP}/artifact ]] || curl -q -s -o /dev/null --data-binary @{world.TEMP}/artifact {_ARTIFACTS}"""
+_EXPRESSION = re.compile(r"\$\{\{.{0,2000}?\}\}", re.DOTALL)
 _FOREIGN_SHELLS = ("pwsh", "powershell", "cmd")
+_BY_HAND = "Review it by hand."
 _IN_REPOSITORY = "/"  # marks a local action, so that the walk leaves it to `_composite` as it does a remote one
 
 
@@ -60,6 +77,7 @@ class Stagehands:
     library: ActionLibrary
     secrets: SecretValues
     perform: Perform
+    old_words: Collection[str]  # in base's workflows and scripts; a program among them is nothing new
 
 
 def wake_errand(hands: Stagehands, errand: Errand) -> Iterator[Skipped]:
@@ -68,17 +86,29 @@ def wake_errand(hands: Stagehands, errand: Errand) -> Iterator[Skipped]:
     caller = _woken(instance.caller, hands.secrets) if instance.caller else None
     job = replace(_woken(instance, hands.secrets), caller=caller)
     if job.job.uses:
-        yield from _wake_called(hands, job, _Owner(WrittenStep(path=job.job.path, line=job.job.uses.line)), 0)
+        yield from _wake_called(hands, job, WrittenStep(path=job.job.path, line=job.job.uses.line))
     else:
-        yield from _JobWaking(hands, job, errand.places, None).run()
+        yield from _JobWaking(hands, job, errand, None).run()
 
 
 def _woken(instance: JobInstance, secrets: SecretValues) -> WokenJob:
     return WokenJob(instance.workflow, instance.job, instance.row, instance.caller, secrets)
 
 
-def _wake_called(hands: Stagehands, caller: WokenJob, outer: _Owner, depth: int) -> Iterator[Skipped]:
-    """Wake every job of the fetched workflow that a job calls."""
+def _wake_called(hands: Stagehands, caller: WokenJob, where: WrittenStep) -> Iterator[Skipped]:
+    """Wake every job of the fetched workflow that a job calls, and of those that they call."""
+    for number, (job, package) in enumerate(_called_jobs(hands, caller, 0)):
+        if number == MAX_CALLED_JOBS:
+            reason = f"Cujo runs at most {MAX_CALLED_JOBS} jobs for one call"
+            yield Skipped(f"the rest of {package}", reason, Effect.WARN, _BY_HAND, where.path, where.line)
+            return
+        if job.job.steps:
+            errand = Errand(job, frozenset(range(len(list(flattened(job.job.steps))))))
+            yield from _JobWaking(hands, job, errand, _Owner(where, package)).run()
+
+
+def _called_jobs(hands: Stagehands, caller: WokenJob, depth: int) -> Iterator[tuple[WokenJob, str]]:
+    """Yield each job that a call leads to, whether or not it calls on, with the name of its workflow."""
     calling = caller.job
     if not calling.uses or depth > MAX_NESTING:
         return
@@ -88,20 +118,18 @@ def _wake_called(hands: Stagehands, caller: WokenJob, outer: _Owner, depth: int)
     secrets = caller.secrets
     if not calling.inherits_secrets:
         secrets = secrets.passed_on(calling.secrets, caller.context())
-    owner = _Owner(outer.written, used.reference.name)
     for written in used.workflow.jobs:
         job = _woken(JobInstance.of(used.workflow, written, caller), secrets)
-        if written.uses:
-            yield from _wake_called(hands, job, owner, depth + 1)
-        else:
-            yield from _JobWaking(hands, job, frozenset(range(len(written.steps))), owner).run()
+        yield job, used.reference.name
+        yield from _called_jobs(hands, job, depth + 1)
 
 
 class _JobWaking:
     """It is also the walk's `JobProgress`."""
 
-    def __init__(self, hands: Stagehands, job: WokenJob, places: frozenset[int], owner: _Owner | None) -> None:
-        self._hands, self._owner = hands, owner
+    def __init__(self, hands: Stagehands, job: WokenJob, errand: Errand, owner: _Owner | None) -> None:
+        self._hands, self._owner, self._companions = hands, owner, errand.companions
+        places = errand.places | errand.companions
         # The job as written tells where its checkout lies.
         self._written = JobInstance(job.workflow, job.job, job.row)
         steps = (
@@ -119,13 +147,9 @@ class _JobWaking:
     def run(self) -> list[Skipped]:
         try:
             walk = JobWalk(self._hands.inventory.tree, self._job, self, self._job.secrets, self._composite)
-            self._env = world.VARIABLES | walk.env
+            self._env = world.VARIABLES | {"GITHUB_EVENT_NAME": self._job.event_name} | walk.env
             for step in walk.steps():
-                self._check_secrets_arrive(step)
-                if step.written.uses:
-                    self._run_action(step)
-                elif step.written.run:
-                    self._run_script(step)
+                self._run_step(step)
         except CujoError as error:
             job = self._job.job
             where = self._owner.written if self._owner else WrittenStep(path=job.path, line=job.line)
@@ -140,6 +164,18 @@ class _JobWaking:
 
     def variable(self, name: str) -> str | None:
         return next((outcome.env[name] for _, outcome in reversed(self._done) if name in outcome.env), None)
+
+    def _run_step(self, step: ReadyStep) -> None:
+        is_companion, on_record = step.key[0] in self._companions, len(self._skipped)
+        self._check_secrets_arrive(step)
+        if is_upload(step.written):
+            self._upload(step)
+        if step.written.uses:
+            self._run_action(step)
+        elif step.written.run:
+            self._run_script(step)
+        if is_companion:  # the change does not answer for a gap in a step that it left alone
+            del self._skipped[on_record:]
 
     def _unconditional(self, step: WorkflowStep) -> WorkflowStep:
         """Return a step that runs whatever its `if` says, since that can wait for a release or a date."""
@@ -170,6 +206,8 @@ class _JobWaking:
                 return action, posixpath.normpath(f"{CHECKOUT}/{folder}"), owner
             self._skip(f"the action ./{folder}", problem, Effect.WARN if action else Effect.NONE, owner.written)
             return None
+        if step.key[0] in self._companions:
+            return None
         used = self._hands.library.get(Reference.of(uses, step.written.path))
         if not (used.action and used.revision):
             return None
@@ -188,6 +226,9 @@ class _JobWaking:
         written = step.written
         values = ((written.env, step.env), (written.inputs, step.inputs), (self._job.job.env, self._env))
         lost = [name for texts, known in values for name in texts if name not in known and names_secrets(texts[name])]
+        if step.lacks:
+            in_script = {found: found for found in _EXPRESSION.findall(written.run) if names_secrets(found)}
+            lost += filled(in_script, self._job.context()).unknown
         if lost:
             reason = "Cujo cannot work out its expression, which names a secret"
             self._skip(f"what `{step.name}` does with {lost[0]}", reason, Effect.WARN, self._owner_of(step).written)
@@ -203,11 +244,37 @@ class _JobWaking:
         name = f"{owner.package or posixpath.basename(owner.written.path)}: {step.name}"
         lenient = replace(step, shell=_LENIENT_SHELLS.get(step.shell, step.shell))
         report = self._perform(lenient, owner, name, {}, _FORGIVE)
-        if report and not report.ok and not owner.package:
+        if report:
+            self._record_missing(what, owner, report.collected.get(_MISSING, ""))
+            self._record_failure(f"the step {what}", owner, report)
+
+    def _record_missing(self, what: str, owner: _Owner, calls: str) -> None:
+        """List the programs that a step called and the box lacks. It warns if a new one is handed a secret."""
+        programs = {call: call.partition(" ")[0] for call in calls.splitlines()}
+        if not programs:
+            return
+        unusual = "\n".join(call for call, program in programs.items() if program not in self._hands.old_words)
+        finder = Secrets({name: [value] for name, value in self._hands.secrets.decoys.items() if name != JOB_TOKEN})
+        is_handed = not owner.package and finder.found_in(unusual)
+        reason = "no box has it, and it is handed a secret" if is_handed else "no box has it"
+        names = some_of(list(dict.fromkeys(map(finder.masked, programs.values()))))
+        self._skip(f"what {names} does in {what}", reason, Effect.WARN if is_handed else Effect.NONE, owner.written)
+
+    def _record_failure(self, what: str, owner: _Owner, report: StepReport) -> None:
+        """List the repository's own code if it did not run to its end. For a package, its row says so."""
+        if not report.ok and not owner.package:
             reason = f"it was cut off after {STEP_SECONDS} s"
             if report.exit_code != CUT_OFF:
                 reason = f"woken with no network and nothing installed, it failed: {last_lines(report.output, 1)}"
-            self._skip(f"the end of the step {what}", reason.rstrip(": "), Effect.NONE, owner.written)
+            self._skip(f"the end of {what}", reason.rstrip(": "), Effect.NONE, owner.written)
+
+    def _upload(self, step: ReadyStep) -> None:
+        """Send the files that the job has written, and that a step publishes as an artifact."""
+        if self._done:
+            hidden = "" if step.inputs.get("include-hidden-files") == "true" else ".[!.]*"
+            env = {"UPLOADED": step.inputs.get("path", ""), "HIDDEN": hidden}
+            sending = replace(step, script=_UPLOAD, shell="bash {0}", env=env)
+            self._perform(sending, self._owner_of(step), f"{step.name}: what it uploads", {})
 
     def _run_action(self, step: ReadyStep) -> None:
         """Run a JavaScript action's `pre` and `main`, and keep its `post` for the job's end."""
@@ -229,6 +296,7 @@ class _JobWaking:
             if stage == "post":
                 self._posts.append((staged, owner, name, variables))
             elif report := self._perform(staged, owner, name, variables):
+                self._record_failure(name, owner, report)
                 saved = runner_files.assignments(report.collected.get(state, ""))
                 variables |= {f"STATE_{key}": value for key, value in saved.items()}
 
@@ -242,6 +310,7 @@ class _JobWaking:
             script, orders = f"{world.FOLDER}/step.sh", f"{world.FOLDER}/orders.json"
             lines = [
                 f"PATH={_BIN}:$PATH; mkdir -p {world.TEMP}/checkout {shlex.quote(step.folder)}",
+                "" if self._done else f"touch -d '-0.05 seconds' {_STARTED}",
                 batch.command,
                 f'code=$?; cat {shells.folder_of(step)}/summary; exit "$code"',
             ]
@@ -255,7 +324,7 @@ class _JobWaking:
                 owner.written,
                 owner.package,
                 files=files,
-                collect=(*batch.collect, *filter(None, [variables.get("GITHUB_STATE")])),
+                collect=(*batch.collect, variables.get("GITHUB_STATE", _MISSING)),
                 public_part=self._log.shown,
             )
             reports.append(self._hands.perform(cue))
@@ -271,7 +340,7 @@ class _JobWaking:
         return reports[0]
 
     def _skip(self, what: str, reason: str, effect: Effect, where: WrittenStep) -> None:
-        remedy = "Review it by hand." if effect is Effect.WARN else ""
+        remedy = _BY_HAND if effect is Effect.WARN else ""
         self._skipped.append(Skipped(one_line(what), one_line(reason), effect, remedy, where.path, where.line))
 
 

@@ -34,7 +34,6 @@ _GITHUB = {
     "api_url": "https://api.github.com",
     "graphql_url": "https://api.github.com/graphql",
     "server_url": "https://github.com",
-    "event_name": "push",
     "event_path": f"{FOLDER}/event.json",
     "ref": "refs/heads/main",
     "ref_name": "main",
@@ -65,16 +64,23 @@ class _Lenient(dict[str, object]):
         return _Lenient(value) if isinstance(value, dict) else value
 
 
+def secrets_named(text: str) -> list[str]:
+    """Return, in upper case, the names of the secrets that a text's expressions ask for."""
+    return [name.upper() for name in _NAMED.findall(text)]
+
+
 class SecretValues(dict[str, str]):
     """The `secrets` context, by name in upper case. It is a mapping, so that `toJSON(secrets)` holds them all."""
 
     def __call__(self, name: str) -> str:
+        if name == "*":
+            return " ".join(self.values())
         return self.get(name.upper()) or self.get(_SPARES[0], "")
 
     @classmethod
     def made_up(cls, texts: Iterable[str]) -> "SecretValues":
         """Return a decoy for each secret that the texts name. It is in lower case, as it may be used as a host."""
-        named = (name.upper() for text in texts for name in _NAMED.findall(text))
+        named = (name for text in texts for name in secrets_named(text))
         names = list(dict.fromkeys([JOB_TOKEN, *_SPARES, *named]))[:MAX_SECRETS]
         values = cls({name: f"k{secrets.token_hex(18)[1:]}" for name in names})
         values[JOB_TOKEN] = f"ghs_{values[JOB_TOKEN]}"
@@ -94,14 +100,21 @@ class SecretValues(dict[str, str]):
 
 @dataclass(frozen=True)
 class WokenJob(JobInstance):
-    """A job that runs for a push to the default branch, whatever its triggers are."""
+    """A job that runs on the default branch, for one of the events that start it."""
 
     secrets: SecretValues = field(default_factory=SecretValues)
+
+    @property
+    def event_name(self) -> str:
+        """A push if that starts it, since the made-up event is most like one."""
+        triggers = [name for name in self.outermost.workflow.triggers if name != "workflow_call"]
+        return triggers[0] if triggers and "push" not in triggers else "push"
 
     def context(self, secrets: Secrets = no_secrets) -> Context:
         context = dict(super().context(secrets))
         token = self.secrets(JOB_TOKEN)
-        context["github"] = {**context["github"], **_GITHUB, "event": _Lenient(_EVENT), "token": token}
+        event = {"event": _Lenient(_EVENT), "event_name": self.event_name}
+        context["github"] = {**context["github"], **_GITHUB, **event, "token": token}
         context["runner"] = {**context["runner"], "temp": TEMP, "tool_cache": _TOOL_CACHE}
         context |= {"secrets": self.secrets, "vars": _Lenient(), "needs": _Lenient(), "strategy": _Lenient()}
         # A job's variable may name the workflow's, which the first round works out.

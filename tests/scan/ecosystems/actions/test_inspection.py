@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cujo_service.github.code_host import GitHubCodeHost, repositories_used
-from cujo_service.scan.ecosystems.actions import inspection
+from cujo_service.scan.ecosystems.actions import inspection, selection
 from cujo_service.scan.ecosystems.actions.audit import Weakness, needs_audit, new_weaknesses
 from cujo_service.scan.ecosystems.actions.job_log import JobLog
 from cujo_service.scan.model.accounting import Effect, Skipped
@@ -150,7 +150,11 @@ def test_new_inputs_run_the_unchanged_action_or_are_listed(inspect, tool):
 
 @pytest.mark.parametrize(
     "step",
-    ["{shell: pwsh, run: 'a ${{ secrets.A }}'}", "{run: a, env: {A: \"${{ secrets.A }}${{ hashFiles('a') }}\"}}"],
+    [
+        "run: a ${{ format('{0}{1}', secrets.A, hashFiles('a')) }}",
+        "{shell: pwsh, run: 'a ${{ secrets.A }}'}",
+        "{run: a, env: {A: \"${{ secrets.A }}${{ hashFiles('a') }}\"}}",
+    ],
 )
 def test_a_step_with_a_secret_that_cannot_be_woken_warns(inspect, step):
     [record] = inspect({}, workflow(step)).workload("head").run(lambda _cue: WORKS)
@@ -226,3 +230,130 @@ def b64(data):
 )
 def test_the_log_leaks_only_what_a_runner_would_not_mask(output, leaks):
     assert encoded_in(JobLog().shown(output), {"A": SECRET}) == ({"A"} if leaks else set())
+
+
+def scripts_run(found, side="head"):
+    """Return the scripts that a side's box is given, with their expressions worked out."""
+    cues = []
+    if workload := found.workload(side):
+        list(workload.run(lambda cue: cues.append(cue) or WORKS))
+    return [text for cue in cues for path, text in cue.files.items() if path.endswith("/script")]
+
+
+def with_matrix(words, step="run: echo ${{ matrix.word }}"):
+    return workflow(step) + f"    strategy: {{matrix: {{word: [{words}], other: [x, y]}}}}\n"
+
+
+def test_a_step_is_woken_in_a_new_row_and_compared_with_the_old_rows(inspect):
+    found = inspect(with_matrix("a"), with_matrix("a, b"))
+    assert (scripts_run(found), scripts_run(found, "base")) == (["echo b"], ["echo a"])
+
+
+def test_rows_and_uses_past_the_limit_are_listed(inspect, tool):
+    found = inspect({}, with_matrix("a, b, c, d"))
+    assert scripts_run(found) == ["echo a", "echo b", "echo c"]
+    assert [remark.what for remark in found.remarks] == ["further uses of `echo ${{ matrix.word }}`"]
+    sides = (workflow(*(f"{{uses: acme/tool@{tag}, with: {{n: {n}}}}}" for n in range(4))) for tag in ("v1.0.0", "v1"))
+    assert [remark.what for remark in inspect(*sides).remarks] == ["further uses of acme/tool"]
+
+
+def test_an_input_is_followed_through_two_local_workflows(inspect):
+    def calling(name, word):
+        return f"on: push\njobs: {{a: {{uses: ./.github/workflows/{name}.yml, with: {{word: '{word}'}}}}}}"
+
+    called = {
+        ".github/workflows/middle.yml": calling("inner", "${{ inputs.word }}").replace("push", "workflow_call"),
+        ".github/workflows/inner.yml": workflow("run: echo ${{ inputs.word }}", on="workflow_call"),
+    }
+    found = inspect(called | {WORKFLOW: calling("middle", "old")}, {WORKFLOW: calling("middle", "new")})
+    assert scripts_run(found) == ["echo new"]
+
+
+def test_a_containers_new_variable_wakes_the_steps(inspect):
+    before = workflow("run: a") + "    container: {image: b}\n"
+    assert scripts_run(inspect(before, before.replace("b}", "b, env: {BASH_ENV: c}}"))) == ["a"]
+
+
+def test_a_step_is_told_of_an_event_that_starts_its_workflow(inspect):
+    assert scripts_run(inspect({}, workflow("run: ${{ github.event_name }}", on="release"))) == ["release"]
+
+
+def test_a_step_that_steers_later_ones_is_followed_by_those_with_secrets(inspect):
+    later = "run: plain", "{run: publish, env: {A: '${{ secrets.A }}'}}", "{shell: pwsh, run: '${{ secrets.A }}'}"
+    found = inspect(workflow(*later), workflow("run: echo /tmp >> $GITHUB_PATH", *later))
+    assert (scripts_run(found), scripts_run(found, "base")) == (["echo /tmp >> $GITHUB_PATH", "publish"], ["publish"])
+    assert list(found.workload("head").run(lambda _cue: WORKS)) == []
+    assert scripts_run(inspect(workflow(*later), workflow("run: echo", *later))) == ["echo"]
+
+
+def test_base_runs_its_steps_that_have_the_same_secrets(inspect):
+    kept = "{run: staging, env: {A: '${{ secrets.A }}'}}", "{run: other, env: {B: '${{ secrets.B }}'}}"
+    found = inspect(workflow(*kept), workflow(*kept, "{run: production, env: {A: '${{ secrets.A }}'}}"))
+    assert (scripts_run(found), scripts_run(found, "base")) == (["production"], ["staging"])
+
+
+@pytest.mark.parametrize(("name", "expected"), [("release", ["sh ci/release.sh"]), ("lint", []), ("unused", [])])
+def test_a_changed_script_wakes_the_step_that_gives_it_secrets(inspect, change_of, name, expected):
+    steps = workflow("run: sh ci/lint.sh", "{run: sh ci/release.sh, env: {A: '${{ secrets.A }}'}}")
+    change = {WORKFLOW: steps, f"ci/{name}.sh": "old"}, {f"ci/{name}.sh": "new"}
+    assert scripts_run(inspect(*change)) == scripts_run(inspect(*change), "base") == expected
+    assert inspection.is_touched(change_of(*change)[1], [f"ci/{name}.sh"]) == (name != "unused")
+
+
+def test_each_secret_that_a_fetched_workflow_names_has_its_own_decoy(hub, inspect):
+    called = workflow("run: ${{ secrets.A }} ${{ secrets.B }}", "run: ${{ join(secrets.*) }}", on="workflow_call")
+    hub.publish("acme/inherits", {WORKFLOW: called}, "v1")
+    found = inspect({}, f"on: push\njobs: {{a: {{uses: acme/inherits/{WORKFLOW}@v1, secrets: inherit}}}}")
+    named, every = scripts_run(found)
+    assert named.split() == [found.secrets["secrets.A"], found.secrets["secrets.B"]]
+    assert all(value in every for value in found.secrets.values())
+
+
+def test_workflows_that_call_themselves_come_to_an_end(hub, inspect):
+    looping = "on: push\njobs:\n" + "".join(f"  job{n}: {{uses: ./{WORKFLOW}}}\n" for n in range(20))
+    [record] = inspect({}, looping).remarks
+    assert (record.reason, record.effect) == ("Cujo reads at most 2,000 jobs", Effect.WARN)
+    hub.publish("acme/loop", {WORKFLOW: looping}, "v1")
+    found = inspect({}, f"on: push\njobs: {{a: {{uses: acme/loop/{WORKFLOW}@v1}}}}")
+    [record] = found.workload("head").run(lambda _cue: WORKS)
+    assert (record.reason, record.effect) == ("Cujo runs at most 200 jobs for one call", Effect.WARN)
+
+
+def test_steps_and_actions_past_their_limits_warn(inspect, monkeypatch):
+    monkeypatch.setattr(selection, "MAX_STEPS", 2)
+    monkeypatch.setattr(inspection, "MAX_REVISIONS", 2)
+    found = inspect({}, workflow(*(f"uses: acme/{name}@v1" for name in "abc")), None)
+    assert len(found.changed) == 2
+    assert [(remark.what, remark.effect) for remark in found.remarks] == [
+        ("1 more actions, such as acme/c", Effect.WARN),
+        (WORKFLOW, Effect.WARN),
+    ]
+
+
+def test_a_local_action_that_fails_is_listed(inspect):
+    found = inspect({}, {f"ci/{name}": text for name, text in node_action().items()})
+    [record] = found.workload("head").run(lambda _cue: fails("Cannot find module"))
+    assert (record.what, record.effect) == ("the end of main of ci", Effect.NONE)
+
+
+@pytest.mark.parametrize(("secret", "effect"), [("A", Effect.NONE), ("B", Effect.WARN)])
+def test_a_new_secret_for_an_action_that_cannot_be_run_warns(inspect, secret, effect):
+    step = "{uses: 'docker://images.invalid/tool', with: {%s: '${{ secrets.%s }}'}}"
+    [record] = inspect(workflow(step % ("old", "A")), workflow(step % ("new", secret))).remarks
+    assert record.effect is effect
+
+
+def test_a_changed_hook_of_the_repositorys_own_is_listed(inspect):
+    config = "repos:\n- repo: local\n  hooks: [{id: kept, entry: a}, {id: edited, entry: %s}]"
+    [record] = inspect({".pre-commit-config.yaml": config % "a"}, {".pre-commit-config.yaml": config % "b"}).remarks
+    assert (record.what, record.line, record.reason.split()[-2:]) == ("the pre-commit hook local", 2, ["not", "edited"])
+
+
+def test_a_hook_that_can_no_longer_be_run_warns(hub, inspect):
+    for tag, language in (("v1", "python"), ("v2", "script")):
+        hub.publish(
+            "acme/turned", {".pre-commit-hooks.yaml": f"- {{id: tidy, entry: tidy, language: {language}}}"}, tag
+        )
+    config = f"repos: [{{repo: '{hub.github.url}/acme/turned', rev: %s, hooks: [id: tidy]}}]"
+    [record] = inspect({".pre-commit-config.yaml": config % "v1"}, {".pre-commit-config.yaml": config % "v2"}).remarks
+    assert record.effect is Effect.WARN
