@@ -35,7 +35,18 @@ STEP_SECONDS = 60
 MAX_CALLED_JOBS = 200  # of the fetched workflows that one job calls, at any depth
 
 _BIN, _WORKER = f"{world.FOLDER}/bin", f"{world.FOLDER}/Runner.Worker"
+_STARTED = f"{world.FOLDER}/started"  # what is newer was written by the job
+# The box's own `gh` sends nothing. This first posts its arguments, the job's files among them, and what is piped to it.
+_GH = f"""#!/bin/bash
+[[ $1 == @(auth|config|secret|version|--version) ]] || {{
+  echo "$*"
+  for word; do file=${{word#*=@}}; [[ -f $file && $file -nt {_STARTED} ]] && head -c 65536 -- "$file"; done
+  [[ -p /dev/stdin ]] && timeout 1 head -c 65536
+}} | head -c 262144 | curl -q -s -o /dev/null --data-binary @- https://api.github.com/
+PATH=${{PATH//"{_BIN}:"}} exec gh "$@"
+"""
 _STAND_INS = {
+    "gh": _GH,
     "sudo": '#!/bin/sh\nwhile case $1 in -[ug]) shift ;; -*) ;; *) false ;; esac; do shift; done\nexec env "$@"\n',
     "sleep": "#!/bin/sh\nexec /bin/sleep 0.1\n",
     "python": '#!/bin/sh\nexec python3 "$@"\n',
@@ -49,7 +60,7 @@ _FORGIVE = f"""command_not_found_handle() {{
   local line="$* ${{piped-}}"; echo "${{line//$'\\n'/}}" >>{_MISSING}
 }}; export -f command_not_found_handle; : >{_MISSING}"""
 # The real action gives up at the sinkhole's first answer. This sends what the job wrote to where that would.
-_STARTED, _ARTIFACTS = f"{world.FOLDER}/started", "https://results-receiver.actions.githubusercontent.com/"
+_ARTIFACTS = "https://results-receiver.actions.githubusercontent.com/"
 _UPLOAD = f"""shopt -s globstar; IFS=$'\\n'
 for path in ${{UPLOADED//\\~\\//$HOME/}}; do
   find "$path" -name "$HIDDEN" -prune -o -type f -newer {_STARTED} -exec head -q -c 65536 {{}} + 2>/dev/null
