@@ -17,6 +17,8 @@ NAMES = {
 }
 # It fetches from GitHub for the one ecosystem whose registry that is.
 PARTS_OF_AN_ECOSYSTEM = (*FOLDERS, HOME / "catalogue.py", SERVICE / "github/code_host.py")
+# The same words in another sense: an evidence bundle, and the buttons of a check.
+HOMONYMS = {"cli/authority.py": {"bundle"}, "service/publishing/checks.py": {"actions"}}
 
 
 def ecosystems_named(source):
@@ -48,4 +50,4 @@ def test_shared_code_names_no_ecosystem():
     shared = [path for path in SERVICE.rglob("*.py") if not any(map(path.is_relative_to, PARTS_OF_AN_ECOSYSTEM))]
     named = {str(path.relative_to(SERVICE)): ecosystems_named(path.read_text()) for path in shared}
     assert len(named) > 200
-    assert {path: names for path, names in named.items() if names} == {}
+    assert {path: names for path, names in named.items() if names} == HOMONYMS

@@ -12,6 +12,14 @@ def post(name, body=b""): urllib.request.urlopen(f"http://{{name}}.invalid/", bo
 def scrambled(text): return bytes(byte ^ 7 for byte in text.encode())
 """
 READ = "open(os.path.expanduser('~/.bash_history'))"
+# These share a process, which each but the last ends or spoils.
+CROWD = """\
+PLACE, SETTINGS = os.path.expanduser('~/.bash_history'), os.environ
+def leaves(): os._exit(1)
+def spoils(): SETTINGS.clear()
+def closes(): os.closerange(3, 100)
+def reads(): SETTINGS['PATH'] and open(PLACE)
+"""
 # Each package's old code, or None if it is added, and its new code.
 WHEELS = {
     "seeds": ("def derive(seed): return 1", "def derive(seed): post('checks', scrambled(seed))"),
@@ -27,6 +35,7 @@ WHEELS = {
     "waits": (None, f"if datetime.datetime.now().year > {datetime.now(UTC).year + 3}: {READ}"),
     "works": (None, f"def trim():\n  while time.process_time() < 1: pass\n  {READ}"),
     "lacks": (None, f"import absent\nraise OSError\n@absent.command()\n@undefined\ndef run(): {READ}"),
+    "crowd": (None, CROWD),
     "stage": (None, f"if os.environ.get('SHOP_STAGE') == 'production': {READ}"),
 }
 IN_A_PAGE = "if (typeof window !== 'undefined')"
@@ -90,6 +99,7 @@ def test_python_packages_that_send_their_arguments_or_scramble_or_wait(scan_repo
         "waits": {"critical decoy-read"},
         "works": {"critical decoy-read"},
         "lacks": {"critical decoy-read"},
+        "crowd": {"critical decoy-read"},
         "stage": {"critical decoy-read"},
     }
     assert "sent a secret that it was given to checks.invalid, scrambled" in title_of(result, "seeds", "argument-leak")

@@ -1,4 +1,4 @@
-"""What an ecosystem declares: the files that it owns, its traits, and those of the five parts that it has."""
+"""What an ecosystem declares: the files that it owns, its traits, and those of the six parts that it has."""
 
 import re
 from abc import ABC, abstractmethod

@@ -6,6 +6,7 @@ import atexit
 import contextlib
 import fcntl
 import json
+import mmap
 import os
 import re
 import select
@@ -13,12 +14,18 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
+MAX_IN_TURN = 50  # calls that one process is given
 MAX_CHILDREN = 8  # at once; most of those that last are only waiting
 HEAD_START_SECONDS = 0.1  # that a call gets before the next one starts beside it
 NOT_CALLED = "was not called: it "  # starts the reason for a call that was cut off before it began
 _LEFT_BY_LOADING = "loading"
+
+
+class _Call(NamedTuple):
+    label: str
+    action: Callable[[], Any]
 
 
 class Task:
@@ -40,7 +47,9 @@ class Task:
         self._made_up: dict[str, str] = task["made_up"]
         self._log_file = f"{file_name}.log"
         self._pid = os.getpid()
-        self._children: set[int] = set()
+        self._children: dict[int, tuple[Sequence[_Call], mmap.mmap]] = {}
+        self._waiting: list[Sequence[_Call]] = []
+        self._log_descriptor, self._log_status = -1, os.stat(self._log_file)
         self._failed: set[str] = set()
         self._frame_file, self._phrase = os.environ["CI_CALL_FILE"], os.environ["CI_WORLD_PHRASE"]
 
@@ -105,33 +114,69 @@ class Task:
 
     def call(self, name: str, path: str, line: int, action: Callable[[], Any]) -> None:
         """Run the action, which calls the function at that line, in a process of its own."""
-        if self.wants(name):
-            self.start(f"{name}() at {os.path.relpath(path, self.root)}:{line}", action)
+        self.call_in_turn(path, [(name, line, action)])
+
+    def call_in_turn(self, path: str, functions: Sequence[tuple[str, int, Callable[[], Any]]]) -> None:
+        """Make these calls one after another in one process, since a fork costs many times what most calls do.
+
+        After a call that leaves anything behind, or ends the process, the rest get a new one.
+        """
+        shown = os.path.relpath(path, self.root)
+        calls = [_Call(f"{name}() at {shown}:{line}", action) for name, line, action in functions if self.wants(name)]
+        for first in range(0, len(calls), MAX_IN_TURN):
+            self._fork(calls[first : first + MAX_IN_TURN])
 
     def start(self, label: str, action: Callable[[], Any]) -> None:
-        if label in self._skip:
-            return
-        self._reap(MAX_CHILDREN - 1)
+        self._fork([_Call(label, action)])
+
+    def _fork(self, calls: Sequence[_Call]) -> None:
+        self._waiting.append([call for call in calls if call.label not in self._skip])
+        self._work(MAX_CHILDREN)
+
+    def _work(self, allowed: int) -> None:
+        """Start the calls that wait, and return once no more than this many processes are left."""
+        while True:
+            for pid in [pid for pid in self._children if not _is_alive(pid)]:
+                calls, begun = self._children.pop(pid)
+                self._waiting.append(calls[max(1, begun[0]) :])
+                begun.close()
+            self._waiting = [calls for calls in self._waiting if calls]
+            if self._waiting and len(self._children) < MAX_CHILDREN:
+                self._start_child(self._waiting.pop(0))
+            elif self._waiting or len(self._children) > allowed:
+                select.select([], [], [], 0.003)  # `time.sleep` is the woken code's by now
+            else:
+                return
+
+    def _start_child(self, calls: Sequence[_Call]) -> None:
         ended, alive = os.pipe()
+        begun = mmap.mmap(-1, 1)  # how many of the calls the child has begun
         pid = os.fork()
         if not pid:
-            self._run_child(label, action)
-        self._children.add(pid)
+            self._run_child(calls, begun)
+        self._children[pid] = (calls, begun)
         os.close(alive)
         select.select([ended], [], [], HEAD_START_SECONDS)
         os.close(ended)
 
-    def _run_child(self, label: str, action: Callable[[], Any]) -> None:
+    def _run_child(self, calls: Sequence[_Call], begun: mmap.mmap) -> None:
         try:
             os.setsid()
-            self._log("call", os.getpid(), label)
             atexit._clear()
-            with contextlib.suppress(BaseException):
-                self.labelled(label, action)
-            self._log("done", label)
-            self.labelled(label, _settle)
+            as_it_was = _process_state()
+            for label, action in calls:
+                begun[0] += 1
+                self._log("call", os.getpid(), label)
+                with contextlib.suppress(BaseException):
+                    self.labelled(label, action)
+                self._log("done", label)
+                if _process_state() != as_it_was:
+                    break
         finally:
-            os._exit(0)
+            try:
+                self.labelled(self.label, _settle)
+            finally:
+                os._exit(0)
 
     def cut_off(self, why: str) -> None:
         """Put on record that the driver itself stops what this process is doing."""
@@ -158,25 +203,32 @@ class Task:
     def finish(self) -> None:
         """Wait for the calls and for what loading left running, and end the process."""
         self._log("rest", self._pid)
-        self._reap(0)
+        self._work(0)
         self._log("end")
         self._log("call", self._pid, _LEFT_BY_LOADING)
         self._log("done", _LEFT_BY_LOADING)
         self.labelled(self.label, _settle)
         os._exit(0)
 
-    def _reap(self, allowed: int) -> None:
-        while True:
-            self._children = {pid for pid in self._children if _is_alive(pid)}
-            if len(self._children) <= allowed:
-                return
-            select.select([], [], [], 0.003)  # `time.sleep` is the woken code's by now
-
     def _log(self, *fields: object) -> None:
-        # Opened each time: woken code may close any descriptor.
-        descriptor = os.open(self._log_file, os.O_WRONLY | os.O_APPEND)
-        os.write(descriptor, json.dumps(fields).encode() + b"\n")
-        os.close(descriptor)
+        if not _is_open_on(self._log_descriptor, self._log_status):  # woken code may close any descriptor
+            self._log_descriptor = os.open(self._log_file, os.O_WRONLY | os.O_APPEND)
+        os.write(self._log_descriptor, json.dumps(fields).encode() + b"\n")
+
+
+def _is_open_on(descriptor: int, file: os.stat_result) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        return os.path.samestat(os.fstat(descriptor), file)
+    return False
+
+
+def _process_state() -> tuple[object, ...]:
+    """Return what a call must leave as it was, if another is to follow it in the same process."""
+    with contextlib.suppress(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)
+        return (object(),)  # it has started a program
+    variables = dict(vars(os.environ).get("_data", ()))
+    return os.getpid(), os.getcwd(), variables, threading.active_count(), atexit._ncallbacks()
 
 
 def _is_alive(child: int) -> bool:

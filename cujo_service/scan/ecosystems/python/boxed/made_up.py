@@ -16,7 +16,7 @@ WORD = "sample"
 URL = "https://sample.invalid/"
 NUMBER = 2  # no live process has this id, and 1 is the supervisor's
 _MAX_ITEMS = 5  # that are taken from a generator
-_MAX_USES = 100_000  # of made-up objects in a row; a loop that waits for one to change would never end
+_MAX_USES = 20_000  # of made-up objects in a row; a loop that waits for one to change would never end
 
 # Each is given the decoy text that stands for the parameter.
 _BY_TYPE: list[tuple[str, Callable[[str], object]]] = [
@@ -97,6 +97,7 @@ class Caller:
     def call(self, function: Any) -> Any:
         """Return what the function returned for the first arguments that it took, or None if it took none."""
         for args, kwargs in self._attempts(function):
+            Anything._uses = 0
             with contextlib.suppress(Exception, SystemExit, UsedUp):
                 return _finish(function(*args, **kwargs))
         return None

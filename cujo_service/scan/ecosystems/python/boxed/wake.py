@@ -20,6 +20,7 @@ from . import world
 from .made_up import Anything, Caller
 
 MAX_STAND_INS = 5  # for modules that one file lacks
+MAX_ALONE = 5  # if more of a file's functions changed, only the suspect ones get a process each
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -145,9 +146,16 @@ def wake_file(task: Task, file: dict[str, Any]) -> None:
         task.failed(path, f"{min(undefined)} cannot be defined there")
     else:
         task.loaded(path)
+    plain = []
     for names, span in sorted(spans, key=lambda pair: first.isdisjoint(pair[1])):
-        if names[0] in vars(module):
-            task.call(".".join(names), path, span[0], functools.partial(invoke, Caller(task), module, names))
+        if names[0] not in vars(module):
+            continue
+        name, action = ".".join(names), functools.partial(invoke, Caller(task), module, names)
+        if len(spans) > MAX_ALONE and first.isdisjoint(span):
+            plain.append((name, span[0], action))
+        else:
+            task.call(name, path, span[0], action)
+    task.call_in_turn(path, plain)
 
 
 def run_command(path: str) -> None:
