@@ -28,7 +28,7 @@ PATHS = Paths(
     archives={r"/gems/[^/]+\.gem": TAR, r"/quick/Marshal\.4\.8/[^/]+\.gemspec\.rz": r"\Ax"},
     guesses=r"/versions|/api/v1/dependencies",
 )
-_DATED_RELEASE = re.compile(r"^([^\s-]+)\S* .*[|,]created_at:([^,\s]+)", re.MULTILINE)
+_DATED_RELEASE = re.compile(r"^([^\s-]++)\S*+ .*[|,]created_at:([^,\s]+)", re.MULTILINE)
 
 
 class GemSource(RegistryKind):
@@ -99,7 +99,8 @@ def _bundler_settings() -> dict[str, str]:
 def _rubygems_sources() -> list[str]:
     """Return the sources that `gem sources --add` has noted."""
     folder = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
-    sources = (_read_yaml(Path.home() / ".gemrc") or _read_yaml(Path(folder, "gem/gemrc"))).get(":sources")
+    settings = _read_yaml(Path.home() / ".gemrc") or _read_yaml(Path(folder, "gem/gemrc"))
+    sources = settings.get(":sources", settings.get("sources"))
     return [str(source) for source in sources] if isinstance(sources, list) else []
 
 

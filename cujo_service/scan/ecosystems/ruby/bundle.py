@@ -2,6 +2,7 @@
 
 import hashlib
 import posixpath
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from pydantic import BaseModel, Field
@@ -26,6 +27,7 @@ class BundledGem(BaseModel):
     platform: str = Field(pattern=r"^[\w.-]{1,60}$")
     needs: list[str]
     is_for_box: bool  # the box's platform and Ruby would install it
+    other_builds: list[str] = []  # the full names of those for other platforms
     is_shipped: bool = False  # Ruby has this very version
     remotes: list[str] = []  # its sources as the Gemfile names them, or its repository and commit
     is_from_default: bool = False
@@ -43,8 +45,8 @@ class BundledGem(BaseModel):
 
     @property
     def folder(self) -> str | None:
-        """Its folder in the repository, if it is taken from one."""
-        is_inside = self.is_path and f"{self.root}/".startswith(f"{CHECKOUT}/")
+        """Its folder in the repository, if it is taken from one: by a path, or as the cached copy of a git gem."""
+        is_inside = f"{self.root}/".startswith(f"{CHECKOUT}/")
         return self.root.removeprefix(CHECKOUT).lstrip("/") if is_inside else None
 
     @property
@@ -62,9 +64,7 @@ def packages_of(answer: BundleAnswer, tree: Tree, folder: str) -> list[Package]:
     """Return the gems that are not the repository's own, the nearest to a manifest first."""
     gems = {gem.name: gem for gem in answer.gems}
     own = [gem for gem in answer.gems if gem.is_own]
-    manifests = [path.removeprefix(f"{CHECKOUT}/") for path in answer.gemfiles if path.startswith(f"{CHECKOUT}/")]
-    manifests += [path for gem in own for path in gemspecs_in(tree, gem.folder or "")]
-    manifests = [path for path in manifests if path in tree]
+    manifests = _gemfiles(answer, tree) + [path for gem in own for path in gemspecs_in(tree, gem.folder or "")]
     lines, sources = named_gems(tree, manifests), _sources(answer.gems, tree, folder)
 
     def package_for(name: str) -> Package:
@@ -80,7 +80,14 @@ def packages_of(answer: BundleAnswer, tree: Tree, folder: str) -> list[Package]:
                 via = (*found[parent].via, parent)[:MAX_PARENTS]
                 found[name] = replace(package_for(name), via=via, path=found[parent].path, line=found[parent].line)
                 reached.append(name)
-    return list(found.values())
+    return [*found.values(), *_other_builds(found, gems, tree, folder)]
+
+
+def left_out(answer: BundleAnswer, tree: Tree) -> list[Package]:
+    """Return the gems that a Gemfile names and Bundler did not resolve: for another platform, or under a condition."""
+    resolved = {"bundler", *(gem.name for gem in answer.gems)}
+    named = named_gems(tree, _gemfiles(answer, tree)).values()
+    return [replace(each, source=_digest(each.source)) for each in named if each.name not in resolved]
 
 
 def as_named(tree: Tree, folder: str) -> list[Package]:
@@ -88,7 +95,7 @@ def as_named(tree: Tree, folder: str) -> list[Package]:
     gemfile = gemfile_for(tree, folder)
     manifests = [*([gemfile] if gemfile else []), *gemspecs_in(tree, folder)]
     paths = [*manifests, *([lock_of(gemfile)] if gemfile else [])]
-    digest = hashlib.sha256(repr([tree.entries.get(path) for path in paths]).encode()).hexdigest()[:16]
+    digest = _digest(repr([tree.entries.get(path) for path in paths]))
     named = list(named_gems(tree, manifests).values()) or [Package(path, None, path=path) for path in manifests[:1]]
     return [replace(package, source=digest) for package in named]
 
@@ -99,12 +106,31 @@ def cached_archive(tree: Tree, folder: str, gem: BundledGem) -> str | None:
     return path if path in tree else None
 
 
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _gemfiles(answer: BundleAnswer, tree: Tree) -> list[str]:
+    paths = (path.removeprefix(f"{CHECKOUT}/") for path in answer.gemfiles if path.startswith(f"{CHECKOUT}/"))
+    return [path for path in paths if path in tree]
+
+
+def _other_builds(
+    packages: Mapping[str, Package], gems: Mapping[str, BundledGem], tree: Tree, folder: str
+) -> Iterator[Package]:
+    """Yield the builds that a lock file has for other platforms. Each can change while the box's own does not."""
+    for name, package in packages.items():
+        for build in gems[name].other_builds:
+            archive = tree.entries.get(posixpath.join(folder, CACHE, f"{build}.gem"))
+            yield replace(package, name=build, version=None, source=f"file:{archive.id if archive else ''}")
+
+
 def _sources(gems: list[BundledGem], tree: Tree, folder: str) -> dict[str, str]:
     """Return what tells each gem from another build of its version. No registry is asked about one from a `file:`."""
     contents = contents_of(tree, {gem.folder for gem in gems if gem.folder and not gem.is_own})
 
     def source_of(gem: BundledGem) -> str:
-        if gem.is_path:
+        if gem.is_path or gem.folder:
             return f"file:{gem.folder or gem.root} {contents.get(gem.folder or '', '')}"
         if archive := cached_archive(tree, folder, gem):
             return f"file:{archive} {tree.entries[archive].id}"

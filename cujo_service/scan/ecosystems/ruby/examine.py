@@ -18,7 +18,14 @@ from cujo_service.scan.ecosystems.examining import (
     step_failure,
 )
 from cujo_service.scan.ecosystems.interface import Resolution, Runner
-from cujo_service.scan.ecosystems.ruby.bundle import BundleAnswer, BundledGem, as_named, cached_archive, packages_of
+from cujo_service.scan.ecosystems.ruby.bundle import (
+    BundleAnswer,
+    BundledGem,
+    as_named,
+    cached_archive,
+    left_out,
+    packages_of,
+)
 from cujo_service.scan.ecosystems.ruby.manifests import gemfile_in, gemspecs_in
 from cujo_service.scan.ecosystems.ruby.project import bundle_of
 from cujo_service.scan.ecosystems.ruby.scripts import ROOT, helper_command, helpers
@@ -30,6 +37,7 @@ from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import one_line
 
 _ELSEWHERE = SkipReason("Bundler does not install it on this platform and Ruby", other_platform=True)
+_UNDER_A_CONDITION = "the Gemfile asks for it under a condition that does not hold in the box"
 
 
 class _UnpackedGem(BaseModel):
@@ -51,6 +59,7 @@ class GemResolution(Resolution):
         self._gems: dict[str, BundledGem] = {}
         self._unpacked: dict[str, _UnpackedGem] = {}
         self._unbuilt: dict[str, str] = {}  # why, by name; empty for one that was built
+        self._conditional: set[str] = set()
         self._problem = ""
         self.packages = self._resolve() if gemfile_in(tree, folder) or gemspecs_in(tree, folder) else []
 
@@ -75,7 +84,9 @@ class GemResolution(Resolution):
             self._problem = step_failure("resolving it", report)
             return as_named(self._tree, self._folder)
         self._gems = {gem.name: gem for gem in answer.gems}
-        return packages_of(answer, self._tree, self._folder)
+        unresolved = left_out(answer, self._tree)
+        self._conditional = {package.name for package in unresolved}.difference(answer.declared)
+        return [*packages_of(answer, self._tree, self._folder), *unresolved]
 
     def is_published(self, package: Package) -> bool:
         """A gem of the same name in another source would otherwise get the history of the default source's."""
@@ -102,7 +113,12 @@ class GemResolution(Resolution):
             report = run_import(self._runner, gem.name, job.drivers, job.tried, cwd=self._folder, files=job.files)
             reasons[gem.name] = reasons[gem.name] or import_failure(report, job.tried)
         skip_reasons = {name: SkipReason(reason) for name, reason in reasons.items()}
-        return [Examined(package, *skip_reasons.get(package.name, _ELSEWHERE)) for package in packages]
+        return [
+            Examined(package, _UNDER_A_CONDITION, only_warns=True)
+            if package.name in self._conditional
+            else Examined(package, *skip_reasons.get(package.name, _ELSEWHERE))
+            for package in packages
+        ]
 
     def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[WakeTarget]]:
         gems = {self._gems[package.name].name: old for package, old in others.items() if package.name in self._unpacked}

@@ -12,13 +12,22 @@ from cujo_service.scan.repository.tree import Tree
 LOCKS = {"gems.rb": "gems.locked", "Gemfile": "Gemfile.lock"}  # by Gemfile, in the order in which Bundler looks
 CACHE = "vendor/cache"
 _MAX_LINE = 500
-_GEM = re.compile(r"""\b(?:gem|plugin|add_\w*dependency)[\s(]+(?:["']|%q.)([\w.-]+)""")
+_GEM = re.compile(r"""\b(?:gem|plugin|add_\w*dependency)[\s(]+(?:["']|%q.)([\w.-]+)(?![\w.#-])""")
+_DIRECTIVE = re.compile(r"""\s*(gemspec\b(?!\s*[=.])|(gem|source|eval_gemfile)[ (]+["'])""")
+_COMMENT = re.compile(r"(^|\s)#(?!\{).*")
 _QUOTED = re.compile(r"""["']([^"'#]+)["']""")
 
 
 def gemfile_in(tree: Tree, folder: str) -> str | None:
-    paths = (posixpath.join(folder, name) for name in LOCKS)
-    return next((path for path in paths if path in tree), None)
+    paths = [path for name in LOCKS if (path := posixpath.join(folder, name)) in tree]
+    if len(paths) == 1 and paths[0].endswith("/gems.rb") and _is_library_code(tree, paths[0]):
+        return None
+    return next(iter(paths), None)
+
+
+def _is_library_code(tree: Tree, path: str) -> bool:
+    """Whether a `gems.rb` only happens to have a Gemfile's name."""
+    return lock_of(path) not in tree and not any(_DIRECTIVE.match(line) for _, line in code_lines(tree, path))
 
 
 def gemfile_for(tree: Tree, folder: str) -> str | None:
@@ -41,19 +50,18 @@ def _gemspecs(tree: Tree) -> list[str]:
 
 
 def code_lines(tree: Tree, path: str) -> Iterator[tuple[int, str]]:
-    """Yield each line that is no comment, with its number."""
+    """Yield each line without its comment, and its number."""
     for number, line in enumerate((tree.text(path) or "").split("\n"), start=1):
-        if not line.lstrip().startswith("#"):
-            yield number, line[:_MAX_LINE]
+        yield number, _COMMENT.sub("", line[:_MAX_LINE]).rstrip()
 
 
 def named_gems(tree: Tree, paths: Iterable[str]) -> dict[str, Package]:
-    """Return each gem that these files name outright, with the first line that does."""
+    """Return each gem that these files name outright, with the first line that does. That line is its source."""
     found: dict[str, Package] = {}
     for path in paths:
         for number, line in code_lines(tree, path):
             for name in _GEM.findall(line):
-                found.setdefault(name, Package(name, None, path=path, line=number))
+                found.setdefault(name, Package(name, None, line.strip(), path=path, line=number))
     return found
 
 

@@ -28,7 +28,8 @@ def needed_tools(tree: Tree, folder: str) -> list[Need]:
 def _stated(tree: Tree, path: str, start: str) -> Iterator[Need]:
     """Yield the requirements on the lines that begin so. One exact version is only a preference."""
     for _, line in code_lines(tree, path):
-        for operator, version in _REQUIREMENT.findall(line.partition("engine")[0]) if re.match(start, line) else ():
+        stated = re.split("engine|patchlevel", line)[0] if re.match(start, line) else ""
+        for operator, version in _REQUIREMENT.findall(stated):
             if operator == "~>":
                 yield Need("ruby", ("~" if version.count(".") == 2 else "^") + version, path)
             elif operator in ("", "="):

@@ -50,7 +50,8 @@ def _rows(text: str) -> Iterator[_RubyRow]:
 
 
 def _case(row: _RubyRow, folder: str) -> TestCase:
-    path = row.file.removeprefix(f"{CHECKOUT}/") if row.file.startswith(f"{CHECKOUT}/") else None
+    whole = posixpath.normpath(row.file)
+    path = whole.removeprefix(f"{CHECKOUT}/") if whole.startswith(f"{CHECKOUT}/") else None
     # A test that a gem defines is not named by its folder, which holds the gem's version.
     file = posixpath.relpath(path, folder or ".") if path else posixpath.basename(row.file)
     message = excerpt(row.message.strip(), MESSAGE_LINES)

@@ -62,7 +62,9 @@ begin
   rows = gems.map do |name, gem|
     needs = gem.dependencies.select(&:runtime?).map(&:name)
     is_for_box = for_box.include?(name) && !best_build(by_name[name]).nil?
-    { name: name, version: gem.version, platform: gem.platform, needs: needs, is_for_box: is_for_box, **origin_of(gem, work) }
+    other_builds = by_name[name].map(&:full_name).uniq - [gem.full_name]
+    { name: name, version: gem.version, platform: gem.platform, needs: needs, is_for_box: is_for_box,
+      other_builds: other_builds, **origin_of(gem, work) }
   end
 rescue Bundler::BundlerError => error
   abort error.message
