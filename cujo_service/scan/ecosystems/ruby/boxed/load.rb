@@ -18,6 +18,8 @@ end
 
 deadline = Process.clock_gettime(Process::CLOCK_MONOTONIC) + seconds.to_f
 (Thread.list - [Thread.current]).each do |thread|
+  next if thread.name&.start_with?("Timeout") # that library's own, which never ends
+
   thread.join([deadline - Process.clock_gettime(Process::CLOCK_MONOTONIC), 0].max)
 rescue Exception
   next

@@ -91,7 +91,8 @@ class CiTask
 
   def settle
     quietly(&CiWorld.exit_handlers.pop) until CiWorld.exit_handlers.empty?
-    (Thread.list - [Thread.current]).each { |thread| quietly { thread.join } }
+    # The timeout library, which Net::HTTP uses, keeps a thread that never ends.
+    (Thread.list - [Thread.current]).each { |thread| quietly { thread.join } unless thread.name&.start_with?("Timeout") }
   ensure
     exit!(0)
   end
