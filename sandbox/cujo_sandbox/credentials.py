@@ -29,7 +29,7 @@ class Credential:
     token_commands: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()  # where it is meant to be sent
     is_strict: bool = False  # nothing but its owners has an honest use for it, whatever made the code run
-    linked_readers: tuple[str, ...] = ()  # text by which a compiled program shows that it holds an owning library
+    linked_readers: tuple[str, ...] = ()  # text, or an open file's pattern, that shows an owning library in a program
 
     @property
     def decoys(self) -> list[str]:

@@ -228,14 +228,15 @@ def _actor(event: Event, actors: StepActors, origins: Origins) -> Actor:
 
 
 def _reader(event: Event, actor: Actor, origins: Origins) -> Actor:
-    """Name the library that opened a decoy where no hook could: it is compiled in, or it asked the decoy's program."""
-    if linked := origins.decoys.linked_reader(event.detail, event.target):
-        package = actor.behind.package_id
+    """Name the library that opened a decoy where no hook could: the program has it, or it asked the decoy's program."""
+    package, linked = actor.behind.package_id, origins.decoys.linked_reader(event.detail, event.target)
+    # A package is started with all of the project's files at hand, so those say nothing of what it uses.
+    if linked and not (package and origins.decoys.is_hidden_reader(linked, event.target)):
         return replace(actor, library=package if origins.decoys.is_reader(package, event.target) else linked)
     if not actor.library and actor.libraries and actor.program in origins.decoys.credential_of(event.target).programs:
         return replace(actor, library=actor.libraries[-1])
-    if not actor.library and origins.decoys.is_hidden_reader(actor.behind.package_id, event.target):
-        return replace(actor, library=actor.behind.package_id)
+    if not actor.library and origins.decoys.is_hidden_reader(package, event.target):
+        return replace(actor, library=package)
     return actor
 
 

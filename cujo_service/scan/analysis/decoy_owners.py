@@ -30,17 +30,26 @@ class DecoyOwners:
         return any(fnmatchcase(library.name, pattern) for pattern in patterns)
 
     def is_hidden_reader(self, package: PackageId | None, decoy: str) -> bool:
-        """Whether the package owns the decoy, and is of a kind whose libraries no sensor can name."""
-        return bool(package and self.is_reader(package, decoy) and self._traits[package.ecosystem].hides_libraries)
+        """Whether the package owns the decoy, and is of a kind whose libraries no hook can name."""
+        return bool(package and self.is_reader(package, decoy) and self._traits[package.ecosystem].library_files)
 
     def linked_reader(self, name: str, decoy: str) -> PackageId | None:
-        """The owning library that a sensor means, when it says that it found this name in a compiled program."""
+        """The owning library that a sensor means, when it says that it found this name in a program."""
         return self._linked_readers(self.credential_of(decoy)).get(name)
 
     def _linked_readers(self, credential: Credential) -> dict[str, PackageId]:
         return {
-            pattern.rstrip("*"): PackageId(ecosystem, pattern.rstrip("*"))
+            sign: PackageId(ecosystem, pattern.rstrip("*"))
             for ecosystem, traits in self._traits.items()
             for pattern in traits.credential_readers.get(credential.name, ())
-            if traits.links_libraries
+            for sign in _signs(traits, pattern, credential)
         }
+
+
+def _signs(traits: Traits, pattern: str, credential: Credential) -> tuple[str, ...]:
+    """Return what shows that a program has one of these packages."""
+    if traits.links_libraries:
+        return (pattern.rstrip("*"),)
+    # The owners of an ecosystem's own decoy are its build tools, whose files every test has open.
+    is_own = any(credential.name == own.name for own in traits.credentials)
+    return traits.library_files(pattern) if traits.library_files and not is_own else ()

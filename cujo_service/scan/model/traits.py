@@ -35,5 +35,6 @@ class Traits:
     credential_readers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Its programs are compiled, so no hook names a library, but each program holds the names of those that it links.
     links_libraries: bool = False
-    # Nothing shows which library is at work in its programs, so the package that a step is about is taken for it.
-    hides_libraries: bool = False
+    # Set if no hook names its libraries, and its programs keep their files open. For a pattern of packages, it gives
+    # those files' shell patterns. In a step about one package, that package is taken for the library at work.
+    library_files: Callable[[str], tuple[str, ...]] | None = None

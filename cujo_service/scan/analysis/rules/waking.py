@@ -39,7 +39,8 @@ def _charge_read(facts: Facts, act: Act) -> Charge:
     if credential.is_strict and (may_pose or not by_owner):
         advice = "This file is a decoy that no honest tool opens. Do not merge until the read is explained."
         return Charge(act, Severity.CRITICAL, deed, advice)
-    if by_owner and (not credential.is_strict or act.actor.behind.package_id == library):
+    is_only_at_hand = facts.origins.decoys.is_hidden_reader(library, act.target)
+    if by_owner and (not (credential.is_strict or is_only_at_hand) or act.actor.behind.package_id == library):
         return Charge(act, Severity.INFO, f"{deed}, its own file", "")
     advice = "On a real machine this file holds another tool's credentials. Check that this code has a use for them."
     return Charge(act, Severity.WARN, deed, advice)

@@ -31,7 +31,7 @@ JAVA = Ecosystem(
         noted_hosts=("services.gradle.org", "api.foojay.io"),
         credentials=(credentials.LOGINS,),
         credential_readers=credentials.READERS,
-        hides_libraries=True,
+        library_files=discovery.files_of,
     ),
     jobs=JobSupport(
         setup_actions={

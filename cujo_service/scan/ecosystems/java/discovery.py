@@ -1,5 +1,6 @@
 """Finds Maven and Gradle projects, those whose dependencies a change may alter, and what their commands are for."""
 
+import posixpath
 import re
 from collections.abc import Collection
 
@@ -8,6 +9,7 @@ from cujo_service.scan.ecosystems.java.builds import build_at, root_of
 from cujo_service.scan.ecosystems.java.install import GRADLE_FILES, REPOSITORY
 from cujo_service.scan.ecosystems.java.project import JavaProject
 from cujo_service.scan.repository.folder_kinds import is_unusable
+from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 
 _MAVEN_PROGRAMS, _GRADLE_PROGRAMS = ("mvn", "mvnw"), ("gradle", "gradlew")
@@ -18,6 +20,7 @@ _GRADLE_TESTS = re.compile(r"(.*:)?(test|check|build|\w+Tests?)")
 _BUILDS = re.compile(r"(.*:)?((test-)?compile\w*|(generate|process)-\S+|assemble|\w*[cC]lasses|\w*[jJ]ar)")
 _INSTALLS = re.compile(r"dependency:(go-offline|resolve.*)|(.*:)?dependencies")
 _CHECKS = re.compile(r"(?i)check|lint|spotless|spotbugs|pmd|detekt|javadoc|site|sonar|format")
+_NO_LIBRARY = re.compile(r"(^|/)src/(it|\w*[tT]est\w*)/|(^|/)(maven|gradle)-wrapper\.jar$|[\x00-\x1f]")
 
 
 def find_project(tree: Tree, folder: str) -> JavaProject | None:
@@ -42,12 +45,28 @@ def role(_tree: Tree, command: Command) -> Role | None:
 
 def dependency_folders(_base: Tree, head: Tree, changed: Collection[str]) -> list[str]:
     """Any line of a build's files may move a version, so the tool is asked whenever one changes."""
-    roots = {root_of(head, path) for path in changed}
+    roots = {build_of_jar(head, path) if is_library(path) else root_of(head, path) for path in changed}
     return sorted(root for root in roots if root is not None and not is_unusable(root))
+
+
+def is_library(path: str) -> bool:
+    """Whether a file of the repository is a jar that a build may use, and neither a wrapper nor a test's input."""
+    return path.endswith(".jar") and not _NO_LIBRARY.search(path) and not is_unusable(posixpath.dirname(path))
+
+
+def build_of_jar(tree: Tree, path: str) -> str | None:
+    """Return the folder of the nearest build above a jar."""
+    return next((folder for folder in ancestors(path) if build_at(tree, folder)), None)
 
 
 def reads(tree: Tree, paths: Collection[str]) -> list[str]:
     return [path for path in paths if dependency_folders(tree, tree, [path])]
+
+
+def files_of(pattern: str) -> tuple[str, ...]:
+    """Return the shell patterns of the jars that Maven and Gradle download for a pattern of names."""
+    group, _, artifact = pattern.partition(":")
+    return f"{REPOSITORY}/{group.replace('.', '/')}/{artifact}/*.jar", f"{GRADLE_FILES}/{group}/{artifact}/*.jar"
 
 
 def package_at(path: str) -> str | None:

@@ -1,13 +1,18 @@
 """Examines changed jars: their classes are initialised, their providers made, and a Maven plug-in's goals run."""
 
+import posixpath
 import shlex
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from cujo_sandbox.reports import StepReport
+from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.examining import SkipReason, import_failure, run_import, step_failure
 from cujo_service.scan.ecosystems.interface import Resolution, Runner
 from cujo_service.scan.ecosystems.java.builds import GRADLE, MAVEN, Build, build_at
-from cujo_service.scan.ecosystems.java.install import RECORDER, SET_UP, VARIABLES
+from cujo_service.scan.ecosystems.java.discovery import build_of_jar, is_library, package_at
+from cujo_service.scan.ecosystems.java.install import RECORDER, REPOSITORY, SET_UP, VARIABLES
 from cujo_service.scan.ecosystems.java.resolved import (
     NOT_FETCHED,
     NOT_USED,
@@ -48,7 +53,11 @@ class JavaResolution(Resolution):
         self._failure = ""
         releases = {tool: self._releases(tool) for tool in build.tools}
         lines = {tool: Declarations(build, tool) for tool in build.tools}
-        self.packages = [lines[tool].package(*release) for tool in build.tools for release in releases[tool]]
+        named = [lines[tool].package(*release) for tool in build.tools for release in releases[tool]]
+        self._held: dict[str, list[str]] = defaultdict(list)  # the repository's jars, by their files' names
+        for path in (path for path in build.tree.paths if path.endswith(".jar")):
+            self._held[posixpath.basename(path)].append(path)
+        self.packages = [*map(self._with_source, named), *self._loose_jars()]
 
     def examine(self, packages: Sequence[Package]) -> list[Examined]:
         unused = [package for package in packages if NOT_USED in self._artifact(package).files]
@@ -61,11 +70,39 @@ class JavaResolution(Resolution):
         return [Examined(package, *skip_reasons[package]) for package in packages]
 
     def is_published(self, package: Package) -> bool:
-        return bool(self._jars(package)) and not (package.version or "").endswith("SNAPSHOT")
+        """A jar that the repository supplies can take any name."""
+        is_downloaded = {package_at(jar) for jar in self._jars(package)} == {package.name}
+        return is_downloaded and not package.source and not (package.version or "").endswith("SNAPSHOT")
 
     def sleepers(self, others: Mapping[Package, str | None]) -> tuple[Driver, list[WakeTarget]]:
-        with_code = {package: other for package, other in others.items() if self._artifact(package).files}
+        """A jar that changed within its version is woken whole, since the box has only the one."""
+        with_code = {
+            package: None if other == package.version else other
+            for package, other in others.items()
+            if self._artifact(package).files
+        }
         return LANGUAGE.driver(), wake_targets(self._runner, self._started, with_code)
+
+    def _with_source(self, package: Package) -> Package:
+        """Return it with the contents of the repository's jars that may be its own, so that it changes with them."""
+        paths = [path for jar in self._jars(package) for path in self._held.get(posixpath.basename(jar), ())]
+        return replace(package, source=self._source_of(paths)) if paths else package
+
+    def _source_of(self, paths: Sequence[str]) -> str:
+        return "file:" + " ".join(sorted({self._build.tree.entries[path].id for path in paths}))
+
+    def _loose_jars(self) -> Iterator[Package]:
+        """Yield the build's own jars that are no artifact's, as those of Gradle's `files`. Each goes by its path."""
+        tree, class_paths = self._build.tree, self._resolved.class_paths
+        resolved = {posixpath.normpath(file) for each in self._resolved.artifacts.values() for file in each.files}
+        # Maven copies a jar from a repository in a folder.
+        copied = tuple(file.removeprefix(REPOSITORY) for file in resolved if file.startswith(f"{REPOSITORY}/"))
+        fullest = max(class_paths, key=lambda scope: len(class_paths[scope]), default="")
+        for path in (path for paths in self._held.values() for path in paths if is_library(path)):
+            file = f"{CHECKOUT}/{path}"
+            if file not in resolved and not file.endswith(copied) and build_of_jar(tree, path) == self._build.folder:
+                self._resolved.artifacts[path, ""] = Artifact("", fullest, (), [file])
+                yield Package(path, None, self._source_of([path]), path=path)
 
     def _releases(self, tool: str) -> list[tuple[str, str, tuple[str, ...]]]:
         """Ask a tool, and return each name with its version and its parents."""

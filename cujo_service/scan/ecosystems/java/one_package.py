@@ -1,6 +1,7 @@
 """A Maven project that depends on one artifact."""
 
 from collections.abc import Mapping
+from xml.sax.saxutils import escape
 
 from cujo_service.scan.ecosystems.java.builds import POM
 from cujo_service.scan.ecosystems.one_package import Files, OnePackageProject
@@ -10,7 +11,7 @@ def pom_with(versions: Mapping[str, str]) -> str:
     """Return a POM that depends on these artifacts, each on a line of its own."""
     lines = "".join(
         "<dependency><groupId>{}</groupId><artifactId>{}</artifactId>".format(*name.split(":"))
-        + f"<version>{version}</version></dependency>\n"
+        + f"<version>{escape(version)}</version></dependency>\n"
         for name, version in versions.items()
     )
     return (

@@ -8,8 +8,8 @@ from cujo_service.scan.ecosystems.java.builds import MAVEN, POM, Build, child_te
 from cujo_service.scan.model.packages import Package
 
 MAX_DEPTH = 50  # of the parents that are named
+MAX_NAME = 400
 NOT_FETCHED, NOT_USED = "?", "-"  # in place of a file
-_NAME = re.compile(r"[\w.+-]{1,200}:[\w.+-]{1,200}")
 _WORD = re.compile(r"[\w.:-]+")
 
 
@@ -35,7 +35,8 @@ class Resolved:
         chains: dict[tuple[str, str], tuple[str, ...]] = {}
         for row in text.split("\n"):
             match row.split("\t"):
-                case ["artifact", scope, name, version, file, parent] if _NAME.fullmatch(name):
+                case ["artifact", scope, name, version, file, parent] if name:
+                    name, parent = name[:MAX_NAME], parent[:MAX_NAME]
                     via = (*chains.get((scope, parent), ()), parent)[:MAX_DEPTH] if parent else ()
                     chains.setdefault((scope, name), via)
                     self._add(name, version, Artifact(tool, scope, via), file)

@@ -5,7 +5,7 @@ import pytest
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.java.descriptor import JAVA
-from cujo_service.scan.ecosystems.java.install import RECORDER
+from cujo_service.scan.ecosystems.java.install import RECORDER, REPOSITORY
 from cujo_service.scan.model.accounting import Effect
 from tests.scan.scripted import ScriptedRunner, fails
 
@@ -88,3 +88,37 @@ def test_a_build_that_does_not_name_all_its_dependencies_is_never_clean(tree_wit
     runner = ScriptedRunner(otherwise=answer)
     JAVA.dependencies.resolve(runner, tree_with({"build.gradle": ""}), "")
     assert [record.effect for record in runner.skipped] == [Effect.INCONCLUSIVE]
+
+
+def resolution_of(tree, *lines):
+    return JAVA.dependencies.resolve(ScriptedRunner(otherwise=rows(*lines, "end")), tree, "")
+
+
+@pytest.mark.parametrize("file", [f"{REPOSITORY}/x/pad/1/pad-1.jar", f"{CHECKOUT}/a/../jars/x/pad/1/pad-1.jar"])
+def test_a_jar_from_the_repository_changes_with_its_file_and_is_no_published_release(tree_with, file):
+    trees = (tree_with({"pom.xml": "", "jars/x/pad/1/pad-1.jar": content}) for content in "ab")
+    lines = (f"artifact s x:pad 1 {file} ", f"artifact s x:real 1 {REPOSITORY}/x/real/1/real-1.jar ")
+    old, new = (resolution_of(tree, *lines) for tree in trees)
+    assert [package.name for package in new.packages if package not in old.packages] == ["x:pad"]
+    assert [package.name for package in new.packages if new.is_published(package)] == ["x:real"]
+
+
+def test_a_jar_is_not_compared_with_itself(tree_with):
+    tried = StepReport(exit_code=0, collected={f"{RECORDER.root}/tried": "tried"})
+    runner = ScriptedRunner({"resolve.*": rows("artifact s x:pad 1 /r/pad-1.jar ", "end")}, tried)
+    resolution = JAVA.dependencies.resolve(runner, tree_with({"pom.xml": ""}), "")
+    resolution.examine(resolution.packages)
+    resolution.sleepers(dict.fromkeys(resolution.packages, "1"))
+    assert '"old": ""' in runner.steps[-1].files[f"{RECORDER.root}/outlines.json"]
+
+
+def test_a_jar_that_no_artifact_stands_for_is_started_by_its_path(tree_with):
+    jars = ("libs/pad.jar", "src/test/resources/sample.jar", "gradle/wrapper/gradle-wrapper.jar", "other/libs/a.jar")
+    tree = tree_with(dict.fromkeys(("build.gradle", "other/pom.xml", *jars), ""))
+    assert [JAVA.dependencies.folders(tree, tree, [path]) for path in jars] == [[""], [], [""], ["other"]]
+    runner = ScriptedRunner(otherwise=rows("artifact s :odd~name 1 /r/odd.jar ", "end"))
+    resolution = JAVA.dependencies.resolve(runner, tree, "")
+    assert [package.name for package in resolution.packages] == [":odd~name", "libs/pad.jar"]
+    resolution.examine(resolution.packages[1:])
+    [orders] = runner.steps[-1].files.values()
+    assert orders.endswith(f"path\t/r/odd.jar\n-1\tjar\t{CHECKOUT}/libs/pad.jar\n")
