@@ -5,7 +5,7 @@ import pytest
 from cujo_service.scan.ecosystems.commands import Role, commands
 from cujo_service.scan.ecosystems.java.descriptor import JAVA
 from cujo_service.scan.ecosystems.java.needs import WRAPPER_SETTINGS
-from tests.scan.shapes import as_on_windows
+from tests.scan.shapes import as_on_windows, quickly
 
 TOP = '<project xmlns="urn:pom"><modules><module>core</module><module>./apps/web/pom.xml</module></modules></project>'
 BUILDS = {
@@ -98,3 +98,33 @@ SCRIPT = 'repositories {\n  // maven("https://old.invalid") }\n  maven { url = u
 def test_a_new_source_is_told(change_of, path, before, after, told):
     base, head, [change] = change_of({path: before}, {path: after})
     assert [(notice.subject, notice.line) for notice in JAVA.dependencies.notices(base, head, change)] == told
+
+
+NEW = "https://new.invalid"
+BY_NAME = {"build.gradle": "repositories { maven { url = uri(project.ours) } }\n", "gradle.properties": ""}
+WRAPPER = "gradle/wrapper/gradle-wrapper.properties"
+
+
+@pytest.mark.parametrize("saved", [str, as_on_windows])
+@pytest.mark.parametrize(
+    ("path", "text", "told"),
+    [
+        ("build.gradle", f"def at = '{NEW}'\nrepositories {{ maven {{ url \"$at\" }} }}", [NEW]),
+        ("build.gradle", f"def at = '{NEW}'\nrepositories {{ mavenCentral() /* not at */ }}", []),
+        ("build.gradle", f"apply from: '{NEW}/a.gradle'", [f"{NEW}/a.gradle"]),
+        ("gradle.properties", f"home=https://home.invalid\nours = {NEW}\n", [NEW]),
+        (WRAPPER, "# a \\\ndistribution\\u0055rl https\\://new.\\\n  invalid\n", [NEW]),
+        (".mvn/settings.xml", f"<settings><mirrors><mirror><url>{NEW}</url></mirror></mirrors></settings>", [NEW]),
+        ("gradlew", "#!/bin/sh\n", ["wherever its new code says"]),
+    ],
+)
+def test_a_source_is_told_however_it_is_written(change_of, saved, path, text, told):
+    base, head, [change] = change_of(BY_NAME, {path: saved(text)})
+    assert [notice.subject for notice in JAVA.dependencies.notices(base, head, change)] == told
+
+
+@pytest.mark.parametrize("piece", ["\n", " ", "a", "a=", "\\", "'a://", "repositories{"])
+def test_long_files_are_read_quickly(change_of, piece):
+    base, head, changes = change_of({"pom.xml": ""}, dict.fromkeys((*BY_NAME, WRAPPER), piece * 50_000))
+    with quickly():
+        assert len([notice for change in changes for notice in JAVA.dependencies.notices(base, head, change)]) <= 2
