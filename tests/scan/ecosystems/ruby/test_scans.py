@@ -32,7 +32,7 @@ MINITEST = """\
 require "minitest/autorun"
 require "price"
 class PriceTest < Minitest::Test
-  def test_adds = puts(%w[not a suspect].join(" "))
+  def test_adds = puts("NOT A SUSPECT".downcase)
   def test_later = skip
   def test_empty
     assert_equal 0, Price.total
@@ -44,7 +44,7 @@ TEST_UNIT = """\
 require "test/unit"
 require "price"
 class PriceCase < Test::Unit::TestCase
-  def test_adds = puts(%w[not a suspect].join(" "))
+  def test_adds = puts("NOT A SUSPECT".downcase)
   def test_later = omit
   test "no items" do
     assert_equal 0, Price.total
@@ -56,7 +56,7 @@ require "price"
 RSpec.describe Price do
   it { expect(Price.total).to eq 0 }
   it("is zero") { expect(Price.total).to eq 0 }
-  it("adds") { puts %w[not a suspect].join(" ") }
+  it("adds") { puts "NOT A SUSPECT".downcase }
   it "rounds"
 end
 """
