@@ -34,6 +34,8 @@ def test_a_box_gets_the_hosts_repositories_and_only_packages_get_the_login(disco
     for path in ("a/b/1/b-1.jar", "a/b/1/b-1.pom.sha1", "a/b/maven-metadata.xml"):
         assert with_login(MIRROR + path, access.sites)[1] == {"Authorization": basic("ci", "hunter2")}
     assert with_login("https://mirror.invalid/api/security/token", access.sites)[1] == {}
+    assert with_login(f"{MIRROR}api/tokens/", access.sites)[1] == {}
+    assert with_login(f"{MIRROR}a/b/", [site.with_listings() for site in access.sites])[1] != {}
 
 
 def test_the_operators_setting_replaces_the_hosts(discover):

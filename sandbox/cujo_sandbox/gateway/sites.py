@@ -26,6 +26,8 @@ class Paths:
 
     pages: Mapping[str, str] = field(default_factory=dict)  # the whole path below the registry's address
     archives: Mapping[str, str] = field(default_factory=dict)  # the end of a path anywhere on its host; never change
+    # Pages that only the trusted side may ask for with a login, since the account's own pages may look the same.
+    listings: Mapping[str, str] = field(default_factory=dict)
     queries: str = ""  # the whole path of a POST that stores nothing
     guesses: str = ""  # the end of a page's path that a client tries on the off chance, so that 403 only means no
     private: str = ""  # the start of a path below its address that it must never be asked for
@@ -99,6 +101,10 @@ class Site:
             if segment in hidden and parts[: place + 1] == own[: place + 1]:
                 parts[place] = hidden[segment]
         return "/".join(parts)
+
+    def with_listings(self) -> Self:
+        """Return the site as the trusted side may use it."""
+        return replace(self, paths=replace(self.paths, pages={**self.paths.pages, **self.paths.listings}))
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

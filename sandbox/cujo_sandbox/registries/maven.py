@@ -26,8 +26,8 @@ _FOLDERS = r"(\w[\w.+-]*/){2,}"
 PATHS = Paths(
     pages={
         rf"{_FOLDERS}(maven-metadata\.xml|[^/]+\.(pom|module|jar|war|aar|zip|exe|klib))(\.(sha\d+|md5|asc))?": _NO_HTML,
-        _FOLDERS: "",
     },
+    listings={_FOLDERS: ""},
     archives={rf"{_OF_A_RELEASE}\.(jar|war|aar)": ZIP, rf"{_OF_A_RELEASE}\.(pom|module)(\.sha1)?": _NO_HTML},
 )
 _LISTED_RELEASE = re.compile(r'<a href="([^"/]{1,100})/"[^>]{0,200}>[^<]{0,200}</a>\s+(\d{4}-\d\d-\d\d \d\d:\d\d)')

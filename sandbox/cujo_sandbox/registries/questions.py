@@ -117,9 +117,10 @@ def _ask[T](
     def answer(release: Release) -> T | None:
         kind, name, version = release
         access = registries.by_kind[kind]
+        sites = tuple(site.with_listings() for site in access.sites)
         for url in kinds[kind].pages(access, name):
             with suppress(*_UNANSWERED):
-                return look_up(_PackagePage(kinds[kind], url, access.sites, client, deadline), version)
+                return look_up(_PackagePage(kinds[kind], url, sites, client, deadline), version)
         return None
 
     trust = ssl.create_default_context(cadata=certificates(options))
