@@ -38,6 +38,7 @@ _SIDELINE = re.compile(
     r"|downstream|minim|msrv|old|wheel|example|miri|cross|third.party",
     re.IGNORECASE,
 )
+_WHOLE_SYSTEM = re.compile(r"(\w[\w:/.-]*[:/._-])?(e2e|integration|docker)\b")
 
 
 class Workflows:
@@ -96,6 +97,7 @@ class Workflows:
             jobs = [job for job in self._jobs if any(read.tests_of(ecosystem.name, owns) for read in job.steps)]
             # A file of another service is often left over, so it adds nothing to a job of GitHub's.
             jobs = [job for job in jobs if job.instance.job.path not in (GITLAB, TRAVIS)] or jobs
+            jobs.sort(key=lambda job: (_rank(job.instance)[0], _needs_whole_system(job, ecosystem.name, owns)))
             if jobs:
                 chosen = self._chosen(jobs, ecosystem.name, owns)
                 tests = (test for read in jobs[0].steps for test in read.tests_of(ecosystem.name, owns))
@@ -205,6 +207,12 @@ def _rank(instance: JobInstance) -> tuple[bool, bool, bool, bool, bool, int]:
         is_doubtful,
         len(names),
     )
+
+
+def _needs_whole_system(job: ReadJob, ecosystem: str, owns: Owns) -> bool:
+    """Return whether each of a job's test commands says by its name that it tests the running application."""
+    tests = (test for read in job.steps for test in read.tests_of(ecosystem, owns))
+    return all(any(map(_WHOLE_SYSTEM.match, test.words)) for test in tests)
 
 
 def _holds(outer: str, inner: str) -> bool:

@@ -39,6 +39,7 @@ def chosen(tree_with):
         (job("test", **{"if": "needs.changes.outputs.python == 'true'"}), "test"),
         (job("test", **{"if": "github.actor == 'bot'"}) | job("test-all"), "test-all"),
         (job("test", "npm test"), None),
+        (job("all", "pytest tests/integration") | job("longer", "pytest tests/unit"), "longer"),
     ],
 )
 def test_the_job_is_the_one_that_tests_a_pull_request_on_linux(chosen, jobs, expected):
