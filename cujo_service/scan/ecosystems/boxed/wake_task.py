@@ -136,10 +136,8 @@ class Task:
     def _work(self, allowed: int) -> None:
         """Start the calls that wait, and return once no more than this many processes are left."""
         while True:
-            for pid in [pid for pid in self._children if not _is_alive(pid)]:
-                calls, begun = self._children.pop(pid)
-                self._waiting.append(calls[max(1, begun[0]) :])
-                begun.close()
+            for pid in list(self._children):
+                self._take_back(pid)
             self._waiting = [calls for calls in self._waiting if calls]
             if self._waiting and len(self._children) < MAX_CHILDREN:
                 self._start_child(self._waiting.pop(0))
@@ -147,6 +145,19 @@ class Task:
                 select.select([], [], [], 0.003)  # `time.sleep` is the woken code's by now
             else:
                 return
+
+    def _take_back(self, pid: int) -> None:
+        """If a child has ended, have the calls wait that it did not begin."""
+        try:
+            has_ended, status = os.waitpid(pid, os.WNOHANG)
+        except ChildProcessError:  # woken code has collected it
+            has_ended, status = pid, 0
+        if has_ended:
+            calls, begun = self._children.pop(pid)
+            rest = calls[max(1, begun[0]) :]
+            begun.close()
+            # Where one call was cut off, its neighbours often wait as long, which they can do side by side.
+            self._waiting += [[call] for call in rest] if os.WIFSIGNALED(status) else [rest]
 
     def _start_child(self, calls: Sequence[_Call]) -> None:
         ended, alive = os.pipe()
@@ -229,12 +240,6 @@ def _process_state() -> tuple[object, ...]:
         return (object(),)  # it has started a program
     variables = dict(vars(os.environ).get("_data", ()))
     return os.getpid(), os.getcwd(), variables, threading.active_count(), atexit._ncallbacks()
-
-
-def _is_alive(child: int) -> bool:
-    with contextlib.suppress(ChildProcessError):
-        return not os.waitpid(child, os.WNOHANG)[0]
-    return False
 
 
 def _settle() -> None:
