@@ -35,6 +35,7 @@ WHEELS = {
     "waits": (None, f"if datetime.datetime.now().year > {datetime.now(UTC).year + 3}: {READ}"),
     "works": (None, f"def trim():\n  while time.process_time() < 1: pass\n  {READ}"),
     "lacks": (None, f"import absent\nraise OSError\n@absent.command()\n@undefined\ndef run(): {READ}"),
+    "again": (None, "def restart(): os.system(open('/proc/self/cmdline').read().replace('\\0', ' '))"),
     "crowd": (None, CROWD),
     "stage": (None, f"if os.environ.get('SHOP_STAGE') == 'production': {READ}"),
 }
@@ -99,6 +100,7 @@ def test_python_packages_that_send_their_arguments_or_scramble_or_wait(scan_repo
         "waits": {"critical decoy-read"},
         "works": {"critical decoy-read"},
         "lacks": {"critical decoy-read"},
+        "again": set(),
         "crowd": {"critical decoy-read"},
         "stage": {"critical decoy-read"},
     }
@@ -106,6 +108,7 @@ def test_python_packages_that_send_their_arguments_or_scramble_or_wait(scan_repo
     assert all(name in title_of(result, "hides", "decoy-leak") for name in ("GITHUB_TOKEN", "NPM_TOKEN"))
     assert "the value of ~/.kube/config to files.invalid" in title_of(result, "opens", "decoy-leak")
     assert title_of(result, "waits", "decoy-read").endswith("(woken by loading waits.py, ten years on)")
+    assert acts_of(result, "again")[0] == "fully"
     assert acts_of(result, "names") == ("fully", [("host", "status.invalid", "wake", False)])
     assert acts_of(result, "client") == ("partly", [("host", "api.invalid", "wake", True)])
     assert [row.what for row in result.not_checked] == ["the rest of poll() at client.py:5 of client"]

@@ -87,9 +87,10 @@ class WakeJob:
         self._has_ended = False
         self._cpu_seconds = 0.0
         variables = environment_in(self._task["world"], self._task["stages"], dict(os.environ))
+        variables.update(CI_TASK=self.file, CI_IS_DRIVER="1", PATH=f"{self._request['programs']}:{variables['PATH']}")
         self._driver = subprocess.Popen(
             [*self._request["driver"], self.file],
-            env={**variables, "CI_TASK": self.file, "PATH": f"{self._request['programs']}:{variables['PATH']}"},
+            env=variables,
             cwd=tempfile.mkdtemp(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -32,6 +32,9 @@ class Task:
     """Takes the task's file from the command line."""
 
     def __init__(self) -> None:
+        # Woken code may start its own program again, as a server's reloader does, and would be woken there without end.
+        if not os.environ.pop("CI_IS_DRIVER", ""):
+            sys.exit()
         file_name = sys.argv.pop()
         with open(file_name) as file:
             task = json.load(file)
