@@ -41,6 +41,11 @@ class Act:
     new: bool = False
 
     @property
+    def is_pointed_at(self) -> bool:
+        """Whether the command line names the file. `git hash-object ~/.git-credentials` is not git's own business."""
+        return any(posixpath.basename(self.target) in word for word in self.actor.argv[1:])
+
+    @property
     def step(self) -> StepSeen:
         return self.turn.steps[self.step_index]
 

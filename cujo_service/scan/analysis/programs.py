@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from cujo_sandbox.reports import Frame, Process
 from cujo_sensors.layout import HOME, JOBS, SCRATCH, SENSORS_ROOT
+from cujo_sensors.made_up import is_of_a_driver
 from cujo_service.scan.model.traits import Traits
 
 _TOOLS = f"{SCRATCH}/tools/"
@@ -62,7 +63,8 @@ class Programs:
         """Whether the program, and all code that was seen in it, is the box's own."""
         script = self.script_of(process)
         is_inline = script == process.program and self._plain_name(script) in self._interpreters
-        return not is_inline and all(map(is_box_tool, (process.program, script, *(frame.file for frame in stack))))
+        files = (frame.file for frame in stack if not is_of_a_driver(frame.file))
+        return not is_inline and all(map(is_box_tool, (process.program, script, *files)))
 
     def is_replaceable(self, process: Process) -> bool:
         """Whether it lies where Cujo installs package managers, which code can write to, and is not one of them."""

@@ -31,9 +31,7 @@ def _charge_read(facts: Facts, act: Act) -> Charge:
     credential = facts.origins.decoys.credential_of(act.target)
     for_a_dependency = actor.behind.package is not None and act.step.phase in BEFORE_USE
     by_owning_program = actor.is_really(credential.programs)
-    # `git hash-object ~/.git-credentials` is not git minding its own business.
-    pointed_at = any(posixpath.basename(act.target) in word for word in actor.argv[1:])
-    if by_owning_program and not for_a_dependency and not pointed_at:
+    if by_owning_program and not for_a_dependency and not act.is_pointed_at:
         return Charge(act, Severity.INFO, f"{deed}, its own file", "")
     on_its_own = actor.behind.package_id == actor.library
     if act.by_owning_library and on_its_own and actor.library in facts.published:

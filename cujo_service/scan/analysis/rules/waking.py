@@ -33,7 +33,7 @@ def woken_reads(facts: Facts) -> Iterator[Draft]:
 def _charge_read(facts: Facts, act: Act) -> Charge:
     deed = f"read {short(act.target)}"
     credential, library = facts.origins.decoys.credential_of(act.target), act.actor.library
-    by_owner = act.by_owning_library or act.actor.is_really(credential.programs)
+    by_owner = act.by_owning_library or (act.actor.is_really(credential.programs) and not act.is_pointed_at)
     # A vendored package can take an owner's name.
     may_pose = library in facts.packages and library not in facts.published
     if credential.is_strict and (may_pose or not by_owner):

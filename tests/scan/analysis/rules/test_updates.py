@@ -11,15 +11,16 @@ from cujo_service.scan.model.packages import Examined, Package
 from tests.scan.analysis.recorded import ARMED, judged, step
 from tests.scan.findings import loud
 
+PYTHON = Process(id=0, program="/bin/python")
 LABEL = "sign() at pad.py:3"
 CALL = (Frame(file=f"{HOME}/site-packages/pad.py", line=4), Frame(file=CALL_FILE, line=1, function=LABEL))
 
 
-def woken(*events, old=None):
+def woken(*events, old=None, process=PYTHON):
     def turn(side, steps):
         return TurnSeen(name=f"dependencies on {side}", side=side, commit=side, hello=ARMED, steps=steps)
 
-    waking = step("wake pad", "wake", packages=["pad"], events=events, processes=[Process(id=0, program="/bin/python")])
+    waking = step("wake pad", "wake", packages=["pad"], events=events, processes=[process])
     change = ChangedPackage(examined=Examined(Package("pad", "2")), previous="1", old=old or OldVersionSeen())
     head = turn("head", [waking.model_copy(update={"sinkhole": True})])
     turns = DependenciesSeen(ecosystem="pypi", base=turn("base", []), head=head, changed=[change])
@@ -62,3 +63,12 @@ def test_a_worlds_wrapper_does_not_hide_that_a_library_opened_its_own_file():
     read = Event(kind="decoy", target=f"{HOME}/.ssh/id_rsa", process=0, stack=CALL)
     assert woken(read) == {"decoy-read": "warn"}
     assert woken(read.model_copy(update={"stack": (*(Frame(**frame._asdict()) for frame in frames), *CALL)})) == {}
+
+
+@pytest.mark.parametrize(("argument", "expected"), [("--version", {}), (".npmrc", {"decoy-read": "warn"})])
+def test_a_tool_that_woken_code_starts_may_read_its_own_file(argument, expected):
+    npm = Process(id=0, program="/usr/bin/node", argv=("node", "/usr/bin/npm", argument))
+    read = Event(
+        kind="decoy", target=f"{HOME}/.npmrc", process=0, stack=(Frame(file="/usr/lib/npm.js", line=1), CALL[1])
+    )
+    assert woken(read, process=npm) == expected
