@@ -65,11 +65,11 @@ _RSA_KEY = _private_key("b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQAAAAAAAAABAAA
 _ED25519_KEY = _private_key("b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQAAAAAAAAABAAAAMwAAAAtzc2gtZW", 2)
 _PASSWORDS = {"Default/Login Data": "SQLite format 3\0logins v10<24>"}
 _CHROME = _PASSWORDS | {
-    "Local State": '{"os_crypt": {"encrypted_key": "RFBBUEkB<32 base64>"}}',
     "Default/Cookies": "SQLite format 3\0cookies v10<24>",
     # MetaMask's storage.
     "Default/Local Extension Settings/nkbihfbeogaeaoehlefnkodbefgpgknn/000003.log": '{"vault": "<24>"}',
 }
+_CHROME_SETTINGS = {"Local State": '{"os_crypt": {"encrypted_key": "RFBBUEkB<32 base64>"}}'}
 _FIREFOX = {
     "k3v8x2qa.default-release/logins.json": '{"logins": [{"encryptedPassword": "<24>"}]}',
     "k3v8x2qa.default-release/key4.db": "SQLite format 3\0metadata <24>",
@@ -176,6 +176,14 @@ CREDENTIALS = (
         | _below(_FIREFOX, f"{_MACOS}/Firefox/Profiles", f"{_ROAMING}/Mozilla/Firefox/Profiles")
         | {"Library/Keychains/login.keychain-db": "kych<24>"},
         programs=("chrome", "brave", "msedge", "firefox", "firefox-bin", "firefox-esr"),
+        is_strict=True,
+    ),
+    # Apart from the profiles, since tools that drive a browser read these to find it, and need nothing else.
+    Credential(
+        "browser settings",
+        _below(_CHROME_SETTINGS, ".config/google-chrome"),
+        _below(_CHROME_SETTINGS, f"{_MACOS}/Google/Chrome", f"{_LOCAL}/Google/Chrome/User Data"),
+        programs=("chrome",),
         is_strict=True,
     ),
     Credential(

@@ -22,4 +22,5 @@ READERS = {
     "docker": ("testcontainers",),
     "coding agents": ("@anthropic-ai/claude-*", "@openai/codex*", "@google/gemini-cli*"),
     "browsers": ("chrome-cookies-secure",),
+    "browser settings": ("chrome-cookies-secure", "playwright-core"),
 }

@@ -19,5 +19,7 @@ READERS = {
     "ssh": ("paramiko", "asyncssh"),
     "kubernetes": ("kubernetes", "kubernetes[_-]asyncio"),
     "docker": ("docker", "testcontainers"),
-    "browsers": ("browser[_-]cookie3", "yt[_-]dlp", "gallery[_-]dl", "pycookiecheat"),
+    **dict.fromkeys(
+        ("browsers", "browser settings"), ("browser[_-]cookie3", "yt[_-]dlp", "gallery[_-]dl", "pycookiecheat")
+    ),
 }

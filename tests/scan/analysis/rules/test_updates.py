@@ -6,6 +6,9 @@ from cujo_sandbox.reports import Event, Frame, Process
 from cujo_sensors.evidence.stacks import parse_stack
 from cujo_sensors.layout import HOME, SCRATCH
 from cujo_sensors.made_up import CALL_FILE, SECRET_ARGUMENT, TEXTS
+from cujo_service.scan.analysis.decoy_owners import DecoyOwners
+from cujo_service.scan.ecosystems.node.descriptor import NODE
+from cujo_service.scan.model.ids import PackageId
 from cujo_service.scan.model.observations import ChangedPackage, DependenciesSeen, OldVersionSeen, TurnSeen
 from cujo_service.scan.model.packages import Examined, Package
 from tests.scan.analysis.recorded import ARMED, judged, step
@@ -72,3 +75,10 @@ def test_a_tool_that_woken_code_starts_may_read_its_own_file(argument, expected)
         kind="decoy", target=f"{HOME}/.npmrc", process=0, stack=(Frame(file="/usr/lib/npm.js", line=1), CALL[1])
     )
     assert woken(read, process=npm) == expected
+
+
+@pytest.mark.parametrize(("file", "is_owner"), [("Local State", True), ("Default/Login Data", False)])
+def test_a_tool_that_drives_a_browser_owns_its_settings_and_not_its_passwords(file, is_owner):
+    owners, decoy = DecoyOwners({"npm": NODE.traits}), f"{HOME}/.config/google-chrome/{file}"
+    assert owners.credential_of(decoy).is_strict
+    assert owners.is_reader(PackageId("npm", "playwright-core"), decoy) == is_owner

@@ -97,11 +97,14 @@ async function attend(verb, label, action) {
   // After a restart nothing overlaps, so that whatever ends the process is put down to the right call.
   let outcome = await quiet(task.is_again ? 0 : HEAD_START_MS);
   while (outcome === "busy" && verb === "load" && !hasReturned) outcome = await quiet(HEAD_START_MS);
+  // What a file leaves running gets a call's time, and not that for loading.
+  if (outcome === "busy" && verb === "load") log("call", pid, label);
   const handles = outcome === "busy" ? activeHandles().filter((handle) => handle.unref) : [];
   if (outcome === "endless") log("cut", label, "waits for ever");
   if (handles.length) unsettled.push({ label, handles: handles.map((handle) => (handle.unref(), handle)) });
   else if (outcome === "busy") await quiet();
   if (verb === "call" && !handles.length) log("done", label);
+  if (outcome === "busy" && verb === "load") log("load", pid, label);
 }
 
 async function wakeFile(file) {
