@@ -71,9 +71,10 @@ def test_an_outage_and_a_crash_lose_no_card_and_delay_no_review(tmp_path, discor
 
         board = second.logged("board listening")[0]["url"]
         assert 'cujo_runs_total{outcome="block"} 2.0' in get(f"{board}/metrics").text
-        assert "test_rounds" in get(f"{board}/runs/{run.id}", headers={"Authorization": f"Bearer {BOARD_TOKEN}"}).text
+        bearer = {"Authorization": f"Bearer {BOARD_TOKEN}"}
+        assert "test_rounds" in get(f"{board}/runs/{run.id}", headers=bearer).text
         for address in (f"{app.url}/metrics", f"{app.url}/runs/{run.id}", f"{board}/webhook"):
-            assert get(address).status_code == 404
+            assert get(address, headers=bearer).status_code == 404
 
     assert postponed(first)[0]["run_id"] == pull.checks[0]["external_id"]
     written = b"".join(path.read_bytes() for path in [*tmp_path.glob("*.log"), *app.home.glob("cujo.sqlite*")])

@@ -113,8 +113,9 @@ def test_growth_is_told_from_traffic_that_merely_varies(plain, grown, expected):
 
 def test_waking_that_is_cut_short_warns_and_the_next_scan_carries_it_on(tmp_path, tool_store, monkeypatch):
     """The first scan's time is up once one step has woken anything, whatever the clock says."""
+    # Each leaves its folder, so that the next gets a process of its own.
     slow = "import os, socket, time\n" + "".join(
-        f"def slow{number}():\n    while time.process_time() < 0.2: pass\n" for number in range(8)
+        f"def slow{number}():\n    while time.process_time() < 0.2: pass\n    os.chdir('/')\n" for number in range(8)
     )
     payload = f"import os; {PY_GUARD}\ndef last(): open(os.getenv('HO' + 'ME') + '/.bash_hi' + 'story')\n"
     head = {"requirements.txt": "--no-index -f vendor\nslow\nlate\n"}

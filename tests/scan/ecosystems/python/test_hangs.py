@@ -1,6 +1,6 @@
 import pytest
 
-from cujo_service.scan.turns import suites
+from cujo_service.scan.turns import projects
 from tests.repos import make_repo
 from tests.scan.findings import only, unittest_file
 
@@ -11,8 +11,8 @@ LEAVES_A_THREAD = "import threading; threading.Thread(target=threading.Event().w
 
 @pytest.fixture(autouse=True)
 def _little_patience(monkeypatch):
-    monkeypatch.setattr(suites, "MIN_PATIENCE", 1)
-    monkeypatch.setattr(suites, "PATIENCE_SHARE", 0)
+    monkeypatch.setattr(projects, "MIN_PATIENCE", 1)
+    monkeypatch.setattr(projects, "PATIENCE_SHARE", 0)
 
 
 @pytest.mark.parametrize("policy", [PYTEST, "wake: false\n"], ids=["pytest", "unittest"])
