@@ -25,8 +25,10 @@ def test_a_members_pull_request_decides_the_check_and_a_review_holds_the_strange
     served.settle()
     assert required(repository, commit) == "success"
 
-    # The second is past its author's limit, so it is never scanned, and has no findings to review.
-    harmless, unscanned = (repository.open_pull(base=base, by="late-stranger") for base in ("broken", "main"))
+    harmless = repository.open_pull(base="broken", by="late-stranger")
+    served.settle()
+    # This one is past its author's limit, so it is never scanned, and has no findings to review.
+    unscanned = repository.open_pull(base="main", by="late-stranger")
     served.settle()
     assert {check["name"]: check["conclusion"] for check in members.checks} == {
         "Cujo (pull request 1)": "failure",
