@@ -54,5 +54,6 @@ class JobSupport:
     # The names of a repository's scripts that only fetch and start a tool. They count as that tool, and are not read.
     launchers: tuple[str, ...] = ()
     prelude: str = ""  # shell text that runs before each step, with `$CI_STEP_SCRIPT` as the path of its script
-    tools_for: Callable[[Command], Sequence[str]] = lambda _command: ()  # from the store
+    # The tools that a command needs from the store, each with the version that it names, if any.
+    tools_for: Callable[[Command], Mapping[str, str]] = lambda _command: {}
     open_commands: Callable[[Tree], OpenedCommands] | None = None

@@ -12,9 +12,9 @@ from cujo_service.scan.ecosystems.job_support import JobSupport, SetupAction
 from cujo_service.scan.model.traits import Traits
 
 
-def _tools_for(command: Command) -> tuple[str, ...]:
+def _tools_for(command: Command) -> dict[str, str]:
     tools = {"mvn": ("java", MAVEN), "gradle": ("java", MAVEN, GRADLE)}
-    return tools.get(command.program.removesuffix("w"), ())
+    return dict.fromkeys(tools.get(command.program.removesuffix("w"), ()), "")
 
 
 JAVA = Ecosystem(

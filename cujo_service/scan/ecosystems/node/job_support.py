@@ -65,6 +65,6 @@ JOB_SUPPORT = JobSupport(
     installer_variables=r"(P?NPM_CONFIG|YARN|BUN_CONFIG)_\w+",
     variables={"npm_config_prefix": TOOLS, "PATH": f"{TOOLS}/bin:${{PATH}}"},
     wrappers=lambda: {"npm": _NPM, "corepack": _COREPACK},
-    tools_for=lambda command: [command.program] if command.program in ("bun", "deno") else [],
+    tools_for=lambda command: {command.program: ""} if command.program in ("bun", "deno") else {},
     open_commands=OpenedScripts,
 )

@@ -27,5 +27,5 @@ JOB_SUPPORT = JobSupport(
     prelude="""if [[ $CARGO_TARGET_DIR && ! -e target ]] && grep -q 'target/' "$CI_STEP_SCRIPT"; then
   ln -s "$CARGO_TARGET_DIR" target
 fi""",
-    tools_for=lambda command: ["nextest"] if command.program == "cargo" and "nextest" in command.words[1:4] else [],
+    tools_for=lambda command: {"nextest": ""} if command.program == "cargo" and "nextest" in command.words[1:4] else {},
 )

@@ -124,7 +124,7 @@ class _ProvisionReader:
     def _take_command(self, command: Command, env: Mapping[str, str]) -> None:
         provisions = self.provisions
         command = command.after(1, ("-u",)) if command.program == "sudo" else command
-        provisions.needs += [Need(tool, "", self._path, is_preference=True) for tool in _tools_for(command)]
+        provisions.needs += _tools_for(command, self._path)
         try:
             self._take_services(containers.of_command(self._tree, command, self._path, env) or ())
         except CujoError as error:
@@ -149,6 +149,7 @@ class _ProvisionReader:
         self.provisions.skipped.append(Skipped(one_line(what, 120), one_line(reason), Effect.NONE, REMEDY, *place))
 
 
-def _tools_for(command: Command) -> Iterator[str]:
+def _tools_for(command: Command, path: str) -> Iterator[Need]:
     for ecosystem in ECOSYSTEMS:
-        yield from ecosystem.jobs.tools_for(command)
+        for tool, version in ecosystem.jobs.tools_for(command).items():
+            yield Need(tool, version, path, is_preference=True)

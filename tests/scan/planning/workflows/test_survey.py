@@ -46,6 +46,19 @@ def test_other_rows_versions_serve_too(follow):
     assert needs(recipe) == [("python", "3.13 || 3.9")]
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "uv run --python=${{ matrix.py }} --isolated -- pytest",
+        "uv sync -p python${{ matrix.py }}",
+        "uv python install ${{ matrix.py }}",
+    ],
+)
+def test_uv_is_given_the_python_that_it_would_download(follow, command):
+    recipe = follow({"uses": "astral-sh/setup-uv@v6"}, command, strategy={"matrix": {"py": ["3.9", "3.13"]}})
+    assert needs(recipe) == [("python", "3.13 || 3.9")]
+
+
 def test_a_tool_that_is_set_up_after_the_tests_is_not_theirs(follow):
     later = {"uses": "actions/setup-python@v5", "with": {"python-version": "3.9"}}
     assert needs(follow("pytest", last=later)) == []
