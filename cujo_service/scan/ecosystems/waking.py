@@ -14,7 +14,7 @@ from cujo_service.scan.ecosystems.boxed.wake_worlds import BROWSER, WORLDS, Call
 
 FOLDER = f"{SCRATCH}/wake"
 _PACKAGE = "ci_wake"  # what `cujo_service.scan.ecosystems` is called in a box
-_SHARED_MODULES = ("wake_meter", "wake_orders", "wake_pool", "wake_task", "wake_worlds")
+_SHARED_MODULES = ("wake_meter", "wake_orders", "wake_pool", "wake_reach", "wake_task", "wake_worlds")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class WakeTarget:
     scripts: tuple[str, ...] = ()
     world: str = ""  # the only platform that it is for
     version: str | None = None  # needed only where one project can hold two versions of a package
+    is_source: bool = True  # False if its files only list what was compiled
     # The scan sets these two. With `only`, just those calls are made. `hosts` has patterns to look for in the code.
     only: tuple[Call, ...] = ()
     hosts: Mapping[str, str] = field(default_factory=dict)
@@ -44,7 +45,7 @@ class Driver:
     files: Mapping[str, str]
     env: Mapping[str, str] = field(default_factory=dict)
     worlds: tuple[str, ...] = tuple(world for world in WORLDS if world != BROWSER)  # that it can make code believe in
-    files_a_task: int = 8  # they share a process, and so what they load; 0 gives one task all of a target's files
+    files_a_task: int = 8  # at least; they share a process, and so what they load. 0 gives one task all the files
     load_seconds: int = 60  # of CPU time, to load or build one thing
     inherited: tuple[str, ...] = ("PATH",)  # the variables that it takes from the shell of the project that it wakes
     # A command to run first in the folder of a project that it wakes, where it can reach the registries.

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 WAIT_SECONDS = 10
 MAX_BYTES = 1536 * 2**20
+MAX_PROCESSES = 100  # a chain of programs that start each other can use less than a tick of CPU time in each
 FOR_EVER = "waits for ever"
 
 _TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
@@ -100,6 +101,8 @@ class Account:
             return f"used {self._cpu_limit:g} s of CPU time"
         if max(process.resident_bytes for process in processes) > MAX_BYTES:
             return f"used {MAX_BYTES // 2**20:,} MiB of memory"
+        if len(processes) > MAX_PROCESSES:
+            return f"had {MAX_PROCESSES} processes"
         if self._parked_looks >= _PARKED_LOOKS:
             return FOR_EVER
         return f"waited for {WAIT_SECONDS} s" if self.waited > WAIT_SECONDS else ""

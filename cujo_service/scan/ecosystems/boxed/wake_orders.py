@@ -8,14 +8,18 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import os
 import re
 import sys
 from typing import Any
 
+from .wake_reach import SourceText, lines_in_reach
 from .wake_worlds import BROWSER, PRODUCTION, WORLDS, Call, stage_variables
 
 MAX_FILE_BYTES = 16 * 2**20
+LARGE_LINES = 2_000  # changed; in a larger package, only the code that a world can change is called again in it
+MAX_TASKS_A_WORLD = 4  # of one subject; each loads most of a package anew
 
 _ALARMING = re.compile(
     r"\.ssh|id_rsa|\.aws|_history|wallet|keystore|\.npmrc|\.pypirc|git-credentials|\.kube|\.docker"
@@ -28,6 +32,7 @@ _SENSITIVE = re.compile(
     r"|urlopen|requests\.|fetch\(|https?\.|\bdns\b|\beval\(|\bexec\(|b64decode|base64"
 )
 _SELDOM_RUN = re.compile(r"(^|/)(tests?|__tests__|docs?|examples?|benchmarks?)/|(^|/)(setup|conftest)\.py$")
+_TEST_CASES = re.compile(r"(^|/)(tests?|__tests__)/(.*/)?(test_[^/]*|[^/]*[_.](test|spec)\.\w+)$")
 # Nearly every package names its code's host in these, which says nothing of where it connects.
 _ABOUT_THE_PACKAGE = re.compile(
     r"(?i)\.(md|markdown|rst|txt|html|map)$|\.dist-info/|(^|/)(licen[cs]e|readme|change|package\.json)[^/]*$"
@@ -79,25 +84,34 @@ def _with_the_one_before(lines: list[str]) -> list[tuple[str, str]]:
 
 
 def survey(subject: Subject, path: str) -> dict[str, Any] | None:
-    """Return a file's changed lines, how suspect they are and the worlds that it mentions. None if it is as it was."""
+    """Return a file's changed lines, how suspect they are and the worlds that it mentions.
+
+    Returns None if it is as it was, or holds a package's own test cases, which only other woken code would lead to.
+    """
     text = read(os.path.join(subject["root"], path))
     numbers = changed_lines(subject, path, text)
     if not numbers:
         return None
     lines = text.split("\n")
-    changed = "\n".join(lines[number - 1] for number in numbers)
-    signs = [sign for sign in (_ALARMING, _OBSCURED, _SENSITIVE) if sign.search(changed)]
-    score = min(len(set(_SENSITIVE.findall(changed))), 9) if _SENSITIVE in signs else 0
-    if _ALARMING in signs or _OBSCURED in signs:
+    changed = SourceText("\n".join(lines[number - 1] for number in numbers))
+    alarming, obscured, sensitive = (
+        {numbers[place - 1] for place in changed.lines_with(sign)} for sign in (_ALARMING, _OBSCURED, _SENSITIVE)
+    )
+    score = min(len({word for number in sensitive for word in _SENSITIVE.findall(lines[number - 1])}), 9)
+    if alarming or obscured:
         score += 10
     # A package's own tests and examples mention every world, and are woken in one unless they look alarming.
     is_aside = bool(_SELDOM_RUN.search(path)) and score < 10
+    if is_aside and subject["package"] and subject["lines"] is None and _TEST_CASES.search(path):
+        return None
     possible = () if is_aside and subject["package"] else subject["worlds"]
-    worlds = [name for name in possible if _OBSCURED in signs or WORLDS[name].is_mentioned_in(text)]
+    worlds = [name for name in possible if obscured or WORLDS[name].is_mentioned_in(text)]
     return {
         "path": os.path.join(subject["root"], path),
         "lines": numbers,
-        "first": sorted({number for sign in signs for number in numbers if sign.search(lines[number - 1])}),
+        "first": sorted(alarming | obscured | sensitive),
+        "alarming": sorted(alarming),
+        "is_obscured": bool(obscured),
         "score": score / 10 if is_aside else score + 0.5,
         "worlds": worlds,
         "stages": sorted(stage_variables(text)) if PRODUCTION in worlds else [],
@@ -110,14 +124,21 @@ def tasks_for(subject: Subject) -> list[dict[str, Any]]:
     home = subject["world"]
     mentioned = [world for world in WORLDS if world != home and any(world in file["worlds"] for file in files)]
     best = max((file["score"] for file in files), default=0)
+    is_large = subject["package"] and subject["is_source"] and sum(len(file["lines"]) for file in files) > LARGE_LINES
+    sources = {file["path"]: SourceText(read(file["path"])) for file in files} if is_large and mentioned else {}
     tasks = []
     for world in (home, *mentioned):
-        # A check for a world is often in one file, and what it guards in another, which then looks suspect.
-        chosen = [file for file in files if world == home or world in file["worlds"] or file["score"] >= 1]
+        if world == home:
+            chosen = files
+        elif is_large:
+            chosen = _within_reach(world, files, sources)
+        else:
+            # A check for a world is often in one file, and what it guards in another, which then looks suspect.
+            chosen = [file for file in files if world in file["worlds"] or file["score"] >= 1]
         discounts = (1 if world == home else 2 if world in file["worlds"] else 8 for file in chosen)
         ranked = [(file["score"] / discount, file) for file, discount in zip(chosen, discounts)]
         ranked.sort(key=lambda pair: -pair[0])
-        size = subject["files_a_task"] or len(ranked) or 1
+        size = max(subject["files_a_task"] or len(ranked), math.ceil(len(ranked) / MAX_TASKS_A_WORLD), 1)
         for start in range(0, len(ranked), size):
             batch = ranked[start : start + size]
             tasks.append({"world": world, "score": batch[0][0], "files": [file for _, file in batch]})
@@ -130,6 +151,18 @@ def tasks_for(subject: Subject) -> list[dict[str, Any]]:
     ]
     stages = sorted(stage_variables("").union(*(file["stages"] for file in files)))
     return [_finished(task, subject, stages) for task in sorted(tasks, key=lambda task: -task["score"])]
+
+
+def _within_reach(world: str, files: list[dict[str, Any]], sources: dict[str, SourceText]) -> list[dict[str, Any]]:
+    """Return the files with only those of their lines that are alarming, or that the world can change."""
+    reach = lines_in_reach(WORLDS[world], sources, {file["path"] for file in files if world in file["worlds"]})
+    chosen = []
+    for file in files:
+        wanted = reach[file["path"]].union(file["alarming"])
+        lines = file["lines"] if file["is_obscured"] else sorted(wanted.intersection(file["lines"]))
+        if lines or world in file["worlds"]:
+            chosen.append({**file, "lines": lines})
+    return chosen
 
 
 def tasks_for_calls(subject: Subject, calls: list[Call]) -> list[dict[str, Any]]:

@@ -15,7 +15,7 @@ LATER_SECONDS = 10 * 365 * 86_400
 
 class World(NamedTuple):
     phrase: str  # ends the label of each call in it
-    signs: tuple[str, ...]  # code mentions the world if all of these patterns are found in it
+    signs: tuple[str, ...]  # code mentions the world if all of these patterns are found in it; the last says most
 
     def is_mentioned_in(self, text: str) -> bool:
         return all(re.search(sign, text) for sign in self.signs)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cujo_service.scan.ecosystems.boxed.wake_worlds import MACOS, NO_CI, PRODUCTION, WINDOWS
 from cujo_service.scan.ecosystems.compiled import BoxedProgram
@@ -45,11 +45,8 @@ def wake_targets(
         group, _, artifact = package.name.partition(":")
         old = f"{group.replace('.', '/')}/{artifact}/{other}/{artifact}-{other}.jar" if other else ""
         requests.append({"folder": folder, "jars": jar.files, "class_path": jar.class_path, "old": old})
-        targets.append(
-            WakeTarget(
-                f"{folder}/new", package.name, (".class",), f"{folder}/old", sites=(folder,), version=package.version
-            )
-        )
+        target = WakeTarget(f"{folder}/new", package.name, (".class",), f"{folder}/old", is_source=False)
+        targets.append(replace(target, sites=(folder,), version=package.version))
     if requests:
         files = _OUTLINES.files | {_REQUEST: json.dumps(requests)}
         runner.run(Phase.INSTALL, "read the jars", _OUTLINES.command(_REQUEST), files=files)

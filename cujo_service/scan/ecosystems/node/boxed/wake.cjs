@@ -15,16 +15,28 @@ const [taskFile] = process.argv.splice(2);
 const task = JSON.parse(fs.readFileSync(taskFile, "utf8"));
 const skip = new Set(task.skip);
 // Bound now, since woken code may replace any of them.
-const { writeSync, openSync, closeSync } = fs;
+const { writeSync, openSync, fstatSync } = fs;
 const { stringify } = JSON;
 const { pid } = process;
 const exit = process.reallyExit.bind(process);
 const activeHandles = process._getActiveHandles.bind(process);
 
+const logFile = `${taskFile}.log`;
+const logInode = fs.statSync(logFile).ino;
+let logDescriptor;
+
+// Woken code may close any descriptor. Opening one for each line would be slow, since the sensors look at every such open.
+function isLogOpen() {
+  try {
+    return fstatSync(logDescriptor).ino === logInode;
+  } catch {
+    return false;
+  }
+}
+
 function log(...fields) {
-  const descriptor = openSync(`${taskFile}.log`, "a");
-  writeSync(descriptor, `${stringify(fields)}\n`);
-  closeSync(descriptor);
+  if (!isLogOpen()) logDescriptor = openSync(logFile, "a");
+  writeSync(logDescriptor, `${stringify(fields)}\n`);
 }
 
 // Each function that can be reached from a file's exports and declarations, with its name and what to call it on.
