@@ -78,9 +78,9 @@ class Retrial:
         return self._base_runner.seen() if self._base_runner else None
 
     def try_again(self, project_id: ProjectId, seen: ProjectSeen) -> ProjectSeen:
-        """Return what was seen of a project on head, with its reruns. A run that timed out is not worth repeating."""
+        """Return what was seen of a project on head, with its reruns."""
         first, plan = seen.tests, self.boxes.plan
-        if not first or seen.test_step is None or self.head.steps[seen.test_step].report.exit_code is None:
+        if not first or seen.test_step is None:
             return seen
         if first.exit_ok and not first.failures and not first.hung:
             return seen
@@ -92,6 +92,8 @@ class Retrial:
         moved = tuple(new.id for old, new in namesakes if _has_moved(plan, old, new))
         suspects = suspects_in(compare(before, first, renames, edited, moved), first, project_id.where)
         suspects = [suspect for suspect in suspects if not suspect.is_allowed(plan.policy, self.boxes.day)]
+        if self.head.steps[seen.test_step].report.exit_code is None:  # the whole command would only time out again
+            suspects = [suspect for suspect in suspects if suspect.kind != "command"]
         patience = self._patience(base_id, seen)
         seconds = 0.0
 

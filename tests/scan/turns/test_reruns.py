@@ -39,6 +39,13 @@ def test_a_test_that_flakes_on_base_too_is_a_note(scanner, tmp_path):
     assert (loud(result), result.tests.flaky) == ({}, ("test_a.py::Sample::test_slot",))
 
 
+def test_what_failed_before_a_suite_ran_out_of_time_is_rerun_too(scanner, tmp_path):
+    tests = unittest_file(first=f"{COUNTS}; assert tries.stat().st_size != rate.BAD", last="while True: pass")
+    base = {".cujo.yml": f"{QUIET['.cujo.yml']}timeout: 5\n", "test_a.py": tests, "rate.py": "BAD = 0"}
+    result = scan(scanner, make_repo(tmp_path, base, {"rate.py": "BAD = 1"}))
+    assert (result.tests.regressions, result.tests.flaky) == ((), ("test_a.py::Sample::test_first",))
+
+
 def test_a_rerun_sits_out_a_wait_that_the_change_adds_and_not_a_hang():
     assert rerun_patience(base_seconds=1, head_seconds=25, timeout=600) > 25
     assert rerun_patience(base_seconds=1, head_seconds=80, timeout=600) == MIN_PATIENCE
