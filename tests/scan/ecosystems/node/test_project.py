@@ -153,6 +153,12 @@ class TestRunners:
         run = run_command(command.format("suite"), only=["suite/cart.spec.js::cart::empties"])
         assert [case.id for case in run.cases if case.status != "skipped"] == ["suite/cart.spec.js::cart::empties"]
 
+    @pytest.mark.parametrize("command", ["tape tape/cart.js", "ava ava/cart.js", "uvu uvu"])
+    def test_a_small_runners_rerun_is_of_the_suspect_alone(self, run_command, command):
+        suspect = f"{command.split()[0]}/cart.js::empties"
+        run = run_command(command, only=[suspect])
+        assert (run.complete, [case.id for case in run.cases if case.status != "skipped"]) == (True, [suspect])
+
     def test_jest_goes_on_to_the_next_file_after_a_failure(self, run_command):
         run = run_command("jest --bail 1 --runInBand --testRegex '(suite|broken)/cart'")
         assert (run.complete, len(run.cases), len(run.collection_errors)) == (True, 4, 1)

@@ -82,7 +82,7 @@ function attach(program) {
     require("./mocha.cjs");
   } else if (/\/ava\/(entrypoints\/)?cli\.m?js$/.test(program)) {
     dropArguments(/^--fail-fast$/);
-    addArguments("--no-fail-fast");
+    addArguments("--no-fail-fast", ...require("./suspects.cjs").matches());
     require("./ava.cjs");
   } else if (/\/jasmine\/bin\/jasmine\.js$/.test(program)) {
     addArguments("--random=false");

@@ -6,7 +6,8 @@ const list = process.env.CI_TEST_ONLY;
 // An id without a title stands for its whole file. A number in brackets tells namesakes apart.
 const suspects = (list ? fs.readFileSync(list, "utf8").split("\n").filter(Boolean) : []).map((id) => {
   const [file, ...titles] = id.split("::");
-  return { file: path.basename(file), title: titles.pop()?.replace(/\[\d+\]$/, "") };
+  const [outermost, title] = [titles[0], titles.at(-1)].map((text) => text?.replace(/\[\d+\]$/, ""));
+  return { file: path.basename(file), outermost, title };
 });
 const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 const isGiven = (pattern) => process.argv.some((argument) => pattern.test(argument));
@@ -15,6 +16,13 @@ exports.includesFile = (file) => !list || suspects.some((suspect) => suspect.fil
 
 exports.includesTest = (file, title) =>
   !list || suspects.some((suspect) => suspect.file === path.basename(file) && (!suspect.title || title.includes(suspect.title)));
+
+// For a test that may hold others, which are known only once it runs.
+exports.includesOutermost = (file, title) =>
+  !list || suspects.some((suspect) => suspect.file === path.basename(file) && (!suspect.outermost || title.includes(suspect.outermost)));
+
+// AVA adds the files that it is given to those of the script, so only titles narrow it.
+exports.matches = () => (suspects.every(({ title }) => title) ? suspects.map(({ title }) => `--match=*${title}`) : []);
 
 // For Jest, which takes a file as a pattern, and Vitest, which takes it as text.
 exports.filters = ({ arePatterns }) => {

@@ -1,5 +1,6 @@
 // tape prints a line for each assertion. A test is one call of `test()`, and fails if any of its assertions does.
 const results = require("./results.cjs");
+const suspects = require("./suspects.cjs");
 const tap = require("./tap.cjs");
 
 let run, running;
@@ -25,7 +26,11 @@ function watch(test, file, parents) {
 tap((harness, event) => {
   if (event !== "_push" || !Array.isArray(harness.tests)) return false;
   run = results.begin();
-  harness.on("_push", (test) => watch(test, results.caller(), []));
+  harness.on("_push", (test) => {
+    const file = results.caller();
+    if (file && !suspects.includesOutermost(file, String(test.name))) test._skip = true;
+    watch(test, file, []);
+  });
   harness.once("done", () => run.end());
   process.on("uncaughtExceptionMonitor", (error) => process.listenerCount("uncaughtException") || running?.(error?.message, error?.stack));
   return true;

@@ -1,5 +1,6 @@
 // uvu has no reporters or events. It queues each suite by binding its runner to it, and that is where we see the tests.
 const results = require("./results.cjs");
+const suspects = require("./suspects.cjs");
 
 let run;
 const waiting = new Set();
@@ -7,6 +8,7 @@ const waiting = new Set();
 function watch(suite, name) {
   run ??= results.begin();
   const file = results.caller();
+  if (file) suite.tests = suite.tests.filter((test) => suspects.includesTest(file, String(test.name)));
   for (const test of suite.only.length ? suite.only : suite.tests) {
     const { handler } = test;
     const row = { file, titles: [name, test.name].filter(Boolean).map(String) };
