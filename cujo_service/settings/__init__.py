@@ -32,7 +32,7 @@ class Settings(Section):
     audit_key: SecretStr | None = Field(
         default=None,
         min_length=32,
-        description="Seals the audit log. 32 characters or more. With SQLite, Cujo makes one if there is none.",
+        description="Seals the audit log. 32 characters or more.",
     )
 
     box: BoxSettings = Field(default_factory=BoxSettings)

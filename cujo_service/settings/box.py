@@ -65,9 +65,7 @@ class BoxSettings(_WithRegistries):
     registry_hosts: Annotated[Words, AfterValidator(_hosts)] = Field(
         (), description="More hosts (`name` or `name:port`) that serve packages over TLS, such as a mirror's storage."
     )
-    ca_bundle: Path | None = Field(
-        None, description="A PEM file of the certificates that boxes trust. By default, those that the host trusts."
-    )
+    ca_bundle: Path | None = Field(None, description="A PEM file of the certificates that boxes trust.")
     tool_store: Path | None = Field(
         None, description="The folder of downloaded tools. By default, `tools` in the home."
     )

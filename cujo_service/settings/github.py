@@ -25,7 +25,7 @@ class GitHubSettings(Section):
     accounts: Words = Field(default=(), description="The users and organisations that may use the App. Empty: all.")
     login_repositories: Words = Field(
         default=(),
-        description="Which (`OWNER/REPO`, `OWNER/*`) may use your registry logins. A stranger's fork never does.",
+        description="Which (`OWNER/REPO`, `OWNER/*`) may use your registry logins.",
     )
     stranger_scans_per_hour: int = Field(
         default=30, ge=0, description="Scans that one person from outside a repository can cause in an hour."

@@ -12,7 +12,7 @@ from cujo_service.settings.urls import confidential_host
 class ModelSettings(Section):
     api_key: SecretStr | None = Field(
         default_factory=lambda: conventional("ANTHROPIC_API_KEY"),
-        description="An Anthropic key; else `ANTHROPIC_API_KEY`. Without one, no model is called.",
+        description="An Anthropic key; else `ANTHROPIC_API_KEY`.",
     )
     name: str = Field(default="claude-sonnet-5-6", min_length=1, description="The model's id.")
     base_url: HttpUrl | None = Field(default=None, description="Where the Messages API is, if not at Anthropic.")

@@ -15,9 +15,7 @@ class TelemetrySettings(Section):
     log_format: Literal["auto", "json", "text"] = Field(
         default="auto", description="`auto` is text on a terminal and JSON Lines elsewhere."
     )
-    otlp_url: str | None = Field(
-        default=None, description="An OTLP/HTTP collector that gets a trace of each run. Needs the `otlp` extra."
-    )
+    otlp_url: str | None = Field(default=None, description="An OTLP/HTTP collector that gets a trace of each run.")
     otlp_hosts: Words = Field(default=(), description="The hosts outside loopback that `otlp_url` may name.")
     otlp_token: SecretStr | None = Field(default=None, description="A bearer token for the collector.")
 

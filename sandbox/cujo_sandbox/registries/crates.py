@@ -27,7 +27,7 @@ PATHS = Paths({r"config\.json": r'"dl"\s*:', r"([12]|3/\w|[\w-]{2}/[\w-]{2})/[\w
 class CratesIndex(RegistryKind):
     name = "crates"
     title = "index of crates"
-    setting = Setting("crates_index", "The URL of the sparse index of crates. By default, the one that cargo uses.")
+    setting = Setting("crates_index", "The URL of the sparse index of crates.")
     tool = "rust"
     variables = MappingProxyType({"CARGO_REGISTRIES_CRATES_IO_PROTOCOL": "sparse"})
     trust_variables = ("CARGO_HTTP_CAINFO",)

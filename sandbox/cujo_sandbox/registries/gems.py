@@ -36,7 +36,7 @@ class GemSource(RegistryKind):
     title = "gem source"
     setting = Setting(
         "gem_sources",
-        "The URLs of gem sources. The first stands in for RubyGems' default. By default, those that Bundler uses.",
+        "The URLs of gem sources. The first stands in for RubyGems' default.",
         is_list=True,
     )
     tool = "ruby"

@@ -34,7 +34,7 @@ PATHS = Paths(
 class GoProxy(RegistryKind):
     name = "go"
     title = "Go module proxy"
-    setting = Setting("go_proxy", "The URL of the Go module proxy. By default, the one that Go uses.")
+    setting = Setting("go_proxy", "The URL of the Go module proxy.")
     tool = "go"
 
     def discover(self, inquiry: Inquiry) -> RegistryAccess:

@@ -49,7 +49,7 @@ class MavenRepository(RegistryKind):
     title = "Maven repository"
     setting = Setting(
         "maven_repositories",
-        "The URLs of the Maven repositories; the first replaces the default one. By default, those that Maven uses.",
+        "The URLs of the Maven repositories; the first replaces the default one.",
         is_list=True,
     )
     tool = "maven"
@@ -88,7 +88,7 @@ class MavenRepository(RegistryKind):
 class GradlePortal(RegistryKind):
     name = "gradle-plugins"
     title = "Gradle plug-in portal"
-    setting = Setting("gradle_plugins", "The URL of Gradle's plug-in portal. By default, the one that Gradle uses.")
+    setting = Setting("gradle_plugins", "The URL of Gradle's plug-in portal.")
     tool = "gradle"
 
     def discover(self, inquiry: Inquiry) -> RegistryAccess:

@@ -44,7 +44,7 @@ _TOOL_VARIABLE = re.compile(
 class NpmRegistry(RegistryKind):
     name = "npm"
     title = "npm registry"
-    setting = Setting("npm_registry", "The URL of the npm registry. By default, the one that npm uses.")
+    setting = Setting("npm_registry", "The URL of the npm registry.")
     variables = MappingProxyType(
         {
             "npm_config_audit": "false",

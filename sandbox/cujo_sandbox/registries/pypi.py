@@ -31,9 +31,7 @@ _NO_SUCH_PAGE = "cujo-asks-for-no-such-package/"
 class PythonIndex(RegistryKind):
     name = "pypi"
     title = "Python index"
-    setting = Setting(
-        "python_indexes", "The URLs of Python indexes, the main one first. By default, those that pip uses.", True
-    )
+    setting = Setting("python_indexes", "The URLs of Python indexes, the main one first.", True)
     variables = MappingProxyType(
         {
             "UV_PYTHON_DOWNLOADS": "never",
