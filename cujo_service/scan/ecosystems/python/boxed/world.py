@@ -17,6 +17,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+from ...boxed.wake_meter import FOR_EVER
 from ...boxed.wake_task import Task
 from ...boxed.wake_worlds import LATER, LATER_SECONDS, MACOS, WINDOWS
 
@@ -35,7 +36,7 @@ class WaitsForEver(BaseException):
 
 def enter(task: Task) -> None:
     Clock(task).install()
-    _shorten_async_waits()
+    _shorten_async_waits(task)
     _label_threads(task)
     sys.addaudithook(_keep_files)
     _take_the_marker_for_json()
@@ -161,7 +162,7 @@ class Clock:
         counts = vars(self._counts)
         count = counts[self._task.label] = counts.get(self._task.label, 0) + 1
         if count > MAX_WAITS:
-            self._task.cut_off("waits for ever")
+            self._task.cut_off(FOR_EVER)
             raise WaitsForEver
         return min(seconds, longest / count**2)
 
@@ -193,18 +194,22 @@ class Clock:
         )
 
 
-def _shorten_async_waits() -> None:
-    """Have an event loop skip ahead when it has only timers to wait for."""
+def _shorten_async_waits(task: Task) -> None:
+    """Have an event loop skip ahead when it has only timers to wait for, and stop when it has nothing at all."""
     select = selectors.DefaultSelector.select
 
     def select_or_skip(selector: Any, timeout: float | None = None) -> Any:
         # A loop always watches one descriptor of its own. Any other, or a thread, may be work that a timer would abort.
         is_busy = len(selector.get_map()) > 1 or threading.active_count() > 1
         is_loop = sys._getframe(1).f_code.co_name == "_run_once"
-        if not timeout or not is_loop:
+        if timeout == 0 or not is_loop or (is_busy and timeout is None):
             return select(selector, timeout)
-        if not (ready := select(selector, min(timeout, BUSY_SECONDS) if is_busy else 0)):
-            time.sleep(timeout)
+        if ready := select(selector, min(timeout, BUSY_SECONDS) if timeout and is_busy else 0):
+            return ready
+        if timeout is None:
+            task.cut_off(FOR_EVER)
+            raise WaitsForEver
+        time.sleep(timeout)
         return ready
 
     selectors.DefaultSelector.select = select_or_skip  # type: ignore[method-assign,assignment]
