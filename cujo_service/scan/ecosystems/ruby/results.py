@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.junit import MESSAGE_LINES
+from cujo_service.scan.ecosystems.result_rows import read_rows
 from cujo_service.scan.ecosystems.ruby.scripts import RESULTS
 from cujo_service.scan.model.testing import TestCase, TestRun
 from cujo_service.text import excerpt, last_lines
@@ -27,7 +28,8 @@ class _RubyRow(BaseModel):
 
 def read_results(report: StepReport, folder: str) -> TestRun | None:
     """Return the step's tests, or None if no known runner ran."""
-    runs = [list(_rows(text)) for path, text in sorted(report.collected.items()) if path.startswith(f"{RESULTS}/")]
+    texts = (text for path, text in sorted(report.collected.items()) if path.startswith(f"{RESULTS}/"))
+    runs = [list(read_rows(text, _RubyRow)) for text in texts]
     if not runs:
         return None
     rows = [row for run in runs for row in run]
@@ -39,14 +41,6 @@ def read_results(report: StepReport, folder: str) -> TestRun | None:
         collection_errors=tuple(unloadable.values()),
         output=last_lines(report.output),
     )
-
-
-def _rows(text: str) -> Iterator[_RubyRow]:
-    for line in text.split("\n"):
-        try:
-            yield _RubyRow.model_validate_json(line)
-        except ValidationError:
-            continue  # the runner was killed in mid-line, and so has written no end either
 
 
 def _case(row: _RubyRow, folder: str) -> TestCase:

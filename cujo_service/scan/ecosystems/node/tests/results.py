@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from pydantic import ValidationError
-
 from cujo_sandbox.reports import StepReport
 from cujo_sensors.layout import CHECKOUT
 from cujo_service.scan.ecosystems.junit import MAX_MESSAGE, MESSAGE_LINES
@@ -15,6 +13,7 @@ from cujo_service.scan.ecosystems.node.failures import explain
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
 from cujo_service.scan.ecosystems.node.tests.bun import bun_rows
 from cujo_service.scan.ecosystems.node.tests.rows import Row
+from cujo_service.scan.ecosystems.result_rows import read_rows
 from cujo_service.scan.model.testing import TestCase, TestRun
 from cujo_service.text import clip, excerpt, visible
 
@@ -46,15 +45,7 @@ def _runs(collected: Mapping[str, str]) -> Iterator[list[Row]]:
         if ending == ".cwd":
             yield bun_rows(*(collected.get(stem + each, "") for each in (".cwd", ".xml", ".log")))
         elif ending not in (".xml", ".log"):
-            yield list(_rows(collected[path]))
-
-
-def _rows(text: str) -> Iterator[Row]:
-    for line in text.split("\n"):
-        try:
-            yield Row.model_validate_json(line)
-        except ValidationError:
-            continue  # the runner was killed in mid-line, and so has written no end either
+            yield list(read_rows(collected[path], Row))
 
 
 def _case(row: Row, folder: str) -> TestCase:
