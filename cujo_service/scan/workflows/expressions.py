@@ -17,6 +17,7 @@ _MAX_NAMES = 200  # that are searched for one in another letter case
 Context = Mapping[str, Any]
 
 _EXPRESSION = re.compile(r"\$\{\{((?:[^'{}]|'[^']*')*+)\}\}")
+_PLAIN_NAME = re.compile(r"(?:[\w-]++\.)++([\w-]+)")
 _TOKEN = re.compile(r"'(?:[^']|'')*+'|[\w-]+|&&|\|\||[=!<>]=|\S")
 # What these lack is known to be empty. What any other lacks is known only to a running workflow.
 _COMPLETE = ("matrix", "env", "inputs")
@@ -104,6 +105,16 @@ def filled(written: Mapping[str, str], context: Context) -> Filled:
         except UnknownError as error:
             unknown[name] = error.name
     return Filled(values, unknown)
+
+
+def with_placeholders(text: str) -> str:
+    """Return the text for a reader: `${{ matrix.os }}` becomes `<os>`, and an expression that is no plain name `…`."""
+
+    def placeholder(match: re.Match[str]) -> str:
+        named = _PLAIN_NAME.fullmatch(match[1].strip())
+        return f"<{named[1]}>" if named else "…"
+
+    return _EXPRESSION.sub(placeholder, text)
 
 
 def value_of(text: str, context: Context) -> object:

@@ -6,6 +6,8 @@ Where a part was written does not count in its equality, so that a job which onl
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from cujo_service.scan.workflows.expressions import with_placeholders
+
 
 @dataclass(frozen=True)
 class Uses:
@@ -53,7 +55,9 @@ class WorkflowStep:
 
     @property
     def title(self) -> str:
-        return self.name or self.run.strip().partition("\n")[0] or (self.uses.name if self.uses else self.id)
+        """What a reader knows it by, with a placeholder for each expression."""
+        written = self.name or self.run.strip().partition("\n")[0] or (self.uses.name if self.uses else self.id)
+        return with_placeholders(written)
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ class ReadyStep:
 
     @property
     def name(self) -> str:
-        """Its title as written, which is the same in every row of the matrix."""
+        """Its title, which is the same in every row of the matrix."""
         return one_line(self.written.title, 60)
 
 

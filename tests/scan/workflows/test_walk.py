@@ -76,3 +76,16 @@ def test_the_runners_files_are_read_in_both_forms():
 @given(soup("A", "=", "<<", "\n", "\0", "END"))
 def test_any_text_gives_values_that_a_process_can_have(text):
     assert "\0" not in "".join([*assignments(text), *assignments(text).values(), *folders(text)])
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ({"name": "Test • Python ${{ matrix.python-version }}", "run": "pytest"}, "Test • Python <python-version>"),
+        ({"name": "Test ${{ matrix.python-version == '3.9' && 'old' || 'new' }}", "run": "pytest"}, "Test …"),
+        ({"run": "tox -e py${{matrix.python-version}}"}, "tox -e py<python-version>"),
+    ],
+)
+def test_a_steps_name_shows_no_expression_and_is_the_same_in_every_row(walk, written, name):
+    jobs = ({"strategy": {"matrix": {"python-version": [version]}}, "steps": [written]} for version in ("3.9", "3.12"))
+    assert [step.name for job in jobs for step in walk(job)] == [name, name]
