@@ -26,6 +26,7 @@ class Complaint:
     deed: str  # "passes on base and fails on head"
     advice: str = ""
     can_be_allowed: bool = True  # a whole file or command cannot
+    offers_entries: bool = True  # not where the tests are the sign of one cause, which `advice` mends
 
 
 @dataclass(frozen=True)
@@ -99,10 +100,12 @@ class Complainer:
             detail="\n".join(one_line(case.id) for case in cases[:MAX_NAMED]) if len(cases) > 1 else "",
             advice=complaint.advice,
         )
-        if not complaint.can_be_allowed or complaint.severity is Severity.INFO:
-            return draft
         ids = [cases[0].id] if len(cases) == 1 else dict.fromkeys(function_of(case.id) for case in cases)
-        return with_entries(draft, [entry_for(test=test_id) for test_id in list(ids)[:MAX_NAMED]], "To let it pass")
+        # Entries for only some of the tests would not settle the finding.
+        can_be_settled = complaint.can_be_allowed and len(ids) <= MAX_NAMED
+        if not (can_be_settled and complaint.offers_entries) or complaint.severity is Severity.INFO:
+            return draft
+        return with_entries(draft, [entry_for(test=test_id) for test_id in ids], "To let it pass")
 
 
 def named(cases: Sequence[TestCase]) -> str:

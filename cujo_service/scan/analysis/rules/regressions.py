@@ -78,7 +78,8 @@ def _failing_alike(facts: Facts, pair: ProjectPair, cases: Sequence[TestCase]) -
     title = f"{len(counted):,} of {pair.tests_run:,} tests{pair.where} fail on base too, and so can show no regression"
     cause = why_tests_fail(facts, pair, counted)
     advice = str(cause or "If they pass elsewhere, give the box what they need in `.cujo.yml`.")
-    return complain.together(cases, Complaint(Rule.TESTS_FAILING, Severity.WARN, deed, advice), title)
+    complaint = Complaint(Rule.TESTS_FAILING, Severity.WARN, deed, advice, offers_entries=False)
+    return complain.together(cases, complaint, title)
 
 
 def new_test_failing(facts: Facts) -> Iterator[Draft]:

@@ -67,3 +67,21 @@ def test_a_new_test_that_fails_for_a_refused_host_says_so(message):
     call = Event(kind="lookup", target="rates.example.com", process=1, stack=[Frame(file=f"{CHECKOUT}/a.py", line=1)])
     result = judged(tests=replace(FAILING, cases=(*PASSING.cases, new)), processes=[python], events=[call])
     assert only(result, "new-test-failing").title.endswith("fails because the box refused rates.example.com")
+
+
+def suite(failing_tests, message=""):
+    cases = (testing.TestCase(f"a::t{n}", "failed" if n < failing_tests else "passed", message) for n in range(60))
+    return testing.TestRun(not failing_tests, True, tuple(cases))
+
+
+def test_many_tests_that_fail_on_both_sides_get_the_remedy_for_their_cause_alone():
+    tests = suite(8, "KeyError: 'SHOP_LICENCE'")
+    finding = only(judged({"tests": tests}, tests=tests), "tests-failing")
+    assert finding.advice.endswith("`env: {SHOP_LICENCE: VALUE}` in `.cujo.yml` on the default branch.")
+    assert finding.allow == ()
+
+
+def test_no_entries_are_offered_for_only_some_of_a_findings_tests():
+    *named, rest = judged({"tests": suite(0)}, tests=suite(30)).notable
+    assert [len(finding.allow) for finding in named] == [1] * 10
+    assert (rest.allow, "allow:" in rest.advice) == ((), False)
