@@ -36,6 +36,13 @@ class Updates:
             if act.turn.side == "base" and act.kind in EGRESS:
                 self._reached[facts.culprit_of(act.actor)].add(host_pattern(act.target))
                 self._callers[facts.culprit_of(act.actor)].add(_function_of(act))
+        unwoken = (act for act in facts.outside_policy if act.new)
+        self._told = {(facts.culprit_of(act.actor), host_pattern(act.target)) for act in unwoken}
+
+    def is_told_already(self, act: Act) -> bool:
+        """Whether the package's call to this host has a finding from its install, its import or the tests."""
+        package = self._facts.culprit_of(act.actor)
+        return package is not None and (package, host_pattern(act.target)) in self._told
 
     def is_behind(self, act: Act) -> bool:
         """Whether an updated package answers for the act."""
@@ -75,7 +82,7 @@ def new_hosts(facts: Facts) -> Iterator[Draft]:
     charges = (
         Charge(act, Severity.WARN, f"starts to reach {act.target}", advice)
         for act in facts.woken(*EGRESS)
-        if updates.reaches_a_new_host(act)
+        if updates.reaches_a_new_host(act) and not updates.is_told_already(act)
     )
     return tell(facts, Rule.NEW_HOST, charges, alike=domain)
 

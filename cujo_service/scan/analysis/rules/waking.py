@@ -49,7 +49,8 @@ def _charge_read(facts: Facts, act: Act) -> Charge:
 def woken_deeds(facts: Facts) -> Iterator[Draft]:
     """Calling out and writing files is what much honest code is for."""
     updates = Updates(facts)
-    chosen = (act for act in facts.woken(*EGRESS) if not is_made_up_host(act.target))
+    untold = (act for act in facts.woken(*EGRESS) if not updates.is_told_already(act))
+    chosen = (act for act in untold if not is_made_up_host(act.target))
     calls = (
         act for act in chosen if not matches(act.target, facts.seen.registries) and not updates.reaches_a_new_host(act)
     )

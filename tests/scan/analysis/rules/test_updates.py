@@ -19,13 +19,13 @@ LABEL = "sign() at pad.py:3"
 CALL = (Frame(file=f"{HOME}/site-packages/pad.py", line=4), Frame(file=CALL_FILE, line=1, function=LABEL))
 
 
-def woken(*events, old=None, process=PYTHON):
+def woken(*events, old=None, process=PYTHON, before=()):
     def turn(side, steps):
         return TurnSeen(name=f"dependencies on {side}", side=side, commit=side, hello=ARMED, steps=steps)
 
     waking = step("wake pad", "wake", packages=["pad"], events=events, processes=[process])
     change = ChangedPackage(examined=Examined(Package("pad", "2")), previous="1", old=old or OldVersionSeen())
-    head = turn("head", [waking.model_copy(update={"sinkhole": True})])
+    head = turn("head", [*before, waking.model_copy(update={"sinkhole": True})])
     turns = DependenciesSeen(ecosystem="pypi", base=turn("base", []), head=head, changed=[change])
     return loud(judged(others={"dependencies": [turns]}))
 
@@ -45,6 +45,14 @@ def woken(*events, old=None, process=PYTHON):
 def test_a_host_is_new_only_if_the_update_chose_it_and_somebody_could_own_it(host, is_new):
     reached = Event(kind="connect", target=host, port=443, process=0, stack=CALL)
     assert woken(reached) == ({"new-host": "warn"} if is_new else {})
+
+
+@pytest.mark.parametrize(("host", "also"), [("checks.invalid", {}), ("other.checks.invalid", {"new-host": "warn"})])
+def test_a_call_on_import_is_not_told_again_when_waking_loads_the_package(host, also):
+    call = Event(kind="connect", target="checks.invalid", port=443, process=0, stack=CALL[:1])
+    imported = step("import pad", "import", packages=["pad"], events=[call], processes=[PYTHON])
+    again = call.model_copy(update={"target": host, "stack": CALL})
+    assert woken(again, before=[imported]) == {"unknown-egress": "critical"} | also
 
 
 @pytest.mark.parametrize(
