@@ -7,12 +7,14 @@ from contextlib import suppress
 from functools import cache
 
 from cujo_service.scan.analysis.pairing import file_of, function_of
+from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.model.observations import SideSeen
 from cujo_service.scan.model.testing import TestCase
 from cujo_service.scan.planning.plan import Plan
 from cujo_service.scan.repository.git import TooLargeError
 
 MAX_DELETED = 500  # files that are looked at
+_SOURCES = tuple(ending for ecosystem in ECOSYSTEMS for ending in ecosystem.sources)
 _IMPORT = re.compile(r"^.{0,200}\b(?:import|require|from|use|mod)\b.{0,300}", re.MULTILINE)
 _WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
 
@@ -39,12 +41,22 @@ def retired_tests(plan: Plan, base: SideSeen, head: SideSeen) -> tuple[str, ...]
     homes = {case.id: home_of(case.path or file_of(case.id), _name(case)) for case in gone}
     test_files = set(homes.values())
     modules = [(path, name) for path in deleted if path not in test_files for name in _names_of(plan, path)]
+    test_files |= {case.path or file_of(case.id) for case in _cases(head)}
+    staying = {_words(_stem(path)) for path in plan.head.paths if path.endswith(_SOURCES) and path not in test_files}
 
     @cache
     def within_reach(home: str) -> list[tuple[str, str]]:
         """Return the deleted modules that a file of tests imports, or that lie beside it with its own ending."""
-        imports = _words(" ".join(_IMPORT.findall(text_of(home))))
-        return [(path, name) for path, name in modules if name in imports or _kind(path) == _kind(home)]
+        lines = " ".join(_IMPORT.findall(text_of(home)))
+        imports = _words(lines).replace(" import ", " ")  # `from shop import price` names shop/price
+
+        def is_imported(path: str, name: str) -> bool:
+            # A snapshot, a fixture or a page of the docs often bears the name of a module that stays.
+            is_code = path.endswith(_SOURCES) or posixpath.basename(path) in lines
+            with_folder = _words(f"{posixpath.basename(posixpath.dirname(path))} {name}")
+            return is_code and name in imports and (name not in staying or with_folder in imports)
+
+        return [(path, name) for path, name in modules if is_imported(path, name) or _kind(path) == _kind(home)]
 
     def is_retired(case: TestCase) -> bool:
         if not (home := homes[case.id]):
@@ -73,10 +85,14 @@ def _kind(path: str) -> tuple[str, str]:
     return posixpath.dirname(path), posixpath.splitext(path)[1]
 
 
+def _stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0]
+
+
 def _names_of(plan: Plan, path: str) -> list[str]:
     """Return the names by which code may know a deleted file: its own, and its folder's if that is gone too."""
-    folder, file = posixpath.split(path)
-    names = [file.partition(".")[0], *([posixpath.basename(folder)] if folder and not plan.head.below(folder) else [])]
+    folder = posixpath.dirname(path)
+    names = [_stem(path), *([posixpath.basename(folder)] if folder and not plan.head.below(folder) else [])]
     return [words for words in map(_words, names) if words.strip()]
 
 
