@@ -1,7 +1,7 @@
 """The table of changed packages: each one's versions, how much of it was woken, and what it does that is new."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -36,10 +36,12 @@ class PackageRow:
     remark: str  # it follows those acts, or stands in their place
 
     @classmethod
-    def of(cls, package: Dependency) -> Self:
+    def of(cls, package: Dependency, is_charged: bool) -> Self:
         new = [act for act in package.acts if act.new]
         if new:
             remark = f"and {len(new) - MAX_ACTS:,} more" if new[MAX_ACTS:] else ""
+        elif is_charged:  # for a kind of act that `acts` does not list, such as tampering with a page
+            remark = "see its findings"
         else:
             remark = "nothing seen" if package.examined else "not examined"
         versions = f"{package.previous or 'added'} → {package.version or '?'}"
@@ -56,14 +58,16 @@ class PackageTable:
     rest: str  # a sentence on the packages that have no row, if any
 
     @classmethod
-    def of(cls, packages: Sequence[Dependency]) -> Self:
-        """Those that do something new come first, and then those of which least was seen."""
+    def of(cls, packages: Sequence[Dependency], charged: Collection[str]) -> Self:
+        """Those whose acts are `charged` in a finding come first, then those that do something else that is new."""
         # An earlier Cujo kept no record of what a package did.
-        known = sorted((package for package in packages if package.woken), key=_interest)
+        known = [package for package in packages if package.woken]
+        known.sort(key=lambda package: (package.name not in charged, _interest(package)))
         rest = known[MAX_ROWS:]
-        acting = sum(map(does_something_new, rest))
+        acting = sum(does_something_new(package) or package.name in charged for package in rest)
         sentence = f"And {len(rest):,} more, of which {acting or 'none'} did something new; {how_woken(rest)}."
-        return cls(tuple(map(PackageRow.of, known[:MAX_ROWS])), sentence if rest else "")
+        rows = tuple(PackageRow.of(package, package.name in charged) for package in known[:MAX_ROWS])
+        return cls(rows, sentence if rest else "")
 
 
 def does_something_new(package: Dependency) -> bool:

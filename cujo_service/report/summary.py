@@ -11,7 +11,7 @@ from cujo_service.report.facts import Checks, Fact
 from cujo_service.report.packages import PackageTable, does_something_new
 from cujo_service.scan.model.causes import Cause, CauseKind
 from cujo_service.scan.model.result import Finding, NotChecked, ScanResult, Severity, Verdict
-from cujo_service.text import clip, plural
+from cujo_service.text import clip, one_line, plural
 
 LABELS = {
     Verdict.BLOCK: "Blocked",
@@ -72,7 +72,7 @@ class Summary:
             groups=groups,
             notes=tuple(finding for finding in result.findings if finding.severity is Severity.INFO),
             checks=Checks.of(result, has_gaps=bool(not_checked)),
-            packages=PackageTable.of(result.dependencies),
+            packages=PackageTable.of(result.dependencies, _charged_packages(result)),
             not_checked=not_checked,
             run_id=result.run_id,
             base=result.base,
@@ -102,10 +102,23 @@ def _is_uncompared(result: ScanResult) -> bool:
 
 
 def _notes_something_new(result: ScanResult) -> bool:
-    """Whether a note or the table of packages tells of an act that base does not show."""
-    new = {row.id for row in result.evidence if row.new and row.sensors}
+    """Whether a note or the table of packages tells of an act, or of a test's result, that base does not show."""
+    as_on_base = set(map(one_line, (*result.tests.still_failing, *result.tests.flaky)))
+    tests = {row.id for row in result.evidence if row.kind == "test" and row.target not in as_on_base}
+    new = tests | _new_acts(result)
     is_noted = any(not new.isdisjoint(finding.evidence) for finding in result.findings)
     return is_noted or any(map(does_something_new, result.dependencies))
+
+
+def _new_acts(result: ScanResult) -> set[str]:
+    """Return the ids of the evidence for what head does and base does not."""
+    return {row.id for row in result.evidence if row.new and row.sensors}
+
+
+def _charged_packages(result: ScanResult) -> set[str]:
+    """Return the names of the packages that a finding holds a new act against."""
+    new = _new_acts(result)
+    return {finding.package for finding in result.notable if finding.package and not new.isdisjoint(finding.evidence)}
 
 
 def _headline(result: ScanResult, groups: Sequence[RuleGroup]) -> str:

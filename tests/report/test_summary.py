@@ -11,10 +11,13 @@ from cujo_service.report.sarif import to_sarif
 from cujo_service.report.summary import Summary
 from cujo_service.report.uncovered import excerpts
 from cujo_service.review.render import check_summary, check_title, review_body
+from cujo_service.scan.model import testing
+from cujo_service.scan.model.policy import Policy
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.web.page import render_run_file
 from tests.notify.test_card import card_of
 from tests.repos import git, make_repo
+from tests.scan.analysis.recorded import judged
 from tests.web import results
 
 BLIND = {"rule": "step-incomplete", "severity": "warn", "title": "The tests failed", "inconclusive": True}
@@ -117,3 +120,27 @@ def test_a_headline_does_not_say_that_nothing_is_new_above_something_new():
     assert words(findings=[note], evidence=[row], dependencies=[changed_package("quiet")]) == [True, True]
     assert words(findings=[note], evidence=[row | {"new": True}]) == [False, False]
     assert words(dependencies=[changed_package("busy", new=True)]) == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("on_base", "on_head", "says_nothing_new"), [("passed", "failed", False), ("failed", "failed", True)]
+)
+def test_an_allowed_regression_is_something_new(on_base, on_head, says_nothing_new):
+    def run(status):
+        others = (testing.TestCase(f"a::{name}", "passed") for name in "cd")
+        return testing.TestRun(status == "passed", True, (testing.TestCase("a::b", status), *others))
+
+    policy = Policy(allow=[{"test": "a::b", "reason": "It depends on timing"}])
+    summary = Summary.of(judged({"tests": run(on_base)}, {"policy": policy}, tests=run(on_head)))
+    assert (summary.verdict, "nothing new" in summary.headline) == ("pass", says_nothing_new)
+
+
+def test_the_table_does_not_say_that_nothing_was_seen_of_a_package_that_blocks():
+    finding = {"rule": "page-tamper", "severity": "critical", "title": "It did", "package": "hue", "evidence": ["e1"]}
+    row = {"id": "e1", "turn": "head", "kind": "page", "target": "fetch", "sensors": ["hook"], "new": True}
+    packages = [*(changed_package(f"quiet{number}") for number in range(20)), changed_package("hue")]
+    rows = Summary.of(results.result("block", findings=[finding], evidence=[row], dependencies=packages)).packages.rows
+    assert [(row.name, row.what_is_new) for row in rows[:2]] == [
+        ("hue", "see its findings"),
+        ("quiet0", "nothing seen"),
+    ]
