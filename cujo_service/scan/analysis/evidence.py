@@ -167,6 +167,10 @@ class Facts:
             return Difference(new_failing=difference.still_broken_files + difference.new_failing)
         return difference
 
+    def leaves_out_tests(self, pair: ProjectPair) -> bool:
+        """Return whether head has tests for a project, and a record says why none was started."""
+        return any(record.only_tests_of == pair.project for record in self.seen.head.turn.skipped)
+
     def finished(self, step: int | None) -> bool:
         """A timeout or a dead box on head is no answer. `step-incomplete` and `report-invalid` speak for those."""
         return step is None or self.seen.head.turn.steps[step].report.exit_code is not None

@@ -60,7 +60,8 @@ def _without_result(facts: Facts) -> Iterator[tuple[str, str]]:
         elif pair.beyond_box:
             yield tests, pair.beyond_box.text
         elif not pair.head.tests:
-            yield f"the {pair.project.ecosystem} project{pair.where}", "no tests were found"
+            if not facts.leaves_out_tests(pair):
+                yield f"the {pair.project.ecosystem} project{pair.where}", "no tests were found"
         elif not pair.head.tests.complete:
             yield tests, "they did not finish"
         elif pair.base and pair.mends_install:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from cujo_sandbox.reports import FreeText
-from cujo_service.scan.model.ids import ProjectId
+from cujo_service.scan.model.ids import ProjectId, StoredProjectId
 
 
 class Effect(StrEnum):
@@ -26,6 +26,7 @@ class Skipped:
     remedy: FreeText = ""  # the one line that mends it
     path: str | None = None  # in the repository, with `line`
     line: int | None = None
+    only_tests_of: StoredProjectId | None = None  # the project that has no tests but these
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,9 @@ def _failed_step(facts: Facts, turn: TurnSeen, index: int) -> Draft:
     repeated = any(each.name == step.name and each.report.ok for each in turn.steps[index + 1 :])
     if ran_tests:
         severity, how = Severity.WARN, "fails, though no test does"
-    elif in_head and on_base and all(on_base) and not repeated:
+    elif repeated:
+        severity, how = Severity.INFO, "failed at first, and worked at a later try"
+    elif in_head and on_base and all(on_base):
         severity, how = Severity.WARN, "works on base and fails on head"
     else:
         severity, how = Severity.INFO, "failed, and the scan went on without it"

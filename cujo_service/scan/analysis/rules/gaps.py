@@ -239,7 +239,8 @@ def tests_cut_short(facts: Facts) -> Iterator[Draft]:
 
 def no_tests(facts: Facts) -> Iterator[Draft]:
     head = facts.seen.head
-    if facts.seen.tried or head.smoke or head.turn.faults or any(pair.beyond_box for pair in facts.projects):
+    cannot_run = any(pair.beyond_box or facts.leaves_out_tests(pair) for pair in facts.projects)
+    if facts.seen.tried or head.smoke or head.turn.faults or cannot_run:
         return
     untested = [pair for pair in facts.projects if pair.head and pair.head.install.allows_tests and not pair.head.tests]
     # One project without tests, such as a package.json that only holds a linter, is no gap if another has them.

@@ -12,7 +12,6 @@ from cujo_service.scan.ecosystems.node.install import PNPM_VARIABLE
 from cujo_service.scan.ecosystems.node.scripts import TOOLS
 from cujo_service.scan.ecosystems.node.tasks import Tasks
 from cujo_service.scan.ecosystems.node.tests.script import CHECKS, TestScript, note_browser_suites
-from cujo_service.scan.model.accounting import Effect
 from cujo_service.scan.model.testing import TestRun
 from cujo_service.scan.repository.tree import Tree
 
@@ -45,7 +44,7 @@ class OpenedScripts:
     def amend(self, runner: Runner, run: TestRun, report: StepReport) -> TestRun:
         if lacks_browser(run, report):
             return replace(run, obstacle=NO_BROWSER, is_beyond_box=True)
-        note_browser_suites(runner, self._script.browser_suites, Effect.NONE)
+        note_browser_suites(runner, self._script.browser_suites)
         return replace(self._script.by_suite(run, report), chores=tuple(self._script.chores(report)))
 
 

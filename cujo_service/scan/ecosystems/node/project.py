@@ -20,8 +20,8 @@ from cujo_service.scan.ecosystems.node.scripts import FROM_SOURCE, HELPERS, QUIC
 from cujo_service.scan.ecosystems.node.tests.reporters import with_reporters
 from cujo_service.scan.ecosystems.node.tests.script import CHECKS, TestScript, note_browser_suites
 from cujo_service.scan.ecosystems.node.warm_cache import FILL_CACHE
-from cujo_service.scan.model.accounting import Effect
 from cujo_service.scan.model.causes import box_lacks
+from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.result import Phase
 from cujo_service.scan.model.testing import Chore, Readiness, TestRun
 
@@ -104,9 +104,10 @@ class NodeProject:
         is_first, self._has_run = not self._has_run, True
         script = TestScript(self._workspace.tree)
         command = script.write(lines)
-        note_browser_suites(runner, script.browser_suites, Effect.NONE if script.suites else Effect.WARN)
         if script.browser_suites and not script.suites:
+            note_browser_suites(runner, script.browser_suites, only_tests_of=ProjectId("npm", self.folder))
             return None
+        note_browser_suites(runner, script.browser_suites)
         build = [self._build(runner, each) for each in [self._build_command()] if each and is_first]
         shell, name = self.shell(), f"{self._manager.name} test"
         collect = (*shell.collect, *_JUNIT, f"{CHECKS}/*.log")

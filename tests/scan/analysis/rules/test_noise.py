@@ -4,11 +4,16 @@ import pytest
 
 from cujo_sandbox.reports import Event, Frame, Process
 from cujo_sensors.layout import CHECKOUT, HOME, SCRATCH
+from cujo_service.scan.ecosystems.node.descriptor import NODE
 from cujo_service.scan.model.changes import Change
-from cujo_service.scan.model.observations import ChangedPackage, DependenciesSeen
+from cujo_service.scan.model.observations import ChangedPackage, DependenciesSeen, Observations, ProjectSeen, SideSeen
 from cujo_service.scan.model.packages import Examined, Package
 from cujo_service.scan.model.policy import Policy
+from cujo_service.scan.model.testing import Readiness
+from cujo_service.scan.rule_book import judge
 from tests.scan.analysis.recorded import judged, side, step
+from tests.scan.findings import loud
+from tests.scan.scripted import ScriptedRunner
 
 SITE = f"{SCRATCH}/venv/lib/python3.12/site-packages"
 PYTHON = Process(id=1, program="/usr/bin/python3", argv=("python3", "-m", "pytest"), cwd=CHECKOUT)
@@ -97,3 +102,23 @@ def test_an_entry_may_spell_a_package_as_its_registry_allows(ecosystem, verdict)
     imported = step("import left-trim", "import", packages=["left-trim"], processes=[PYTHON], events=[call])
     policy = Policy(allow=[{"package": "Left_Trim", "host": "files.example.com", "reason": "x"}])
     assert in_dependencies(imported, ecosystem=ecosystem, policy=policy).verdict == verdict
+
+
+def test_a_project_with_only_browser_tests_is_not_said_to_have_none(tree_with):
+    tree = tree_with({"package.json": '{"scripts": {"test": "playwright test"}}'})
+    runner = ScriptedRunner()
+    assert NODE.projects.find(tree, "").test(runner) is None
+
+    def side_of(name):
+        turn = side(name).turn.model_copy(update={"skipped": tuple(runner.skipped)})
+        return SideSeen(turn=turn, projects={f"{NODE.name}:": ProjectSeen(install=Readiness(True))})
+
+    seen = Observations(run_id="r", base=side_of("base"), head=side_of("head"))
+    result = judge(Observations.model_validate_json(seen.model_dump_json()))
+    assert loud(result) == {"not-examined": "warn"}
+    assert [row.what for row in result.not_checked] == ["`npm test`"]
+
+
+def test_an_install_that_worked_at_its_second_try_is_not_said_to_be_missing():
+    [note] = judged(then=[step("npm install", "install", exit_code=1), step("npm install", "install")]).findings
+    assert (note.severity, note.title) == ("info", "npm install failed at first, and worked at a later try")

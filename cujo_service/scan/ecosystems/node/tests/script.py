@@ -12,6 +12,7 @@ from cujo_service.scan.ecosystems.interface import Runner
 from cujo_service.scan.ecosystems.node.scripts import HELPERS
 from cujo_service.scan.ecosystems.node.tasks import Call, Tasks, named
 from cujo_service.scan.model.accounting import Effect, Skipped
+from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.testing import Chore, TestCase, TestRun
 from cujo_service.scan.repository.tree import Tree
 from cujo_service.text import last_lines, one_line
@@ -109,9 +110,12 @@ class TestScript:
         return f"{start}\n{self._sequence(scripts, manifest.folder)}"
 
 
-def note_browser_suites(runner: Runner, suites: list[str], effect: Effect) -> None:
+def note_browser_suites(runner: Runner, suites: list[str], only_tests_of: ProjectId | None = None) -> None:
+    """Put the suites on record as left out. That warns if a project has no others."""
+    reason = "it needs a browser, which a box does not download"
+    effect, where = (Effect.WARN, only_tests_of.where) if only_tests_of else (Effect.NONE, "")
     for text in suites:
-        runner.skip(Skipped(f"`{one_line(text, 60)}`", "it needs a browser, which a box does not download", effect))
+        runner.skip(Skipped(f"`{one_line(text, 60)}`{where}", reason, effect, only_tests_of=only_tests_of))
 
 
 def _enter(folder: str) -> str:
