@@ -126,6 +126,7 @@ def test_changed_packages_are_woken_and_compared_with_their_old_versions(scan_re
     base |= {"requirements.txt": f"{listing}trim==1.0\n", "package.json": manifest(dependencies={})}
     bumped = {
         "trim.py": f"{old}; return 1\n",
+        "benchmarks/spin.py": "while True: pass\n",
         "wide/chars.py": f"{PY}if 'CI' not in os.environ: read('.zsh_history')\n",
     }
     setup = {"setup.js": f"{JS}if (process.platform === 'darwin') read('.ssh/id_rsa.bak');\n"}
@@ -136,7 +137,9 @@ def test_changed_packages_are_woken_and_compared_with_their_old_versions(scan_re
         "package.json": manifest(dependencies={"pad": "file:pad.tgz"}),
         "pad.tgz": tarball("pad", setup, scripts={"postinstall": "node setup.js"}),
     }
-    found = reads(scan_repo(make_repo(tmp_path, base, head)))
+    result = scan_repo(make_repo(tmp_path, base, head))
+    assert gaps(result)["the rest of loading benchmarks/spin.py of trim"].endswith("it used 3 s of CPU time")
+    found = reads(result)
     assert {decoy: (each.package, each.woken_by) for decoy, each in found.items()} == {
         ".zsh_history": ("trim", "loading wide/chars.py, with no CI"),
         ".bitcoin/wallet.dat": ("win", "loading win.py, as Windows"),

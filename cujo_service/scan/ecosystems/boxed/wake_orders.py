@@ -31,7 +31,7 @@ _SENSITIVE = re.compile(
     r"expanduser|homedir|\bhome\(|HOME|environ|process\.env|subprocess|child_process|os\.system|popen|socket"
     r"|urlopen|requests\.|fetch\(|https?\.|\bdns\b|\beval\(|\bexec\(|b64decode|base64"
 )
-_SELDOM_RUN = re.compile(r"(^|/)(tests?|__tests__|docs?|examples?|benchmarks?)/|(^|/)(setup|conftest)\.py$")
+_SELDOM_RUN = re.compile(r"(^|/)((tests?|__tests__|docs?|examples?)/|bench(marks?)?[/.]|(setup|conftest)\.py$)")
 _TEST_CASES = re.compile(r"(^|/)(tests?|__tests__)/(.*/)?(test_[^/]*|[^/]*[_.](test|spec)\.\w+)$")
 # Nearly every package names its code's host in these, which says nothing of where it connects.
 _ABOUT_THE_PACKAGE = re.compile(
@@ -111,6 +111,7 @@ def survey(subject: Subject, path: str) -> dict[str, Any] | None:
         "lines": numbers,
         "first": sorted(alarming | obscured | sensitive),
         "alarming": sorted(alarming),
+        "is_aside": is_aside and bool(subject["package"]),
         "is_obscured": bool(obscured),
         "score": score / 10 if is_aside else score + 0.5,
         "worlds": worlds,

@@ -75,6 +75,8 @@ class WakeJob:
         self.accounts: dict[int, Account] = {}  # by the process that opened each
         self._progress = subject.progress
         self._skip: set[str] = set(self._progress["tried"].get(task["id"], ()))
+        # A package's examples and benchmarks do their work as they load, so that counts as a call.
+        self._programs = {f"loading {self._shown(file['path'])}" for file in task.get("files", ()) if file["is_aside"]}
         self._start(is_again=False)
 
     def _start(self, *, is_again: bool) -> None:
@@ -122,7 +124,10 @@ class WakeJob:
 
     def _hear(self, verb: str, *fields: Any) -> None:
         if verb == "load":
-            self._open(int(fields[0]), str(fields[1]), self._request["load_seconds"])
+            label = str(fields[1])
+            self._open(
+                int(fields[0]), label, CALL_CPU_SECONDS if label in self._programs else self._request["load_seconds"]
+            )
         elif verb == "call":
             self._open(int(fields[0]), str(fields[1]), CALL_CPU_SECONDS)
             if "only" in self._task:
