@@ -22,7 +22,7 @@ from cujo_sandbox.kit import CA_BUNDLE, Kit
 from cujo_sandbox.options import Options
 from cujo_sandbox.registries.catalogue import KINDS
 from cujo_sandbox.registries.discovery import Registries, discover
-from cujo_sandbox.registries.interface import History, Release
+from cujo_sandbox.registries.interface import History, OnOutage, Release
 from cujo_sandbox.steps import Code
 from cujo_sandbox.tools.tool import Tool
 from cujo_sandbox.tools.toolbox import Toolbox
@@ -161,14 +161,16 @@ class Sandbox:
             archive_bytes=megabytes * 2**20,
         )
 
-    def histories(self, releases: Sequence[Release], *, logins: bool = False) -> dict[Release, History]:
+    def histories(
+        self, releases: Sequence[Release], *, logins: bool = False, on_outage: OnOutage | None = None
+    ) -> dict[Release, History]:
         """For each kind, name and version: when that version and the package's others were uploaded.
 
         A release is left out if its registry does not say, or not in time.
         """
         from cujo_sandbox.registries.questions import histories  # httpx is slow to import
 
-        return histories(releases, self._registries_for(releases, logins), self._options)
+        return histories(releases, self._registries_for(releases, logins), self._options, on_outage)
 
     def requirements(self, releases: Sequence[Release], *, logins: bool = False) -> dict[Release, dict[str, str]]:
         """For each kind, name and version: the ranges that it asks for, where its registry says."""

@@ -232,6 +232,7 @@ class Observations(Seen):
     woken_on_base: tuple[TurnSeen, ...] = ()  # only where waking head's own code gave a finding
     release_ages: dict[str, int] = {}  # in seconds, by "ECOSYSTEM NAME VERSION", where the registry says
     precedents: tuple[PrecedentSeen, ...] = ()  # their turns are neither side's, and so are not among `turns`
+    undated: tuple[str, ...] = ()  # packages that have no precedent because their registry was down when asked
     fresh_days: int = 0
     floating: tuple[str, ...] = ()  # of the fresh releases, those that a range chose
     notices: tuple[Notice, ...] = ()

@@ -49,7 +49,10 @@ def with_precedents(boxes: Boxes, seen: Observations, findings: Sequence[Finding
     if not suspects:
         return seen
     releases = [suspect.release for suspect in suspects]
-    histories, now = boxes.sandbox.histories(releases, logins=boxes.request.registry_logins), datetime.now(UTC)
+    unanswered: set[tuple[str, str, str]] = set()
+    histories = boxes.sandbox.histories(releases, logins=boxes.request.registry_logins, on_outage=unanswered.add)
+    undated = tuple(each.name for each in suspects if each.release in unanswered and _can_have_precedent(each))
+    now = datetime.now(UTC)
     with boxes.threads.side_by_side() as start:
         turns = [
             start(partial(_run_release, boxes, suspect, version, history[version], now))
@@ -58,8 +61,15 @@ def with_precedents(boxes: Boxes, seen: Observations, findings: Sequence[Finding
             if (version := established_release(history, suspect.version, now))
         ]
     found = tuple(filter(None, (turn.result() for turn in turns)))
+    if not found and undated == seen.undated:
+        return seen
     seconds = round(time.monotonic() - boxes.began, 2)
-    return seen.model_copy(update={"precedents": (*seen.precedents, *found), "seconds": seconds}) if found else seen
+    return seen.model_copy(update={"precedents": (*seen.precedents, *found), "undated": undated, "seconds": seconds})
+
+
+def _can_have_precedent(suspect: _Suspect) -> bool:
+    project = ecosystem_named(suspect.project_id.ecosystem).one_package
+    return bool(project and project.as_of)
 
 
 def established_release(history: Mapping[str, datetime], version: str, now: datetime) -> str | None:

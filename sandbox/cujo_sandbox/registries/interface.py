@@ -1,7 +1,7 @@
 """What a kind of registry provides. Only `name`, `title`, `setting` and `discover` have no default."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from types import MappingProxyType
@@ -11,6 +11,7 @@ from cujo_sandbox.registries.inquiry import Inquiry
 
 Release = tuple[str, str, str]  # the kind of registry, the name and the version
 History = dict[str, datetime]  # when each version of a package was uploaded
+OnOutage = Callable[[Release], None]  # told of each release whose registry was down, or too slow
 
 # Signs of archives, for `Paths`.
 ZIP = r"\APK"

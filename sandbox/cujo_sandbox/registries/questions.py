@@ -19,7 +19,7 @@ from cujo_sandbox.kit import certificates
 from cujo_sandbox.options import Options
 from cujo_sandbox.registries.catalogue import KINDS
 from cujo_sandbox.registries.discovery import Registries
-from cujo_sandbox.registries.interface import History, RegistryKind, Release
+from cujo_sandbox.registries.interface import History, OnOutage, RegistryKind, Release
 
 BUDGET_SECONDS = 10  # for one call of `histories` or `requirements`
 MAX_PAGE = 32 * 2**20  # bytes
@@ -40,18 +40,22 @@ class _PackagePage:
 
     def read(self, accept: str) -> bytes:
         if (left := self.deadline - time.monotonic()) <= 0:
-            raise ValueError("no time is left")
+            raise httpx.ConnectTimeout("no time is left")
         address, login = with_login(self.url, self.sites)
         page = bytearray()
         with self.client.stream("GET", address, headers={"Accept": accept, **login}, timeout=left) as response:
             for piece in response.raise_for_status().iter_bytes():
                 page += piece
-                if len(page) > MAX_PAGE or time.monotonic() > self.deadline:
+                if len(page) > MAX_PAGE:
                     raise ValueError("the page is too long")
+                if time.monotonic() > self.deadline:
+                    raise httpx.ReadTimeout("no time is left")
         return bytes(page)
 
 
-def histories(releases: Iterable[Release], registries: Registries, options: Options) -> dict[Release, History]:
+def histories(
+    releases: Iterable[Release], registries: Registries, options: Options, on_outage: OnOutage | None = None
+) -> dict[Release, History]:
     """For each release, its package's history at the first registry that has that version."""
 
     def look_up(page: _PackagePage, version: str) -> History | None:
@@ -70,7 +74,7 @@ def histories(releases: Iterable[Release], registries: Registries, options: Opti
                 kept.write_text(json.dumps(history, default=datetime.isoformat))
         return _spelt_as(version, page.kind, history)
 
-    found = _ask(releases, look_up, registries, options)
+    found = _ask(releases, look_up, registries, options, on_outage)
     if options.home:
         with suppress(OSError):
             trim(options.home / HISTORIES, MAX_HISTORIES_MB * 2**20)
@@ -102,6 +106,7 @@ def _ask[T](
     look_up: Callable[[_PackagePage, str], T | None],
     registries: Registries,
     options: Options,
+    on_outage: OnOutage | None = None,
 ) -> dict[Release, T]:
     """The first answer for each release. One is left out if its registry does not say, or not in time."""
     deadline = time.monotonic() + BUDGET_SECONDS
@@ -118,12 +123,24 @@ def _ask[T](
         kind, name, version = release
         access = registries.by_kind[kind]
         sites = tuple(site.with_listings() for site in access.sites)
+        is_down = False
         for url in kinds[kind].pages(access, name):
-            with suppress(*_UNANSWERED):
+            try:
                 return look_up(_PackagePage(kinds[kind], url, sites, client, deadline), version)
+            except _UNANSWERED as error:
+                is_down |= _is_outage(error)
+        if is_down and on_outage:
+            on_outage(release)
         return None
 
     trust = ssl.create_default_context(cadata=certificates(options))
     with httpx.Client(verify=trust, follow_redirects=True) as client, ThreadPoolExecutor(AT_ONCE) as pool:
         answers = zip(wanted, pool.map(answer, wanted), strict=True)
         return {release: found for release, found in answers if found is not None}
+
+
+def _is_outage(error: Exception) -> bool:
+    """Return whether a registry may well answer if it is asked again later."""
+    if isinstance(error, httpx.HTTPStatusError):
+        return error.response.is_server_error or error.response.status_code == httpx.codes.TOO_MANY_REQUESTS
+    return isinstance(error, httpx.TimeoutException | httpx.NetworkError | httpx.RemoteProtocolError)

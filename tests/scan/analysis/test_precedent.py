@@ -27,7 +27,7 @@ def in_a_page(target):
     return step(phase="wake", packages=["kit"], processes=[NODE], events=[event]).model_copy(update={"sinkhole": True})
 
 
-def verdict(now, long_ago, ecosystem="npm", is_published=True):
+def verdict(now, long_ago, ecosystem="npm", is_published=True, **others):
     examined = Examined(Package("kit", "2"), modules=("kit_core",))
     update = ChangedPackage(examined=examined, previous="1", is_published=is_published)
     turns = DependenciesSeen(
@@ -36,7 +36,7 @@ def verdict(now, long_ago, ecosystem="npm", is_published=True):
     precedent = PrecedentSeen(
         ecosystem=ecosystem, package="kit", version="2", days=90, turn=turn("precedent", "base", long_ago)
     )
-    return judged(others={"dependencies": [turns], "precedents": [precedent]}).verdict
+    return judged(others={"dependencies": [turns], "precedents": [precedent], **others}).verdict
 
 
 def in_module(host):
@@ -80,3 +80,10 @@ DOWN = GatewayRow(
 def test_a_precedent_that_could_not_be_run_blocks_only_what_none_could_cover(long_ago):
     assert verdict(on_import("connect", "a.invalid"), long_ago) == "inconclusive"
     assert verdict(on_import("decoy", f"{HOME}/.bash_history"), long_ago) == "block"
+
+
+def test_a_registry_that_is_down_when_asked_for_dates_blocks_only_what_no_precedent_could_cover():
+    call, read = on_import("connect", "a.invalid"), on_import("decoy", f"{HOME}/.bash_history")
+    assert verdict(call, step(), precedents=[], undated=["kit"]) == "inconclusive"
+    assert verdict(call, step(), precedents=[], undated=["other"]) == "block"
+    assert verdict(read, step(), precedents=[], undated=["kit"]) == "block"

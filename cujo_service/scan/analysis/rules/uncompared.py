@@ -42,6 +42,10 @@ def _doubts(facts: Facts, draft: Draft) -> Iterator[_Doubt]:
                 continue
             if change.lacks_previous and (cause := registry_trouble(turns.base)):
                 yield _Doubt("Its old version could not be fetched, so this may not be new.", cause)
+    if draft.rule in ESTABLISHABLE and draft.package in facts.seen.undated:
+        text = "Its registry did not answer when asked for the dates of its releases."
+        cause = Cause(kind=CauseKind.REGISTRY, text=text, remedy="Scan again when it is back.")
+        yield _Doubt("No long-standing release could be chosen, so this may be its habit.", cause)
     for precedent in facts.seen.precedents if draft.rule in ESTABLISHABLE else ():
         if precedent.package == draft.package and (cause := _why_unfinished(precedent.turn)):
             yield _Doubt("A long-standing release could not be run, so this may be its habit.", cause)
