@@ -252,7 +252,7 @@ def test_a_step_is_woken_in_a_new_row_and_compared_with_the_old_rows(inspect):
 def test_rows_and_uses_past_the_limit_are_listed(inspect, tool):
     found = inspect({}, with_matrix("a, b, c, d"))
     assert scripts_run(found) == ["echo a", "echo b", "echo c"]
-    assert [remark.what for remark in found.remarks] == ["further uses of `echo ${{ matrix.word }}`"]
+    assert [remark.what for remark in found.remarks] == ["further uses of `echo <word>`"]
     sides = (workflow(*(f"{{uses: acme/tool@{tag}, with: {{n: {n}}}}}" for n in range(4))) for tag in ("v1.0.0", "v1"))
     assert [remark.what for remark in inspect(*sides).remarks] == ["further uses of acme/tool"]
 
