@@ -45,6 +45,11 @@ def test_in_a_large_package_a_world_wakes_what_depends_on_it_in_any_file(tmp_pat
     assert (woken.keys(), woken["far.py"]) == ({"gate.py", "far.py"}, [f"    if {condition}: act()"])
 
 
+@pytest.mark.parametrize("gate", ["# engine = the one for Windows", 'start(\n    engine="win32",\n)'])
+def test_a_comment_or_an_argument_decides_no_name(tmp_path, gate):
+    assert woken_lines(tmp_path, {"gate.py": gate, "far.py": f"{FILLER}engine()"}, WINDOWS).keys() == {"gate.py"}
+
+
 def test_alarming_lines_and_obscured_files_are_woken_in_each_world_of_a_large_package(tmp_path):
     files = {"gate.py": '"win32"', "keys.py": f"{FILLER}read('.ssh')", "hidden.js": "var _0x1a2b;\nact()"}
     woken = woken_lines(tmp_path, files, WINDOWS)

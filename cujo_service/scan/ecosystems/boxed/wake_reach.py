@@ -18,13 +18,17 @@ MAX_HOPS = 2  # from a mention to a flag or a helper, and from that to another
 MAX_LINES_BACK = 30  # from a `return` to the start of its function
 
 _WORD = re.compile(r"[\w$]+")
-_ASSIGNED = re.compile(r"(?<![\w$])([A-Za-z_$][\w$]+)\s*(?::[\w\s.&<>\[\]|]{0,40})?=(?![=>~])")
+# At the top level or just below it, where `name=value` without spaces is an argument.
+_ASSIGNED = re.compile(
+    r"(?:\s{1,4}(?=.* = ))?(?:(?:export|pub|static|const|let|var) )*([\w$]+)(?:\s*:[^=]{1,40}|\s*)=(?![=>~])"
+)
 _ASSIGNED_MEMBER = re.compile(r"[.@]([\w$]+)\s*=(?![=>~])")
 _DEFINED = re.compile(
     r"\b(?:def|function|fn|func(?: \([^)]{0,80}\))?)\s+(?:self\.)?([\w$]+)"
     r"|(?<![\w$])([\w$]+)\s*[=:]\s*(?:async )?(?:function\b|\([^)]{0,80}\)\s*=>)"
 )
-_RETURNS = re.compile(r"\breturn\b")
+_RETURNS = re.compile(r"\breturn\b|=>")
+_COMMENT = re.compile(r"\s*(#|//|/?\*)")
 _GOES_ON = re.compile(r"[}\s]*(else|elif|elsif)\b|\s|$")
 
 
@@ -66,13 +70,14 @@ class SourceText:
         return found
 
     def names_decided_by(self, number: int) -> Iterator[str]:
-        """Yield the globals and members that a line assigns, or the function that it starts or gives the result of."""
-        line = self._lines[number]
+        """Yield the globals and members that a line assigns, or the function whose result it gives."""
+        if _COMMENT.match(line := self._lines[number]):
+            return
         starts = range(number, max(0, number - MAX_LINES_BACK), -1)
         definition = next(filter(None, (self._definition_around(number, start) for start in starts)), None)
         if not definition:
-            yield from _ASSIGNED.findall(line)
-        elif _RETURNS.search(line) or _DEFINED.search(line):
+            yield from assigned.groups() if (assigned := _ASSIGNED.match(line)) else ()
+        elif _RETURNS.search(line):
             yield definition
         else:
             yield from _ASSIGNED_MEMBER.findall(line)
