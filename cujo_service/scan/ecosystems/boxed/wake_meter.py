@@ -15,6 +15,7 @@ WAIT_SECONDS = 10
 MAX_BYTES = 1536 * 2**20
 MAX_PROCESSES = 100  # a chain of programs that start each other can use less than a tick of CPU time in each
 FOR_EVER = "waits for ever"
+WAITED = f"waited for {WAIT_SECONDS} s"
 
 _TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
@@ -105,10 +106,14 @@ class Account:
             return f"had {MAX_PROCESSES} processes"
         if self._parked_looks >= _PARKED_LOOKS:
             return FOR_EVER
-        return f"waited for {WAIT_SECONDS} s" if self.waited > WAIT_SECONDS else ""
+        return WAITED if self.waited > WAIT_SECONDS else ""
 
 
 def kill(processes: list[LiveProcess]) -> None:
+    """Kill these, and their sessions' first groups, which hold what they have started since they were listed."""
+    for session in {process.session for process in processes}:
+        with contextlib.suppress(OSError):
+            os.killpg(session, signal.SIGKILL)
     for process in processes:
         with contextlib.suppress(OSError):
             os.kill(process.pid, signal.SIGKILL)

@@ -29,7 +29,7 @@ import time
 from collections import defaultdict
 from typing import Any
 
-from .wake_meter import FOR_EVER, Account, LiveProcess, kill, live_processes, read_proc
+from .wake_meter import FOR_EVER, WAITED, Account, LiveProcess, kill, live_processes, read_proc
 from .wake_worlds import Call, environment_in
 
 CALL_CPU_SECONDS = 3
@@ -77,16 +77,18 @@ class WakeJob:
         self._skip: set[str] = set(self._progress["tried"].get(task["id"], ()))
         # A package's examples and benchmarks do their work as they load, so that counts as a call.
         self._programs = {f"loading {self._shown(file['path'])}" for file in task.get("files", ()) if file["is_aside"]}
-        self._start(is_again=False)
+        self._start(is_culprit_sought=False)
 
-    def _start(self, *, is_again: bool) -> None:
+    def _start(self, *, is_culprit_sought: bool) -> None:
+        """Start the driver. While a culprit is sought no calls overlap, so that the right one is cut."""
         with open(self.file, "w") as file:
-            given = {"skip": sorted(self._skip), "is_again": is_again, "made_up": self._request["made_up"]}
+            given = {"skip": sorted(self._skip), "one_by_one": is_culprit_sought, "made_up": self._request["made_up"]}
             file.write(json.dumps({**self._task, **given}))
         self._log = open(f"{self.file}.log", "w+b")  # noqa: SIM115 - read until the driver ends
         self._unread = b""
         self._skipped_at_start = len(self._skip)
         self._has_ended = False
+        self._has_only_waited = False  # whether that is why it was stopped
         self._cpu_seconds = 0.0
         variables = environment_in(self._task["world"], self._task["stages"], dict(os.environ))
         variables.update(CI_TASK=self.file, CI_IS_DRIVER="1", PATH=f"{self._request['programs']}:{variables['PATH']}")
@@ -175,6 +177,7 @@ class WakeJob:
 
     def _stop(self, pid: int, processes: list[LiveProcess], why: str) -> None:
         kill(processes)
+        self._has_only_waited = why == WAITED
         if label := self.accounts.pop(pid).label:
             self._note_cut(label, why)
 
@@ -194,7 +197,7 @@ class WakeJob:
             return False
         self._log.close()
         if "files" in self._task and not self._has_ended and len(self._skip) > self._skipped_at_start:
-            self._start(is_again=True)
+            self._start(is_culprit_sought=not self._has_only_waited)
             return False
         for file in self._task.get("files", ()):
             why = "loading it does not finish, or ends the process" if self._has_ended else CRASHED
@@ -282,9 +285,11 @@ class Pool:
                 owner.sessions.add(process.session)
                 owners[process.session] = owner
             elif task := re.search(r"(?:^|\0)CI_TASK=([^\0]*)", read_proc(f"/proc/{process.pid}/environ")):
-                for job in self._jobs:
-                    if job.file == task[1] and process.session not in job.accounts:
-                        job.adopt(process)
+                job = next((job for job in self._jobs if job.file == task[1]), None)
+                if not job:  # its task is over, so nothing would ever meter it
+                    kill([process])
+                elif process.session not in job.accounts:
+                    job.adopt(process)
 
 
 def main() -> None:

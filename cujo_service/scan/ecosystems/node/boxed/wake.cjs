@@ -106,8 +106,7 @@ async function attend(verb, label, action) {
   let hasReturned = false;
   log(verb, pid, label);
   labelled(label, () => action().catch(() => {}).finally(() => (hasReturned = true)));
-  // After a restart nothing overlaps, so that whatever ends the process is put down to the right call.
-  let outcome = await quiet(task.is_again ? 0 : HEAD_START_MS);
+  let outcome = await quiet(task.one_by_one ? 0 : HEAD_START_MS);
   while (outcome === "busy" && verb === "load" && !hasReturned) outcome = await quiet(HEAD_START_MS);
   // What a file leaves running gets a call's time, and not that for loading.
   if (outcome === "busy" && verb === "load") log("call", pid, label);
@@ -143,11 +142,10 @@ async function wakeFiles() {
   for (const file of task.files) await wakeFile(file).catch((error) => log("failed", file.path, `waking crashed there: ${error?.message}`));
   log("end");
   await attend("call", "the handlers of its exit", async () => process.emit("exit", 0));
-  for (const { label, handles } of unsettled) {
-    log("call", pid, label);
-    for (const handle of handles) handle.ref();
+  if (unsettled.length) {
+    log("call", pid, unsettled[0].label + (unsettled.length > 1 ? ` and ${unsettled.length - 1} more` : ""));
+    for (const handle of unsettled.flatMap(({ handles }) => handles)) handle.ref();
     await quiet();
-    log("done", label);
   }
   exit(0);
 }
