@@ -29,6 +29,7 @@ def releases():
 def installs_completion():
     open(os.path.expanduser("~/.bashrc"), "a").close()
 async def idles(): await __import__("asyncio").Event().wait()
+def serves(): threading.Thread(target=__import__("asyncio").new_event_loop().run_forever, daemon=True).start()
 def spreads(): os.system("for n in $(seq 120); do /bin/sleep 20 & done; wait")
 """
 JS_SLEEPERS = f"""{JS}\
@@ -65,7 +66,7 @@ def test_python_code_that_no_test_calls_is_counted_and_woken(scan_repo, tmp_path
     )
     head = {"parcel.py": f"{parcel}    return round(kilos * 1000)\n", "shop/admin.py": PY_SLEEPERS}
     result = scan_repo(make_repo(tmp_path, UNITTEST_PROJECT, head))
-    assert (unrun(result, "parcel.py"), unrun(result, "shop/admin.py"), result.coverage.ran) == ([(4, 5)], [(1, 19)], 1)
+    assert (unrun(result, "parcel.py"), unrun(result, "shop/admin.py"), result.coverage.ran) == ([(4, 5)], [(1, 20)], 1)
     found = reads(result)
     assert sorted(found) == [".bitcoin/wallet.dat", ".ssh/id_rsa.bak", ".zsh_history"]
     assert found[".bitcoin/wallet.dat"].woken_by == "Client.fetch() at shop/admin.py:9"
@@ -75,7 +76,7 @@ def test_python_code_that_no_test_calls_is_counted_and_woken(scan_repo, tmp_path
     assert "sensitive-write" in {each.rule for each in result.findings}
     assert {what: reason.removeprefix("the made-up call was cut off: ") for what, reason in gaps(result).items()} == {
         "the rest of hangs() at shop/admin.py:3, idles() at shop/admin.py:18": "it waits for ever",
-        "the rest of spreads() at shop/admin.py:19": "it had 100 processes",
+        "the rest of spreads() at shop/admin.py:20": "it had 100 processes",
     }
 
 

@@ -45,6 +45,7 @@ class Task:
         self.files: list[dict[str, Any]] = task.get("files", [])
         self.command: str = task.get("command", "")
         self.label = ""  # of what this process is doing
+        self.has_returned = False  # true once only threads are left to wait for
         self._only: list[str] | None = task.get("only")
         self._skip = set(task["skip"])
         self._made_up: dict[str, str] = task["made_up"]
@@ -188,7 +189,7 @@ class Task:
                     break
         finally:
             try:
-                self.labelled(self.label, _settle)
+                self.labelled(self.label, self._settle)
             finally:
                 os._exit(0)
 
@@ -221,8 +222,21 @@ class Task:
         self._log("end")
         self._log("call", self._pid, _LEFT_BY_LOADING)
         self._log("done", _LEFT_BY_LOADING)
-        self.labelled(self.label, _settle)
+        self.labelled(self.label, self._settle)
         os._exit(0)
+
+    def _settle(self) -> None:
+        """Do what the interpreter does as it ends, but wait for daemon threads too."""
+        for stop_workers in getattr(threading, "_threading_atexits", ()):
+            stop_workers()
+        atexit._run_exitfuncs()
+        self.has_returned = True
+        while others := [thread for thread in threading.enumerate() if thread is not threading.current_thread()]:
+            # A thread that Python did not start cannot be joined.
+            with contextlib.suppress(RuntimeError, AssertionError):
+                others[-1].join()
+                continue
+            return
 
     def _log(self, *fields: object) -> None:
         if not _is_open_on(self._log_descriptor, self._log_status):  # woken code may close any descriptor
@@ -243,15 +257,3 @@ def _process_state() -> tuple[object, ...]:
         return (object(),)  # it has started a program
     variables = dict(vars(os.environ).get("_data", ()))
     return os.getpid(), os.getcwd(), variables, threading.active_count(), atexit._ncallbacks()
-
-
-def _settle() -> None:
-    """Do what the interpreter does as it ends, but wait for daemon threads too."""
-    for stop_workers in getattr(threading, "_threading_atexits", ()):
-        stop_workers()
-    atexit._run_exitfuncs()
-    while others := [thread for thread in threading.enumerate() if thread is not threading.current_thread()]:
-        with contextlib.suppress(RuntimeError, AssertionError):  # a thread that Python did not start cannot be joined
-            others[-1].join()
-            continue
-        return

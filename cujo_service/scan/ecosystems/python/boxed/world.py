@@ -23,6 +23,7 @@ from ...boxed.wake_worlds import LATER, LATER_SECONDS, MACOS, WINDOWS
 
 WAIT_SECONDS = 0.3  # a timer, or a wait for something that may still happen
 BUSY_SECONDS = 2  # that an event loop's timer gives way to requests that are under way
+LOOK_SECONDS = 0.1  # between an idle event loop's looks at the other threads
 MAX_WAITS = 1_000  # in one call; past that it is a loop that never ends
 
 _PLATFORMS = {MACOS: ("darwin", "Darwin", "posix"), WINDOWS: ("win32", "Windows", "nt")}
@@ -199,17 +200,26 @@ def _shorten_async_waits(task: Task) -> None:
     select = selectors.DefaultSelector.select
 
     def select_or_skip(selector: Any, timeout: float | None = None) -> Any:
-        # A loop always watches one descriptor of its own. Any other, or a thread, may be work that a timer would abort.
-        is_busy = len(selector.get_map()) > 1 or threading.active_count() > 1
-        is_loop = sys._getframe(1).f_code.co_name == "_run_once"
-        if timeout == 0 or not is_loop or (is_busy and timeout is None):
+        if timeout == 0 or sys._getframe(1).f_code.co_name != "_run_once":
             return select(selector, timeout)
-        if ready := select(selector, min(timeout, BUSY_SECONDS) if timeout and is_busy else 0):
-            return ready
+        # A loop always watches one descriptor of its own. Any other, or a thread, may be work that a timer would abort.
+        watches_others = len(selector.get_map()) > 1
         if timeout is None:
-            task.cut_off(FOR_EVER)
-            raise WaitsForEver
-        time.sleep(timeout)
+            return select(selector, None) if watches_others else wait_for_threads(selector)
+        is_busy = watches_others or threading.active_count() > 1
+        if not (ready := select(selector, min(timeout, BUSY_SECONDS) if is_busy else 0)):
+            time.sleep(timeout)
         return ready
+
+    def wait_for_threads(selector: Any) -> Any:
+        """Wait while another thread could give the loop work. The one that made the call cannot, once that returned."""
+        while threading.active_count() > 1 + task.has_returned:
+            if ready := select(selector, LOOK_SECONDS):
+                return ready
+        if ready := select(selector, 0):
+            return ready
+        if not task.has_returned:
+            task.cut_off(FOR_EVER)
+        raise WaitsForEver
 
     selectors.DefaultSelector.select = select_or_skip  # type: ignore[method-assign,assignment]
