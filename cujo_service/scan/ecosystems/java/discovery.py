@@ -13,8 +13,8 @@ from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 
 _MAVEN_PROGRAMS, _GRADLE_PROGRAMS = ("mvn", "mvnw"), ("gradle", "gradlew")
-_VALUED_OPTIONS = ("-x", "--exclude-task", "-P", "-pl", "--projects", "-f", "-s", "-p", "-T", "--tests")
-_SKIPS_TESTS = re.compile(r"-D(skipTests|maven\.test\.skip)(=true)?")
+_VALUED_OPTIONS = ("-x", "--exclude-task", "-D", "--define", "-P", "-pl", "--projects", "-f", "-s", "-p", "-T", "--tests")
+_SKIPS_TESTS = re.compile(r"(-D)?(skipTests|maven\.test\.skip)(=true)?")
 _MAVEN_TESTS = re.compile(r"test|package|integration-test|verify|install|deploy|(surefire|failsafe):.*test")
 _GRADLE_TESTS = re.compile(r"(.*:)?(test|check|build|\w+Tests?)")
 _BUILDS = re.compile(r"(.*:)?((test-)?compile\w*|(generate|process)-\S+|assemble|\w*[cC]lasses|\w*[jJ]ar)")
@@ -34,7 +34,8 @@ def role(_tree: Tree, command: Command) -> Role | None:
     goals = [word for before, word in pairs if not word.startswith("-") and before not in _VALUED_OPTIONS]
     if any(map((_MAVEN_TESTS if command.program in _MAVEN_PROGRAMS else _GRADLE_TESTS).fullmatch, goals)):
         excluded = command.values("-x", "--exclude-task")
-        skips_tests = any(map(_SKIPS_TESTS.fullmatch, command.words)) or not {"test", "check"}.isdisjoint(excluded)
+        settings = (*command.values("-D", "--define"), *(word for word in command.words if word.startswith("-D")))
+        skips_tests = any(map(_SKIPS_TESTS.fullmatch, settings)) or not {"test", "check"}.isdisjoint(excluded)
         return Role.BUILD if skips_tests else Role.TEST
     if any(map(_BUILDS.fullmatch, goals)):
         return Role.BUILD

@@ -65,6 +65,8 @@ def test_the_tools_fit_the_build(tree_with, files, preferences):
     [
         ("./mvnw -B -P ci verify", Role.TEST),
         ("mvn install -DskipTests", Role.BUILD),
+        ("mvn clean package -D maven.test.skip=true", Role.BUILD),
+        ("mvn compile -D test", Role.BUILD),
         ("mvn -pl test dependency:go-offline", Role.INSTALL),
         ("mvn spotless:check", Role.CHECK),
         ("./gradlew :lib:integrationTest", Role.TEST),
