@@ -13,7 +13,20 @@ from cujo_service.scan.repository.folders import ancestors
 from cujo_service.scan.repository.tree import Tree
 
 _MAVEN_PROGRAMS, _GRADLE_PROGRAMS = ("mvn", "mvnw"), ("gradle", "gradlew")
-_VALUED_OPTIONS = ("-x", "--exclude-task", "-D", "--define", "-P", "-pl", "--projects", "-f", "-s", "-p", "-T", "--tests")
+_VALUED_OPTIONS = (
+    "-x",
+    "--exclude-task",
+    "-D",
+    "--define",
+    "-P",
+    "-pl",
+    "--projects",
+    "-f",
+    "-s",
+    "-p",
+    "-T",
+    "--tests",
+)
 _SKIPS_TESTS = re.compile(r"(-D)?(skipTests|maven\.test\.skip)(=true)?")
 _MAVEN_TESTS = re.compile(r"test|package|integration-test|verify|install|deploy|(surefire|failsafe):.*test")
 _GRADLE_TESTS = re.compile(r"(.*:)?(test|check|build|\w+Tests?)")

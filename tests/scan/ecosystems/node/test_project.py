@@ -40,6 +40,7 @@ describe("till", () => {
 """
 RUNNERS = {
     "jest": "jest --bail --rootDir {} --testRegex spec",
+    "jest-library": """node -e "require('jest').runCLI({{rootDir: '{}', testRegex: 'spec', bail: 1}}, ['.'])" """,
     "vitest": "vitest run --bail 1 --globals --dir {}",
     "mocha": "mocha --bail {}",
 }

@@ -51,6 +51,7 @@ function watchLibraries(program) {
   const uses = (name) => new RegExp(`(from|require\\()\\s*["']${name}["']`).test(text);
   if (process.env.TAP_CHILD_ID || uses("tap")) require("./node-tap.cjs").watch(program);
   if (/\/uvu\/bin\.js$/.test(program) || uses("uvu")) require("./uvu.cjs");
+  require("./jest-library.cjs");
   const Module = require("module");
   const { _resolveFilename } = Module;
   Module._resolveFilename = function (...args) {

@@ -24,14 +24,17 @@ exports.includesOutermost = (file, title) =>
 // AVA adds the files that it is given to those of the script, so only titles narrow it.
 exports.matches = () => (suspects.every(({ title }) => title) ? suspects.map(({ title }) => `--match=*${title}`) : []);
 
+exports.titlePattern = () =>
+  list && suspects.every(({ title }) => title) ? `(${suspects.map(({ title }) => escaped(title)).join("|")})` : undefined;
+
 // For Jest, which takes a file as a pattern, and Vitest, which takes it as text.
 exports.filters = ({ arePatterns }) => {
   if (!list) return [];
   const files = new Set(suspects.map(({ file }) => (arePatterns ? `/${escaped(file)}` : file.replace(/^-+/, ""))));
-  const byTitle = suspects.every(({ title }) => title) && !isGiven(/^(-t|--test-?name-?pattern)(=|$)/i);
+  const byTitle = exports.titlePattern() && !isGiven(/^(-t|--test-?name-?pattern)(=|$)/i);
   return [
     ...files,
-    ...(byTitle ? [`--testNamePattern=(${suspects.map(({ title }) => escaped(title)).join("|")})`] : []),
+    ...(byTitle ? [`--testNamePattern=${exports.titlePattern()}`] : []),
     ...(isGiven(/^--pass-?with-?no-?tests/i) ? [] : ["--passWithNoTests"]),
   ];
 };

@@ -11,7 +11,17 @@ from cujo_service.scan.ecosystems.node.tests.results import RESULTS, read_result
 
 _REPORTERS = (
     *("preload.cjs", "results.cjs", "suspects.cjs", "tap.cjs"),
-    *("ava.cjs", "jest.cjs", "mocha.cjs", "node-tap.cjs", "node-test.cjs", "tape.cjs", "uvu.cjs", "vitest.mjs"),
+    *(
+        "ava.cjs",
+        "jest.cjs",
+        "jest-library.cjs",
+        "mocha.cjs",
+        "node-tap.cjs",
+        "node-test.cjs",
+        "tape.cjs",
+        "uvu.cjs",
+        "vitest.mjs",
+    ),
 )
 _BUN_FILES = ("bun.lock", "bun.lockb", "bunfig.toml")
 
