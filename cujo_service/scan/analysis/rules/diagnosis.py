@@ -64,6 +64,11 @@ _SIGNS = (
         f"The box has no `{{name}}`. Name it under `tools` {_IN_POLICY}, or have `install` fetch it.",
     ),
     Sign(
+        CauseKind.TOOL,
+        (r"No interpreter found for Python (?P<name>\d+\.\d+)",),
+        f'A step asks for a Python that the box lacks. Add `tools: {{{{python: "{{name}}"}}}}` {_IN_POLICY}.',
+    ),
+    Sign(
         CauseKind.INSTALL,
         (r"No module named '\w+'", r"Cannot find (module|package) '[@\w]"),
         f"Declare {_IN_POLICY} an `install` that brings it in or, if a step makes it, a `setup`.",

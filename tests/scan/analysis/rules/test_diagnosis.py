@@ -29,6 +29,7 @@ def failing(message):
         ("FileNotFoundError: [Errno 2] No such file or directory: 'build/rates.json'", "`setup`"),
         ("Error: Cannot find module '../dist/index.js'", "`setup`"),
         ("ModuleNotFoundError: No module named 'yaml'", "`install`"),
+        ("error: No interpreter found for Python 3.14 in search path", '`tools: {python: "3.14"}`'),
         ("/bin/sh: 1: protoc: not found", "no `protoc`. Name it under `tools`"),
         ("FileNotFoundError: [Errno 2] No such file or directory: 'docker'", "no Docker. Name the servers"),
         ("Error: Could not find a working container runtime strategy", "under `services`"),
