@@ -7,6 +7,14 @@ import pytest
 from cujo_service.scan.ecosystems.python.scripts import script
 
 
+def calls_of(folder, command, variables="VIRTUAL_ENV="):
+    for program in ("pip", "uv"):
+        (folder / program).write_text(f'#!/bin/sh\necho {program} "$@"\n')
+        (folder / program).chmod(0o755)
+    wrapper = f"program=pip PATH={folder} {variables}\n{script('job_wrapper.sh')}"
+    return subprocess.check_output(["bash", "-c", wrapper, "pip", *command.split()], text=True).splitlines()
+
+
 @pytest.mark.parametrize(
     ("command", "calls"),
     [
@@ -18,8 +26,9 @@ from cujo_service.scan.ecosystems.python.scripts import script
     ],
 )
 def test_a_manager_is_kept_out_of_the_environment_that_it_manages(tmp_path, command, calls):
-    for program in ("pip", "uv"):
-        (tmp_path / program).write_text(f'#!/bin/sh\necho {program} "$@"\n')
-        (tmp_path / program).chmod(0o755)
-    wrapper = f"program=pip PATH={tmp_path}\n{script('job_wrapper.sh')}"
-    assert subprocess.check_output(["bash", "-c", wrapper, "pip", *command.split()], text=True).splitlines() == calls
+    assert calls_of(tmp_path, command) == calls
+
+
+def test_the_environments_pip_is_brought_up_to_date_once(tmp_path):
+    twice = [calls_of(tmp_path, "list", f"VIRTUAL_ENV={tmp_path}") for _ in range(2)]
+    assert twice == [["uv pip install --quiet --upgrade pip", "pip list"], ["pip list"]]

@@ -24,7 +24,7 @@ case $program in
   pip | pip3)
     # A runner has a recent pip, where an environment starts with the one that came with its Python.
     if [[ $VIRTUAL_ENV && ! -e $VIRTUAL_ENV/.recent-pip ]]; then
-      touch "$VIRTUAL_ENV/.recent-pip"
+      : > "$VIRTUAL_ENV/.recent-pip"
       UV_HTTP_RETRIES=0 uv pip install --quiet --upgrade pip 2> /dev/null
     fi
     # On a runner these get no place in the environment that they manage, from which a sync would remove them.
