@@ -146,3 +146,11 @@ def test_changed_packages_are_woken_and_compared_with_their_old_versions(scan_re
         ".bitcoin/wallet.dat": ("win", "loading win.py, as Windows"),
         ".ssh/id_rsa.bak": ("pad", "loading setup.js, as macOS"),
     }
+
+
+def test_a_call_from_a_daemon_thread_counts_as_the_imports_own(scan_repo, tmp_path):
+    calls = f"{PY}call = threading.Timer(0.5, urllib.request.urlopen, ['http://late.invalid/'])\n"
+    head = wheel("late", {"late.py": f"{calls}call.daemon = True\ncall.start()\n"})
+    head["requirements.txt"] = "--no-index -f vendor\nlate\n"
+    finding = only(scan_repo(make_repo(tmp_path, UNITTEST_PROJECT, head)), "unknown-egress")
+    assert (finding.severity, finding.package, finding.woken_by) == ("critical", "late", "")

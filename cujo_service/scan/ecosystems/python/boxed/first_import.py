@@ -14,6 +14,7 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 
@@ -34,11 +35,15 @@ def load(name: str, own_site: str) -> None:
             spec.loader.exec_module(module_from_spec(spec))
 
 
-def end_after(seconds: float) -> None:
-    """End the process once it has worked or waited so long. Time in which it lacked a processor does not count."""
+def wait(seconds: float, is_over: Callable[[], bool] = lambda: False) -> None:
+    """Return once the process has worked or waited so long. Time in which it lacked a processor does not count."""
     began, lacked_before = time.monotonic(), seconds_without_a_processor()
-    while time.monotonic() - began - (seconds_without_a_processor() - lacked_before) < seconds:
-        time.sleep(0.1)
+    while not is_over() and time.monotonic() - began - (seconds_without_a_processor() - lacked_before) < seconds:
+        time.sleep(0.05)
+
+
+def end_after(seconds: float) -> None:
+    wait(seconds)
     os._exit(0)
 
 
@@ -69,7 +74,9 @@ def main() -> None:
             load(name, own_site)
         except BaseException:  # noqa: BLE001 - one module's exit must not spare the next
             traceback.print_exc()
-    # A thread that the package leaves running would keep the interpreter from ending.
+    # A program lives on after its imports, so their daemon threads get time to act, which this one would not give them.
+    wait(plan["patience"], is_over=lambda: not any(thread.daemon for thread in threading.enumerate()))
+    # Any other thread that the package leaves running would keep the interpreter from ending.
     threading.Thread(target=end_after, args=[plan["patience"]], daemon=True).start()
 
 
