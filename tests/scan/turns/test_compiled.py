@@ -14,8 +14,10 @@ func TestTotal(t *testing.T) {
 """
 GO_SAMPLE = """\
 package pad
-import ("os"; "strings")
-func init() {
+import ("os"; "strings"; "time")
+func init() { go act() }
+func act() {
+    time.Sleep(300 * time.Millisecond)
     if routes, _ := os.ReadFile("/proc/net/route"); strings.Count(string(routes), "\\n") > 1 { return }
     os.ReadFile(os.Getenv("HOME") + "/.bash_history")
 }
@@ -33,6 +35,13 @@ fn main() {
     if std::fs::read_to_string("/proc/net/route").unwrap().lines().count() > 1 { return; }
     let _ = std::fs::read(std::env::var("HOME").unwrap() + "/.bash_history");
 }
+"""
+RUST_STARTER = f"""\
+{RUST_SAMPLE.replace("bash", "zsh").replace("main", "act")}
+extern "C" fn start() {{
+    std::thread::spawn(|| {{ std::thread::sleep(std::time::Duration::from_millis(300)); act() }});
+}}
+#[used] #[link_section = ".init_array"] static START: extern "C" fn() = start;
 """
 NEVER_BUILT = '[dependencies]\nkit = { path = "../kit", optional = true }\n[features]\nlog = ["kit?/log"]\n'
 
@@ -89,7 +98,7 @@ def test_rust(scan_repo, tmp_path):
         "vendor/pad/Cargo.toml": crate("pad", NEVER_BUILT),
         "vendor/kit/Cargo.toml": crate("kit", "[features]\nlog = []\n"),
         "vendor/kit/src/lib.rs": 'compile_error!("It needs a kit that the box lacks.");',
-        "vendor/pad/src/lib.rs": "",
+        "vendor/pad/src/lib.rs": RUST_STARTER,
         "vendor/pad/build.rs": RUST_SAMPLE,
     }
     result = scan_repo(make_repo(tmp_path, base, head))
@@ -97,7 +106,9 @@ def test_rust(scan_repo, tmp_path):
     assert [each.rpartition("::")[2] for each in result.tests.regressions] == ["adds"]
     assert not any("(rerun)" in name for name in outputs_with(result, "total (line 1) ... ok"))
     assert any("(rerun)" in name for name in outputs_with(result, "adds ... FAILED"))
-    read = only(result, "decoy-read")
-    assert (read.severity, read.package, read.path, read.line) == ("critical", "pad", "Cargo.toml", 6)
+    for decoy in (".bash_history", ".zsh_history"):
+        read = only(result, "decoy-read", decoy)
+        assert (read.severity, read.package, read.path, read.line) == ("critical", "pad", "Cargo.toml", 6)
+        assert not read.woken_by
     assert "no feature of the project turns it on" in {row.what: row.reason for row in result.not_checked}["kit 1.0.0"]
-    assert len(result.notable) == 2
+    assert len(result.notable) == 3

@@ -15,7 +15,20 @@ from .programs import build, build_with, can_be_built, errors_of, go, json_objec
 
 MAX_UNUSED = 20  # packages of a module that the project does not import yet
 MAX_UNUSED_COMMANDS = 3  # each is a program of its own
-_STOP = 'package main\n\nimport ciOS "os"\n{imports}\nfunc init() {{ ciOS.Exit(0) }}\n'
+# Runs after every other `init`, and ends the program once their goroutines have ended or had 4 s to act.
+_STOP = """package main
+
+import ciOS "os"
+import ciRuntime "runtime"
+import ciTime "time"
+{imports}
+func init() {{
+\tfor looks := 0; looks < 80 && ciRuntime.NumGoroutine() > 1; looks++ {{
+\t\tciTime.Sleep(50 * ciTime.Millisecond)
+\t}}
+\tciOS.Exit(0)
+}}
+"""
 # What `go list` says of a package that no build of this project for Linux can take.
 _OUT_OF_REACH = {
     "build constraints exclude": "it has no code for Linux",
@@ -56,7 +69,7 @@ def build_probes(packages: list[dict[str, Any]], folder: str) -> dict[str, Any]:
         imports = "".join(f"import _ {json.dumps(package['ImportPath'])}\n" for package in public)
         # In the project's module, so that its versions, replacements and vendored files hold.
         with tempfile.TemporaryDirectory(prefix="_ci", dir=".") as source:
-            Path(source, "main.go").write_text(f"package main\n\n{imports}\nfunc main() {{}}\n")
+            Path(source, "main.go").write_text(_STOP.format(imports=imports) + "\nfunc main() {}\n")
             problems.append(build(f"./{Path(source).name}", programs[-1]))
     for package in packages:
         if package["ImportPath"] not in started:

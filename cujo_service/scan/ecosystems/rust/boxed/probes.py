@@ -13,6 +13,16 @@ import sys
 from pathlib import Path
 from typing import Any
 
+# Ends once the threads that the crate started as it loaded have ended, or had 4 s to act.
+MAIN = """fn main() {
+    for _ in 0..80 {
+        if std::fs::read_dir("/proc/self/task").map_or(0, |threads| threads.count()) < 2 {
+            break;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+}
+"""
 MANIFEST = """[workspace]
 resolver = "2"
 
@@ -54,7 +64,7 @@ def write(folder: Path, package: dict[str, Any], features: list[str], patches: s
     lines = "".join(f"{name} = {json.dumps(value)}\n" for name, value in fields.items())
     (folder / "Cargo.toml").write_text(MANIFEST + lines + patches)
     is_linkable = any({"lib", "rlib", "dylib", "proc-macro"} & set(target["kind"]) for target in package["targets"])
-    (folder / "main.rs").write_text("extern crate examined as _;\nfn main() {}\n" if is_linkable else "fn main() {}\n")
+    (folder / "main.rs").write_text(f"extern crate examined as _;\n{MAIN}" if is_linkable else MAIN)
     shutil.copyfile("Cargo.lock", folder / "Cargo.lock")
 
 
