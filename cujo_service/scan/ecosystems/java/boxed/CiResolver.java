@@ -161,13 +161,18 @@ public class CiResolver extends AbstractMavenLifecycleParticipant {
             addRow("artifact", scope, name, version, "-", "");
             return;
         }
-        try {
-            PluginDependenciesResolver resolver = session.getContainer().lookup(PluginDependenciesResolver.class);
-            addTree(scope, resolver.resolve(plugin, null, null, module.getRemotePluginRepositories(), session.getRepositorySession()), "");
-            addRow("provided", scope, System.getProperty("maven.home") + "/lib/*");
-        } catch (org.apache.maven.plugin.PluginResolutionException error) {
-            addRow("artifact", scope, name, version, "?", "");
+        PluginDependenciesResolver resolver = session.getContainer().lookup(PluginDependenciesResolver.class);
+        // If one download fails on base alone, all that the plug-in needs would look new on head.
+        for (int attempt = 0; attempt < 3; attempt++) {
+            try {
+                addTree(scope, resolver.resolve(plugin, null, null, module.getRemotePluginRepositories(), session.getRepositorySession()), "");
+                addRow("provided", scope, System.getProperty("maven.home") + "/lib/*");
+                return;
+            } catch (org.apache.maven.plugin.PluginResolutionException error) {
+                System.out.println("[WARNING] " + error.getMessage());
+            }
         }
+        addRow("artifact", scope, name, version, "?", "");
     }
 
     private void addTree(String scope, DependencyNode node, String parent) {

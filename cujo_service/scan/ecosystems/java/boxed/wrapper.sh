@@ -28,6 +28,7 @@ if [[ $program == mvn ]]; then
   arguments+=(
     -B "$settings" "$CI_MAVEN_SETTINGS" "-Dmaven.repo.local=$CI_JAVA/repository"
     -Dmaven.test.failure.ignore=true -Dsurefire.skipAfterFailureCount=0
+    "-Daether.connector.http.retryHandler.serviceUnavailable=429,502,503,504"
     -Dmaven.build.cache.enabled=false -Ddevelocity.cache.local.enabled=false -Dscan=false
     -Dorg.slf4j.simpleLogger.log.org.apache.maven.cli.transfer.Slf4jMavenTransferListener=warn
   )
