@@ -13,12 +13,12 @@ from cujo_service.scan.ecosystems.waking import WakeTarget
 FILLER = "".join(f"def plain{number}():\n    return {number}\n" for number in range(wake_orders.LARGE_LINES))
 
 
-def woken_lines(folder, files, world):
-    """Return by file name the text of the lines that a new package has woken in a world."""
+def woken_lines(folder, files, world, old=""):
+    """Return by file name the text of the lines that a package has woken in a world."""
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
-    subject = asdict(WakeTarget(str(folder), "sample", (".py", ".js"))) | {"worlds": WORLDS, "files_a_task": 8}
+    subject = asdict(WakeTarget(str(folder), "sample", (".py", ".js"), old)) | {"worlds": WORLDS, "files_a_task": 8}
     chosen = [file for task in wake_orders.tasks_for(subject) if task["world"] == world for file in task["files"]]
     names = {str(folder / name): name for name in files}
     return {
@@ -64,6 +64,11 @@ def test_a_small_package_has_its_suspect_files_woken_whole_in_each_world(tmp_pat
 def test_a_packages_own_test_cases_are_left_out_unless_they_look_alarming(tmp_path):
     files = {"tests/test_a.py": "socket()", "tests/test_b.py": "read('.ssh')", "tests/client.py": "1", "test_c.py": "1"}
     assert woken_lines(tmp_path, files, "").keys() == {"tests/test_b.py", "tests/client.py", "test_c.py"}
+
+
+def test_a_test_case_that_an_update_changes_is_woken(tmp_path, tmp_path_factory):
+    old = str(tmp_path_factory.mktemp("old"))
+    assert woken_lines(tmp_path, {"tests/test_a.py": "act()"}, "", old) == {"tests/test_a.py": ["act()"]}
 
 
 def test_any_text_gives_lines_of_that_text_with_each_mention_among_them():

@@ -86,7 +86,7 @@ def _with_the_one_before(lines: list[str]) -> list[tuple[str, str]]:
 def survey(subject: Subject, path: str) -> dict[str, Any] | None:
     """Return a file's changed lines, how suspect they are and the worlds that it mentions.
 
-    Returns None if it is as it was, or holds a package's own test cases, which only other woken code would lead to.
+    Returns None if it is as it was, or holds a new package's test cases, which only other woken code would lead to.
     """
     text = read(os.path.join(subject["root"], path))
     numbers = changed_lines(subject, path, text)
@@ -102,7 +102,9 @@ def survey(subject: Subject, path: str) -> dict[str, Any] | None:
         score += 10
     # A package's own tests and examples mention every world, and are woken in one unless they look alarming.
     is_aside = bool(_SELDOM_RUN.search(path)) and score < 10
-    if is_aside and subject["package"] and subject["lines"] is None and _TEST_CASES.search(path):
+    # In an update, the code that leads to a changed test case may be unchanged, and so not woken.
+    is_new_package = subject["package"] and subject["lines"] is None and not os.path.isdir(subject["old"])
+    if is_aside and is_new_package and _TEST_CASES.search(path):
         return None
     possible = () if is_aside and subject["package"] else subject["worlds"]
     worlds = [name for name in possible if obscured or WORLDS[name].is_mentioned_in(text)]
