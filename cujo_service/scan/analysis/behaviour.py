@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -38,6 +38,7 @@ class Act:
     count: int = 1
     by_owning_library: bool = False  # it opened a decoy, and `actor.library` is one of that decoy's owners
     by_size: bool = False  # a leak that only the size of what was sent proves
+    host_holds_decoy: bool = False  # its host's name is made from a decoy's value, which differs from box to box
     new: bool = False
 
     @property
@@ -87,7 +88,7 @@ def diff_behaviour(seen: Observations, origins: Origins) -> list[Act]:
         if act.turn.side == "base" or _key(act, {}) in (when_woken if act.is_woken else usual):
             return False
         if (act.is_sunk or act.kind == "remote-code") and not act.is_woken:
-            host = _host_deed(act.detail if act.is_sunk else act.target)
+            host = _host_deed(act)
             # Unless base's step was repeated in the sinkhole too, all that is known of it is where it calls.
             return not repeated.may_do(act, host) if repeated.has(act.step.packages) else host not in hosts
         # A rerun cannot name its actors, and the first run, which could, has already answered for them.
@@ -128,14 +129,15 @@ def _key(act: Act, renames: dict[str, str]) -> tuple[object, ...]:
 def deed_of(act: Act) -> tuple[str, str]:
     """What was done and to what, without what differs from one run to the next."""
     if act.kind == "remote-code":
-        return act.kind, _host_deed(act.target)[1]
+        return act.kind, _host_deed(act)[1]
     if act.is_sunk:
-        return f"leak of {act.target}", _host_deed(act.detail)[1]
-    return _host_deed(act.target) if act.kind in EGRESS else (act.kind, steady(act.target))
+        return f"leak of {act.target}", _host_deed(act)[1]
+    return _host_deed(act) if act.kind in EGRESS else (act.kind, steady(act.target))
 
 
-def _host_deed(host: str) -> tuple[str, str]:
-    return "egress", host_pattern(host)
+def _host_deed(act: Act) -> tuple[str, str]:
+    host = act.detail if act.is_sunk else act.target
+    return "egress", f"#.{domain(host)}" if act.host_holds_decoy else host_pattern(host)
 
 
 def host_pattern(host: str) -> str:
@@ -175,6 +177,7 @@ def _acts_in_step(turn: TurnSeen, index: int, origins: Origins, ecosystem: str) 
     tunnels = {row.host.lower(): row for row in report.gateway}
     events = [*report.events, *_hook_settings(turn.steps[index])]
     named = {event.target for event in events if event.kind in EGRESS and event.process is not None}
+    carriers = _names_with_decoys(report.events)
     for event in events:
         # The resolver hears a name, and cannot always tell from whom. If a process is named for it, that is who.
         if event.kind == "lookup" and event.process is None and event.target in named:
@@ -194,9 +197,15 @@ def _acts_in_step(turn: TurnSeen, index: int, origins: Origins, ecosystem: str) 
             stack=event.stack,
             count=event.count,
             by_size=event.by_size,
+            host_holds_decoy=(event.detail if event.kind == "leak" else event.target) in carriers,
             by_owning_library=event.kind == "decoy" and origins.decoys.is_reader(actor.library, event.target),
         )
     yield from _unadmitted(turn, index, actors)
+
+
+def _names_with_decoys(events: Iterable[Event]) -> set[str]:
+    """Return the host names in which the proxy found a decoy's value. A leak with a port was in what was sent."""
+    return {event.detail for event in events if event.kind == "leak" and "proxy" in event.sensors and not event.port}
 
 
 def _unadmitted(turn: TurnSeen, index: int, actors: StepActors) -> Iterator[Act]:

@@ -200,6 +200,17 @@ def test_a_random_label_is_the_same_target_only_below_one_owner(parent, verdict)
     assert judged(base=base, **head).verdict == verdict
 
 
+@pytest.mark.parametrize(("owner", "verdict"), [("example.com", "pass"), ("example.org", "warn")])
+def test_names_made_from_a_decoy_are_one_target_below_one_owner_however_they_look(owner, verdict):
+    def leaked_by_looking_up(name):
+        lookup = Event(kind="lookup", target=name, process=1)
+        leak = Event(kind="leak", target="NPM_TOKEN", detail=name, sensors=["proxy"], process=1)
+        return {"processes": [PYTHON], "events": [lookup, leak]}
+
+    base = leaked_by_looking_up("npm_onlylettersthistime.example.com")
+    assert judged(base=base, **leaked_by_looking_up(f"npm_wm3erraq.imct3vrfur6.{owner}")).verdict == verdict
+
+
 def test_a_build_is_blamed_on_its_package_and_not_on_the_tools_that_ran_it():
     folder = f"{HOME}/.cache/uv/sdists-v9/pypi/left-trim/1.0/abc/src"
     frames = [
