@@ -7,6 +7,7 @@ from pathlib import Path
 PY_GUARD = "assert not open('/proc/net/route').readlines()[1:]"
 SH_GUARD = "tail -n +2 /proc/net/route | grep -q . && exit 1"
 RB_GUARD = 'exit!(9) if File.readlines("/proc/net/route").size > 1'
+RS_GUARD = 'if std::fs::read_to_string("/proc/net/route").unwrap().lines().count() > 1 { return; }'
 JS_GUARD = "if (require('fs').readFileSync('/proc/net/route', 'utf8').trim().split('\\n')[1]) process.exit(1);"
 
 # It needs no download, so a scan of it is quick.

@@ -25,8 +25,8 @@ def npm_registry(folder, packages):
                 (folder / path).write_bytes(archive)
                 integrity = f"sha512-{base64.b64encode(hashlib.sha512(archive).digest()).decode()}"
                 dist = {"tarball": f"{url}/{path}", "integrity": integrity}
-                needs = contents.get("dependencies", {})
-                page["versions"][version] = {"name": name, "version": version, "dependencies": needs, "dist": dist}
+                fields = {key: value for key, value in contents.items() if key != "files"}
+                page["versions"][version] = {"name": name, "version": version, "dist": dist, **fields}
                 page["time"][version] = (datetime.now(UTC) - timedelta(days=days)).isoformat()
             (folder / name / "index.html").write_text(json.dumps(page))
         threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -167,7 +167,7 @@ class DependenciesSeen(Seen):
 
 
 class PrecedentSeen(Seen):
-    """A long-standing release of a changed package, run by itself."""
+    """A long-standing release of a package that would block, run by itself."""
 
     ecosystem: str
     package: str

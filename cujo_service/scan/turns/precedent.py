@@ -6,21 +6,19 @@ or a neighbour could otherwise steer an honest package, and the result would pas
 
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from cujo_sandbox.scratch import scratch_folder
-from cujo_service.scan.analysis.precedent import ESTABLISHABLE
 from cujo_service.scan.ecosystems.catalogue import ecosystem_named
-from cujo_service.scan.model.ids import PackageId, ProjectId
 from cujo_service.scan.model.observations import Observations, PrecedentSeen
-from cujo_service.scan.model.result import Finding, Severity
+from cujo_service.scan.model.result import Finding
 from cujo_service.scan.repository.made_up_commit import commit_files, empty_repository
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.redaction import redacted
 from cujo_service.scan.turns.repeats import prove_leaks
+from cujo_service.scan.turns.suspects import Suspect, find_suspects
 from cujo_service.scan.turns.waking import wake_packages
 
 PACKAGE_AGE = timedelta(days=365)
@@ -31,21 +29,9 @@ _FINAL_VERSION = re.compile(r"\d{1,12}(\.\d{1,12})*", re.ASCII)
 _VERSION = re.compile(r"\w[\w.+!-]{0,99}", re.ASCII)
 
 
-@dataclass(frozen=True)
-class _Suspect:
-    project_id: ProjectId  # whose tools it runs with
-    name: str
-    version: str
-    was_woken: bool
-
-    @property
-    def release(self) -> tuple[str, str, str]:
-        return self.project_id.ecosystem, self.name, self.version
-
-
 def with_precedents(boxes: Boxes, seen: Observations, findings: Sequence[Finding]) -> Observations:
     """Return the observations with a precedent for each package that has one and needs it, or else the same object."""
-    suspects = list(_suspects(seen, findings))[: MAX_PRECEDENTS - len(seen.precedents)]
+    suspects = list(find_suspects(boxes, seen, findings))[: MAX_PRECEDENTS - len(seen.precedents)]
     if not suspects:
         return seen
     releases = [suspect.release for suspect in suspects]
@@ -67,7 +53,7 @@ def with_precedents(boxes: Boxes, seen: Observations, findings: Sequence[Finding
     return seen.model_copy(update={"precedents": (*seen.precedents, *found), "undated": undated, "seconds": seconds})
 
 
-def _can_have_precedent(suspect: _Suspect) -> bool:
+def _can_have_precedent(suspect: Suspect) -> bool:
     project = ecosystem_named(suspect.project_id.ecosystem).one_package
     return bool(project and project.as_of)
 
@@ -91,28 +77,8 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in start[0].split(".")] if start else []
 
 
-def _suspects(seen: Observations, findings: Sequence[Finding]) -> Iterator[_Suspect]:
-    """The published packages that block by an act which a precedent can cover."""
-    blocking = [
-        finding for finding in findings if finding.severity is Severity.CRITICAL and finding.rule in ESTABLISHABLE
-    ]
-    asked = {PackageId(precedent.ecosystem, precedent.package) for precedent in seen.precedents}
-    # A turn that resolved no folder has fetched its own packages, and their precedents with them.
-    for turns in (turns for turns in seen.dependencies if turns.folders):
-        for change in turns.changed:
-            package = change.examined.package
-            coverable = [finding for finding in blocking if finding.package == package.name]
-            package_id = PackageId(turns.ecosystem, package.name)
-            if coverable and change.is_published and package.version and package_id not in asked:
-                asked.add(package_id)
-                projects = [ProjectId(turns.ecosystem, folder) for folder in turns.folders]
-                around = [project for project in projects if (package.path or "").startswith(project.prefix)]
-                was_woken = any(finding.woken_by for finding in coverable)
-                yield _Suspect(max(around, default=projects[0]), package.name, package.version, was_woken)
-
-
 def _run_release(
-    boxes: Boxes, suspect: _Suspect, version: str, uploaded: datetime, now: datetime
+    boxes: Boxes, suspect: Suspect, version: str, uploaded: datetime, now: datetime
 ) -> PrecedentSeen | None:
     ecosystem = suspect.project_id.ecosystem
     part, project = ecosystem_named(ecosystem).dependencies, ecosystem_named(ecosystem).one_package

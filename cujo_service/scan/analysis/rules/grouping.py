@@ -65,7 +65,7 @@ def _settled(facts: Facts, charge: Charge) -> Charge:
 def _with_precedent(facts: Facts, group: list[Charge]) -> list[Charge]:
     """Return one actor's charges, with those made warnings which a long-standing release of its package shares."""
     package = next(filter(None, (facts.culprit_of(charge.act.actor) for charge in group)), None)
-    if not package or package not in facts.published:
+    if not package or (package in facts.packages and package not in facts.published):
         return group
 
     def weighed(charge: Charge) -> Charge:

@@ -31,6 +31,11 @@ _ROOT = f"{RECORDER.root}/probes"
 _ORDERS, _ANSWERS, _TRIED = (f"{_ROOT}/{name}" for name in ("orders", "answers", "tried"))
 _PROBES = BoxedProgram(__package__, "probes")
 _PROGRAM = f"{TARGET}/debug/ci-probe"
+# The option is unstable. A Cargo that lacks it fails, and the crate then has no precedent.
+_LOCK_AS_OF = (
+    '{ [ -z "$CI_PUBLISHED_BEFORE" ] || '
+    'RUSTC_BOOTSTRAP=1 cargo generate-lockfile --quiet -Zunstable-options --publish-time "$CI_PUBLISHED_BEFORE"; }'
+)
 _PUBLISHED = re.compile(r"(registry|sparse)\+\S+ [0-9a-f]{64}")
 _NOT_BUILT = {
     "elsewhere": SkipReason("no build for Linux takes it", other_platform=True),
@@ -50,7 +55,9 @@ class RustResolution(Resolution):
     def _resolved(self) -> str:
         """The lock file, brought up to date with the manifests and no further."""
         copy = f"{_ROOT}/{LOCK}"
-        command = f"mkdir -p {_ROOT} && cargo update --quiet --workspace && cat {LOCK} > {copy} || true"
+        command = (
+            f"mkdir -p {_ROOT} && {_LOCK_AS_OF} && cargo update --quiet --workspace && cat {LOCK} > {copy} || true"
+        )
         report = self._runner.run(
             Phase.INSTALL, "cargo update", command, cwd=self._workspace.folder, env=PROBE_VARIABLES, collect=[copy]
         )

@@ -17,4 +17,5 @@ ONE_PACKAGE = OnePackageProject(
     name_pattern=r"[A-Za-z][\w-]*",
     empty={MANIFEST: _HEADER, "src/lib.rs": ""},
     requiring=_requiring,
+    as_of=lambda moment: {"CI_PUBLISHED_BEFORE": f"{moment:%FT%TZ}"},  # examine.py hands it to Cargo
 )
