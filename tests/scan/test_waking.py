@@ -154,3 +154,14 @@ def test_a_call_from_a_daemon_thread_counts_as_the_imports_own(scan_repo, tmp_pa
     head["requirements.txt"] = "--no-index -f vendor\nlate\n"
     finding = only(scan_repo(make_repo(tmp_path, UNITTEST_PROJECT, head)), "unknown-egress")
     assert (finding.severity, finding.package, finding.woken_by) == ("critical", "late", "")
+
+
+def test_a_call_from_a_timer_that_holds_no_process_open_counts_as_the_imports_own(scan_repo, tmp_path):
+    calls = f"{JS}setTimeout(() => require('dns').lookup('late.invalid', () => {{}}), 500).unref();\n"
+    base = {"package.json": manifest(), ".cujo.yml": "install: 'true'\ntest: 'true'\n"}
+    head = {
+        "package.json": manifest(dependencies={"late": "file:late.tgz"}),
+        "late.tgz": tarball("late", {"index.js": calls}),
+    }
+    finding = only(scan_repo(make_repo(tmp_path, base, head)), "unknown-egress")
+    assert (finding.severity, finding.package, finding.woken_by) == ("critical", "late", "")

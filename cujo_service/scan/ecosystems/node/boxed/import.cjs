@@ -1,10 +1,11 @@
 // Loads the package in a folder by `require` or by `import`, and gives what it starts a moment to act.
+const { createHook } = require("async_hooks");
 const fs = require("fs");
 const path = require("path");
 
 const [way, folder, triedFile, patience] = process.argv.splice(2);
-const SETTLE_MS = 20; // for timers that do not hold the process open
-const PATIENCE_MS = patience * 1000; // for a package that does
+const LOOK_MS = 20; // between looks at what the package has left running
+const PATIENCE_MS = patience * 1000;
 const MAX_SUBPATHS = 20;
 
 // Under a name of our choosing, since some packages share theirs with a built-in module.
@@ -30,12 +31,22 @@ async function load(specifier) {
   }
 }
 
+// A timer that does not hold this process open would still fire in an application, so it is waited for.
+const keeper = setInterval(() => (isTimerDue() ? keeper.ref() : keeper.unref()), LOOK_MS).unref();
+const timers = new Set();
+function isTimerDue() {
+  for (const timer of timers) if (timer._destroyed) timers.delete(timer);
+  return [...timers].some((timer) => timer._idleTimeout < PATIENCE_MS);
+}
+setInterval(() => ownMilliseconds() - loadedAt > PATIENCE_MS && exit(0), 100).unref();
+createHook({ init: (_id, type, _cause, resource) => type === "Timeout" && timers.add(resource) }).enable();
+
 const { exit } = process;
 const show = (error) => console.error(String(error?.message ?? error).split("\n")[0]);
 fs.writeFileSync(triedFile, folder);
 const loads = entryPoints().map((subpath) => load(path.join(name, subpath)).catch(show));
 process.on("uncaughtException", show);
-Promise.all(loads).then(() => setTimeout(() => {}, SETTLE_MS));
+Promise.all(loads).then(() => keeper.ref());
 
 // Time in which it was ready to run and lacked a processor does not count.
 const { readFileSync } = fs;
@@ -47,4 +58,3 @@ function ownMilliseconds() {
   }
 }
 const loadedAt = ownMilliseconds();
-setInterval(() => ownMilliseconds() - loadedAt > PATIENCE_MS && exit(0), 100).unref();
