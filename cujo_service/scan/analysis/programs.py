@@ -32,6 +32,7 @@ class Programs:
         self._traits = traits
         self.installers = frozenset(name for trait in traits for name in trait.installers)
         self._interpreters = {*_SHELLS, "perl", *(trait.interpreter for trait in traits if trait.interpreter)}
+        self._launchers = {*_SHELLS, "env", *(name for trait in traits for name in trait.spawn_helpers)}
         self._options_with_value = {"-o", *(option for trait in traits for option in trait.interpreter_options)}
 
     def name_of(self, process: Process) -> str:
@@ -109,7 +110,7 @@ class Programs:
         script = self.script_of(process)
         if self.is_step_shell(process) or script.startswith(_CUJOS):
             return True
-        starts_others = self._plain_name(process.program) in (*_SHELLS, "env") and script == process.program
+        starts_others = self._plain_name(process.program) in self._launchers and script == process.program
         return starts_others and process is not chain[0]
 
     def _plain_name(self, path: str) -> str:

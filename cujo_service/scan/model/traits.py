@@ -16,6 +16,8 @@ class Traits:
     normal_name: Callable[[str], str] = str
     # Its package managers. Each name is a program's, and a package's where the manager is one too.
     installers: tuple[str, ...] = ()
+    # The programs through which its runtime starts another one. They are left out of a finding's title.
+    spawn_helpers: tuple[str, ...] = ()
     # The first arguments with which its interpreter does nothing but download packages.
     downloads_with: tuple[tuple[str, ...], ...] = ()
     # The program that runs its scripts, and the options of that program which take the next argument.

@@ -211,6 +211,14 @@ def test_names_made_from_a_decoy_are_one_target_below_one_owner_however_they_loo
     assert judged(base=base, **leaked_by_looking_up(f"npm_wm3erraq.imct3vrfur6.{owner}")).verdict == verdict
 
 
+def test_the_helper_by_which_java_starts_a_program_is_left_out_of_a_title():
+    script = Process(id=1, parent=0, program="/bin/sh", argv=("sh", "build.sh"), cwd=CHECKOUT)
+    helper = Process(id=2, parent=1, program="/opt/jvm/lib/jspawnhelper", argv=("jspawnhelper", "17"), cwd=CHECKOUT)
+    tests = Process(id=3, parent=2, program="/opt/jvm/bin/java", argv=("java", "-jar", "tests.jar"), cwd=CHECKOUT)
+    [finding] = judged(processes=[script, helper, tests], events=[read(".bash_history", process=3)]).notable
+    assert finding.title.endswith("sh build.sh → java -jar tests.jar read ~/.bash_history")
+
+
 def test_a_build_is_blamed_on_its_package_and_not_on_the_tools_that_ran_it():
     folder = f"{HOME}/.cache/uv/sdists-v9/pypi/left-trim/1.0/abc/src"
     frames = [

@@ -28,6 +28,7 @@ JAVA = Ecosystem(
         package_at=discovery.package_at,
         package_folder=f"{GRADLE_FILES}/[^/]+/[^/]+",
         installers=("mvn", "gradle", "java"),
+        spawn_helpers=("jspawnhelper",),
         noted_hosts=("services.gradle.org", "api.foojay.io"),
         credentials=(credentials.LOGINS,),
         credential_readers=credentials.READERS,
