@@ -1,4 +1,4 @@
-"""A first scan of a Go or Rust project, against a bare cold build and test of both sides at once.
+"""A first scan of a Go, Rust or Java project, against a bare cold build and test of both sides at once.
 
 python -m bench.compiled CLONE COMMAND
 """
@@ -8,47 +8,32 @@ import tempfile
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
+from bench.bare_box import bare_box, open_sandbox, tools_named
 from bench.bumps import scan
-from bench.timing import medians
-from cujo_sandbox.options import Options
-from cujo_sandbox.sandbox import Sandbox
-from cujo_sandbox.steps import Step
-from cujo_sandbox.tools.tool import Tool
-from cujo_service.scan.planning.shells import layered
+from bench.projects import clone_with_branches
+from bench.timing import medians, steps_of
 from cujo_service.scan.repository.commits import Repository
-from cujo_service.settings import load_settings
-from tests.repos import commit, git
+from tests.repos import commit
 
 ROUNDS = 2
 
 
 def main(clone: str, command: str) -> None:
-    options = Options(tool_store=load_settings().box.tool_store)
-    with tempfile.TemporaryDirectory() as scratch, Sandbox.open("bubblewrap", options) as sandbox:
+    with tempfile.TemporaryDirectory() as scratch, open_sandbox() as sandbox:
         folder = Path(scratch)
-        repo = folder / "repo"
-        git(folder, "clone", "--quiet", Path(clone).resolve(), repo)
-        git(repo, "branch", "--force", "pr")
-        git(repo, "switch", "pr")
-        git(repo, "branch", "--force", "main")
+        repo = clone_with_branches(clone, folder / "repo")
         code = Repository(repo).pack(commit(repo, {"NOTES.md": "A note.\n"}), folder / "pack")
-        tools: dict[str, Tool] = {}
+        results: list[Any] = []
 
         def first_scan() -> None:
-            result = scan(repo, folder / uuid.uuid4().hex)
-            assert result["verdict"] == "pass", result["findings"]
-            for name, version in result["environment"]["tools"].items():
-                own = [tool for tool in sandbox.tools.at_hand(name) if tool.version == version]
-                tools[name] = own[0] if own else sandbox.tools.get(name, version)
+            results.append(scan(repo, folder / uuid.uuid4().hex))
+            assert results[-1]["verdict"] == "pass", results[-1]["findings"]
 
-        # A stranger's code runs only in a box. This one has no kernel witness.
         def one_side() -> None:
-            path = ":".join([*(each for tool in tools.values() for each in tool.path), "${PATH}"])
-            env = layered(*(tool.variables for tool in tools.values()), {"PATH": path})
-            with sandbox.turn(code, run_id="bench", tools=list(tools.values())) as turn:
-                report = turn.run(Step("bare", command, 900, env=env, kernel_witness=False))
-                assert report.ok, report.output
+            with bare_box(sandbox, code, tools_named(sandbox, results[-1]["environment"]["tools"])) as run:
+                run(command)
 
         def bare() -> None:
             with ThreadPoolExecutor(2) as pool:
@@ -56,7 +41,7 @@ def main(clone: str, command: str) -> None:
                     side.result()
 
         scanned, usual = medians({"scan": first_scan, "bare": bare}, ROUNDS).values()
-    print(f"bare: {usual:.1f} s; scan: {scanned:.1f} s, {scanned / usual:.2f}x")
+    print(f"bare: {usual:.1f} s; scan: {scanned:.1f} s, {scanned / usual:.2f}x\n  {steps_of(results[-1])}")
 
 
 if __name__ == "__main__":

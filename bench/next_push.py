@@ -1,52 +1,57 @@
-"""A further push to a project with many npm packages, against a bare clone, install and test with a warm npm cache.
+"""A further push to a project, against a bare clone, install and test with warm caches.
 
-python -m bench.next_push CLONE
+python -m bench.next_push CLONE COMMAND [SET_UP]
+
+COMMAND installs and tests. SET_UP runs once before it, as to install pnpm.
 """
 
+import statistics
 import sys
 import tempfile
+import time
 import uuid
 from pathlib import Path
+from typing import Any
 
-from bench.first_scan import cujo
-from bench.timing import medians
-from cujo_sandbox.options import Options
-from cujo_sandbox.sandbox import Sandbox
-from cujo_sandbox.steps import Step
+from bench.bare_box import bare_box, open_sandbox, tools_named
+from bench.bumps import scan
+from bench.projects import clone_with_branches
+from bench.timing import steps_of
 from cujo_service.scan.repository.commits import Repository
-from tests.repos import commit, git
+from tests.repos import commit
 
 ROUNDS = 3
 
 
-def main(clone: str) -> None:
-    with tempfile.TemporaryDirectory() as scratch, Sandbox.open("bubblewrap", Options()) as sandbox:
+def main(clone: str, command: str, set_up: str = "true") -> None:
+    with tempfile.TemporaryDirectory() as scratch, open_sandbox() as sandbox:
         folder = Path(scratch)
-        git(folder, "clone", "--quiet", Path(clone).resolve(), "repo")
-        repository = Repository(folder / "repo")
-        base = repository.commit("HEAD")
+        repo = clone_with_branches(clone, folder / "repo")
+        repository = Repository(repo)
+        code = repository.pack(repository.commit("main"), folder / "pack")
 
-        def push() -> None:
-            head = commit(repository.path, {"NOTES.md": uuid.uuid4().hex})
-            options = ("--base", base, "--head", head, "--sandbox", "bubblewrap")
-            cujo("scan", repository.path, *options, CUJO_HOME=f"{folder}/home")
+        def push() -> tuple[float, Any]:
+            commit(repo, {"NOTES.md": uuid.uuid4().hex})
+            began = time.perf_counter()
+            result = scan(repo, folder / "home")
+            assert result["tests"]["head"]["passed"], result["findings"]
+            return time.perf_counter() - began, result
 
-        # A stranger's code runs only in a box. This one lasts, so npm's cache does, and it has no kernel witness.
-        with sandbox.turn(repository.pack(base, folder / "pack"), run_id="bench") as turn:
+        _, first = push()
+        # This box lasts, and so do its caches.
+        with bare_box(sandbox, code, tools_named(sandbox, first["environment"]["tools"])) as run:
 
-            def bare() -> None:
-                command = "git clone -q . ~/copy && cd ~/copy && npm install --prefer-offline && npm test"
-                report = turn.run(Step("bare", command, 900, env={"NODE_OPTIONS": ""}, kernel_witness=False))
-                assert report.ok, report.output
-                seconds.append(report.seconds)
-                turn.run(Step("tidy", "rm -rf ~/copy", 60))
+            def bare() -> float:
+                seconds = run(f"git clone -q . ~/copy && cd ~/copy && {command}")
+                run("rm -rf ~/copy")
+                return seconds
 
-            seconds: list[float] = []
-            push()
+            run(set_up)
             bare()
-            scanned = medians({"bare": bare, "next push": push}, ROUNDS)["next push"]
-    usual = sorted(seconds[1:])[ROUNDS // 2]
-    print(f"bare: {usual:.1f} s; next push: {scanned:.1f} s, {scanned / usual:.2f}x")
+            rounds = [(bare(), *push()) for _ in range(ROUNDS)]
+    bare_times, scan_times, results = zip(*rounds, strict=True)
+    usual, scanned = statistics.median(bare_times), statistics.median(scan_times)
+    print(f"bare: {usual:.1f} s; next push: {scanned:.1f} s, {scanned / usual:.2f}x\n  {steps_of(results[-1])}")
 
 
 if __name__ == "__main__":

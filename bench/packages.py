@@ -1,42 +1,64 @@
-"""A change that adds hundreds of packages: with an empty cache, then in another repository that has the same ones."""
+"""An update of a lock file of popular packages: with an empty cache, then in another repository that has the same ones.
+
+python -m bench.packages [ECOSYSTEM...]
+"""
 
 import sys
 import tempfile
 import time
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from bench.bumps import POLICY, scan
-from bench.releases import Files, output, package_json, popular
+from bench.releases import UV, Files, output, package_json, popular
 from tests.repos import make_repo
 
-
-def wheels(_folder: Path) -> Files:
-    return {"requirements.txt": "\n".join(popular("pypi"))}
+AGE = timedelta(days=365)  # of base's lock file
 
 
-def npm_packages(folder: Path) -> Files:
-    folder.mkdir()
-    (folder / "package.json").write_text(package_json(dict.fromkeys(popular("npm")[::2], "latest")))
-    output("npm", "install", "--package-lock-only", "--ignore-scripts", "--force", cwd=folder)
-    return {path.name: path.read_text() for path in folder.iterdir()}
+def pypi_lock(names: Sequence[str], moment: datetime) -> Files:
+    options = ("--no-build", "--no-annotate", "--no-header", "--exclude-newer", f"{moment:%FT%TZ}")
+    return {"requirements.txt": output(UV, "pip", "compile", "-", *options, stdin="\n".join(names))}
+
+
+def npm_lock(names: Sequence[str], moment: datetime) -> Files:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "package.json").write_text(package_json(dict.fromkeys(names, "*")))
+        options = ("--package-lock-only", "--ignore-scripts", "--force", f"--before={moment:%FT%TZ}")
+        output("npm", "install", *options, cwd=folder)
+        return {path.name: path.read_text() for path in folder.iterdir()}
+
+
+# How many of the popular packages a project needs for about 30 and 200 to change.
+PROJECTS = {"pypi": (pypi_lock, (18, 200)), "npm": (npm_lock, (10, 85))}
+
+
+def measure(title: str, before: Files, after: Files) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in ("cold", "seen before"):
+            repo = make_repo(Path(scratch, name), POLICY | before | {"README.md": name}, after)
+            began = time.perf_counter()
+            result = scan(repo, Path(scratch, "home"))
+            seconds = time.perf_counter() - began
+            phases: Counter[str] = Counter()
+            for turn in (turn for turn in result["turns"] if "dependencies" in turn["name"] and not turn["cached"]):
+                for step in turn["steps"]:
+                    phases[f"{step['phase']} on {turn['side']}"] += round(step["seconds"], 1)
+            woken = Counter(package["woken"] for package in result["dependencies"])
+            print(f"{woken.total()} {title} packages, {name}: {seconds:.1f} s; {result['verdict']}")
+            print(f"  woken: {dict(woken)}\n  seconds: {[(each, round(phases[each])) for each in phases]}", flush=True)
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        for make in (wheels, npm_packages):
-            if sys.argv[1:] and make.__name__ not in sys.argv[1:]:
-                continue
-            folder = Path(scratch, make.__name__)
-            files = make(folder)
-            for name in ("cold", "seen before"):
-                repo = make_repo(folder / name, POLICY | {"README.md": name}, files)
-                began = time.perf_counter()
-                result = scan(repo, folder / "home")
-                seconds = time.perf_counter() - began
-                steps = [step for turn in result["turns"] for step in turn["steps"] if step["phase"] == "wake"]
-                waking = f", {sum(step['seconds'] for step in steps):.0f} s of it waking" if name == "cold" else ""
-                count = sum(each["examined"] for each in result["dependencies"])
-                print(f"{count} {make.__name__}, {name}: {seconds:.1f} s{waking}; {result['verdict']}", flush=True)
+    now = datetime.now(UTC)
+    for ecosystem in sys.argv[1:] or PROJECTS:
+        lock, sizes = PROJECTS[ecosystem]
+        for size in sizes:
+            names = popular(ecosystem)[:size]
+            measure(ecosystem, lock(names, now - AGE), lock(names, now))
 
 
 if __name__ == "__main__":

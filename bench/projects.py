@@ -7,7 +7,7 @@ import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.repos import make_repo
+from tests.repos import git, make_repo
 
 
 @dataclass(frozen=True)
@@ -51,3 +51,11 @@ def bare(command: str, folder: Path) -> int:
     """With uv, and the Python that a bubblewrap box has."""
     env = ENVIRONMENT | {"PATH": f"{Path(sys.executable).parent}:{sys.base_prefix}/bin:{os.defpath}"}
     return subprocess.run(["bash", "-c", command], cwd=folder, env=env, capture_output=True, check=False).returncode
+
+
+def clone_with_branches(source: str, repo: Path) -> Path:
+    """Return a clone in which `main` and `pr` are both the source's HEAD, and `pr` is checked out."""
+    git(repo.parent, "clone", "--quiet", Path(source).resolve(), repo)
+    git(repo, "switch", "--force-create", "pr")
+    git(repo, "branch", "--force", "main")
+    return repo

@@ -4,6 +4,7 @@ import os
 import statistics
 import time
 from collections.abc import Callable, Mapping
+from typing import Any
 
 # Docker is measured where an engine is named, as in the tests.
 KINDS = ("bubblewrap", "docker") if os.environ.get("DOCKER_HOST") else ("bubblewrap",)
@@ -18,3 +19,9 @@ def medians(contenders: Mapping[str, Callable[[], object]], rounds: int) -> dict
             contender()
             seconds[name].append(time.perf_counter() - began)
     return {name: statistics.median(each) for name, each in seconds.items()}
+
+
+def steps_of(result: Any) -> str:
+    """Return where a scan's time went, given its JSON: each step that was not cached, with its seconds."""
+    steps = ((turn["name"], step) for turn in result["turns"] if not turn["cached"] for step in turn["steps"])
+    return "; ".join(f"{turn}: {step['name']} {step['seconds']:.1f}" for turn, step in steps)
