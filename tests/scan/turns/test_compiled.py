@@ -74,6 +74,14 @@ def test_go(scan_repo, tmp_path):
     assert len(result.notable) == 3
 
 
+def test_a_go_benchmark_runs_once(scan_repo, tmp_path):
+    benchmark = 'package shop\nimport "testing"\nfunc BenchmarkTotal(b *testing.B) { println("rounds:", b.N) }\n'
+    base = {"go.mod": "module shop.invalid/shop\ngo 1.21\n", ".cujo.yml": "test: go test -bench . ./...\n"}
+    result = scan_repo(make_repo(tmp_path, base | {"shop_test.go": benchmark}, {"README.md": "A shop."}))
+    assert outputs_with(result, "rounds: 1\n")
+    assert not outputs_with(result, "rounds: 10")
+
+
 def test_go_modules_that_no_plain_import_reaches(scan_repo, tmp_path):
     module = "module shop.invalid/shop\ngo 1.24\n"
     files = {"go.mod": module, "tools.mod": f"{module}tool pad.invalid/lint/cmd/lint\n"}

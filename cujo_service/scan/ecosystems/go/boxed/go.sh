@@ -10,6 +10,7 @@ for argument; do
     -c | -list | -list=* | -n) exec go test "$@" ;;
     -json) show=(cat) ;;
     -failfast) ;;
+    -bench | -bench=*) arguments=(-benchtime=1x "${arguments[@]}" "$argument") ;; # nobody reads a box's timings
     -shuffle=on) arguments+=(-shuffle=1) ;;
     *) arguments+=("$argument") ;;
   esac
