@@ -17,6 +17,8 @@ from cujo_service.text import clip, last_lines
 MAX_MESSAGE = 2_000
 _MAX_DEPTH = 8  # of subtests
 _STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+# A job may run a package twice, as with other build tags, and the logs come in no order.
+_WEIGHTIEST_LAST = ("run", "skip", "pass", "fail")
 _PLACE = re.compile(r"^\s*(?:\./)?([\w./-]{1,300}\.go):(\d{1,7})[: ]", re.MULTILINE)
 _FRAME = re.compile(r"\s*(--- (FAIL|PASS|SKIP)|FAIL\b|PASS$|exit status)")
 
@@ -49,7 +51,7 @@ class _Log:
         self._paused: set[tuple[str, str]] = set()
         for line in lines:
             self._add(line)
-        self._forget_waiting()
+        self._forget_unended()
 
     def _add(self, line: str) -> None:
         try:
@@ -73,14 +75,19 @@ class _Log:
             self._paused.add(key)
         elif action == "cont":
             self._paused.discard(key)
-        elif action in _STATUS and self._ends.get(key) != "fail":
-            self._ends[key] = action
+        elif action in _STATUS:
+            self._ends[key] = max(action, self._ends.get(key, "run"), key=_WEIGHTIEST_LAST.index)
 
-    def _forget_waiting(self) -> None:
-        """A crash ends the parallel tests that still wait for their turn, and those that wait for them. None failed."""
+    def _forget_unended(self) -> None:
+        """Forget those that have no end and did not fail.
+
+        A crash ends the parallel tests that still wait for their turn, and those that wait for them. Go never reports
+        the end of a benchmark that passes.
+        """
         levels = ((package, test.split("/", _MAX_DEPTH)) for package, test in self._paused)
         waiting = {(package, "/".join(parts[: depth + 1])) for package, parts in levels for depth in range(len(parts))}
-        for key in waiting:
+        benchmarks = {(package, test) for package, test in self._ends if test.startswith("Benchmark")}
+        for key in waiting | benchmarks:
             if self._ends.get(key) == "run" and not any("panic: " in line for line in self._printed[key]):
                 del self._ends[key]
 

@@ -44,6 +44,20 @@ def test_each_test_and_subtest_has_a_result():
     assert (run.cases[2].message, run.collection_errors, run.complete) == ("cart_test.go:12: got 3", (), True)
 
 
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_second_run_that_skips_takes_nothing_from_the_first(order):
+    first = [event("pass", "TestAdd"), event("run", "TestInner"), event("pass")]
+    second = [event("skip", "TestAdd"), event("skip")]
+    run = read(*(line for log in order([first, second]) for line in log))
+    assert told(run.cases) == [("cart::TestAdd", "passed", None, None)]
+
+
+def test_a_benchmark_fails_only_by_itself():
+    crash = [event("run", "BenchmarkPay"), event("output", "BenchmarkPay", "panic: boom\n")]
+    run = read(event("run", "BenchmarkAdd"), *crash, event("fail"))
+    assert told(run.cases) == [("cart::BenchmarkPay", "failed", None, None)]
+
+
 def test_a_test_that_never_ends_took_its_package_down():
     run = read(event("run", "TestAdd"), event("output", output="panic: boom\n"), event("fail"))
     assert (told(run.cases), run.stops_early) == ([("cart::TestAdd", "failed", None, None)], True)
