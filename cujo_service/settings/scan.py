@@ -6,8 +6,13 @@ from cujo_service.settings.section import Section, Words
 
 
 class ScanSettings(Section):
-    timeout: int = Field(default=600, gt=0, description="Seconds a step, where `.cujo.yml` does not say.")
-    max_timeout: int = Field(default=3600, gt=0, description="The most that `.cujo.yml` may ask for.")
+    timeout: int = Field(
+        default=600,
+        gt=0,
+        description="Seconds a step, where `.cujo.yml` does not say. "
+        "If unset, a longer `timeout-minutes` of base's job counts.",
+    )
+    max_timeout: int = Field(default=3600, gt=0, description="The most that a repository may ask for.")
     max_wake_seconds: int = Field(default=600, gt=0, description="Seconds that one box may spend waking.")
     max_allow_hosts: int = Field(default=100, ge=0, description="Entries in `allow_hosts`; 0 forbids the key.")
     code_hosts: Words = Field(

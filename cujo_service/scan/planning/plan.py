@@ -1,7 +1,7 @@
 """Decides from the changed files what to run."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
@@ -92,7 +92,9 @@ class Plan:
             *(each for project_id in plan._running() for each in after[project_id].skipped),
         ]
         planned = tuple(plan._planned(dependents))
-        return replace(plan, recipes=recipes, routes=routes, planned=planned, skipped=tuple(dict.fromkeys(skipped)))
+        timeout = policy.timeout or _timeout_for((before[project_id] for project_id in plan._running()), settings)
+        unique = tuple(dict.fromkeys(skipped))
+        return replace(plan, recipes=recipes, routes=routes, planned=planned, skipped=unique, timeout=timeout)
 
     def projects(self, side: Side, base: Callable[[], SideSeen] | None = None) -> dict[ProjectId, ProjectCommands]:
         """Return new ones on each call, as each serves one box. On head, `base` waits for the base turn."""
@@ -180,6 +182,14 @@ class Plan:
             if self.policy.test and project.folder not in self.policy.test and project.has_tests(self.head):
                 reason = "its tests ran only as far as the `test` in `.cujo.yml` reaches them"
                 yield Skipped(project.folder, reason, Effect.NONE)
+
+
+def _timeout_for(on_base: Iterable[Recipe], settings: ScanSettings) -> int:
+    """Return the seconds for a step: as many as base's slowest job may take, unless the operator has chosen."""
+    if "timeout" in settings.model_fields_set:
+        return settings.timeout
+    allowed = max((recipe.job.seconds_allowed for recipe in on_base if recipe.job), default=0)
+    return max(settings.timeout, min(allowed, settings.max_timeout))
 
 
 def _dependency_folders(base: Tree, head: Tree, changed: Collection[str]) -> tuple[dict[str, list[str]], list[Skipped]]:

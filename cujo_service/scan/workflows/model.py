@@ -89,6 +89,7 @@ class WorkflowJob:
     inputs: Mapping[str, str] = field(default_factory=dict)
     secrets: Mapping[str, str] = field(default_factory=dict)
     inherits_secrets: bool = False
+    minutes: int = field(default=0, compare=False)  # its `timeout-minutes`, if that is a plain number
 
 
 @dataclass(frozen=True)

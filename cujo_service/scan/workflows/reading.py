@@ -67,7 +67,7 @@ def texts(value: object) -> tuple[str, ...]:
 
 def _job(path: str, key: str, written: object, workflow: dict[str, Any]) -> WorkflowJob:
     fields = mapping(written)
-    runs_on = fields.get("runs-on")
+    runs_on, minutes = fields.get("runs-on"), text(fields.get("timeout-minutes"))
     return WorkflowJob(
         path,
         key,
@@ -84,6 +84,7 @@ def _job(path: str, key: str, written: object, workflow: dict[str, Any]) -> Work
         inputs=strings(fields.get("with")),
         secrets=strings(fields.get("secrets")),
         inherits_secrets=fields.get("secrets") == "inherit",
+        minutes=int(minutes) if re.fullmatch(r"[0-9]{1,6}", minutes) else 0,
     )
 
 

@@ -95,3 +95,23 @@ def test_the_starter_policy_is_a_valid_one(tmp_path):
     text = starter_policy(plan(tmp_path, MONOREPO, {}).head, ScanSettings())
     tests = parse_policy(text.encode(), ScanSettings()).test.splitlines()
     assert [line.partition(" && ")[0] for line in tests] == ["(cd api", "(cd apps/web"]
+
+
+@pytest.mark.parametrize(
+    ("minutes", "policy", "settings", "seconds"),
+    [
+        (30, "", {}, 1800),
+        (5, "", {}, 600),
+        (360, "", {}, 3600),
+        ("'${{ inputs.minutes }}'", "", {}, 600),
+        (30, "timeout: 100", {}, 100),
+        (30, "", {"timeout": 600}, 600),
+    ],
+)
+def test_a_step_has_as_long_as_bases_job_allows_unless_somebody_chose(tmp_path, minutes, policy, settings, seconds):
+    def workflow(limit):
+        job = f"{{runs-on: ubuntu-latest, timeout-minutes: {limit}, steps: [run: npm test]}}"
+        return {".github/workflows/ci.yml": f"on: push\njobs:\n  test: {job}\n"}
+
+    project = {"package.json": '{"scripts": {"test": "node --test"}}', ".cujo.yml": policy}
+    assert plan(tmp_path, project | workflow(minutes), workflow(45), **settings).timeout == seconds

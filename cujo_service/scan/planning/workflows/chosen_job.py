@@ -42,6 +42,11 @@ class ChosenJob:
         job = self.rows[0].job.instance.job
         return f"the job {job.key} of {job.path}"
 
+    @property
+    def seconds_allowed(self) -> int:
+        """Return how long the workflow lets it run, or 0 if it does not say."""
+        return 60 * self.rows[0].job.instance.job.minutes
+
     def row_for(self, versions: Mapping[str, str]) -> JobRow:
         """Return the row for the tools that the box has, so that a step which names a version names theirs."""
         return next((row for row in self.rows if row.fits(versions)), self.rows[0])
