@@ -219,6 +219,12 @@ def test_the_helper_by_which_java_starts_a_program_is_left_out_of_a_title():
     assert finding.title.endswith("sh build.sh → java -jar tests.jar read ~/.bash_history")
 
 
+@pytest.mark.parametrize(("passes", "warnings"), [(True, {}), (False, {"step-failed": "warn"})])
+def test_a_last_command_that_fails_on_both_sides_warns_only_if_the_tests_depend_on_it(passes, warnings):
+    both = {"exit_code": 1, "tests": replace(PASSING, exit_ok=passes)}
+    assert loud(judged(base=both, **both)) == warnings
+
+
 def test_a_build_is_blamed_on_its_package_and_not_on_the_tools_that_ran_it():
     folder = f"{HOME}/.cache/uv/sdists-v9/pypi/left-trim/1.0/abc/src"
     frames = [

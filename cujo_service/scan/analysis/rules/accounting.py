@@ -67,7 +67,9 @@ def _failed_step(facts: Facts, turn: TurnSeen, index: int) -> Draft:
     if step.report.exit_code is None:
         return incomplete(f"{step.name} gave no result", "Scan again.", cited, output, CauseKind.BOX, cap)
     in_head = turn is seen.head.turn
-    ran_tests = in_head and any(project.tests and project.test_step == index for project in seen.head.projects.values())
+    # If a job's tests passed, the last step may be a default command that only looked for more.
+    failing = (project for project in seen.head.projects.values() if project.tests and not project.tests.exit_ok)
+    ran_tests = in_head and any(project.test_step == index for project in failing)
     on_base = [each.report.ok for each in seen.base.turn.steps if each.name == step.name]
     repeated = any(each.name == step.name and each.report.ok for each in turn.steps[index + 1 :])
     if ran_tests:
