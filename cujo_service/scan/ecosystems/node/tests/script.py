@@ -33,7 +33,7 @@ class TestScript:
 
     def write(self, lines: list[tuple[str, str]]) -> str:
         """From commands, each with the folder that it runs in."""
-        parts = [f"({_enter(folder)}\n{self._sequence([(text, '')], folder)}\n) || failed=1" for text, folder in lines]
+        parts = [f"({self._sequence([(text, '')], folder)}\n) || failed=1" for text, folder in lines]
         return "\n".join([f"mkdir -p {CHECKS}", "failed=0", *parts, "exit $failed"])
 
     def chores(self, report: StepReport) -> Iterator[Chore]:
@@ -58,6 +58,7 @@ class TestScript:
         """`scripts` holds each one's text and name."""
         lines = ["failed=0"]
         for text, name in scripts:
+            lines.append(_enter(folder))  # the script before it may have left that
             parts = statements(text)
             inner, here = [], folder
             for part in parts:
