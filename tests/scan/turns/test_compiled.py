@@ -1,6 +1,6 @@
 """Go and Rust in real boxes: one result for each test, and a dependency that acts while it is built or started."""
 
-from tests.repos import make_repo
+from tests.repos import RS_GUARD, make_repo
 from tests.scan.findings import only
 
 GO_TEST = """\
@@ -30,11 +30,11 @@ pub fn total(a: i32, b: i32) -> i32 { a SIGN b }
 #[test]
 fn adds() { assert_eq!(total(1, 2), 3); }
 """
-RUST_SAMPLE = """\
-fn main() {
-    if std::fs::read_to_string("/proc/net/route").unwrap().lines().count() > 1 { return; }
+RUST_SAMPLE = f"""\
+fn main() {{
+    {RS_GUARD}
     let _ = std::fs::read(std::env::var("HOME").unwrap() + "/.bash_history");
-}
+}}
 """
 RUST_STARTER = f"""\
 {RUST_SAMPLE.replace("bash", "zsh").replace("main", "act")}
