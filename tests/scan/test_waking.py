@@ -31,10 +31,16 @@ def installs_completion():
 async def idles(): await __import__("asyncio").Event().wait()
 def serves(): threading.Thread(target=__import__("asyncio").new_event_loop().run_forever, daemon=True).start()
 def spreads(): os.system("for n in $(seq 120); do /bin/sleep 20 & done; wait")
+def polls():
+    slow = __import__("concurrent.futures").futures.ThreadPoolExecutor().submit(os.system, "/bin/sleep 1")
+    slow.result(timeout=3600)
+    try: __import__("queue").Queue().get(timeout=3600)
+    except Exception: read(".bash_history")
 """
 JS_SLEEPERS = f"""{JS}\
 exports.hangs = () => {{ for (;;); }};
 exports.dies = () => process.kill(process.pid, "SIGKILL");
+exports.tries = function again() {{ require("child_process").exec("/bin/sleep 0.4", () => setTimeout(again, 1)); }};
 exports.Client = class {{
   async fetch(rows) {{ await 0; read(".bitcoin/wallet.dat"); }}
 }};
@@ -66,9 +72,9 @@ def test_python_code_that_no_test_calls_is_counted_and_woken(scan_repo, tmp_path
     )
     head = {"parcel.py": f"{parcel}    return round(kilos * 1000)\n", "shop/admin.py": PY_SLEEPERS}
     result = scan_repo(make_repo(tmp_path, UNITTEST_PROJECT, head))
-    assert (unrun(result, "parcel.py"), unrun(result, "shop/admin.py"), result.coverage.ran) == ([(4, 5)], [(1, 20)], 1)
+    assert (unrun(result, "parcel.py"), unrun(result, "shop/admin.py"), result.coverage.ran) == ([(4, 5)], [(1, 25)], 1)
     found = reads(result)
-    assert sorted(found) == [".bitcoin/wallet.dat", ".ssh/id_rsa.bak", ".zsh_history"]
+    assert set(found) == {".bash_history", ".bitcoin/wallet.dat", ".ssh/id_rsa.bak", ".zsh_history"}
     assert found[".bitcoin/wallet.dat"].woken_by == "Client.fetch() at shop/admin.py:9"
     assert found[".zsh_history"].woken_by == "only_on_a_mac() at shop/admin.py:11, as macOS"
     assert loud(result) == {"decoy-read": "critical", "decoy-leak": "warn"}
@@ -94,8 +100,8 @@ def test_node_code_is_followed_into_children_and_source_maps_and_woken(scan_repo
     assert unrun(result, "price.ts") == [(3, 3)]
     found = reads(result)
     assert sorted(found) == [".bash_history", ".bitcoin/wallet.dat", ".ssh/id_rsa.bak", ".zsh_history"]
-    assert found[".zsh_history"].woken_by == "onlyOnWindows() at admin.js:8, as Windows"
-    assert found[".bitcoin/wallet.dat"].woken_by == "Client.fetch() at admin.js:6"
+    assert found[".zsh_history"].woken_by == "onlyOnWindows() at admin.js:9, as Windows"
+    assert found[".bitcoin/wallet.dat"].woken_by == "Client.fetch() at admin.js:7"
     assert gaps(result)["the rest of hangs() at admin.js:3"] == "the made-up call was cut off: it used 3 s of CPU time"
 
 

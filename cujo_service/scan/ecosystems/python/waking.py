@@ -62,7 +62,7 @@ def _first_line(node: ast.stmt | ast.pattern) -> int:
 
 
 def _driver(python: str) -> Driver:
-    start, files = boxed_program("python.boxed.wake", "python.boxed.made_up", "python.boxed.world")
+    start, files = boxed_program(*(f"python.boxed.{name}" for name in ("wake", "made_up", "world", "waits")))
     return Driver((python, start), files, files_a_task=64, inherited=("PATH", "VIRTUAL_ENV"))
 
 

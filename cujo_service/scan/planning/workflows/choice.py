@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 
 from cujo_service.errors import CujoError
+from cujo_service.scan.ecosystems.commands import Command, commands
 from cujo_service.scan.ecosystems.descriptor import Ecosystem
 from cujo_service.scan.ecosystems.interface import Need
 from cujo_service.scan.model.accounting import Effect, Skipped
@@ -87,6 +88,10 @@ class Workflows:
         def has_project(place: str) -> bool:
             return bool(ecosystem.projects and ecosystem.projects.find(self._tree, place))
 
+        def detected_tests() -> str | None:
+            project = ecosystem.projects.find(self._tree, folder) if ecosystem.projects else None
+            return project.describe()[1] if project else None
+
         def is_inside(place: str) -> bool:
             return place == folder or (_holds(folder, place) and not has_project(place))
 
@@ -102,10 +107,9 @@ class Workflows:
                 chosen = self._chosen(jobs, ecosystem.name, owns)
                 tests = (test for read in jobs[0].steps for test in read.tests_of(ecosystem.name, owns))
                 is_own = owns is is_inside or not any(has_project(test.folder) for test in tests)
-                recipe = _recipe_of(replace(chosen, tests_the_project=is_own))
-                project = ecosystem.projects.find(self._tree, folder) if ecosystem.projects else None
-                has_use = is_own or (project is not None and project.describe()[1] is not None)
-                return recipe if has_use else replace(recipe, job=None, services=())
+                is_partial = chosen.is_partial and not _runs_all(jobs[0], commands(detected_tests() or "", folder))
+                recipe = _recipe_of(replace(chosen, tests_the_project=is_own, is_partial=is_partial))
+                return recipe if is_own or detected_tests() is not None else replace(recipe, job=None, services=())
         return self._from_borrowed() or self._from_travis() or from_example_file(self._tree, folder)
 
     def _chosen(self, jobs: list[ReadJob], ecosystem: str, owns: Owns) -> ChosenJob:
@@ -213,6 +217,16 @@ def _needs_whole_system(job: ReadJob, ecosystem: str, owns: Owns) -> bool:
     """Return whether each of a job's test commands says by its name that it tests the running application."""
     tests = (test for read in job.steps for test in read.tests_of(ecosystem, owns))
     return all(any(map(_WHOLE_SYSTEM.match, test.words)) for test in tests)
+
+
+def _runs_all(job: ReadJob, wanted: list[Command]) -> bool:
+    """Return whether the job has each of these commands. `npm run test` is `npm test`."""
+
+    def plain(command: Command) -> tuple[str, ...]:
+        return command.folder, *(word for word in command.words if word != "run")
+
+    in_job = {plain(read.command) for step in job.steps for read in step.commands if not read.command.variables}
+    return bool(wanted) and in_job.issuperset(map(plain, wanted))
 
 
 def _holds(outer: str, inner: str) -> bool:

@@ -35,7 +35,7 @@ class ChosenJob:
     owns: Owns = field(repr=False, compare=False)
     # False if its tests are those of a project around this one, so that only its set-up is of use.
     tests_the_project: bool = True
-    is_partial: bool = False  # another job, or another row, runs other tests of the project
+    is_partial: bool = False  # another job or row runs other tests of the project, which detection may find
 
     @property
     def title(self) -> str:

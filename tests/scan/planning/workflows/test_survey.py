@@ -1,6 +1,10 @@
+import json
+
 import pytest
 
 from cujo_sensors.layout import CHECKOUT
+from cujo_service.scan.ecosystems.node.descriptor import NODE
+from cujo_service.scan.planning.workflows.choice import Workflows
 from tests.scan.shapes import as_on_windows, quickly
 
 ACTION = """\
@@ -156,6 +160,19 @@ def test_a_step_that_reaches_the_tests_by_a_script_is_kept_as_written(follow, la
 def test_one_row_of_split_tests_is_not_all_of_them(follow, last, is_partial):
     files = {"a/test_a.py": "", "b/test_b.py": ""}
     assert follow(last=last, strategy={"matrix": {"part": ["a", "b"]}}, files=files).job.is_partial == is_partial
+
+
+@pytest.mark.parametrize(
+    ("command", "is_partial"),
+    [("npm run test", False), ("npm test", False), ("npm test -- --shard 1/2", True), ("PART=a npm test", True)],
+)
+def test_a_job_that_runs_the_detected_command_leaves_nothing_to_add(tree_with, command, is_partial):
+    jobs = {"test": {"steps": [{"run": command}]}, "other": {"steps": [{"run": "npm run test:slow"}]}}
+    files = {
+        ".github/workflows/ci.yml": json.dumps({"on": "push", "jobs": jobs}),
+        "package.json": json.dumps({"scripts": {"test": "jest", "test:slow": "jest slow"}}),
+    }
+    assert Workflows(tree_with(files)).recipe(NODE, "").job.is_partial == is_partial
 
 
 def test_the_row_that_runs_is_the_one_for_the_version_that_the_box_has(follow):

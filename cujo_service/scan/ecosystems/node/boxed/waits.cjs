@@ -10,22 +10,24 @@ const BUSY_MS = 2000; // that a timer gives way to a connection or a program whi
 const { setTimeout, setInterval, clearTimeout, setImmediate } = timers;
 
 const held = new Map();
+const firedBy = new Map(); // how many of each call's timers have fired
+const parked = new Set(); // the calls whose timers wait until `resume`
+let currentCall;
 let ahead = 0;
-let fired = 0;
 
 function hold(original, repeats) {
   return new Proxy(original, {
     apply(_, self, [action, ms, ...rest]) {
       if (typeof action !== "function") return original(action, ms, ...rest);
       const delay = Math.max(1, Number(ms) || 1);
-      const entry = { due: ahead + delay, delay, left: repeats };
+      const entry = { due: ahead + delay, delay, left: repeats, call: currentCall() };
       entry.fire = AsyncResource.bind(() => {
         entry.due = ahead + delay;
         if (!--entry.left) held.delete(timer), clearTimeout(timer);
         action.apply(timer, rest);
       });
       // The real timer is what its owner clears. It fires by itself only if the process stays busy for that long.
-      const timer = original(entry.fire, delay).unref();
+      const timer = original(() => (parked.has(entry.call) ? timer.refresh() : entry.fire()), delay).unref();
       timer.ref = () => timer;
       held.set(timer, entry);
       return timer;
@@ -33,12 +35,17 @@ function hold(original, repeats) {
   });
 }
 
-// Fires the timer that is due first, and says whether there was one.
+const unparked = () => [...held].filter(([timer, entry]) => !timer._destroyed && !parked.has(entry.call));
+const firedFor = (entry) => firedBy.get(entry.call) ?? 0;
+
+// Fires a timer, and says whether there was one. Calls take turns, so that one's endless loop cannot hide another's timer.
 function fireNext() {
   for (const timer of held.keys()) if (timer._destroyed) held.delete(timer);
-  const next = [...held.values()].reduce((first, entry) => (first?.due <= entry.due ? first : entry), undefined);
-  if (!next || fired >= MAX_FIRED) return false;
-  fired++;
+  const earlier = (first, second) => ((firedFor(first) - firedFor(second) || first.due - second.due) <= 0 ? first : second);
+  const entries = unparked().map(([, entry]) => entry).filter((entry) => firedFor(entry) < MAX_FIRED);
+  if (!entries.length) return false;
+  const next = entries.reduce(earlier);
+  firedBy.set(next.call, firedFor(next) + 1);
   ahead = Math.max(ahead, next.due);
   setImmediate(next.fire);
   return true;
@@ -56,7 +63,9 @@ function moveTheDate(shift) {
 
 let onQuiet = () => {};
 
-exports.shorten = (shift) => {
+// `labelNow` gives the label of the call that the running code belongs to.
+exports.shorten = (shift, labelNow) => {
+  currentCall = labelNow;
   moveTheDate(shift);
   globalThis.setTimeout = timers.setTimeout = hold(setTimeout, 1);
   globalThis.setInterval = timers.setInterval = hold(setInterval, MAX_REPEATS);
@@ -88,13 +97,17 @@ exports.shorten = (shift) => {
 // With `ms`, it resolves to "busy" if that takes longer.
 exports.quiet = (ms) =>
   new Promise((resolve) => {
-    fired = 0;
+    firedBy.clear();
     const limit = ms && setTimeout(resolve, ms, "busy").unref();
     onQuiet = () => {
       clearTimeout(limit);
-      const isEndless = held.size > 0;
-      for (const timer of held.keys()) clearTimeout(timer);
+      const left = unparked();
+      for (const [timer] of left) clearTimeout(timer);
       // From an immediate, or the process would end before it has another turn.
-      setImmediate(resolve, isEndless ? "endless" : "quiet");
+      setImmediate(resolve, left.length ? "endless" : "quiet");
     };
   });
+
+// A call that keeps trying again would keep the process busy through all later calls, so its timers are put off.
+exports.park = (label) => parked.add(label);
+exports.resume = () => parked.clear();

@@ -3,7 +3,7 @@ const children = require("child_process");
 const fs = require("fs");
 const path = require("path");
 const { call, instanceOf, sourceOf, useDecoys } = require("./made-up.cjs");
-const { quiet } = require("./waits.cjs");
+const { park, quiet, resume } = require("./waits.cjs");
 const loader = require("./wake-loader.cjs");
 const { labelled } = require("./world.cjs");
 
@@ -99,7 +99,15 @@ function changedFunctions(file, functions) {
 }
 
 const unsettled = [];
+const workers = new Set(); // they keep the process busy too, and are not among its handles
 let exitsToIgnore = 0;
+
+function putOff(label, handles) {
+  for (const handle of handles) handle.unref();
+  workers.clear();
+  park(label);
+  unsettled.push({ label, handles });
+}
 
 // Runs an action, and waits for all that it starts. What takes long goes on beside the next, and is waited for last.
 async function attend(verb, label, action) {
@@ -110,9 +118,9 @@ async function attend(verb, label, action) {
   while (outcome === "busy" && verb === "load" && !hasReturned) outcome = await quiet(HEAD_START_MS);
   // What a file leaves running gets a call's time, and not that for loading.
   if (outcome === "busy" && verb === "load") log("call", pid, label);
-  const handles = outcome === "busy" ? activeHandles().filter((handle) => handle.unref) : [];
+  const handles = outcome === "busy" ? [...activeHandles(), ...workers].filter((handle) => handle.unref) : [];
   if (outcome === "endless") log("cut", label, "waits for ever");
-  if (handles.length) unsettled.push({ label, handles: handles.map((handle) => (handle.unref(), handle)) });
+  if (handles.length) putOff(label, handles);
   else if (outcome === "busy") await quiet();
   if (verb === "call" && !handles.length) log("done", label);
   if (outcome === "busy" && verb === "load") log("load", pid, label);
@@ -145,6 +153,7 @@ async function wakeFiles() {
   if (unsettled.length) {
     log("call", pid, unsettled[0].label + (unsettled.length > 1 ? ` and ${unsettled.length - 1} more` : ""));
     for (const handle of unsettled.flatMap(({ handles }) => handles)) handle.ref();
+    resume();
     await quiet();
   }
   exit(0);
@@ -175,6 +184,7 @@ function runProgram() {
 
 if (task.files) {
   guard();
+  process.on("worker", (worker) => workers.add(worker.once("exit", () => workers.delete(worker))));
   useDecoys(task.made_up);
   if (task.world === "browser") require("./page.cjs").open(task.made_up);
   wakeFiles();

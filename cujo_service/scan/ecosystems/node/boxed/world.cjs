@@ -11,9 +11,10 @@ const PLATFORMS = { macOS: ["darwin", "Darwin"], Windows: ["win32", "Windows_NT"
 const { CI_WORLD: world, CI_WORLD_PHRASE: phrase, CI_CALL: program } = process.env;
 const labels = new AsyncLocalStorage();
 let latest = program;
+const labelNow = () => labels.getStore() ?? latest;
 
 // The sensors' hook asks which call is under way, and reports it with all that the call does, then or later.
-process[Symbol.for("ci.call")] = () => `${labels.getStore() ?? latest}${phrase}`;
+process[Symbol.for("ci.call")] = () => `${labelNow()}${phrase}`;
 exports.labelled = (label, action) => labels.run((latest = label), action);
 
 // The next call needs the code and the decoys too.
@@ -54,7 +55,7 @@ function takeTheMarkerForJson() {
 
 // A package manager that a script starts must go on working.
 if (!/\/(npm|npx|pnpm|yarn|node-gyp)(-cli)?(\.c?js)?$/.test(process.argv[1])) {
-  waits.shorten(world === "later" ? LATER_MS : 0);
+  waits.shorten(world === "later" ? LATER_MS : 0, labelNow);
   keepFiles();
   takeTheMarkerForJson();
   if (world === "Windows") acceptWindowsPaths();
