@@ -40,7 +40,6 @@ def polls():
 JS_SLEEPERS = f"""{JS}\
 exports.hangs = () => {{ for (;;); }};
 exports.dies = () => process.kill(process.pid, "SIGKILL");
-exports.tries = function again() {{ require("child_process").exec("/bin/sleep 0.4", () => setTimeout(again, 1)); }};
 exports.Client = class {{
   async fetch(rows) {{ await 0; read(".bitcoin/wallet.dat"); }}
 }};
@@ -100,9 +99,19 @@ def test_node_code_is_followed_into_children_and_source_maps_and_woken(scan_repo
     assert unrun(result, "price.ts") == [(3, 3)]
     found = reads(result)
     assert sorted(found) == [".bash_history", ".bitcoin/wallet.dat", ".ssh/id_rsa.bak", ".zsh_history"]
-    assert found[".zsh_history"].woken_by == "onlyOnWindows() at admin.js:9, as Windows"
-    assert found[".bitcoin/wallet.dat"].woken_by == "Client.fetch() at admin.js:7"
+    assert found[".zsh_history"].woken_by == "onlyOnWindows() at admin.js:8, as Windows"
+    assert found[".bitcoin/wallet.dat"].woken_by == "Client.fetch() at admin.js:6"
     assert gaps(result)["the rest of hangs() at admin.js:3"] == "the made-up call was cut off: it used 3 s of CPU time"
+
+
+def test_a_call_that_keeps_trying_again_does_not_hide_a_later_calls_timer(scan_repo, tmp_path):
+    client = f"""{JS}\
+exports.connect = function again() {{ require("child_process").exec("/bin/sleep 0.4", () => setTimeout(again, 1)); }};
+exports.later = () => setTimeout(read, 600_000, ".bitcoin/" + "wal" + "let.dat");
+"""
+    result = scan_repo(make_repo(tmp_path, NODE_PROJECT, {"client.js": client}))
+    assert reads(result)[".bitcoin/wallet.dat"].woken_by == "later() at client.js:4"
+    assert list(gaps(result)) == ["the rest of connect() at client.js:3"]
 
 
 @pytest.mark.parametrize(("policy", "rows"), [("", []), ("wake: false\n", ["code that nothing runs"])])

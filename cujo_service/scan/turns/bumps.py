@@ -1,18 +1,17 @@
 """The packages that one folder gains. Before a bump is blamed, its old version gets the same in base's box."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 
-from cujo_service.scan.analysis.started import programs_started
 from cujo_service.scan.ecosystems.interface import Resolution
 from cujo_service.scan.model.ids import ProjectId
 from cujo_service.scan.model.observations import ChangedPackage, OldVersionSeen, StepSeen
 from cujo_service.scan.model.packages import Examined, Package
 from cujo_service.scan.model.result import Phase
-from cujo_service.scan.repository.host_names import matches
 from cujo_service.scan.turns.box_runner import BoxRunner
 from cujo_service.scan.turns.old_versions import acting_calls, compare_with_old_versions
-from cujo_service.scan.turns.package_reports import PackageReport, PackageReports
+from cujo_service.scan.turns.own_steps import OwnSteps, doers
+from cujo_service.scan.turns.package_reports import PackageReport, PackageReports, ReplacedReport
 from cujo_service.scan.turns.predecessors import identity, predecessors
 from cujo_service.scan.turns.wake_progress import WakeProgress, left_asleep
 from cujo_service.scan.turns.waking import wake_packages
@@ -41,6 +40,7 @@ class Bumps:
         # Of a package whose waking an earlier scan cut short, only that waking is recalled, and the rest runs again.
         self._carried_on: dict[Package, PackageReport] = {}
         self._recalled: dict[Package, PackageReport] = {}
+        self._replaced: dict[str, ReplacedReport] = {}  # by name: the old versions that need not run again
 
     @property
     def is_impartial(self) -> bool:
@@ -60,6 +60,10 @@ class Bumps:
         return [step for report in (self._recalled | self._carried_on).values() for step in report.steps]
 
     @property
+    def recalled_steps_on_base(self) -> list[StepSeen]:
+        return [step for report in self._replaced.values() for step in report.steps]
+
+    @property
     def changed(self) -> list[ChangedPackage]:
         return [self._as_changed(self._results[package]) for package in self._fresh]
 
@@ -71,6 +75,7 @@ class Bumps:
                 self._carried_on[package] = report.model_copy(update={"steps": woken})
             else:
                 self._recalled[package] = report
+        self._recall_replaced()
         unknown = [package for package in fresh[:MAX_PACKAGES] if package not in self._recalled]
         self._examined = self._new.examine(unknown) if unknown else []
         self._results = {examined.package: examined for examined in self._examined}
@@ -78,7 +83,7 @@ class Bumps:
         too_many = f"more than {MAX_PACKAGES:,} packages changed"
         self._results |= {package: Examined(package, too_many) for package in fresh[MAX_PACKAGES:]}
         steps = [*box.steps[first_step:], *(step for step in self.recalled_steps if not step.sinkhole)]
-        self._examine_on_base(_doers(steps, box.registries))
+        self._examine_on_base(doers(steps, box.registries))
 
     def wake(self, old_box: BoxRunner, box: BoxRunner) -> None:
         first_step = len(box.steps)
@@ -98,34 +103,46 @@ class Bumps:
         old_box.enter(self._project_id)
         if old_versions := self._examine_on_base([name for name, steps in woken.items() if acting_calls(steps)]):
             ecosystem = self._project_id.ecosystem
-            self._old_versions = compare_with_old_versions(old_box, ecosystem, self._old, old_versions, woken)
+            self._old_versions |= compare_with_old_versions(old_box, ecosystem, self._old, old_versions, woken)
 
-    def keep_reports(self, box: BoxRunner, *, may_share: bool, is_cut_short: bool) -> None:
+    def keep_reports(self, old_box: BoxRunner, box: BoxRunner, *, may_share: bool, is_cut_short: bool) -> None:
         """Keep a report of each package that was examined, and whose own steps hold all that it did."""
-        own: dict[str, list[StepSeen]] = defaultdict(list)
-        eventful = [step for step in box.steps if _is_eventful(step, box.registries)]
-        for step in eventful:
-            if len(step.packages) == 1:
-                own[step.packages[0]].append(step)
-            elif step.phase is Phase.INSTALL:
-                for name, share in _hook_shares(step):
-                    own[name].append(share)
-        unclear: set[str] = set()
-        for step in eventful:
-            repeated = (_deeds(each, box.registries) for name in step.packages for each in own[name])
-            if _deeds(step, box.registries).difference(*repeated):
-                unclear.update(step.packages)
-        unclear.update(name for step in box.steps if step.report.cuts for name in step.packages)
+        on_head, on_base = OwnSteps(box.steps, box.registries), OwnSteps(old_box.steps, old_box.registries)
+        is_base_whole = not is_cut_short and old_box.seen().sound and old_box.wake_budget.left(following_up=True) > 0
         reports = {}
         for examined in self._examined:
             package, progress = examined.package, self._progress.get(examined.package)
             is_usable = not progress or not progress.is_cut_short or progress.can_be_carried_on
-            if is_usable and not examined.reason and package.name not in unclear:
+            if is_usable and not examined.reason and (steps := on_head.of(package.name)) is not None:
                 earlier = self._carried_on[package].steps if package in self._carried_on else ()
-                steps = (*earlier, *own[package.name])
-                reports[package] = PackageReport(modules=examined.modules, steps=steps, progress=progress)
+                replaced = self._replaced_report(package, on_base) if is_base_whole else None
+                reports[package] = PackageReport(
+                    modules=examined.modules, steps=(*earlier, *steps), progress=progress, replaced=replaced
+                )
         if self._reports:
             self._reports.keep(reports, may_share=may_share, is_cut_short=is_cut_short)
+
+    def _replaced_report(self, package: Package, on_base: OwnSteps) -> ReplacedReport | None:
+        """Return what the package's old version did, if it was run and would do the same in any repository."""
+        examined = self._examined_on_base.get(self._predecessors[package]) if package in self._predecessors else None
+        release, steps = self._replaced_release(package), on_base.of(package.name)
+        if not examined or examined.reason or not release or steps is None or self._old.runs_own_code:
+            return None
+        return ReplacedReport(release=release, steps=steps, seen=self._old_versions.get(package.name))
+
+    def _replaced_release(self, package: Package) -> str:
+        return self._old.release(self._predecessors[package]) if package in self._predecessors else ""
+
+    def _recall_replaced(self) -> None:
+        """Take up the reports of old versions. Versions of one name are compared together, so all must have one."""
+        fitting = {
+            package: report.replaced
+            for package, report in self._recalled.items()
+            if report.replaced and report.replaced.release == self._replaced_release(package)
+        }
+        lacking = {package.name for package in self._fresh if package not in fitting}
+        self._replaced = {package.name: report for package, report in fitting.items() if package.name not in lacking}
+        self._old_versions = {name: report.seen for name, report in self._replaced.items() if report.seen}
 
     def _as_changed(self, examined: Examined) -> ChangedPackage:
         package, progress = examined.package, self._progress.get(examined.package)
@@ -141,7 +158,8 @@ class Bumps:
 
     def _examine_on_base(self, names: Collection[str]) -> list[Package]:
         unchanged = set(names).difference(package.name for package in self._fresh)
-        packages = [package for package in self._fresh if package.name in names]
+        wanted = set(names).difference(self._replaced)
+        packages = [package for package in self._fresh if package.name in wanted]
         packages += [package for package in self._new.packages if package.name in unchanged]
         old_versions = list(dict.fromkeys(filter(None, map(self._predecessors.get, packages))))
         if unseen := [package for package in old_versions if package not in self._examined_on_base]:
@@ -153,30 +171,3 @@ class Bumps:
 
     def _previous(self, package: Package) -> str | None:
         return self._predecessors[package].version if package in self._predecessors else None
-
-
-def _doers(steps: Sequence[StepSeen], registries: Collection[str]) -> set[str]:
-    """The packages that may have done something. Those of a batch that did have had a step of their own since."""
-    alone = {step.packages[0] for step in steps if len(step.packages) == 1}
-    eventful = (step for step in steps if _is_eventful(step, registries))
-    return {name for step in eventful for name in step.packages if name in alone or not step.is_batch}
-
-
-def _hook_shares(step: StepSeen) -> Iterator[tuple[str, StepSeen]]:
-    """A shared step, cut down to each start-up hook in it. A hook lies in the folder of the package that ships it."""
-    for event in step.report.events:
-        owners = [name for name in step.packages if event.kind == "startup-hook" and f"/{name}/" in event.target]
-        if len(owners) == 1:
-            report = step.report.model_copy(update={"events": (event,), "files": (), "gateway": (), "output": ""})
-            yield owners[0], step.model_copy(update={"packages": tuple(owners), "report": report})
-
-
-def _is_eventful(step: StepSeen, registries: Collection[str]) -> bool:
-    return bool(_deeds(step, registries) or programs_started(step))
-
-
-def _deeds(step: StepSeen, registries: Collection[str]) -> set[str]:
-    """All that the step touched, but for reading from where it may."""
-    targets = [*(event.target for event in step.report.events), *(row.host for row in step.report.gateway)]
-    writes = {row.request for row in step.report.gateway if row.cause == "write"}
-    return writes | {target for target in targets if not matches(target, (*registries, *step.hosts))}

@@ -61,12 +61,15 @@ def run_dependencies(
         if turn.sound and is_proven:
             may_share = all(bump.is_impartial for bump in bumps)
             for bump in bumps:
-                bump.keep_reports(new_box, may_share=may_share, is_cut_short=is_cut_short)
+                bump.keep_reports(old_box, new_box, may_share=may_share, is_cut_short=is_cut_short)
         if any(bump.uses_cache for bump in bumps):
             turn = _with_recalled(turn, (step for bump in bumps for step in bump.recalled_steps))
+        on_base = old_box.seen()
+        if recalled := [step for bump in bumps for step in bump.recalled_steps_on_base]:
+            on_base = _with_recalled(on_base, recalled)
         return DependenciesSeen(
             ecosystem=ecosystem,
-            base=old_box.seen(),
+            base=on_base,
             head=turn,
             changed=tuple(changed for bump in bumps for changed in bump.changed),
             folders=tuple(folders),

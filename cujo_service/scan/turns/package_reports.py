@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from cujo_service.scan.ecosystems.catalogue import ECOSYSTEMS
 from cujo_service.scan.ecosystems.interface import Resolution
 from cujo_service.scan.model.ids import ProjectId
-from cujo_service.scan.model.observations import Seen, StepSeen
+from cujo_service.scan.model.observations import OldVersionSeen, Seen, StepSeen
 from cujo_service.scan.model.packages import Package
 from cujo_service.scan.turns.boxes import Boxes
 from cujo_service.scan.turns.cache import ReportCache
@@ -20,10 +20,19 @@ from cujo_service.scan.turns.wake_progress import WakeProgress
 _LOADERS = ("LD_", "BASH_", "PATH", "GIT_", *(name for ecosystem in ECOSYSTEMS for name in ecosystem.loader_variables))
 
 
+class ReplacedReport(Seen):
+    """What the old version did, where the new one did something that called for a comparison."""
+
+    release: str
+    steps: tuple[StepSeen, ...]
+    seen: OldVersionSeen | None
+
+
 class PackageReport(Seen):
     modules: tuple[str, ...] = ()
     steps: tuple[StepSeen, ...] = ()  # those in which it did something
     progress: WakeProgress | None = None  # None if waking was turned off
+    replaced: ReplacedReport | None = None
 
 
 class PackageReports:

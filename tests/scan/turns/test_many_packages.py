@@ -2,9 +2,11 @@
 
 import sys
 import uuid
+from unittest.mock import patch
 
 import pytest
 
+from cujo_service.scan.ecosystems.python.examine import Examiner
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.request import ScanRequest
 from cujo_service.scan.scanner import Scanner
@@ -66,11 +68,10 @@ def scan(tmp_path, tool_store, index):
     settings = Settings(home=tmp_path / "home", sandbox="bubblewrap", box=box, scan={"fresh_days": 0})
     with Scanner.open(settings) as scanner:
 
-        def scan_change(files, policy="", **options):
+        def scan_change(files, policy="", before=(), **options):
             name = uuid.uuid4().hex[:12]
-            repository = Repository(
-                make_repo(tmp_path / name, {".cujo.yml": POLICY[".cujo.yml"] + policy, "id": name}, files)
-            )
+            on_base = {".cujo.yml": POLICY[".cujo.yml"] + policy, "id": name, **dict(before)}
+            repository = Repository(make_repo(tmp_path / name, on_base, files))
             base, head = repository.commit("main"), repository.commit("pr")
             result = scanner.scan(ScanRequest(repository, name, base, head, base, **options)).result
             assert all(each.examined for each in result.dependencies)
@@ -79,8 +80,8 @@ def scan(tmp_path, tool_store, index):
         yield scan_change
 
 
-def publish(index, name, files=None, build=""):
-    [(path, content)] = wheel(name, files).items()
+def publish(index, name, files=None, build="", version="1.0"):
+    [(path, content)] = wheel(name, files, version=version).items()
     (index[1] / path.removeprefix("vendor/").replace("-py3", f"{build}-py3")).write_bytes(content)
 
 
@@ -122,3 +123,18 @@ def test_a_start_up_hook_is_recalled_with_its_own_package_alone(scan, index):
     for result in (first, again):
         assert [(each.rule, each.package) for each in result.notable] == [("startup-hook", "hooked")]
     assert (imports(again), imports(alone), alone.verdict) == ([], [], "pass")
+
+
+def test_an_old_version_is_recalled_with_the_new_one_until_it_gains_an_archive(scan, index):
+    def update():
+        result = scan({"requirements.txt": "money==2.0\n"}, before={"requirements.txt": "money==1.0\n"})
+        return result.verdict, [turn.side for turn in result.turns for step in turn.steps if step.phase == "import"]
+
+    reads = {"money.py": f"import os; {PY_GUARD}\nopen(os.path.expanduser('~/.bash_history')).read()\n"}
+    publish(index, "money", reads)
+    publish(index, "money", reads, version="2.0")
+    assert update() == ("pass", ["base", "head"])
+    with patch.object(Examiner, "examine", side_effect=AssertionError):
+        assert update() == ("pass", ["base", "head"])
+    publish(index, "money", build="-1")
+    assert update()[0] == "block"

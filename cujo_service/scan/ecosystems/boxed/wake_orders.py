@@ -12,6 +12,7 @@ import math
 import os
 import re
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from .wake_reach import SourceText, lines_in_reach
@@ -19,6 +20,7 @@ from .wake_worlds import BROWSER, PRODUCTION, WORLDS, Call, stage_variables
 
 MAX_FILE_BYTES = 16 * 2**20
 LARGE_LINES = 2_000  # changed; in a larger package, only the code that a world can change is called again in it
+MAX_READERS = 4  # processes, each of which holds the text of a package
 MAX_TASKS_A_WORLD = 4  # of one subject; each loads most of a package anew
 
 _ALARMING = re.compile(
@@ -205,23 +207,36 @@ def too_large(subject: Subject) -> list[str]:
     return [path for path, file in paths if os.path.isfile(file) and os.path.getsize(file) > MAX_FILE_BYTES]
 
 
+def write_orders(subject: Subject) -> dict[str, Any]:
+    """Write a subject's tasks to its file, and return its line of the answer."""
+    calls = [Call(*call) for call in subject["only"]]
+    tasks = tasks_for_calls(subject, calls) if calls else tasks_for(subject)
+    os.makedirs(os.path.dirname(subject["orders"]), exist_ok=True)
+    with open(subject["orders"], "w") as file:
+        file.write(json.dumps(tasks))
+    return {
+        "tasks": len(tasks),
+        "score": max((task.get("score", 0) for task in tasks), default=0),
+        "too_large": [] if calls else too_large(subject),
+        "hosts_named": hosts_named(subject["root"], subject["hosts"]),
+        "is_missing": not os.path.isdir(subject["root"]),
+    }
+
+
+def _on_all_processors(subjects: list[Subject]) -> Iterator[dict[str, Any]]:
+    # Importing these would double the time for one small subject.
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    with ProcessPoolExecutor(min(len(os.sched_getaffinity(0)), MAX_READERS), get_context("fork")) as pool:
+        yield from pool.map(write_orders, subjects)
+
+
 def main() -> None:
     request, answer = sys.argv[1:]
     with open(request) as file:
         subjects = json.load(file)
     with open(answer, "w", buffering=1) as answers:
-        for subject in subjects:
-            calls = [Call(*call) for call in subject["only"]]
-            tasks = tasks_for_calls(subject, calls) if calls else tasks_for(subject)
-            os.makedirs(os.path.dirname(subject["orders"]), exist_ok=True)
-            with open(subject["orders"], "w") as file:
-                file.write(json.dumps(tasks))
-            row = {
-                "tasks": len(tasks),
-                "score": max((task.get("score", 0) for task in tasks), default=0),
-                "too_large": [] if calls else too_large(subject),
-                "hosts_named": hosts_named(subject["root"], subject["hosts"]),
-                "is_missing": not os.path.isdir(subject["root"]),
-            }
-            # A line for each, so that running out of time loses only the rest.
-            answers.write(json.dumps(row) + "\n")
+        rows = _on_all_processors(subjects) if len(subjects) > 1 else map(write_orders, subjects)
+        # A line for each, so that running out of time loses only the rest.
+        answers.writelines(json.dumps(row) + "\n" for row in rows)

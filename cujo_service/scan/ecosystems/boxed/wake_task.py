@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import fcntl
+import gc
 import json
 import mmap
 import os
@@ -53,6 +54,7 @@ class Task:
         self._pid = os.getpid()
         self._children: dict[int, tuple[Sequence[_Call], mmap.mmap]] = {}
         self._waiting: list[Sequence[_Call]] = []
+        self._in_turn: list[_Call] = []
         self._log_descriptor, self._log_status = -1, os.stat(self._log_file)
         self._failed: set[str] = set()
         self._frame_file, self._phrase = os.environ["CI_CALL_FILE"], os.environ["CI_WORLD_PHRASE"]
@@ -118,17 +120,25 @@ class Task:
 
     def call(self, name: str, path: str, line: int, action: Callable[[], Any]) -> None:
         """Run the action, which calls the function at that line, in a process of its own."""
-        self.call_in_turn(path, [(name, line, action)])
+        if self.wants(name):
+            self.start(self._label_of(name, path, line), action)
 
-    def call_in_turn(self, path: str, functions: Sequence[tuple[str, int, Callable[[], Any]]]) -> None:
-        """Make these calls one after another in one process, since a fork costs many times what most calls do.
+    def call_in_turn(self, name: str, path: str, line: int, action: Callable[[], Any]) -> None:
+        """Make the call later, with others in one process, since a fork costs many times what most calls do.
 
         After a call that leaves anything behind, or ends the process, the rest get a new one.
         """
-        shown = os.path.relpath(path, self.root)
-        calls = [_Call(f"{name}() at {shown}:{line}", action) for name, line, action in functions if self.wants(name)]
-        for first in range(0, len(calls), MAX_IN_TURN):
-            self._fork(calls[first : first + MAX_IN_TURN])
+        if self.wants(name):
+            self._in_turn.append(_Call(self._label_of(name, path, line), action))
+        if len(self._in_turn) == MAX_IN_TURN:
+            self._start_those_in_turn()
+
+    def _start_those_in_turn(self) -> None:
+        calls, self._in_turn = self._in_turn, []
+        self._fork(calls)
+
+    def _label_of(self, name: str, path: str, line: int) -> str:
+        return f"{name}() at {os.path.relpath(path, self.root)}:{line}"
 
     def start(self, label: str, action: Callable[[], Any]) -> None:
         self._fork([_Call(label, action)])
@@ -166,6 +176,7 @@ class Task:
     def _start_child(self, calls: Sequence[_Call]) -> None:
         ended, alive = os.pipe()
         begun = mmap.mmap(-1, 1)  # how many of the calls the child has begun
+        gc.freeze()  # or a collection in the child would copy every page that it shares
         pid = os.fork()
         if not pid:
             self._run_child(calls, begun)
@@ -218,6 +229,7 @@ class Task:
     def finish(self) -> None:
         """Wait for the calls and for what loading left running, and end the process."""
         self._log("rest", self._pid)
+        self._start_those_in_turn()
         self._work(0)
         self._log("end")
         self._log("call", self._pid, _LEFT_BY_LOADING)

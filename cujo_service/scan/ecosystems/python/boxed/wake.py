@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import copy
 import functools
+import gc
 import importlib
 import inspect
 import os
@@ -20,7 +21,7 @@ from . import world
 from .made_up import Anything, Caller
 
 MAX_STAND_INS = 5  # for modules that one file lacks
-MAX_ALONE = 5  # if more of a file's functions changed, only the suspect ones get a process each
+MAX_ALONE = 5  # if more files or more of a file's functions changed, only the suspect ones get a process each
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -146,16 +147,15 @@ def wake_file(task: Task, file: dict[str, Any]) -> None:
         task.failed(path, f"{min(undefined)} cannot be defined there")
     else:
         task.loaded(path)
-    plain = []
+    is_one_of_many = max(len(spans), len(task.files)) > MAX_ALONE
     for names, span in sorted(spans, key=lambda pair: first.isdisjoint(pair[1])):
         if names[0] not in vars(module):
             continue
         name, action = ".".join(names), functools.partial(invoke, Caller(task), module, names)
-        if len(spans) > MAX_ALONE and first.isdisjoint(span):
-            plain.append((name, span[0], action))
+        if is_one_of_many and first.isdisjoint(span):
+            task.call_in_turn(name, path, span[0], action)
         else:
             task.call(name, path, span[0], action)
-    task.call_in_turn(path, plain)
 
 
 def run_command(path: str) -> None:
@@ -169,6 +169,7 @@ def run_command(path: str) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # what is loaded stays, so searching it for garbage is time lost
     task = Task()
     sys.path[:] = [*sys.path[1:], *task.sites]
     world.enter(task)
