@@ -63,7 +63,9 @@ def _first_line(node: ast.stmt | ast.pattern) -> int:
 
 def _driver(python: str) -> Driver:
     start, files = boxed_program(*(f"python.boxed.{name}" for name in ("wake", "made_up", "world", "waits")))
-    return Driver((python, start), files, files_a_task=64, inherited=("PATH", "VIRTUAL_ENV"))
+    # The idle threads of NumPy's library would spin, on the CPU time of whichever call came last.
+    env = {"OPENBLAS_NUM_THREADS": "1"}
+    return Driver((python, start), files, env=env, files_a_task=64, inherited=("PATH", "VIRTUAL_ENV"))
 
 
 def sleepers(

@@ -67,11 +67,11 @@ def test_only_a_failed_preparation_stops_the_suites_after_it(tree_with, tmp_path
     assert ((tmp_path / "ran").read_text().split(), done.returncode) == (ran, code)
 
 
-def test_each_script_starts_in_its_packages_folder(tree_with, tmp_path):
-    scripts = {"test": "run-s 'test:*'", "test:a": "cd a && jest", "test:b": "cd b && jest"}
+def test_each_script_has_a_shell_of_its_own(tree_with, tmp_path):
+    scripts = {"test": "run-s 'test:*'", "test:a": "export X=1; cd a && jest; exit 0", "test:b": "cd b && jest"}
     local = written(tree_with, scripts)[1].replace(CHECKOUT, str(tmp_path)).replace(HELPERS, str(tmp_path))
-    command = f"mkdir a b; jest() {{ basename $PWD; }}\n{local}"
-    assert subprocess.check_output(["bash", "-c", command], cwd=tmp_path, text=True).split() == ["a", "b"]
+    command = f"mkdir a b; jest() {{ basename $PWD$X; }}\n{local}"
+    assert subprocess.check_output(["bash", "-c", command], cwd=tmp_path, text=True).split() == ["a1", "b"]
 
 
 def test_one_plain_suite_is_left_to_the_package_manager(tree_with):

@@ -19,6 +19,7 @@ from cujo_service.text import last_lines, one_line
 
 CHECKS = f"{HELPERS}/checks"
 MAX_OPENED = 50  # scripts that are taken apart; the rest run as they are written
+_SUITE_FAILED = 97  # the exit code of a script that ran to its end all the same
 
 
 class TestScript:
@@ -55,10 +56,10 @@ class TestScript:
         return replace(run, cases=tuple(cases))
 
     def _sequence(self, scripts: list[tuple[str, str]], folder: str) -> str:
-        """`scripts` holds each one's text and name."""
+        """`scripts` holds each one's text and name. Each gets a shell of its own, as from a package manager."""
         lines = ["failed=0"]
         for text, name in scripts:
-            lines.append(_enter(folder))  # the script before it may have left that
+            lines.append(f"({_enter(folder)}")
             parts = statements(text)
             inner, here = [], folder
             for part in parts:
@@ -68,6 +69,8 @@ class TestScript:
             renamed = iter(named(name or "test", [role for each in roles for role in each]))
             for part, each, own in zip(parts, inner, roles, strict=True):
                 lines.append(self._line(part, each, [next(renamed) for _ in own]))
+            lines.append(f"exit $((failed * {_SUITE_FAILED})))")
+            lines.append(f"code=$?; case $code in 0) ;; {_SUITE_FAILED}) failed=1 ;; *) exit $code ;; esac")
         return "\n".join([*lines, "exit $failed"])
 
     def _line(self, text: str, inner: list[Command], roles: list[Role | None]) -> str:
