@@ -16,15 +16,16 @@ from cujo_service.scan.repository.folder_kinds import is_copied
 from cujo_service.scan.repository.tree import Tree
 
 MAX_PARENTS = 20  # that are kept of a chain
-GEM_NAME = r"\w[\w.-]{0,199}"
+# With `\w`, pydantic would take a tenth of a second at every start, to compile all of Unicode 200 times.
+GEM_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}"
 
 
 class BundledGem(BaseModel):
     """One row of boxed/resolve.rb. Its name goes into paths and commands."""
 
     name: str = Field(pattern=f"^{GEM_NAME}$")
-    version: str = Field(pattern=r"^\w[\w.]{0,99}$")
-    platform: str = Field(pattern=r"^[\w.-]{1,60}$")
+    version: str = Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.]{0,99}$")
+    platform: str = Field(pattern=r"^[A-Za-z0-9_.-]{1,60}$")
     needs: list[str]
     is_for_box: bool  # the box's platform and Ruby would install it
     other_builds: list[str] = []  # the full names of those for other platforms
