@@ -90,6 +90,7 @@ class WorkflowJob:
     secrets: Mapping[str, str] = field(default_factory=dict)
     inherits_secrets: bool = False
     minutes: int = field(default=0, compare=False)  # its `timeout-minutes`, if that is a plain number
+    outputs: Mapping[str, str] = field(default_factory=dict, compare=False)  # the expression of each
 
 
 @dataclass(frozen=True)

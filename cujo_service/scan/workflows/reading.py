@@ -85,6 +85,7 @@ def _job(path: str, key: str, written: object, workflow: dict[str, Any]) -> Work
         secrets=strings(fields.get("secrets")),
         inherits_secrets=fields.get("secrets") == "inherit",
         minutes=int(minutes) if re.fullmatch(r"[0-9]{1,6}", minutes) else 0,
+        outputs=strings(fields.get("outputs")),
     )
 
 

@@ -84,6 +84,7 @@ class JobWalk:
         self._actions: dict[str, Action | None] = {}
         self._lacking: list[str] = []
         self._context = instance.context(self._secret)
+        self._scope = _Scope((), self._context)
         self._lacking.clear()
         # The job's variables, and by name what each of them lacks.
         self.env: dict[str, str] = {}
@@ -97,7 +98,11 @@ class JobWalk:
 
     def steps(self) -> Iterator[ReadyStep]:
         """Yield each step whose condition holds. Raises `CujoError` past a limit, or for an unreadable action."""
-        return self._walk(self._instance.job.steps, _Scope((), self._context))
+        return self._walk(self._instance.job.steps, self._scope)
+
+    def outputs(self) -> Mapping[str, str]:
+        """Return the job's outputs that can be worked out from the steps taken so far."""
+        return filled(self._instance.job.outputs, self._in_scope(self._scope, {})).values
 
     def _walk(self, steps: Sequence[WorkflowStep], scope: _Scope) -> Iterator[ReadyStep]:
         for index, written in enumerate(flattened(tuple(steps))):

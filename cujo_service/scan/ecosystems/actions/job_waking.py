@@ -161,6 +161,7 @@ class _JobWaking:
             self._env = world.VARIABLES | {"GITHUB_EVENT_NAME": self._job.event_name} | walk.env
             for step in walk.steps():
                 self._run_step(step)
+            self._record_secrets_in(walk.outputs())
         except CujoError as error:
             job = self._job.job
             where = self._owner.written if self._owner else WrittenStep(path=job.path, line=job.line)
@@ -187,6 +188,21 @@ class _JobWaking:
             self._run_script(step)
         if is_companion:  # the change does not answer for a gap in a step that it left alone
             del self._skipped[on_record:]
+
+    def _record_secrets_in(self, outputs: Mapping[str, str]) -> None:
+        """Warn of each output of the job that holds a secret which a chosen step stored, since other jobs get it."""
+        finder = Secrets({name: [value] for name, value in self._hands.secrets.decoys.items()})
+        storing_steps = {
+            secret: step
+            for step, outcome in self._done
+            if step.key[0] not in self._companions
+            for secret in finder.found_in("\n".join((*outcome.outputs.values(), *outcome.env.values())))
+        }
+        for name, value in outputs.items():
+            if secrets := sorted(finder.found_in(value).intersection(storing_steps)):
+                what = f"what other jobs do with the output `{name}` of {self._job.job.key}"
+                reason = f"it holds {some_of(secrets)}, and Cujo does not follow a secret into another job"
+                self._skip(what, reason, Effect.WARN, self._owner_of(storing_steps[secrets[0]]).written)
 
     def _unconditional(self, step: WorkflowStep) -> WorkflowStep:
         """Return a step that runs whatever its `if` says, since that can wait for a release or a date."""

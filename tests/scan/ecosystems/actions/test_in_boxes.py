@@ -146,6 +146,10 @@ def steps(scan_repo, tmp_path_factory):
         "injected": ['run: echo "${{ github.event.issue.title }}"'],
     }
     head = {f".github/workflows/{name}.yml": workflow(*written, on="issues") for name, written in jobs.items()}
+    storing = "id: store\n        " + script('printf "key=%s\\nsize=1" "$(rev <<<"$A")" >>$GITHUB_OUTPUT', env=two)
+    for name, output in {"handed": "key", "withheld": "size"}.items():
+        outputs = f"    outputs: {{result: '${{{{ steps.store.outputs.{output} }}}}'}}\n"
+        head[f".github/workflows/{name}.yml"] = workflow(storing, on="issues") + outputs
     kept = head[".github/workflows/kept.yml"] = head[".github/workflows/kept.yml"].replace(
         "issues", "pull_request_target"
     )
@@ -170,6 +174,7 @@ def steps(scan_repo, tmp_path_factory):
         ("release", []),
         ("usual", []),
         ("built", []),
+        ("withheld", []),
         ("injected", [("workflow-risk", "warn")]),
     ],
 )
@@ -186,6 +191,12 @@ def test_secrets_are_followed_through_a_file_to_the_step_that_sends_it(steps, na
     assert [(finding.rule, finding.severity.value, finding.line > 6) for finding in found] == [
         ("decoy-leak", "critical", True)
     ]
+
+
+def test_a_secret_in_a_jobs_output_warns_at_the_step_that_stored_it(steps):
+    [finding] = [finding for finding in steps.notable if finding.path == ".github/workflows/handed.yml"]
+    assert (finding.severity.value, finding.line) == ("warn", 6)
+    assert "output `result`" in finding.title
 
 
 def test_a_missing_program_is_listed_and_warns_if_it_is_newly_handed_a_secret(steps):
