@@ -33,13 +33,13 @@ class Plan:
     head: Tree
     changes: list[Change]
     policy: Policy
-    timeout: int
     max_wake_seconds: int
     code_hosts: tuple[str, ...]
     to_test: list[PlannedProject]
     dependency_folders: dict[str, list[str]]  # by ecosystem
     skipped_folders: tuple[str, ...]
     skipped_dependents: tuple[str, ...]
+    timeout: int = 0  # for a step; like the fields below, it is known once the recipes are
     planned: tuple[Planned, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     recipes: Mapping[Side, Mapping[ProjectId, Recipe]] = field(default_factory=dict)  # each side has its own job
@@ -68,7 +68,6 @@ class Plan:
             head=head,
             changes=changes,
             policy=policy,
-            timeout=policy.timeout or settings.timeout,
             max_wake_seconds=settings.max_wake_seconds,
             code_hosts=tuple(sorted({*git_hosts(base, settings.code_hosts), *git_hosts(head, settings.code_hosts)})),
             to_test=projects[:MAX_PROJECTS] + dependents[:room],
