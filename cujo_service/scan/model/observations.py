@@ -146,6 +146,7 @@ class OldVersionSeen(Seen):
 
     calls: tuple[str, ...] = ()  # the labels of head's calls whose function it has too, and ran to the end
     hosts_named: tuple[str, ...] = ()  # of those that the new version reached, the ones that its code or data names
+    is_cut_short: bool = False  # the time ran out before it had been woken as far as the new version called for
 
 
 class ChangedPackage(Seen):

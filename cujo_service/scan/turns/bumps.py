@@ -36,6 +36,7 @@ class Bumps:
         self._examined: list[Examined] = []
         self._results: dict[Package, Examined] = {}
         self._progress: dict[Package, WakeProgress] = {}
+        self._woken_steps: dict[str, list[StepSeen]] = defaultdict(list)  # on head, by package's name
         self._old_versions: dict[str, OldVersionSeen] = {}
         # Of a package whose waking an earlier scan cut short, only that waking is recalled, and the rest runs again.
         self._carried_on: dict[Package, PackageReport] = {}
@@ -49,7 +50,9 @@ class Bumps:
 
     @property
     def is_cut_short(self) -> bool:
-        return any(progress.is_cut_short for progress in self._progress.values())
+        return any(waking.is_cut_short for waking in self._progress.values()) or any(
+            old.is_cut_short for old in self._old_versions.values()
+        )
 
     @property
     def uses_cache(self) -> bool:
@@ -85,7 +88,7 @@ class Bumps:
         steps = [*box.steps[first_step:], *(step for step in self.recalled_steps if not step.sinkhole)]
         self._examine_on_base(doers(steps, box.registries))
 
-    def wake(self, old_box: BoxRunner, box: BoxRunner) -> None:
+    def wake(self, box: BoxRunner) -> None:
         first_step = len(box.steps)
         reports = self._recalled | self._carried_on
         self._progress = {package: report.progress for package, report in reports.items() if report.progress}
@@ -96,26 +99,29 @@ class Bumps:
         subjects = [(package.name, progress) for package, progress in self._progress.items()]
         for record in left_asleep(subjects, box.wake_budget):
             box.skip(record)
-        woken: dict[str, list[StepSeen]] = defaultdict(list)
         for step in (*box.steps[first_step:], *self.recalled_steps):
             if step.phase is Phase.WAKE and len(step.packages) == 1:
-                woken[step.packages[0]].append(step)
+                self._woken_steps[step.packages[0]].append(step)
+
+    def wake_old_versions(self, old_box: BoxRunner) -> None:
+        """Wake the old version of each package that did something when it was woken."""
         old_box.enter(self._project_id)
+        ecosystem, woken = self._project_id.ecosystem, self._woken_steps
         if old_versions := self._examine_on_base([name for name, steps in woken.items() if acting_calls(steps)]):
-            ecosystem = self._project_id.ecosystem
             self._old_versions |= compare_with_old_versions(old_box, ecosystem, self._old, old_versions, woken)
 
     def keep_reports(self, old_box: BoxRunner, box: BoxRunner, *, may_share: bool, is_cut_short: bool) -> None:
         """Keep a report of each package that was examined, and whose own steps hold all that it did."""
         on_head, on_base = OwnSteps(box.steps, box.registries), OwnSteps(old_box.steps, old_box.registries)
-        is_base_whole = not is_cut_short and old_box.seen().sound and old_box.wake_budget.left(following_up=True) > 0
+        is_base_whole = old_box.seen().sound and old_box.wake_budget.left(following_up=True) > 0
         reports = {}
         for examined in self._examined:
             package, progress = examined.package, self._progress.get(examined.package)
-            is_usable = not progress or not progress.is_cut_short or progress.can_be_carried_on
+            is_finished = not progress or not progress.is_cut_short
+            is_usable = is_finished or (progress and progress.can_be_carried_on)
             if is_usable and not examined.reason and (steps := on_head.of(package.name)) is not None:
                 earlier = self._carried_on[package].steps if package in self._carried_on else ()
-                replaced = self._replaced_report(package, on_base) if is_base_whole else None
+                replaced = self._replaced_report(package, on_base) if is_base_whole and is_finished else None
                 reports[package] = PackageReport(
                     modules=examined.modules, steps=(*earlier, *steps), progress=progress, replaced=replaced
                 )

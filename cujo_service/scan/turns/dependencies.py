@@ -14,6 +14,7 @@ from cujo_service.scan.turns.bumps import Bumps
 from cujo_service.scan.turns.cache import ReportCache
 from cujo_service.scan.turns.package_reports import PackageReports
 from cujo_service.scan.turns.repeats import prove_leaks
+from cujo_service.scan.turns.wake_progress import WakeBudget
 
 
 def run_dependencies(
@@ -48,14 +49,17 @@ def run_dependencies(
             bumps[-1].examine(new_box, use_cache)
         is_proven = True
         if boxes.plan.policy.wake:
-            old_box.wake_budget = new_box.wake_budget
             # An update may misuse a host that its old version reaches too, so both are repeated.
             is_proven = prove_leaks(new_box, lambda: ())
             if not prove_leaks(old_box, lambda: ()):
                 is_proven = False
                 new_box.skip(Skipped("what the old versions send", new_box.wake_budget.reason, Effect.NONE))
             for bump in bumps:
-                bump.wake(old_box, new_box)
+                bump.wake(new_box)
+            # Base's time starts again after head's waking, since what an old version has no time to do counts as new.
+            old_box.wake_budget = WakeBudget(boxes.plan.max_wake_seconds)
+            for bump in bumps:
+                bump.wake_old_versions(old_box)
         turn = new_box.seen()
         is_cut_short = not is_proven or any(bump.is_cut_short for bump in bumps)
         if turn.sound and is_proven:

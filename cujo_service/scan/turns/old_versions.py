@@ -62,20 +62,25 @@ def compare_with_old_versions(
     waker.wake(wholes)
     scramblers = [sleeper for sleeper in (*same_calls, *wholes) if _scrambles(on_head[str(sleeper.target.package)])]
     measure_what_is_sent(box, driver, scramblers, updated=())
+    is_out_of_time = box.wake_budget.left(following_up=True) <= 0
+    unfinished = {str(sleeper.target.package) for sleeper in (*same_calls, *wholes) if sleeper.progress.is_cut_short}
     by_name = {str(sleeper.target.package): sleeper for sleeper in same_calls}
-    return {name: _summary(sleeper, on_head[name]) for name, sleeper in by_name.items()}
+    return {
+        name: _summary(sleeper, on_head[name], is_cut_short=is_out_of_time and name in unfinished)
+        for name, sleeper in by_name.items()
+    }
 
 
 def _scrambles(steps: Iterable[StepSeen]) -> bool:
     return any(event.by_size and event.target not in ARGUMENTS for step in steps for event in step.report.events)
 
 
-def _summary(sleeper: Sleeper, on_head: Sequence[StepSeen]) -> OldVersionSeen:
+def _summary(sleeper: Sleeper, on_head: Sequence[StepSeen], *, is_cut_short: bool) -> OldVersionSeen:
     """A call that was cut off might have gone on to reach a host."""
     progress = sleeper.progress
     ran_through = set(progress.called).difference(Call.of(label).name for label in progress.cut)
     labels = sorted(label for label in acting_calls(on_head) if Call.of(label).name in ran_through)
-    return OldVersionSeen(calls=tuple(labels), hosts_named=tuple(progress.hosts_named))
+    return OldVersionSeen(calls=tuple(labels), hosts_named=tuple(progress.hosts_named), is_cut_short=is_cut_short)
 
 
 def _hosts(steps: Iterable[StepSeen]) -> set[str]:

@@ -13,10 +13,12 @@ from cujo_service.scan.model.accounting import Effect
 from cujo_service.scan.repository.commits import Repository
 from cujo_service.scan.request import ScanRequest
 from cujo_service.scan.scanner import Scanner
-from cujo_service.scan.turns import wake_steps
+from cujo_service.scan.turns import bumps, wake_steps
+from cujo_service.scan.turns.old_versions import compare_with_old_versions
 from cujo_service.scan.turns.shares import split
 from cujo_service.scan.turns.sizes import GROWTH_BYTES, Traffic, has_grown
 from cujo_service.scan.turns.wake_progress import WakeBudget, WakeProgress, left_asleep
+from cujo_service.scan.turns.waking import wake_packages
 from cujo_service.settings import Settings
 from tests.repos import PY_GUARD, make_repo
 from tests.scan.analysis.recorded import step
@@ -148,3 +150,32 @@ def test_waking_that_is_cut_short_warns_and_the_next_scan_carries_it_on(tmp_path
     assert {package.woken for package in second.dependencies} == {"fully"}
     # The one that had no turn goes first, and the other starts with the calls that it has made.
     assert [bool(progress.tried) for progress in resumed[1:3]] == [False, True]
+
+
+@pytest.mark.parametrize(("late_side", "verdict"), [("head", "pass"), ("base", "inconclusive")])
+def test_an_old_habit_does_not_block_when_the_time_runs_out(scan_repo, tmp_path, monkeypatch, late_side, verdict):
+    def update(version):
+        habit = f"import os; {PY_GUARD}\ndef habit(): open(os.getenv('HOME') + '/.bash_history'), {version}\n"
+        requirements = {"requirements.txt": f"--no-index -f vendor\nkit=={version}\n"}
+        return requirements | wheel("kit", {"kit.py": habit}, version=version)
+
+    def use_up_the_time(box):
+        monkeypatch.setattr(box.wake_budget, "left", lambda **_: 0)
+
+    def wake_and_overrun(box, *arguments):
+        progress = wake_packages(box, *arguments)
+        use_up_the_time(box)
+        return progress
+
+    def compare_too_late(box, *arguments):
+        use_up_the_time(box)
+        return compare_with_old_versions(box, *arguments)
+
+    if late_side == "head":
+        monkeypatch.setattr(bumps, "wake_packages", wake_and_overrun)
+    else:
+        monkeypatch.setattr(bumps, "compare_with_old_versions", compare_too_late)
+    base = {".cujo.yml": "install: 'true'\ntest: 'true'\n"} | update("1.0")
+    result = scan_repo(make_repo(tmp_path, base, update("2.0")))
+    assert result.verdict == verdict
+    assert "decoy-read" in {finding.rule for finding in result.findings if finding.package == "kit"}

@@ -42,6 +42,10 @@ def _doubts(facts: Facts, draft: Draft) -> Iterator[_Doubt]:
                 continue
             if change.lacks_previous and (cause := registry_trouble(turns.base)):
                 yield _Doubt("Its old version could not be fetched, so this may not be new.", cause)
+            if draft.woken_by and change.old and change.old.is_cut_short:
+                remedy = "Split the change, or have the operator raise `scan.max_wake_seconds`."
+                cause = Cause(kind=CauseKind.TIMEOUT, text="The time for waking ran out.", remedy=remedy)
+                yield _Doubt("Its old version was not woken to the end, so this may not be new.", cause)
     if draft.rule in ESTABLISHABLE and draft.package in facts.seen.undated:
         text = "Its registry did not answer when asked for the dates of its releases."
         cause = Cause(kind=CauseKind.REGISTRY, text=text, remedy="Scan again when it is back.")
