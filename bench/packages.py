@@ -36,20 +36,31 @@ def npm_lock(names: Sequence[str], moment: datetime) -> Files:
 PROJECTS = {"pypi": (pypi_lock, (18, 200)), "npm": (npm_lock, (10, 85))}
 
 
-def measure(title: str, before: Files, after: Files) -> None:
+def timed_scan(title: str, repo: Path, home: Path) -> bool:
+    """Print where a scan's time went, and return whether its waking was cut short."""
+    began = time.perf_counter()
+    result = scan(repo, home)
+    seconds = time.perf_counter() - began
+    phases: Counter[str] = Counter()
+    for turn in (turn for turn in result["turns"] if "dependencies" in turn["name"] and not turn["cached"]):
+        for step in turn["steps"]:
+            phases[f"{step['phase']} on {turn['side']}"] += round(step["seconds"], 1)
+    woken = Counter(package["woken"] for package in result["dependencies"])
+    print(f"{woken.total()} {title}: {seconds:.1f} s; {result['verdict']}")
+    print(f"  woken: {dict(woken)}\n  seconds: {[(each, round(phases[each])) for each in phases]}", flush=True)
+    return any("waking stops" in row["reason"] for row in result["not_checked"])
+
+
+def measure(ecosystem: str, before: Files, after: Files) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        for name in ("cold", "seen before"):
+
+        def scan_new_repository(name: str) -> bool:
             repo = make_repo(Path(scratch, name), POLICY | before | {"README.md": name}, after)
-            began = time.perf_counter()
-            result = scan(repo, Path(scratch, "home"))
-            seconds = time.perf_counter() - began
-            phases: Counter[str] = Counter()
-            for turn in (turn for turn in result["turns"] if "dependencies" in turn["name"] and not turn["cached"]):
-                for step in turn["steps"]:
-                    phases[f"{step['phase']} on {turn['side']}"] += round(step["seconds"], 1)
-            woken = Counter(package["woken"] for package in result["dependencies"])
-            print(f"{woken.total()} {title} packages, {name}: {seconds:.1f} s; {result['verdict']}")
-            print(f"  woken: {dict(woken)}\n  seconds: {[(each, round(phases[each])) for each in phases]}", flush=True)
+            return timed_scan(f"{ecosystem} packages, {name}", repo, Path(scratch, "home"))
+
+        if scan_new_repository("cold"):
+            scan_new_repository("carried on")
+        scan_new_repository("seen before")
 
 
 def main() -> None:
