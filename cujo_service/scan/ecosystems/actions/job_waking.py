@@ -6,7 +6,7 @@ import re
 import shlex
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib import resources
 
 from cujo_sandbox.reports import StepReport
@@ -89,6 +89,11 @@ class Stagehands:
     secrets: SecretValues
     perform: Perform
     old_words: Collection[str]  # in base's workflows and scripts; a program among them is nothing new
+
+    @cached_property
+    def finder(self) -> Secrets:
+        """Return what finds the secrets in a text. It indexes their encodings once for all the jobs."""
+        return Secrets({name: [value] for name, value in self.secrets.decoys.items()})
 
 
 def wake_errand(hands: Stagehands, errand: Errand) -> Iterator[Skipped]:
@@ -191,7 +196,7 @@ class _JobWaking:
 
     def _record_secrets_in(self, outputs: Mapping[str, str]) -> None:
         """Warn of each output of the job that holds a secret which a chosen step stored, since other jobs get it."""
-        finder = Secrets({name: [value] for name, value in self._hands.secrets.decoys.items()})
+        finder = self._hands.finder
         storing_steps = {
             secret: step
             for step, outcome in self._done
@@ -281,8 +286,8 @@ class _JobWaking:
         if not programs:
             return
         unusual = "\n".join(call for call, program in programs.items() if program not in self._hands.old_words)
-        finder = Secrets({name: [value] for name, value in self._hands.secrets.decoys.items() if name != JOB_TOKEN})
-        is_handed = not owner.package and finder.found_in(unusual)
+        finder = self._hands.finder
+        is_handed = not owner.package and finder.found_in(unusual) - {JOB_TOKEN}
         reason = "no box has it, and it is handed a secret" if is_handed else "no box has it"
         names = some_of(list(dict.fromkeys(map(finder.masked, programs.values()))))
         self._skip(f"what {names} does in {what}", reason, Effect.WARN if is_handed else Effect.NONE, owner.written)
